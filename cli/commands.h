@@ -1,0 +1,8 @@
+/* One function for each command. `argv[0]` is the command's name; it returns the exit status. */
+#pragma once
+
+enum {
+    TL_EXIT_OK = 0,
+    TL_EXIT_ERROR = 1,
+    TL_EXIT_USAGE = 2,
+};

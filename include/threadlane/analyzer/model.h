@@ -1,0 +1,230 @@
+/*
+ * A run, rebuilt: threads with their state segments and waits, the objects that they waited for,
+ * who woke whom, and interned stacks. Analyses read it and never change it.
+ *
+ * Instants count from the start of the recording. All text is valid UTF-8, though it may hold
+ * control characters. Segments, waits and holds are stored packed, and handed out by value.
+ */
+#pragma once
+
+#include <threadlane/analyzer/read.h>
+
+#define TL_MAX_THREADS 1000000
+#define TL_MAX_CPUS 4095
+#define TL_MAX_DURATION_NS ((INT64_C(1) << 48) - 1)
+#define TL_NO_WAIT UINT32_MAX
+
+enum tl_state {
+    TL_STATE_RUNNING,
+    TL_STATE_PREEMPTED,
+    TL_STATE_READY,
+    TL_STATE_LOCK,
+    TL_STATE_WAIT,
+    TL_STATE_IO,
+    TL_STATE_POLL,
+    TL_STATE_SLEEP,
+    TL_STATE_MEMORY,
+    TL_STATE_BLOCKED,
+    TL_STATE_TRACER,
+    TL_STATE_PAUSED,
+    TL_STATE_UNKNOWN,
+    TL_STATE_ACTIVE,
+    TL_STATE_COUNT
+};
+
+const char *tl_state_name(enum tl_state state);
+const char *tl_wait_kind_name(enum tl_wait_kind kind);
+const char *tl_object_kind_name(enum tl_object_kind kind);
+const char *tl_outcome_name(enum tl_outcome outcome);
+
+/* The state of a thread that is off its core for a wait of this kind. */
+enum tl_state tl_wait_kind_state(enum tl_wait_kind kind);
+
+/* Equal stacks are one object, as are equal frames, so pointers can be compared and hashed. */
+struct tl_stack {
+    uint32_t index; /* in the model's `stacks` */
+    uint32_t depth; /* 0 for the unknown stack */
+    /* The innermost frame that is neither runtime nor a mere wrapper; NULL at depth 0. */
+    const struct tl_frame *caller;
+    uint32_t caller_depth;          /* its place in `frames` */
+    const struct tl_frame **frames; /* innermost first */
+};
+
+struct tl_process {
+    int32_t pid;
+    const char *name;
+    bool wrapped; /* the wrappers ran in it */
+};
+
+struct tl_thread {
+    uint32_t index; /* in the model's `threads`; reports call it `id` */
+    int32_t tid;
+    const struct tl_process *process;
+    const char *name;
+    const char *role; /* shared by threads that run the same code, and stable between runs */
+    int64_t start_ns, end_ns;
+    int64_t cpu_ns;                  /* by its own CPU clock, or TL_UNMEASURED */
+    const struct tl_thread *creator; /* or NULL */
+    const struct tl_stack *created_at;
+    uint32_t segment_count, wait_count;
+};
+
+enum tl_family_class {
+    TL_FAMILY_LOCK,
+    TL_FAMILY_SIGNAL, /* conditions, semaphores, barriers, joins and other futexes */
+    TL_FAMILY_FILE,   /* files, pipes and sockets of one name */
+};
+
+/* Objects made by the same code. */
+struct tl_family {
+    uint32_t index;   /* in the model's `families`; reports call it `id` */
+    const char *name; /* unique within its class, and stable between runs */
+    const char *key;  /* what made these one family: a variable or functions, never a line */
+    enum tl_object_kind kind;
+    enum tl_family_class class;
+    GPtrArray *objects; /* struct tl_object */
+};
+
+struct tl_object {
+    uint32_t index; /* in the model's `objects` */
+    enum tl_object_kind kind;
+    const char *name; /* its variable or file, else the family's name and a number */
+    const struct tl_family *family;
+    const struct tl_stack *made_at;
+    uint32_t hold_count;
+};
+
+/* A thread's segments partition its life. A `running` one is one whole stay on a core. */
+struct tl_segment {
+    int64_t start_ns, end_ns;
+    enum tl_state state;
+    int32_t cpu;       /* where it runs, else where it last ran; -1 where unknown */
+    uint32_t wait;     /* the wait that keeps or kept it off the core, or TL_NO_WAIT */
+    bool switched_out; /* it begins with a switch-out */
+    bool migrated;     /* it begins with a switch-in on another core than the last */
+};
+
+/*
+ * From a request to its answer, on a core or off it. A thread's waits are in order and do not
+ * overlap. A block that only the kernel saw is a wait too, mostly with no object.
+ */
+struct tl_wait {
+    int64_t begin_ns, end_ns;
+    enum tl_wait_kind kind;
+    enum tl_outcome outcome;
+    const struct tl_object *object; /* or NULL */
+    const struct tl_stack *stack;   /* never NULL */
+    const char *call;               /* the kernel's name for the block, or NULL */
+    uint32_t bytes;
+    const struct tl_thread *waker;      /* the traced thread that ended it, or NULL */
+    const struct tl_stack *waker_stack; /* never NULL; for a lock, that of the last holder */
+    int64_t wake_ns;                    /* within the wait; `end_ns` where nothing tells */
+};
+
+/* A lock being held while somebody waited for it. A lock's holds are in order of `begin_ns`. */
+struct tl_hold {
+    int64_t begin_ns, end_ns;
+    uint32_t count; /* above 1 for a run of acquisitions that the tracer summed */
+    double duty;    /* the share of the stretch during which the lock was held */
+    const struct tl_thread *thread;
+    const struct tl_stack *stack; /* its caller is where the lock was taken, when that is known */
+    bool shared;
+    bool unfinished;  /* still held when the thread or the recording ended */
+    bool taken_early; /* before `begin_ns`, when nobody waited yet and no clock was read */
+};
+
+/* Calls that were counted, not recorded one by one: all acquisitions, and I/O that was quick. */
+struct tl_tally {
+    const struct tl_thread *thread;
+    const struct tl_object *object; /* or NULL */
+    const struct tl_stack *stack;   /* of the first call from that call site */
+    enum tl_wait_kind kind;
+    uint64_t count, bytes;
+    int64_t time_ns;
+};
+
+/* Asynchronous I/O, from submission to completion. */
+struct tl_transfer {
+    int64_t begin_ns, end_ns;
+    const struct tl_thread *thread;
+    const struct tl_object *object; /* or NULL */
+    const struct tl_stack *stack;
+    enum tl_wait_kind kind;
+    enum tl_transfer_interface interface;
+    uint64_t bytes;
+};
+
+struct tl_reading {
+    int64_t time_ns;
+    int64_t value;
+};
+
+struct tl_counter {
+    const char *name;
+    const struct tl_thread *thread; /* or NULL */
+    GArray *readings;               /* struct tl_reading, in order */
+};
+
+struct tl_loss {
+    int64_t begin_ns, end_ns;
+    uint64_t count; /* 0 where the number is unknown */
+    enum tl_loss_source source;
+    int32_t pid; /* or 0 for any process */
+};
+
+struct tl_model {
+    struct tl_run *run;
+    int64_t duration_ns;
+    uint64_t lost_events;
+    GPtrArray *processes; /* struct tl_process, in order of appearance */
+    GPtrArray *threads;   /* struct tl_thread, by process and then by start */
+    GPtrArray *stacks;    /* struct tl_stack; the first is the unknown stack */
+    GPtrArray *objects;   /* struct tl_object */
+    GPtrArray *families;  /* struct tl_family */
+    GPtrArray *counters;  /* struct tl_counter */
+    GArray *tallies;      /* struct tl_tally */
+    GArray *transfers;    /* struct tl_transfer, in order of `begin_ns` */
+    GArray *losses;       /* struct tl_loss, in order of `begin_ns` */
+};
+typedef struct tl_model tl_model;
+
+struct tl_model_options {
+    struct tl_read_options read;
+    const char *const *skip_frames; /* globs of functions that are never a caller; or NULL */
+};
+
+struct tl_model *tl_model_load(const char *path, const struct tl_model_options *options,
+                               GError **error);
+void tl_model_destroy(struct tl_model *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_model, tl_model_destroy)
+
+/* tl_model_load in steps, for events from elsewhere. Finishing takes the builder and the run. */
+struct tl_builder;
+struct tl_builder *tl_builder_create(const struct tl_model_options *options);
+void tl_builder_feed(const struct tl_event *event, void *builder);
+struct tl_model *tl_builder_finish(struct tl_builder *builder, struct tl_run *run, GError **error);
+
+struct tl_segment tl_thread_segment(const struct tl_thread *thread, uint32_t index);
+struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index);
+struct tl_hold tl_object_hold(const struct tl_object *object, uint32_t index);
+
+/* The index of the first segment, or wait, that ends after `time_ns`; the count if none does. */
+uint32_t tl_thread_find_segment(const struct tl_thread *thread, int64_t time_ns);
+uint32_t tl_thread_find_wait(const struct tl_thread *thread, int64_t time_ns);
+
+/* Walks the segments that overlap a range, clipped to it. One cut at its start loses its flags. */
+struct tl_segment_cursor {
+    const struct tl_thread *thread;
+    int64_t from_ns, to_ns;
+    uint32_t next;
+};
+
+struct tl_segment_cursor tl_segments_in(const struct tl_thread *thread, int64_t from_ns,
+                                        int64_t to_ns);
+bool tl_segment_next(struct tl_segment_cursor *cursor, struct tl_segment *segment);
+
+/*
+ * The core time in a range that the program was allowed and did not use. It is kept in slots of
+ * 1/262,144 of the run, and is an estimate below that.
+ */
+double tl_model_spare_core_ns(const struct tl_model *model, int64_t from_ns, int64_t to_ns);

@@ -1,0 +1,45 @@
+/* What is known about a run as a whole: the manifest's facts, or what a foreign trace tells. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Stands for a figure that was not measured. */
+#define TL_UNMEASURED INT64_MIN
+
+enum tl_scheduler {
+    TL_SCHEDULER_NONE,
+    TL_SCHEDULER_SWITCHES,
+    TL_SCHEDULER_TRACEPOINTS,
+};
+
+struct tl_run {
+    GStrv command;       /* never NULL; empty for a foreign trace */
+    char *host;          /* may be NULL */
+    int64_t start_ns;    /* on the events' clock */
+    int64_t end_ns;      /* on the events' clock; TL_UNMEASURED where only the events tell */
+    int32_t pid;         /* the launched program, or 0 */
+    uint32_t cpus;       /* cores that the program was allowed on */
+    double cpu_quota;    /* the cgroup's limit in cores, or 0 */
+    int64_t exit_status; /* as a shell gives it, or TL_UNMEASURED */
+    int64_t steal_ns;    /* or TL_UNMEASURED */
+    enum tl_scheduler scheduler;
+    bool contention;    /* the wrappers were on */
+    bool foreign;       /* a plain LTTng trace, not a recording */
+    bool complete;      /* nothing that was asked for is missing */
+    GPtrArray *missing; /* char *: a sentence for each thing that is absent, and how to get it */
+};
+
+struct tl_run *tl_run_create(void);
+void tl_run_destroy(struct tl_run *run);
+typedef struct tl_run tl_run;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_run, tl_run_destroy)
+
+/* Marks the run as incomplete, for a reason that is listed once however often it is given. */
+void tl_run_add_missing(struct tl_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* How many threads could run at once: the allowed cores, capped by the quota. */
+double tl_run_capacity(const struct tl_run *run);
+
+const char *tl_scheduler_name(enum tl_scheduler scheduler);

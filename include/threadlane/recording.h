@@ -1,0 +1,92 @@
+/*
+ * The names and numbers of the recording format, which is all that the tracer and the analyzer
+ * share. docs/recording-format.md describes the files and the events. The numbers below are stored
+ * in recordings: add to the end of a list, and never renumber.
+ */
+#pragma once
+
+#define TL_FORMAT_VERSION 1
+
+#define TL_MANIFEST_FILE "manifest.json"
+#define TL_SYMBOLS_FILE "symbols.json"
+#define TL_PROGRAM_TRACES_DIR "program"
+#define TL_RECORDER_TRACE_DIR "recorder"
+
+/* Stream files are named CHANNEL_NUMBER. A flood of events cannot push a definition out. */
+#define TL_DEFINITIONS_CHANNEL "definitions"
+#define TL_EVENTS_CHANNEL "events"
+
+/* The tracer keeps this many of a stack's innermost frames. */
+#define TL_MAX_STACK_DEPTH 64
+
+/* Something that threads wait for. */
+enum tl_object_kind {
+    TL_OBJECT_UNKNOWN,
+    TL_OBJECT_MUTEX,
+    TL_OBJECT_RWLOCK,
+    TL_OBJECT_SPINLOCK,
+    TL_OBJECT_ONCE,
+    TL_OBJECT_OMP_CRITICAL,
+    TL_OBJECT_OMP_LOCK,
+    TL_OBJECT_FUTEX,
+    TL_OBJECT_CONDITION,
+    TL_OBJECT_SEMAPHORE,
+    TL_OBJECT_BARRIER,
+    TL_OBJECT_THREAD,
+    TL_OBJECT_FILE,
+    TL_OBJECT_PIPE,
+    TL_OBJECT_SOCKET,
+    TL_OBJECT_KIND_COUNT
+};
+
+/* What a thread asked for when it waited. The comments give the meaning of the wait's `value`. */
+enum tl_wait_kind {
+    TL_WAIT_OTHER,
+    TL_WAIT_LOCK,
+    TL_WAIT_SHARED_LOCK,
+    TL_WAIT_CONDITION, /* the id of the mutex */
+    TL_WAIT_SEMAPHORE,
+    TL_WAIT_BARRIER,
+    TL_WAIT_JOIN,  /* the joined thread's tid, or 0 */
+    TL_WAIT_FUTEX, /* what the futex word was expected to hold */
+    TL_WAIT_CHILD, /* the pid that was reaped, or 0 */
+    TL_WAIT_SIGNAL,
+    TL_WAIT_SLEEP,
+    TL_WAIT_READ,  /* bytes */
+    TL_WAIT_WRITE, /* bytes */
+    TL_WAIT_SYNC,
+    TL_WAIT_FILE, /* opening, closing and other calls that move no data */
+    TL_WAIT_POLL, /* poll, select, epoll, and awaiting asynchronous I/O */
+    TL_WAIT_PEER, /* accept and connect */
+    TL_WAIT_MEMORY,
+    TL_WAIT_TRACER,
+    TL_WAIT_KIND_COUNT
+};
+
+enum tl_outcome {
+    TL_OUTCOME_DONE,
+    TL_OUTCOME_TIMEOUT,
+    TL_OUTCOME_FAILED,     /* an error, an interruption or a cancellation */
+    TL_OUTCOME_UNFINISHED, /* still going on at `end_ns`, when the recorder last looked */
+    TL_OUTCOME_COUNT
+};
+
+enum tl_hold_flag {
+    TL_HOLD_SHARED = 1 << 0,
+    /* All of `taken_at` is this acquisition's stack. Otherwise only its innermost address is. */
+    TL_HOLD_WHOLE_STACK = 1 << 1,
+    TL_HOLD_UNFINISHED = 1 << 2,
+};
+
+enum tl_transfer_interface {
+    TL_TRANSFER_POSIX_AIO,
+    TL_TRANSFER_LIBAIO,
+    TL_TRANSFER_IO_URING,
+    TL_TRANSFER_INTERFACE_COUNT
+};
+
+/* Which side of the tracer lost events. */
+enum tl_loss_source {
+    TL_LOSS_WRAPPERS,
+    TL_LOSS_SCHEDULER,
+};

@@ -1,0 +1,52 @@
+/*
+ * Tells the model a story, one event a line, with no clock and no files:
+ *
+ *     g_autoptr(story) s = story_tell("switches cpus=2",
+ *         "0 1 begin",  "0 1 in 0",
+ *         "10 1 out",   "40 1 in 1",
+ *         "41 1 wait lock ledger 9 41 pay<main",
+ *         "50 1 end");
+ *
+ * The first line names the scheduler source, and may add `cpus=N`, `quota=CORES`, `end=TIME` and
+ * `skip=GLOB`. Every other line is `TIME TID VERB ...`, in any order, with times in nanoseconds:
+ *
+ *     begin [PARENT [PID]]           the pid is 1 unless given
+ *     name TEXT
+ *     thread ROUTINE|tracer
+ *     end
+ *     in CPU | out | preempt
+ *     waking WAKER
+ *     reason KIND NAME
+ *     object NAME KIND [STACK]       the stack that made it; a name that starts with @ has no
+ * variable wait KIND OBJECT BEGIN END [STACK [VALUE [OUTCOME]]]    VALUE may be an object's name
+ *     hold OBJECT BEGIN END [STACK [FLAG...]]    flags: shared, unfinished, count=N, held=NS,
+ *                                                released=STACK (and only the site was taken)
+ *     wake OBJECT [STACK [COUNT|all]]
+ *     tally KIND OBJECT COUNT [STACK [BYTES [TIME]]]
+ *     transfer KIND OBJECT BEGIN END BYTES
+ *     counter NAME VALUE
+ *     loss wrappers|scheduler BEGIN END COUNT
+ *
+ * Kinds and outcomes are spelled as reports spell them. A stack is `inner<outer`, where a frame is
+ * `[MODULE!]FUNCTION[:LINE]`. `-` stands for no object, no stack or an unknown beginning. An object
+ * that no line defines gets the kind that its first use suggests.
+ */
+#pragma once
+
+#include <threadlane/analyzer/results.h>
+
+typedef struct story {
+    struct tl_model *model;
+    struct tl_selection *selection;
+    struct tl_results *results;
+} story;
+
+#define story_tell(...) story_tell_lines((const char *const[]){__VA_ARGS__, NULL})
+struct story *story_tell_lines(const char *const *lines);
+void story_destroy(struct story *told);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(story, story_destroy)
+
+/* Replaces the selection and the results. */
+void story_filter(struct story *told, const struct tl_filter *filter);
+
+const struct tl_thread *story_thread(const struct story *told, int32_t tid);
