@@ -1,0 +1,45 @@
+#include <threadlane/analyzer/series.h>
+
+#include <glib.h>
+
+struct tl_series *tl_series_create(int64_t from_ns, int64_t to_ns)
+{
+    struct tl_series *series = g_new0(struct tl_series, 1);
+
+    series->from_ns = from_ns;
+    series->to_ns = to_ns;
+    return series;
+}
+
+/* How much of a bin lies between two places, which are counted in bins. */
+static double covered(uint32_t bin, double first, double last)
+{
+    return MIN(last, bin + 1.0) - MAX(first, (double)bin);
+}
+
+void tl_series_add(struct tl_series *series, int64_t from_ns, int64_t to_ns, double level)
+{
+    from_ns = MAX(from_ns, series->from_ns);
+    to_ns = MIN(to_ns, series->to_ns);
+    if (from_ns >= to_ns || level == 0)
+        return;
+
+    double bins_per_ns = TL_SERIES_BINS / (double)(series->to_ns - series->from_ns);
+    double first = (double)(from_ns - series->from_ns) * bins_per_ns;
+    double last = (double)(to_ns - series->from_ns) * bins_per_ns;
+
+    for (uint32_t bin = (uint32_t)first; bin < TL_SERIES_BINS && bin < last; bin++)
+        series->mean[bin] += level * covered(bin, first, last);
+}
+
+double tl_series_part(const struct tl_series *series, uint32_t index, uint32_t parts)
+{
+    double width = (double)TL_SERIES_BINS / parts;
+    double first = index * width;
+    double last = first + width;
+    double sum = 0;
+
+    for (uint32_t bin = (uint32_t)first; bin < TL_SERIES_BINS && bin < last; bin++)
+        sum += series->mean[bin] * covered(bin, first, last);
+    return sum / width;
+}

@@ -1,0 +1,37 @@
+/*
+ * The chain of work that decided when the range ended. It is walked backwards: at a wait that a
+ * traced thread ended, over to that thread; at a thread's start, to its creator; at a timeout, I/O
+ * or a wake-up from outside, it stays.
+ */
+#pragma once
+
+#include <threadlane/analyzer/results.h>
+
+/* A stay of the path on one thread. */
+struct tl_path_stretch {
+    int64_t start_ns, end_ns;
+    const struct tl_thread *thread;
+};
+
+struct tl_path_thread {
+    const struct tl_thread *thread;
+    int64_t ns;
+};
+
+/* Path time inside waits for one family. Where such waits nest, the innermost lock has it. */
+struct tl_path_object {
+    const struct tl_family *family;
+    int64_t ns;
+    int64_t state_ns[TL_STATE_COUNT]; /* what the threads on the path did meanwhile */
+};
+
+struct tl_critical_path {
+    int64_t length_ns; /* the sum of the stretches, of `threads` and of `state_ns` */
+    GArray *stretches; /* struct tl_path_stretch, in order of time; there can be millions */
+    GArray *threads;   /* struct tl_path_thread, longest first */
+    GArray *locks;     /* struct tl_path_object, longest first */
+    GArray *files;     /* struct tl_path_object: time in I/O calls, longest first */
+    int64_t state_ns[TL_STATE_COUNT];
+};
+
+const struct tl_critical_path *tl_critical_path_of(struct tl_results *results);

@@ -1,0 +1,47 @@
+/* What is worth fixing, in plain words. docs/findings.md gives each rule and its cost. */
+#pragma once
+
+#include <threadlane/analyzer/results.h>
+
+enum tl_finding_kind {
+    TL_FINDING_DEADLOCK,
+    TL_FINDING_CONTENTION,
+    TL_FINDING_SERIALIZATION,
+    TL_FINDING_CONVOY,
+    TL_FINDING_IMBALANCE,
+    TL_FINDING_OVERSUBSCRIPTION,
+    TL_FINDING_SERIAL_IO,
+    TL_FINDING_BLOCKING_UNDER_LOCK,
+    TL_FINDING_MIGRATION,
+    TL_FINDING_KIND_COUNT
+};
+
+const char *tl_finding_kind_name(enum tl_finding_kind kind);
+
+/* One thread of a deadlock. It wants what the next one holds. */
+struct tl_deadlock_link {
+    const struct tl_thread *thread;
+    const struct tl_object *holds; /* NULL where the previous thread is joining this one */
+    const struct tl_stack *taken_at;
+    const struct tl_object *wants; /* NULL where it is joining the next thread */
+    const struct tl_stack *stack;
+    int64_t since_ns;
+};
+
+struct tl_finding {
+    enum tl_finding_kind kind;
+    char *subject; /* a lock, condition, file or role */
+    char *message; /* the evidence */
+    char *advice;  /* one sentence */
+    int64_t thread_ns;
+    int64_t cost_ns;                /* wall time; TL_UNMEASURED for a deadlock */
+    const struct tl_family *family; /* the subject, or NULL */
+    GArray *cycle;                  /* struct tl_deadlock_link; NULL unless a deadlock */
+};
+
+struct tl_findings {
+    GArray *rows;  /* struct tl_finding: deadlocks, then by cost */
+    char *verdict; /* one sentence on the whole, such as "CPU-bound; the locks do not matter" */
+};
+
+const struct tl_findings *tl_findings_of(struct tl_results *results);

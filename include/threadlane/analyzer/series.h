@@ -1,0 +1,20 @@
+/* A level over time, such as cores in use, kept as its mean in each of a fixed number of bins. */
+#pragma once
+
+#include <stdint.h>
+
+#define TL_SERIES_BINS 4096
+
+struct tl_series {
+    int64_t from_ns, to_ns;
+    double mean[TL_SERIES_BINS]; /* the bins divide the range evenly */
+};
+
+/* Level 0 throughout. Free it with g_free. */
+struct tl_series *tl_series_create(int64_t from_ns, int64_t to_ns);
+
+/* Raises the level during a stretch, clipped to the series' range. */
+void tl_series_add(struct tl_series *series, int64_t from_ns, int64_t to_ns, double level);
+
+/* The mean level of part `index`, when the range is cut into `parts` equal ones. */
+double tl_series_part(const struct tl_series *series, uint32_t index, uint32_t parts);
