@@ -1,0 +1,16 @@
+/* Untrusted text on a terminal: made harmless, measured in columns, and cut to fit. */
+#pragma once
+
+#include <glib.h>
+
+/* Valid UTF-8 in which control codes and direction overrides are spelled out, as "\x1b". */
+char *tl_text_printable(const char *text);
+
+/* The terminal columns that printable text takes. */
+unsigned tl_text_width(const char *text);
+
+/* Printable text within `width` columns. Both ends of a name tell, so the middle gives way. */
+char *tl_text_shorten(const char *text, unsigned width);
+
+/* Printable text as lines within `width` columns, broken at spaces. A longer word stays whole. */
+GStrv tl_text_wrap(const char *text, unsigned width);

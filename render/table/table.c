@@ -1,0 +1,143 @@
+#include <threadlane/render/table.h>
+
+#include <math.h>
+
+struct tl_table {
+    const struct tl_column *columns;
+    size_t column_count;
+    GArray *cells;    /* row after row */
+    GPtrArray *texts; /* made by tl_table_printf; NULL until the first */
+    struct tl_row_source source;
+};
+
+struct tl_cell tl_absent(void)
+{
+    return (struct tl_cell){0};
+}
+
+struct tl_cell tl_integer(int64_t integer)
+{
+    return integer == TL_UNMEASURED ? tl_absent() : (struct tl_cell){true, .integer = integer};
+}
+
+struct tl_cell tl_real(double real)
+{
+    return isfinite(real) ? (struct tl_cell){true, .real = real} : tl_absent();
+}
+
+struct tl_cell tl_text(const char *text)
+{
+    return (struct tl_cell){text != NULL, .text = text};
+}
+
+struct tl_cell tl_texts(const char *const *texts)
+{
+    return (struct tl_cell){texts != NULL, .texts = texts};
+}
+
+struct tl_cell tl_frames(const struct tl_stack *stack)
+{
+    return (struct tl_cell){stack != NULL, .stack = stack};
+}
+
+struct tl_cell tl_nested(struct tl_table *table)
+{
+    return (struct tl_cell){table != NULL, .table = table};
+}
+
+struct tl_cell tl_share(int64_t part, int64_t whole)
+{
+    if (part == TL_UNMEASURED || whole == TL_UNMEASURED || whole == 0)
+        return tl_absent();
+    return tl_real((double)part / (double)whole);
+}
+
+struct tl_table *tl_table_create(const struct tl_column *columns)
+{
+    struct tl_table *table = g_new0(struct tl_table, 1);
+
+    table->columns = columns;
+    while (columns[table->column_count].key)
+        table->column_count++;
+    table->cells = g_array_new(false, false, sizeof(struct tl_cell));
+    return table;
+}
+
+static void clear_rows(struct tl_table *table)
+{
+    for (size_t i = 0; i < table->cells->len; i++) {
+        enum tl_column_type type = table->columns[i % table->column_count].type;
+
+        if (type == TL_RECORD || type == TL_LIST || type == TL_CHILDREN)
+            tl_table_destroy(g_array_index(table->cells, struct tl_cell, i).table);
+    }
+    g_array_set_size(table->cells, 0);
+    g_clear_pointer(&table->texts, g_ptr_array_unref);
+}
+
+void tl_table_destroy(struct tl_table *table)
+{
+    if (!table)
+        return;
+    clear_rows(table);
+    g_array_unref(table->cells);
+    if (table->source.destroy)
+        table->source.destroy(table->source.context);
+    g_free(table);
+}
+
+struct tl_table *tl_table_create_lazy(const struct tl_column *columns, struct tl_row_source source)
+{
+    struct tl_table *table = tl_table_create(columns);
+
+    table->source = source;
+    return table;
+}
+
+void tl_table_add(struct tl_table *table, const struct tl_cell *cells, size_t count)
+{
+    g_assert(count == table->column_count);
+    g_array_append_vals(table->cells, cells, count);
+}
+
+struct tl_cell tl_table_printf(struct tl_table *table, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    if (!table->texts)
+        table->texts = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(table->texts, text);
+    return tl_text(text);
+}
+
+const struct tl_column *tl_table_columns(const struct tl_table *table)
+{
+    return table->columns;
+}
+
+size_t tl_table_row_count(const struct tl_table *table)
+{
+    return table->source.add_row ? table->source.count : table->cells->len / table->column_count;
+}
+
+const struct tl_cell *tl_table_row(struct tl_table *table, size_t index)
+{
+    g_assert(index < tl_table_row_count(table));
+    if (!table->source.add_row)
+        return &g_array_index(table->cells, struct tl_cell, index * table->column_count);
+    clear_rows(table);
+    table->source.add_row(table, index, table->source.context);
+    return &g_array_index(table->cells, struct tl_cell, 0);
+}
+
+int tl_column_find(const struct tl_column *columns, const char *key)
+{
+    for (int i = 0; columns[i].key; i++)
+        if (g_str_equal(columns[i].key, key))
+            return i;
+    return -1;
+}
