@@ -1,0 +1,54 @@
+/*
+ * The recorder's side of the memory that it shares with the wrappers (layout.h).
+ *
+ * That memory holds what LTTng cannot: waits that have not ended, locks still held, counts, and the
+ * events of processes that have not loaded LTTng. It is a System V segment, removed as soon as it
+ * is made, so it needs no descriptor, takes no room in /dev/shm and vanishes with its last user.
+ * Nothing read from it is trusted. One thread at a time may call these functions.
+ */
+#pragma once
+
+#include "records.h"
+
+#include <glib.h>
+
+#define TL_PRELOAD_LIBRARY "libthreadlane-preload.so"
+
+/* How often to call tl_shared_scan(). A later call costs nothing until the queue is full. */
+#define TL_SHARED_SCAN_INTERVAL_MS 10
+
+struct tl_shared_options {
+    /* Load LTTng in every process at its start, not at a descendant's first thread. */
+    bool load_everywhere;
+    /* No daemon listens, so no process loads LTTng and all events come through the sink. */
+    bool without_lttng;
+};
+
+/*
+ * Takes one encoded record of tl_record_classes[type]. `written_ns` never decreases from one call
+ * to the next, and is the timestamp that the event must get for definitions to precede their uses.
+ */
+typedef void tl_shared_sink(void *context, enum tl_record_type type, uint64_t written_ns,
+                            const uint8_t *payload, size_t size);
+
+typedef struct tl_shared tl_shared;
+
+struct tl_shared *tl_shared_create(const struct tl_shared_options *options, tl_shared_sink *sink,
+                                   void *context, GError **error);
+void tl_shared_destroy(struct tl_shared *shared);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_shared, tl_shared_destroy)
+
+/* Adds the variable by which the wrappers find the memory, in the manner of g_environ_setenv(). */
+char **tl_shared_add_to_environment(const struct tl_shared *shared, char **environment);
+
+/* Passes on queued events, restates long waits, and collects what ended processes left. */
+void tl_shared_scan(struct tl_shared *shared);
+
+/* The last call: passes on all that is left as of `end_ns`, and turns the wrappers off. */
+void tl_shared_drain(struct tl_shared *shared, uint64_t end_ns);
+
+/* How many process images found the memory. 0 means that preloading had no effect. */
+unsigned tl_shared_count_images(const struct tl_shared *shared);
+
+/* After the drain: a sentence for each thing that the wrappers missed. Free with g_strfreev(). */
+char **tl_shared_list_missing(const struct tl_shared *shared);
