@@ -1,0 +1,98 @@
+/* The pools of thread slots and tally blocks. Both sides compile this file. */
+#include "layout.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* The count of changes keeps an old head from being taken for the same one put back. */
+static uint64_t changed_list(uint64_t list, uint32_t first)
+{
+    return ((list >> 32) + 1) << 32 | first;
+}
+
+/* Returns `capacity` when none is left. */
+static uint32_t pool_take(struct tl_pool *pool, _Atomic uint32_t *links, uint32_t capacity)
+{
+    uint64_t list = pool->free_list;
+    while ((uint32_t)list != 0) {
+        uint32_t index = ((uint32_t)list - 1) % capacity;
+        if (atomic_compare_exchange_weak(&pool->free_list, &list, changed_list(list, links[index])))
+            return index;
+    }
+    uint32_t used = pool->used;
+    while (used < capacity)
+        if (atomic_compare_exchange_weak(&pool->used, &used, used + 1))
+            return used;
+    return capacity;
+}
+
+static void pool_put(struct tl_pool *pool, _Atomic uint32_t *links, uint32_t index)
+{
+    uint64_t list = pool->free_list;
+    do
+        links[index] = (uint32_t)list;
+    while (!atomic_compare_exchange_weak(&pool->free_list, &list, changed_list(list, index + 1)));
+}
+
+struct tl_thread_slot *tl_layout_take_slot(struct tl_layout *layout)
+{
+    uint32_t index = pool_take(&layout->thread_pool, layout->thread_links, TL_MAX_THREADS);
+    return index < TL_MAX_THREADS ? &layout->threads[index] : NULL;
+}
+
+struct tl_tally_block *tl_layout_take_block(struct tl_layout *layout, struct tl_tally_block *last)
+{
+    uint32_t index = pool_take(&layout->tally_pool, layout->tally_links, TL_TALLY_BLOCKS);
+    if (index == TL_TALLY_BLOCKS)
+        return NULL;
+    last->next = index + 1;
+    return &layout->tally_blocks[index];
+}
+
+void tl_layout_put_slot(struct tl_layout *layout, struct tl_thread_slot *slot)
+{
+    memset(slot, 0, sizeof *slot);
+    pool_put(&layout->thread_pool, layout->thread_links, slot - layout->threads);
+}
+
+uint32_t tl_layout_count_slots(const struct tl_layout *layout)
+{
+    uint32_t used = layout->thread_pool.used;
+    return MIN(used, TL_MAX_THREADS);
+}
+
+static void visit_block(const struct tl_tally_block *block, int32_t tid, tl_tally_visitor *visit,
+                        void *context)
+{
+    for (uint32_t i = 0; i < block->count && i < TL_TALLIES_PER_BLOCK; i++) {
+        const struct tl_tally *tally = &block->tallies[i];
+        if (tally->count == 0)
+            continue;
+        visit(context, &(struct tl_tally_record){.tid = tid,
+                                                 .kind = tally->kind,
+                                                 .object = tally->origin.object,
+                                                 .stack = tally->origin.stack,
+                                                 .count = tally->count,
+                                                 .bytes = tally->bytes,
+                                                 .time_ns = tally->time_ns});
+    }
+}
+
+void tl_layout_visit_tallies(struct tl_layout *layout, struct tl_thread_slot *slot, bool reset,
+                             tl_tally_visitor *visit, void *context)
+{
+    uint32_t next = slot->tallies.next;
+    visit_block(&slot->tallies, slot->tid, visit, context);
+    if (reset)
+        memset(&slot->tallies, 0, sizeof slot->tallies);
+    for (uint32_t steps = 0; next != 0 && steps < TL_TALLY_BLOCKS; steps++) {
+        uint32_t index = (next - 1) % TL_TALLY_BLOCKS;
+        struct tl_tally_block *block = &layout->tally_blocks[index];
+        next = block->next;
+        visit_block(block, slot->tid, visit, context);
+        if (reset) {
+            memset(block, 0, sizeof *block);
+            pool_put(&layout->tally_pool, layout->tally_links, index);
+        }
+    }
+}

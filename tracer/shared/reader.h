@@ -1,0 +1,41 @@
+/* What the files behind shared.h have in common. */
+#pragma once
+
+#include "layout.h"
+#include "shared.h"
+
+/* What the queue has said about one pid. */
+struct tl_shared_process {
+    uint64_t image_ns;        /* when its newest image with wrappers began */
+    uint64_t replaced_ns;     /* when the image before that one ended */
+    struct tl_exec_note exec; /* has a name until the wrappers turn up in the new program */
+    uint64_t checked_scan;    /* `has_ended` is from this scan */
+    bool has_ended;
+};
+
+struct tl_shared {
+    struct tl_layout *layout;
+    int segment;
+    tl_shared_sink *sink;
+    void *context;
+
+    uint64_t written_ns;
+    uint64_t queue_tail;
+    uint64_t stalled_since_ns;  /* the entry at the tail has been unsealed since then, or 0 */
+    uint64_t lossless_until_ns; /* when the queue was last emptied */
+    uint64_t lost_count;
+
+    GHashTable *processes;  /* pid to struct tl_shared_process */
+    GTree *unwrapped_names; /* programs that began without the wrappers, as a set */
+    uint64_t scan_count;
+    uint64_t restated_ns;
+    uint64_t cut_event_count;
+};
+
+/* Gives a record to the sink, stamped with the present time. */
+void tl_shared_write(struct tl_shared *shared, enum tl_record_type type, const void *record);
+
+struct tl_shared_process *tl_shared_find_process(struct tl_shared *shared, int32_t pid);
+
+/* Empties the queue. Returns false if it had to stop at an entry that is still being written. */
+bool tl_shared_read_queue(struct tl_shared *shared, bool is_last_time);
