@@ -59,3 +59,13 @@ struct tl_figure tl_figure_percent(double share)
                percent);
     return figure;
 }
+
+struct tl_figure tl_figure_plural(int64_t count, const char *noun)
+{
+    struct tl_figure figure;
+    const char *ending = count == 1 ? "" : g_str_has_suffix(noun, "s") ? "es" : "s";
+
+    g_snprintf(figure.text, sizeof figure.text, "%s %s%s", tl_figure_count(count).text, noun,
+               ending);
+    return figure;
+}

@@ -1,12 +1,16 @@
 #include <threadlane/render/table.h>
 
+#include "fields.h"
+#include "values.h"
+
 #include <math.h>
+#include <string.h>
 
 struct tl_table {
     const struct tl_column *columns;
     size_t column_count;
     GArray *cells;    /* row after row */
-    GPtrArray *texts; /* made by tl_table_printf; NULL until the first */
+    GPtrArray *owned; /* what cells point to; NULL until the first */
     struct tl_row_source source;
 };
 
@@ -72,7 +76,7 @@ static void clear_rows(struct tl_table *table)
             tl_table_destroy(g_array_index(table->cells, struct tl_cell, i).table);
     }
     g_array_set_size(table->cells, 0);
-    g_clear_pointer(&table->texts, g_ptr_array_unref);
+    g_clear_pointer(&table->owned, g_ptr_array_unref);
 }
 
 void tl_table_destroy(struct tl_table *table)
@@ -100,6 +104,14 @@ void tl_table_add(struct tl_table *table, const struct tl_cell *cells, size_t co
     g_array_append_vals(table->cells, cells, count);
 }
 
+static void *own(struct tl_table *table, void *memory)
+{
+    if (!table->owned)
+        table->owned = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(table->owned, memory);
+    return memory;
+}
+
 struct tl_cell tl_table_printf(struct tl_table *table, const char *format, ...)
 {
     va_list arguments;
@@ -108,10 +120,16 @@ struct tl_cell tl_table_printf(struct tl_table *table, const char *format, ...)
     char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    if (!table->texts)
-        table->texts = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(table->texts, text);
-    return tl_text(text);
+    return tl_text(own(table, text));
+}
+
+struct tl_cell tl_table_texts(struct tl_table *table, const GPtrArray *texts)
+{
+    const char **terminated = g_new0(const char *, texts->len + 1);
+
+    for (size_t i = 0; i < texts->len; i++)
+        terminated[i] = texts->pdata[i];
+    return tl_texts(own(table, terminated));
 }
 
 const struct tl_column *tl_table_columns(const struct tl_table *table)
@@ -132,6 +150,52 @@ const struct tl_cell *tl_table_row(struct tl_table *table, size_t index)
     clear_rows(table);
     table->source.add_row(table, index, table->source.context);
     return &g_array_index(table->cells, struct tl_cell, 0);
+}
+
+static int compare_rows(const void *left, const void *right, void *by)
+{
+    const struct tl_field *field = by;
+    struct tl_cell a = tl_field_cell(field, left), b = tl_field_cell(field, right);
+
+    if (!a.present || !b.present)
+        return b.present - a.present;
+    switch (field->column->type) {
+    case TL_TEXT:
+        return strcmp(a.text, b.text);
+    case TL_ID:
+    case TL_INSTANT:
+        return (a.integer > b.integer) - (a.integer < b.integer);
+    case TL_SHARE:
+    case TL_NUMBER:
+        return (a.real < b.real) - (a.real > b.real);
+    default:
+        return (a.integer < b.integer) - (a.integer > b.integer);
+    }
+}
+
+bool tl_table_sort(struct tl_table *table, const char *key, GError **error)
+{
+    if (table->source.sort)
+        return table->source.sort(key, table->source.context, error);
+
+    g_autoptr(GArray) fields = tl_fields_create(table->columns, TL_PEOPLE_ONLY);
+    g_autoptr(GString) keys = g_string_new(NULL);
+
+    for (size_t i = 0; i < fields->len && !table->source.add_row; i++) {
+        const struct tl_field *field = tl_fields_at(fields, i);
+
+        if (field->column->type != TL_TEXT && !tl_type_is_number(field->column->type))
+            continue;
+        if (g_str_equal(field->key, key)) {
+            g_qsort_with_data(table->cells->data, (int)tl_table_row_count(table),
+                              table->column_count * sizeof(struct tl_cell), compare_rows,
+                              (void *)field);
+            return true;
+        }
+        g_string_append_printf(keys, keys->len ? ", %s" : "; choose from %s", field->key);
+    }
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "cannot sort by '%s'%s", key, keys->str);
+    return false;
 }
 
 int tl_column_find(const struct tl_column *columns, const char *key)

@@ -1,7 +1,14 @@
 #include <threadlane/render/text.h>
 
-#include <stdbool.h>
 #include <string.h>
+
+bool tl_text_is_plain(const char *text, const char *special)
+{
+    for (const char *at = text; *at; at++)
+        if (!g_ascii_isprint(*at))
+            return false;
+    return !strpbrk(text, special);
+}
 
 /* Whether a character would move the cursor, start an escape sequence or reorder its neighbours. */
 static bool is_command(gunichar c)
@@ -9,8 +16,12 @@ static bool is_command(gunichar c)
     return g_unichar_iscntrl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
-char *tl_text_printable(const char *text)
+/* Commands below `byte_limit` are spelled as one byte. */
+static char *spell_out_commands(const char *text, gunichar byte_limit)
 {
+    if (tl_text_is_plain(text, ""))
+        return g_strdup(text);
+
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *printable = g_string_sized_new(strlen(valid));
 
@@ -18,11 +29,21 @@ char *tl_text_printable(const char *text)
         gunichar c = g_utf8_get_char(at);
 
         if (is_command(c))
-            g_string_append_printf(printable, c < 0x100 ? "\\x%02x" : "\\u%04x", c);
+            g_string_append_printf(printable, c < byte_limit ? "\\x%02x" : "\\u%04x", c);
         else
             g_string_append_unichar(printable, c);
     }
     return g_string_free(printable, false);
+}
+
+char *tl_text_printable(const char *text)
+{
+    return spell_out_commands(text, 0x100);
+}
+
+char *tl_text_escape(const char *text)
+{
+    return spell_out_commands(text, 0);
 }
 
 static unsigned character_width(const char *at)

@@ -1,13 +1,5 @@
 #include "views.h"
 
 const struct tl_view *const tl_views[] = {
-    NULL,
+    &tl_recording_view, &tl_threads_view, &tl_locks_view, &tl_signals_view, &tl_events_view, NULL,
 };
-
-const struct tl_view *tl_view_find(const char *name)
-{
-    for (const struct tl_view *const *view = tl_views; *view; view++)
-        if (g_str_equal((*view)->name, name))
-            return *view;
-    return NULL;
-}

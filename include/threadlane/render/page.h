@@ -16,10 +16,20 @@ enum tl_markup {
 struct tl_page {
     FILE *out;
     enum tl_markup markup;
-    unsigned width; /* in terminal columns */
-    bool styled;    /* bold and dim text, for a terminal */
-    bool started;   /* something was written; the page keeps this */
+    unsigned width;   /* in terminal columns */
+    bool wide_tables; /* a table may be wider than that, so that nothing in it is cut */
+    bool styled;      /* bold and dim text, for a terminal */
+    unsigned indent;  /* of what is written next */
+    /* The page keeps the rest. */
+    unsigned lines;  /* written so far */
+    bool parted;     /* the last one was empty */
+    bool cut_short;  /* rows were left out */
+    bool too_narrow; /* columns were left out */
+    unsigned hang;   /* of the last item */
 };
+
+/* Parts what follows from what came before, by an empty line. */
+void tl_page_gap(struct tl_page *page);
 
 void tl_page_heading(struct tl_page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* A paragraph, wrapped to the page. */
@@ -29,8 +39,9 @@ void tl_page_item(struct tl_page *page, const char *label, const char *format, .
     G_GNUC_PRINTF(3, 4);
 
 /*
- * The first `top` rows of a list, and how many are left out; SIZE_MAX gives all. Each row's own
- * lists follow the table. For a tree, `top` limits the children of each node.
+ * The first `top` rows of a list, and how many are left out; SIZE_MAX gives all. The first few
+ * rows also get their stacks and their own lists. For a tree, `top` limits each node's children.
+ * Columns whose titles are all empty get no header.
  */
 void tl_page_list(struct tl_page *page, struct tl_table *list, size_t top);
 /* A record's figures, one a line, and then its lists. */

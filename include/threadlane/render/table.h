@@ -37,7 +37,7 @@ enum tl_column_flag {
     TL_DATA_ONLY = 1 << 0,   /* left out of text and markdown */
     TL_PEOPLE_ONLY = 1 << 1, /* left out of CSV and JSON */
     TL_OPTIONAL = 1 << 2,    /* dropped, last first, where the terminal is too narrow */
-    TL_SPARSE = 1 << 3,      /* hidden from people where every row shown has 0 or nothing */
+    TL_SPARSE = 1 << 3,      /* hidden from people if all 0 or absent; a list, if it has one row */
     TL_BAR = 1 << 4,         /* a share that text also draws as a bar */
     TL_PROSE = 1 << 5,       /* sentences, which text wraps beneath the row */
 };
@@ -96,6 +96,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_table, tl_table_destroy)
 struct tl_row_source {
     size_t count;
     void (*add_row)(struct tl_table *table, size_t index, void *context);
+    bool (*sort)(const char *key, void *context, GError **error); /* may be NULL */
     void *context;
     GDestroyNotify destroy; /* of the context; may be NULL */
 };
@@ -110,11 +111,19 @@ void tl_table_add(struct tl_table *table, const struct tl_cell *cells, size_t co
 
 /* A text cell that lives as long as the row that it is made for. */
 struct tl_cell tl_table_printf(struct tl_table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The same for TL_TEXTS, from an array of strings that outlive the row. */
+struct tl_cell tl_table_texts(struct tl_table *table, const GPtrArray *texts);
 
 const struct tl_column *tl_table_columns(const struct tl_table *table);
 size_t tl_table_row_count(const struct tl_table *table);
 /* One cell for each column. A lazy table's row is valid until the next is asked for. */
 const struct tl_cell *tl_table_row(struct tl_table *table, size_t index);
+
+/*
+ * Orders the rows by the column that CSV calls `key`: amounts from the largest; text, ids and
+ * instants from the first; absent cells last.
+ */
+bool tl_table_sort(struct tl_table *table, const char *key, GError **error);
 
 /* The place of the column with this key, or -1. */
 int tl_column_find(const struct tl_column *columns, const char *key);

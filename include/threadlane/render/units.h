@@ -16,3 +16,5 @@ struct tl_figure tl_figure_count(int64_t count);
 struct tl_figure tl_figure_bytes(int64_t bytes);
 /* A share from 0 to 1 as "42%", "4.2%" or "<0.1%". */
 struct tl_figure tl_figure_percent(double share);
+/* A count and a short regular noun: "1 core", "1,200 threads". */
+struct tl_figure tl_figure_plural(int64_t count, const char *noun);

@@ -8,10 +8,10 @@
 #include <threadlane/render/page.h>
 
 struct tl_view {
-    const char *name;    /* after --view */
+    const char *name;    /* after --view; views of one name appear together */
     const char *key;     /* of its section in JSON */
     const char *title;   /* its heading */
-    const char *summary; /* its line in --help */
+    const char *summary; /* its line in --help; NULL for a later view of the same name */
     bool record;         /* its table is one row, and its section an object */
     bool on_request;     /* too long for a report that does not name it */
     /* Lists come worst first. NULL where the recording cannot support the view. */
@@ -24,5 +24,3 @@ struct tl_view {
 
 /* In the order of a report; NULL-terminated. */
 extern const struct tl_view *const tl_views[];
-
-const struct tl_view *tl_view_find(const char *name);
