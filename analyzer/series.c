@@ -43,3 +43,11 @@ double tl_series_part(const struct tl_series *series, uint32_t index, uint32_t p
         sum += series->mean[bin] * covered(bin, first, last);
     return sum / width;
 }
+
+uint32_t tl_series_bin(const struct tl_series *series, int64_t time_ns)
+{
+    int64_t range_ns = MAX(series->to_ns - series->from_ns, 1);
+    int64_t offset_ns = CLAMP(time_ns - series->from_ns, 0, range_ns);
+
+    return (uint32_t)((offset_ns * TL_SERIES_BINS + range_ns / 2) / range_ns);
+}

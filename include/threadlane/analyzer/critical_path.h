@@ -30,7 +30,8 @@ struct tl_critical_path {
     GArray *stretches; /* struct tl_path_stretch, in order of time; there can be millions */
     GArray *threads;   /* struct tl_path_thread, longest first */
     GArray *locks;     /* struct tl_path_object, longest first */
-    GArray *files;     /* struct tl_path_object: time in I/O calls, longest first */
+    GArray *files;     /* likewise, for I/O calls outside those waits */
+    GArray *signals;   /* likewise, for conditions and their kin outside both; joins left out */
     int64_t state_ns[TL_STATE_COUNT];
 };
 

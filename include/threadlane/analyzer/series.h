@@ -18,3 +18,6 @@ void tl_series_add(struct tl_series *series, int64_t from_ns, int64_t to_ns, dou
 
 /* The mean level of part `index`, when the range is cut into `parts` equal ones. */
 double tl_series_part(const struct tl_series *series, uint32_t index, uint32_t parts);
+
+/* The bin that begins nearest to an instant: from 0 to TL_SERIES_BINS, which is past the last. */
+uint32_t tl_series_bin(const struct tl_series *series, int64_t time_ns);

@@ -1,0 +1,33 @@
+/* The thread states, in the groups that analyses reason about. */
+#pragma once
+
+#include <threadlane/analyzer/model.h>
+
+/* On a core, or presumed to be where no scheduler data tells. */
+static inline bool tl_state_computes(enum tl_state state)
+{
+    return state == TL_STATE_RUNNING || state == TL_STATE_ACTIVE;
+}
+
+/* Runnable without a core. */
+static inline bool tl_state_queues(enum tl_state state)
+{
+    return state == TL_STATE_PREEMPTED || state == TL_STATE_READY;
+}
+
+/* Off its core until something happens. */
+static inline bool tl_state_blocks(enum tl_state state)
+{
+    return state >= TL_STATE_LOCK && state <= TL_STATE_TRACER;
+}
+
+/* The sum of the times of one group's states. */
+static inline int64_t tl_states_ns(const int64_t state_ns[TL_STATE_COUNT],
+                                   bool (*in_group)(enum tl_state))
+{
+    int64_t sum_ns = 0;
+
+    for (enum tl_state state = 0; state < TL_STATE_COUNT; state++)
+        sum_ns += in_group(state) ? state_ns[state] : 0;
+    return sum_ns;
+}

@@ -1,0 +1,114 @@
+#include <threadlane/analyzer/cores.h>
+
+#include "analyzer/order.h"
+
+struct core_tally {
+    struct tl_core core;
+    const struct tl_thread *last_thread;
+};
+
+static void count_stay(struct core_tally *tally, struct tl_thread_placement *placement,
+                       const struct tl_segment *stay)
+{
+    tally->core.running_ns += stay->end_ns - stay->start_ns;
+    tally->core.migrations += stay->migrated;
+    if (tally->last_thread != placement->thread) {
+        tally->last_thread = placement->thread;
+        tally->core.threads++;
+        placement->cores++;
+    }
+}
+
+/* The nearest-rank percentile of sorted times. */
+static int64_t percentile_ns(const GArray *sorted_ns, unsigned percent)
+{
+    if (sorted_ns->len == 0)
+        return TL_UNMEASURED;
+    return g_array_index(sorted_ns, int64_t, ((uint64_t)sorted_ns->len * percent + 99) / 100 - 1);
+}
+
+static void sum_latencies(struct tl_thread_placement *placement, GArray *latencies_ns)
+{
+    g_array_sort(latencies_ns, tl_compare_times);
+    placement->wakeups = latencies_ns->len;
+    for (guint i = 0; i < latencies_ns->len; i++)
+        placement->latency_ns += g_array_index(latencies_ns, int64_t, i);
+    placement->median_latency_ns = percentile_ns(latencies_ns, 50);
+    placement->p99_latency_ns = percentile_ns(latencies_ns, 99);
+    placement->max_latency_ns = percentile_ns(latencies_ns, 100);
+}
+
+static struct tl_thread_placement place_thread(const struct tl_selection *selection,
+                                               const struct tl_thread *thread,
+                                               struct core_tally *tallies)
+{
+    struct tl_thread_placement placement = {.thread = thread};
+    struct tl_segment_cursor cursor = tl_segments_in(thread, selection->from_ns, selection->to_ns);
+    g_autoptr(GArray) latencies_ns = g_array_new(false, false, sizeof(int64_t));
+    struct tl_segment segment;
+
+    while (tl_segment_next(&cursor, &segment)) {
+        int64_t length_ns = segment.end_ns - segment.start_ns;
+        bool running = segment.state == TL_STATE_RUNNING;
+
+        placement.running_ns += running ? length_ns : 0;
+        placement.context_switches += segment.switched_out;
+        placement.preemptions += segment.switched_out && segment.state == TL_STATE_PREEMPTED;
+        placement.migrations += segment.migrated;
+        if (segment.state == TL_STATE_READY)
+            g_array_append_val(latencies_ns, length_ns);
+        if (segment.cpu < 0)
+            continue;
+        tallies[segment.cpu].core.context_switches += segment.switched_out;
+        if (running)
+            count_stay(&tallies[segment.cpu], &placement, &segment);
+    }
+    sum_latencies(&placement, latencies_ns);
+    return placement;
+}
+
+static void *analyze(struct tl_results *results)
+{
+    const struct tl_selection *selection = results->selection;
+    struct tl_cores *cores = g_new0(struct tl_cores, 1);
+    g_autofree struct core_tally *tallies = g_new0(struct core_tally, TL_MAX_CPUS + 1);
+
+    cores->cores = g_array_new(false, false, sizeof(struct tl_core));
+    cores->threads = g_array_new(false, false, sizeof(struct tl_thread_placement));
+    if (results->model->run->scheduler == TL_SCHEDULER_NONE)
+        return cores;
+
+    for (guint i = 0; i < selection->threads->len; i++) {
+        struct tl_thread_placement placement =
+            place_thread(selection, selection->threads->pdata[i], tallies);
+
+        cores->running_ns += placement.running_ns;
+        cores->context_switches += placement.context_switches;
+        cores->migrations += placement.migrations;
+        g_array_append_val(cores->threads, placement);
+    }
+    for (int32_t cpu = 0; cpu <= TL_MAX_CPUS; cpu++) {
+        struct tl_core *core = &tallies[cpu].core;
+
+        core->cpu = cpu;
+        if (core->threads > 0 || core->context_switches > 0)
+            g_array_append_vals(cores->cores, core, 1);
+    }
+    return cores;
+}
+
+static void destroy(void *result)
+{
+    struct tl_cores *cores = result;
+
+    g_array_unref(cores->cores);
+    g_array_unref(cores->threads);
+    g_free(cores);
+}
+
+const struct tl_cores *tl_cores_of(struct tl_results *results)
+{
+    static const struct tl_analysis analysis = {analyze, destroy};
+
+    return tl_results_get(results, &analysis);
+}

@@ -1,0 +1,300 @@
+#include <threadlane/analyzer/critical_path.h>
+
+#include "analyzer/order.h"
+
+/* Threads that `exit` kills can outlive the main thread by this long, and decide nothing. */
+#define EXIT_SLACK_NS 50000000
+
+/* Where waits of different classes nest, the first of these has the time. */
+static const enum tl_family_class precedence[] = {TL_FAMILY_LOCK, TL_FAMILY_FILE, TL_FAMILY_SIGNAL};
+#define CLASS_COUNT G_N_ELEMENTS(precedence)
+
+/* A wait that the walk is inside. It leaves it on passing `begin_ns`. */
+struct window {
+    int64_t begin_ns;
+    const struct tl_family *family;
+};
+
+struct walk {
+    const struct tl_selection *selection;
+    struct tl_critical_path *path;
+    const struct tl_thread *thread;
+    int64_t now_ns;
+    GArray *windows[CLASS_COUNT];    /* by class; the innermost is last, and begins last */
+    int64_t *thread_ns, *arrival_ns; /* by thread */
+    struct tl_path_object **objects; /* by family */
+};
+
+/* When a thread last did anything in the range. Being woken only to be killed is nothing. */
+static int64_t last_active_ns(const struct tl_thread *thread, int64_t to_ns)
+{
+    int64_t end_ns = MIN(thread->end_ns, to_ns);
+    uint32_t index = tl_thread_find_wait(thread, end_ns - 1);
+
+    if (index < thread->wait_count)
+        end_ns = MIN(end_ns, tl_thread_wait(thread, index).begin_ns);
+    for (; index > 0; index--) {
+        struct tl_wait wait = tl_thread_wait(thread, index - 1);
+
+        if (wait.outcome == TL_OUTCOME_UNFINISHED)
+            return wait.begin_ns;
+        if (wait.kind != TL_WAIT_OTHER)
+            break;
+    }
+    return end_ns;
+}
+
+static const struct tl_thread *last_thread(const struct tl_selection *selection)
+{
+    int64_t slack_ns = MIN(EXIT_SLACK_NS, (selection->to_ns - selection->from_ns) / 20);
+    const struct tl_thread *last = NULL;
+    int64_t best_ns = INT64_MIN;
+
+    for (guint i = 0; i < selection->threads->len; i++) {
+        const struct tl_thread *thread = selection->threads->pdata[i];
+        int64_t active_ns = last_active_ns(thread, selection->to_ns);
+
+        if (thread->tid == thread->process->pid && active_ns == thread->end_ns)
+            active_ns += slack_ns;
+        if (active_ns > best_ns) {
+            best_ns = active_ns;
+            last = thread;
+        }
+    }
+    return last;
+}
+
+/* The innermost window that is still open, of the class that takes precedence; or NULL. */
+static const struct window *current_window(struct walk *walk)
+{
+    for (size_t i = 0; i < CLASS_COUNT; i++) {
+        GArray *windows = walk->windows[precedence[i]];
+
+        for (; windows->len > 0; g_array_set_size(windows, windows->len - 1)) {
+            const struct window *window = &g_array_index(windows, struct window, windows->len - 1);
+
+            if (window->begin_ns < walk->now_ns)
+                return window;
+        }
+    }
+    return NULL;
+}
+
+static void open_window(struct walk *walk, const struct tl_wait *wait)
+{
+    /* A join spans the whole life of its thread, and explains none of it. */
+    if (!wait->object || wait->kind == TL_WAIT_JOIN || wait->kind == TL_WAIT_POLL ||
+        wait->kind == TL_WAIT_PEER ||
+        !tl_selection_admits(walk->selection, wait->object, wait->stack))
+        return;
+
+    struct window window = {wait->begin_ns, wait->object->family};
+    GArray *windows = walk->windows[window.family->class];
+    guint kept = windows->len;
+
+    while (kept > 0 && g_array_index(windows, struct window, kept - 1).begin_ns >= window.begin_ns)
+        kept--;
+    g_array_set_size(windows, kept);
+    g_array_append_val(windows, window);
+}
+
+static struct tl_path_object *object_of(struct walk *walk, const struct tl_family *family)
+{
+    struct tl_path_object **object = &walk->objects[family->index];
+
+    if (!*object) {
+        *object = g_new0(struct tl_path_object, 1);
+        (*object)->family = family;
+    }
+    return *object;
+}
+
+static void extend_stretch(struct walk *walk, int64_t start_ns)
+{
+    GArray *stretches = walk->path->stretches;
+    struct tl_path_stretch stretch = {start_ns, walk->now_ns, walk->thread};
+    struct tl_path_stretch *later =
+        stretches->len ? &g_array_index(stretches, struct tl_path_stretch, stretches->len - 1)
+                       : NULL;
+
+    if (later && later->thread == walk->thread && later->start_ns == walk->now_ns)
+        later->start_ns = start_ns;
+    else
+        g_array_append_val(stretches, stretch);
+    walk->thread_ns[walk->thread->index] += walk->now_ns - start_ns;
+    walk->path->length_ns += walk->now_ns - start_ns;
+}
+
+/* Follows the current thread back to an instant. */
+static void retreat(struct walk *walk, int64_t until_ns)
+{
+    if (until_ns >= walk->now_ns)
+        return;
+    extend_stretch(walk, until_ns);
+    while (walk->now_ns > until_ns) {
+        const struct window *window = current_window(walk);
+        int64_t from_ns = window ? MAX(window->begin_ns, until_ns) : until_ns;
+        struct tl_path_object *object = window ? object_of(walk, window->family) : NULL;
+        struct tl_segment_cursor cursor = tl_segments_in(walk->thread, from_ns, walk->now_ns);
+        struct tl_segment segment;
+
+        while (tl_segment_next(&cursor, &segment)) {
+            int64_t length_ns = segment.end_ns - segment.start_ns;
+
+            walk->path->state_ns[segment.state] += length_ns;
+            if (object) {
+                object->state_ns[segment.state] += length_ns;
+                object->ns += length_ns;
+            }
+        }
+        walk->now_ns = from_ns;
+    }
+}
+
+/* When the path leaves a wait for its waker, or -1 where it stays. */
+static int64_t jump_ns(const struct walk *walk, const struct tl_wait *wait)
+{
+    const struct tl_thread *waker = wait->waker;
+
+    if (!waker || waker == walk->thread || wait->outcome == TL_OUTCOME_TIMEOUT ||
+        (wait->object && wait->object->kind == TL_OBJECT_FILE))
+        return -1;
+    /* A thread that woke another from inside a wait was not yet waiting for anybody. */
+    if (wait->wake_ns > walk->now_ns && walk->now_ns < walk->selection->to_ns)
+        return -1;
+
+    int64_t at_ns = MIN(wait->wake_ns, walk->now_ns);
+
+    at_ns = MIN(at_ns, waker->end_ns);
+    /* Arriving at each thread only once an instant ends the walk, whatever the links say. */
+    return at_ns > wait->begin_ns && walk->arrival_ns[waker->index] != at_ns ? at_ns : -1;
+}
+
+/* Walks the current thread until the path leaves it, and gives the thread that it goes to. */
+static const struct tl_thread *walk_thread(struct walk *walk)
+{
+    const struct tl_thread *thread = walk->thread;
+    int64_t floor_ns = MAX(thread->start_ns, walk->selection->from_ns);
+    uint32_t index = MIN(tl_thread_find_wait(thread, walk->now_ns - 1) + 1, thread->wait_count);
+
+    for (; index > 0 && walk->now_ns > floor_ns; index--) {
+        struct tl_wait wait = tl_thread_wait(thread, index - 1);
+
+        if (wait.begin_ns >= walk->now_ns)
+            continue;
+        if (wait.end_ns <= floor_ns)
+            break;
+
+        int64_t at_ns = jump_ns(walk, &wait);
+
+        retreat(walk, wait.end_ns);
+        open_window(walk, &wait);
+        if (at_ns > floor_ns) {
+            retreat(walk, at_ns);
+            return wait.waker;
+        }
+    }
+    retreat(walk, floor_ns);
+    return thread->creator;
+}
+
+static void walk_back(struct walk *walk)
+{
+    walk->now_ns = walk->selection->to_ns;
+    walk->thread = last_thread(walk->selection);
+    while (walk->thread && walk->now_ns > walk->selection->from_ns) {
+        walk->now_ns = MIN(walk->now_ns, walk->thread->end_ns);
+        if (walk->arrival_ns[walk->thread->index] == walk->now_ns)
+            break;
+        walk->arrival_ns[walk->thread->index] = walk->now_ns;
+        walk->thread = walk_thread(walk);
+    }
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+    return tl_descending(((const struct tl_path_thread *)left)->ns,
+                         ((const struct tl_path_thread *)right)->ns);
+}
+
+static int compare_objects(const void *left, const void *right)
+{
+    return tl_descending(((const struct tl_path_object *)left)->ns,
+                         ((const struct tl_path_object *)right)->ns);
+}
+
+static void list_results(const struct walk *walk, const struct tl_model *model)
+{
+    struct tl_critical_path *path = walk->path;
+    struct tl_path_stretch *stretches = (void *)path->stretches->data;
+    GArray *lists[] = {[TL_FAMILY_LOCK] = path->locks,
+                       [TL_FAMILY_SIGNAL] = path->signals,
+                       [TL_FAMILY_FILE] = path->files};
+
+    for (guint early = 0, late = path->stretches->len; early + 1 < late; early++, late--) {
+        struct tl_path_stretch swapped = stretches[early];
+
+        stretches[early] = stretches[late - 1];
+        stretches[late - 1] = swapped;
+    }
+    for (guint i = 0; i < model->threads->len; i++) {
+        struct tl_path_thread row = {model->threads->pdata[i], walk->thread_ns[i]};
+
+        if (row.ns > 0)
+            g_array_append_val(path->threads, row);
+    }
+    g_array_sort(path->threads, compare_threads);
+    for (guint i = 0; i < model->families->len; i++) {
+        g_autofree struct tl_path_object *object = walk->objects[i];
+
+        if (object)
+            g_array_append_vals(lists[object->family->class], object, 1);
+    }
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        g_array_sort(lists[i], compare_objects);
+}
+
+static void *analyze(struct tl_results *results)
+{
+    const struct tl_model *model = results->model;
+    struct tl_critical_path *path = g_new0(struct tl_critical_path, 1);
+    g_autofree int64_t *thread_ns = g_new0(int64_t, model->threads->len);
+    g_autofree int64_t *arrival_ns = g_new0(int64_t, model->threads->len);
+    g_autofree struct tl_path_object **objects =
+        g_new0(struct tl_path_object *, model->families->len);
+    struct walk walk = {results->selection, path, .thread_ns = thread_ns, .arrival_ns = arrival_ns,
+                        .objects = objects};
+
+    path->stretches = g_array_new(false, false, sizeof(struct tl_path_stretch));
+    path->threads = g_array_new(false, false, sizeof(struct tl_path_thread));
+    path->locks = g_array_new(false, false, sizeof(struct tl_path_object));
+    path->files = g_array_new(false, false, sizeof(struct tl_path_object));
+    path->signals = g_array_new(false, false, sizeof(struct tl_path_object));
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        walk.windows[i] = g_array_new(false, false, sizeof(struct window));
+
+    walk_back(&walk);
+    list_results(&walk, model);
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        g_array_unref(walk.windows[i]);
+    return path;
+}
+
+static void destroy(void *result)
+{
+    struct tl_critical_path *path = result;
+
+    g_array_unref(path->stretches);
+    g_array_unref(path->threads);
+    g_array_unref(path->locks);
+    g_array_unref(path->files);
+    g_array_unref(path->signals);
+    g_free(path);
+}
+
+const struct tl_critical_path *tl_critical_path_of(struct tl_results *results)
+{
+    static const struct tl_analysis analysis = {analyze, destroy};
+
+    return tl_results_get(results, &analysis);
+}
