@@ -6,3 +6,5 @@ enum {
     TL_EXIT_ERROR = 1,
     TL_EXIT_USAGE = 2,
 };
+
+int tl_record_main(int argc, char **argv);

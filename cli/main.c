@@ -13,6 +13,7 @@ struct command {
 static int help_main(int argc, char **argv);
 
 static const struct command commands[] = {
+    {"record", "Run a program and record its threads", tl_record_main},
     {"help", "Show a command's options and examples", help_main},
 };
 

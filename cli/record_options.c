@@ -1,0 +1,145 @@
+#include "record_options.h"
+
+#include "usage.h"
+
+#include <threadlane/analyzer/filter.h>
+
+enum {
+    SMALLEST_BUFFER_BYTES = 4 << 10,
+    LARGEST_BUFFER_BYTES = 1 << 30,
+};
+
+typedef bool value_parser(const char *text, void *value, GError **error);
+
+static bool parse_flag(const char *text, void *value, GError **error)
+{
+    int choice =
+        tl_cli_choose("value", text ?: "true", (const char *[]){"false", "true", NULL}, error);
+
+    *(bool *)value = choice > 0;
+    return choice >= 0;
+}
+
+static bool parse_text(const char *text, void *value, GError **error G_GNUC_UNUSED)
+{
+    g_free(*(char **)value);
+    *(char **)value = g_strdup(text);
+    return true;
+}
+
+static bool parse_list_item(const char *text, void *value, GError **error G_GNUC_UNUSED)
+{
+    GStrv *list = value;
+    unsigned length = *list ? g_strv_length(*list) : 0;
+
+    *list = g_renew(char *, *list, length + 2);
+    (*list)[length] = g_strdup(text);
+    (*list)[length + 1] = NULL;
+    return true;
+}
+
+static bool parse_scheduler(const char *text, void *value, GError **error)
+{
+    int choice = tl_cli_choose("source", text, tl_scheduler_source_names, error);
+
+    *(enum tl_scheduler_source *)value = MAX(choice, 0);
+    return choice >= 0;
+}
+
+static bool parse_buffer_size(const char *text, void *value, GError **error)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    const char *units = "kmg";
+    char *rest;
+    double bytes = g_ascii_strtod(lower, &rest);
+    const char *unit = *rest ? strchr(units, *rest) : NULL;
+
+    if (unit) {
+        bytes *= 1 << (10 * (unit - units + 1));
+        rest++;
+    }
+    if (g_strv_contains((const char *[]){"", "b", "ib", NULL}, rest) &&
+        bytes >= SMALLEST_BUFFER_BYTES && bytes <= LARGEST_BUFFER_BYTES) {
+        *(uint64_t *)value = (uint64_t)bytes;
+        return true;
+    }
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is not a size from 4K to 1G", text);
+    return false;
+}
+
+#define AT(member) offsetof(struct tl_record_settings, member)
+
+static const struct option_row {
+    const char *name;
+    char letter;
+    value_parser *parse;
+    size_t offset;
+    const char *placeholder; /* NULL for a flag */
+    const char *help;
+} rows[] = {
+    {"output", 'o', parse_text, AT(recorder.output), "DIR",
+     "The new folder to record into (default: PROGRAM-N.threadlane)"},
+    {"scheduler", 0, parse_scheduler, AT(recorder.scheduler), "SOURCE",
+     "auto (the default), tracepoints, switches or none"},
+    {"no-contention", 0, parse_flag, AT(recorder.no_contention), NULL,
+     "Load nothing into the program: no locks, waits or I/O"},
+    {"wait-descendants", 0, parse_flag, AT(recorder.wait_descendants), NULL,
+     "Record until all descendants have ended, daemons too"},
+    {"load-everywhere", 0, parse_flag, AT(recorder.load_everywhere), NULL,
+     "Load LTTng at the start of every process, not at its first thread"},
+    {"buffer-size", 0, parse_buffer_size, AT(recorder.buffer_bytes), "SIZE",
+     "The wrappers' buffer for each process and core (default: 4M)"},
+    {"scheduler-buffer-size", 0, parse_buffer_size, AT(recorder.scheduler_buffer_bytes), "SIZE",
+     "The kernel's buffer for each core (default: 4M)"},
+    {"symbol-path", 0, parse_list_item, AT(symbol_paths), "DIR",
+     "Also look here for debug files; may be repeated"},
+};
+
+void tl_record_settings_clear(struct tl_record_settings *settings)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        void *value = (char *)settings + rows[i].offset;
+
+        if (rows[i].parse == parse_text)
+            g_free(*(char **)value);
+        else if (rows[i].parse == parse_list_item)
+            g_strfreev(*(GStrv *)value);
+    }
+}
+
+bool tl_record_settings_set(struct tl_record_settings *settings, const char *name, const char *text,
+                            GError **error)
+{
+    for (const struct option_row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
+        if (!g_str_equal(name, row->name) && !(strlen(name) == 1 && *name == row->letter))
+            continue;
+        if (row->parse(text, (char *)settings + row->offset, error))
+            return true;
+        g_prefix_error(error, "--%s: ", row->name);
+        return false;
+    }
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "unknown option '%s'", name);
+    return false;
+}
+
+static gboolean take_option(const char *typed, const char *text, void *settings, GError **error)
+{
+    return tl_record_settings_set(settings, typed + strspn(typed, "-"), text, error);
+}
+
+GOptionGroup *tl_record_settings_options(struct tl_record_settings *settings)
+{
+    GOptionGroup *group = g_option_group_new("record", "", "", settings, NULL);
+
+    for (const struct option_row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
+        GOptionEntry entries[] = {
+            {row->name, row->letter,
+             row->placeholder ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
+             G_OPTION_ARG_CALLBACK, take_option, row->help, row->placeholder},
+            {0},
+        };
+
+        g_option_group_add_entries(group, entries);
+    }
+    return group;
+}

@@ -1,0 +1,21 @@
+/* Making and removing the folders that a recording needs. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Makes `path`, which must be new, or else PROGRAM-N.threadlane with the next number. */
+char *tl_folder_create_recording(const char *path, const char *program, GError **error);
+
+/*
+ * Makes a temporary folder with a path short enough for sockets, and locks it through `lock_fd`.
+ * First removes this user's earlier ones that nobody has locked, which a killed recorder left.
+ */
+char *tl_folder_create_temporary(int *lock_fd, GError **error);
+
+/* These two do not follow links. */
+void tl_folder_remove(const char *path);
+void tl_folder_reclaim(const char *path);
+
+/* The room left on its file system, or INT64_MAX where that is not known. */
+int64_t tl_folder_free_bytes(const char *path);

@@ -1,0 +1,107 @@
+#include "daemon.h"
+
+#include "keeper.h"
+#include "tracer/record/failure.h"
+#include "tracer/record/folder.h"
+
+#include <fcntl.h>
+#include <lttng/ust-ctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_BUFFER_BYTES = 4 << 20,
+    DEFAULT_BYTES_ON_ALL_CORES = 32 << 20,
+    SMALLEST_BUFFER_BYTES = 32 << 10,
+    /* One process's buffers take at most about this part of what is free in /dev/shm. */
+    SHARED_MEMORY_PARTS = 16,
+    REPORT_TIMEOUT_MS = (TL_KEEPER_DEADLINE_S + 5) * 1000,
+};
+
+static uint64_t fit_buffer(uint64_t asked_bytes, int cpu_count)
+{
+    uint64_t room = tl_folder_free_bytes("/dev/shm") / cpu_count;
+    uint64_t usual = (uint64_t)MIN(DEFAULT_BUFFER_BYTES, DEFAULT_BYTES_ON_ALL_CORES / cpu_count);
+    uint64_t bytes =
+        asked_bytes ? MIN(asked_bytes, room / 2) : MIN(usual, room / SHARED_MEMORY_PARTS);
+
+    if (room / 4 < SMALLEST_BUFFER_BYTES)
+        return 0;
+    return UINT64_C(1) << (g_bit_storage(MAX(bytes, SMALLEST_BUFFER_BYTES)) - 1);
+}
+
+/*
+ * LTTng-UST awaits daemons on a page that all its users share. Where that is absent it forks to
+ * make it, and the program would see a child that it never had.
+ */
+static void create_wait_page(const char *name, mode_t mode)
+{
+    int fd = shm_open(name, O_RDWR | O_CREAT | O_EXCL, mode);
+
+    if (fd >= 0 && (fchmod(fd, mode) != 0 || ftruncate(fd, getpagesize()) != 0))
+        shm_unlink(name);
+    close(fd);
+}
+
+bool tl_daemon_launch(struct tl_daemon *daemon, const char *output, uint64_t asked_bytes,
+                      int cpu_count, GError **error)
+{
+    g_autofree char *users_page = g_strdup_printf("/" LTTNG_UST_WAIT_FILENAME "-%u", getuid());
+    struct tl_keeper_order order = {NULL, output, fit_buffer(asked_bytes, cpu_count)};
+
+    if (!order.buffer_bytes)
+        return tl_fail(error, "/dev/shm has no room for its buffers");
+    if (mkdir(output, 0777) != 0)
+        return tl_fail_errno(error, "cannot create %s", output);
+    order.home = daemon->home = tl_folder_create_temporary(&daemon->home_lock, error);
+    if (!daemon->home)
+        return false;
+    create_wait_page("/" LTTNG_UST_WAIT_FILENAME, 0666);
+    create_wait_page(users_page, 0640);
+    return tl_helper_start(&daemon->keeper, "lttng-keeper", tl_keeper_main, &order) ||
+           tl_fail_errno(error, "cannot start a process");
+}
+
+void tl_daemon_clear(struct tl_daemon *daemon)
+{
+    struct tl_keeper_report report;
+
+    if (daemon->keeper.pid) {
+        shutdown(daemon->keeper.socket, SHUT_WR);
+        while (tl_helper_receive(&daemon->keeper, &report, sizeof report, REPORT_TIMEOUT_MS))
+            continue;
+        tl_helper_end(&daemon->keeper);
+    }
+    if (daemon->home) {
+        tl_folder_remove(daemon->home);
+        close(daemon->home_lock);
+    }
+    g_clear_pointer(&daemon->home, g_free);
+}
+
+static bool await_report(struct tl_daemon *daemon, struct tl_keeper_report *report, GError **error)
+{
+    if (tl_helper_receive(&daemon->keeper, report, sizeof *report, REPORT_TIMEOUT_MS))
+        return !report->failure[0] || tl_fail(error, "%s", report->failure);
+    tl_helper_end(&daemon->keeper);
+    return tl_fail(error, "the process that controls lttng-sessiond was killed or stopped");
+}
+
+bool tl_daemon_await_start(struct tl_daemon *daemon, GError **error)
+{
+    return await_report(daemon, &(struct tl_keeper_report){0}, error);
+}
+
+bool tl_daemon_finish(struct tl_daemon *daemon, uint64_t *discarded_events, GError **error)
+{
+    struct tl_keeper_report report = {0};
+
+    shutdown(daemon->keeper.socket, SHUT_WR);
+
+    bool finished = await_report(daemon, &report, error);
+
+    *discarded_events = report.discarded_events;
+    return finished;
+}

@@ -1,0 +1,26 @@
+/*
+ * The process that owns one recording's private LTTng daemon.
+ *
+ * It reports once when tracing has started or failed. When its socket closes, whether the recorder
+ * closed it or died, it has the daemon write everything, ends it, removes its folder and reports
+ * again. Each step has a deadline, after which the daemon is killed so that the step fails.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define TL_KEEPER_DEADLINE_S 10
+
+struct tl_keeper_order {
+    const char *home;   /* a temporary folder, which becomes LTTNG_HOME */
+    const char *output; /* an existing folder for the traces */
+    uint64_t buffer_bytes;
+};
+
+struct tl_keeper_report {
+    uint64_t discarded_events;
+    char failure[256]; /* empty for success */
+};
+
+/* A tl_helper_main, which takes a struct tl_keeper_order. */
+void tl_keeper_main(int socket, void *order);

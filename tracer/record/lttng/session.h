@@ -1,0 +1,12 @@
+/* The LTTng session, through liblttng-ctl. Each call blocks for as long as the daemon takes. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* `buffer_bytes` is the events channel's size for each process and core. */
+bool tl_session_start(const char *output, uint64_t buffer_bytes, GError **error);
+
+/* Returns when all events are in the files. */
+bool tl_session_stop(uint64_t *discarded_events, GError **error);

@@ -1,0 +1,29 @@
+/* The cores that the program may use, and how their time has been spent. */
+#pragma once
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TL_MAX_CPUS 8192
+
+struct tl_machine {
+    int cpu_count; /* above the number of every core, online or not */
+    int allowed_count;
+    cpu_set_t allowed[TL_MAX_CPUS / CPU_SETSIZE];
+    double cpu_quota; /* in cores, or 0 for none */
+};
+
+/* Sums over the allowed cores, since the machine started. */
+struct tl_core_times {
+    int64_t idle_ns, steal_ns;
+};
+
+void tl_machine_inspect(struct tl_machine *machine);
+bool tl_machine_read_times(const struct tl_machine *machine, struct tl_core_times *times);
+
+/*
+ * The tightest CPU quota of a cgroup and its ancestors, in cores, or 0. `membership` is the text of
+ * /proc/PID/cgroup, and `root` is where the hierarchies are mounted.
+ */
+double tl_cgroup_cpu_quota(const char *membership, const char *root);

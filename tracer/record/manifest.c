@@ -1,0 +1,80 @@
+#include "manifest.h"
+
+#include "failure.h"
+
+#include <threadlane/recording.h>
+
+#include <json.h>
+#include <sys/utsname.h>
+
+static json_object *text(const char *bytes)
+{
+    g_autofree char *valid = g_utf8_make_valid(bytes, -1);
+
+    return json_object_new_string(valid);
+}
+
+static json_object *text_list(char *const *items, size_t count)
+{
+    json_object *list = json_object_new_array();
+
+    for (size_t i = 0; i < count; i++)
+        json_object_array_add(list, text(items[i]));
+    return list;
+}
+
+static json_object *number_if(bool known, int64_t number)
+{
+    return known ? json_object_new_int64(number) : NULL;
+}
+
+static json_object *describe(const struct tl_capture *capture, int exit_status)
+{
+    bool finished = capture->end_ns;
+    double quota = capture->machine.cpu_quota;
+    struct utsname system;
+
+    uname(&system);
+
+    const struct {
+        const char *key;
+        json_object *value;
+    } members[] = {
+        {"format", text("threadlane")},
+        {"version", json_object_new_int(TL_FORMAT_VERSION)},
+        {"command", text_list(capture->command, g_strv_length((char **)capture->command))},
+        {"host", text(system.nodename)},
+        {"kernel", text(system.release)},
+        {"recorder", text(THREADLANE_VERSION)},
+        {"cpus", json_object_new_int(capture->machine.allowed_count)},
+        {"cpu_quota", quota > 0 ? json_object_new_double(quota) : NULL},
+        {"scheduler", text(tl_scheduler_source_names[capture->scheduler])},
+        {"contention", json_object_new_boolean(capture->has_wrappers)},
+        {"pid", json_object_new_int(capture->pid)},
+        {"start_ns", json_object_new_int64(capture->start_ns)},
+        {"end_ns", number_if(finished, capture->end_ns)},
+        {"exit_status", number_if(exit_status >= 0, exit_status)},
+        {"steal_ns", number_if(capture->steal_ns >= 0, capture->steal_ns)},
+        {"finished", json_object_new_boolean(finished)},
+        {"complete", json_object_new_boolean(finished && capture->missing->len == 0)},
+        {"missing", text_list((char **)capture->missing->pdata, capture->missing->len)},
+    };
+    json_object *manifest = json_object_new_object();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        json_object_object_add(manifest, members[i].key, members[i].value);
+    return manifest;
+}
+
+bool tl_manifest_write(const struct tl_capture *capture, int exit_status, GError **error)
+{
+    json_object *manifest = describe(capture, exit_status);
+    int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+    g_autofree char *content =
+        g_strconcat(json_object_to_json_string_ext(manifest, style), "\n", NULL);
+    g_autofree char *path = g_build_filename(capture->path, TL_MANIFEST_FILE, NULL);
+    g_autoptr(GError) cause = NULL;
+
+    json_object_put(manifest);
+    return g_file_set_contents(path, content, -1, &cause) || tl_fail(error, "%s", cause->message);
+}

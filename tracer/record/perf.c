@@ -1,0 +1,249 @@
+#include "perf.h"
+
+#include "clock.h"
+#include "failure.h"
+#include "perf_ring.h"
+#include "procfs.h"
+
+#include <threadlane/recording.h>
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_RING_BYTES = 4 << 20,
+    DEFAULT_BYTES_ON_ALL_CORES = 128 << 20,
+};
+
+struct tl_perf {
+    struct tl_capture *capture;
+    GPtrArray *rings;
+    struct tl_ring **heap;  /* the rings that have a record waiting, earliest first */
+    struct pollfd *watched; /* each ring, then the caller's descriptor */
+    uint64_t lost;
+};
+
+struct tl_perf *tl_perf_create(struct tl_capture *capture)
+{
+    struct tl_perf *perf = g_new0(struct tl_perf, 1);
+
+    perf->capture = capture;
+    perf->rings = g_ptr_array_new_with_free_func((GDestroyNotify)tl_ring_destroy);
+    return perf;
+}
+
+void tl_perf_destroy(struct tl_perf *perf)
+{
+    if (!perf)
+        return;
+    g_ptr_array_unref(perf->rings);
+    g_free(perf->heap);
+    g_free(perf->watched);
+    g_free(perf);
+}
+
+static bool explain_refusal(const struct tl_perf_request *request, GError **error)
+{
+    int cause = errno;
+    int64_t paranoia = 0;
+
+    if (cause != EACCES && cause != EPERM && cause != ENOSYS)
+        return tl_fail_errno(error, "perf_event_open failed");
+    if (cause == EACCES && request->attributes.type == PERF_TYPE_TRACEPOINT)
+        return tl_fail(error, "kernel tracepoints need root, or CAP_PERFMON");
+    if (cause == EACCES && tl_read_number("/proc/sys/kernel/perf_event_paranoid", &paranoia) &&
+        paranoia > 2)
+        return tl_fail(error,
+                       "kernel.perf_event_paranoid is %" PRId64
+                       "; run `sudo sysctl kernel.perf_event_paranoid=2`",
+                       paranoia);
+    return tl_fail(error,
+                   "perf_event_open is refused (%s); if this is a container, start it with "
+                   "`--cap-add PERFMON`",
+                   g_strerror(cause));
+}
+
+static struct tl_ring *find_ring(struct tl_perf *perf, tl_perf_handler *handler, int cpu)
+{
+    for (unsigned i = 0; i < perf->rings->len; i++) {
+        struct tl_ring *ring = perf->rings->pdata[i];
+
+        if (ring->cpu == cpu && ring->request.handler == handler)
+            return ring;
+    }
+    return NULL;
+}
+
+bool tl_perf_open(struct tl_perf *perf, const struct tl_perf_request *request, GError **error)
+{
+    pid_t pid = request->machine_wide ? -1 : perf->capture->pid;
+
+    /* All cores, not just the allowed ones: the program may change its affinity. */
+    for (int cpu = 0; cpu < perf->capture->machine.cpu_count; cpu++) {
+        struct tl_ring *ring = find_ring(perf, request->handler, cpu);
+
+        if (!ring) {
+            ring = tl_ring_create(request, cpu);
+            g_ptr_array_add(perf->rings, ring);
+        }
+        if (tl_ring_add_event(ring, request, pid))
+            continue;
+
+        bool offline = errno == ENODEV;
+
+        if (!offline)
+            explain_refusal(request, error);
+        if (ring->fds->len == 0)
+            g_ptr_array_remove(perf->rings, ring);
+        if (!offline)
+            return false;
+    }
+    return true;
+}
+
+static bool map_rings(struct tl_perf *perf, size_t bytes)
+{
+    for (unsigned i = 0; i < perf->rings->len; i++)
+        tl_ring_unmap(perf->rings->pdata[i]);
+    for (unsigned i = 0; i < perf->rings->len; i++) {
+        struct tl_ring *ring = perf->rings->pdata[i];
+        size_t share = bytes / MAX(ring->request.ring_divisor, 1);
+
+        if (!tl_ring_map(ring, MAX(share, (size_t)getpagesize())))
+            return false;
+    }
+    return true;
+}
+
+bool tl_perf_map(struct tl_perf *perf, GError **error)
+{
+    const struct tl_capture *capture = perf->capture;
+    size_t asked = capture->options->scheduler_buffer_bytes
+                       ?: (size_t)MIN(DEFAULT_RING_BYTES,
+                                      DEFAULT_BYTES_ON_ALL_CORES / capture->machine.cpu_count);
+    unsigned count = perf->rings->len;
+
+    for (size_t bytes = (size_t)1 << (g_bit_storage(asked) - 1); !map_rings(perf, bytes);
+         bytes /= 2) {
+        if (bytes <= (size_t)getpagesize())
+            return tl_fail(error, "no locked memory is left for perf's buffers; raise `ulimit -l`");
+    }
+    perf->heap = g_new(struct tl_ring *, count);
+    perf->watched = g_new0(struct pollfd, count + 1);
+    for (unsigned i = 0; i < count; i++) {
+        const struct tl_ring *ring = perf->rings->pdata[i];
+
+        perf->watched[i] = (struct pollfd){g_array_index(ring->fds, int, 0), POLLIN, 0};
+    }
+    return true;
+}
+
+void tl_perf_enable(struct tl_perf *perf)
+{
+    for (unsigned i = 0; i < perf->rings->len; i++) {
+        struct tl_ring *ring = perf->rings->pdata[i];
+
+        if (ring->request.machine_wide)
+            tl_ring_control(ring, PERF_EVENT_IOC_ENABLE);
+    }
+}
+
+void tl_perf_wait(struct tl_perf *perf, int fd, int64_t until_ns)
+{
+    unsigned count = perf->rings->len;
+    int64_t wait_ns = MAX(until_ns - tl_now_ns(), 0);
+
+    perf->watched[count] = (struct pollfd){fd, POLLIN, 0};
+    ppoll(perf->watched, count + 1,
+          &(struct timespec){wait_ns / TL_SECOND_NS, wait_ns % TL_SECOND_NS}, NULL);
+    /* An event whose tasks have all ended would make every later call return at once. */
+    for (unsigned i = 0; i < count; i++) {
+        if (perf->watched[i].revents & POLLHUP)
+            perf->watched[i].fd = -1;
+    }
+}
+
+static void write_loss(struct tl_perf *perf, struct tl_ring *ring, int64_t end_ns, uint64_t count)
+{
+    struct tl_loss_record loss = {
+        .begin_ns = MAX(ring->last_ns, perf->capture->start_ns),
+        .end_ns = end_ns,
+        .count = count,
+        .source = TL_LOSS_SCHEDULER,
+    };
+
+    ring->lost += count;
+    perf->lost += count;
+    tl_ctf_write_record(perf->capture->ctf, (struct tl_place){ring->cpu, end_ns}, TL_RECORD_loss,
+                        &loss);
+}
+
+static void handle_next(struct tl_perf *perf, struct tl_ring *ring)
+{
+    const struct tl_perf_record *record = &ring->next;
+
+    if (record->type == PERF_RECORD_LOST) {
+        const struct {
+            uint64_t event_id, count;
+        } *lost = (const void *)record->body;
+
+        write_loss(perf, ring, record->place.time_ns, lost->count);
+    } else {
+        ring->request.handler(ring->request.state, perf->capture, record);
+    }
+    tl_ring_advance(ring);
+}
+
+static void sift_down(struct tl_ring **heap, unsigned count, unsigned at)
+{
+    struct tl_ring *moved = heap[at];
+
+    for (unsigned child; (child = 2 * at + 1) < count; at = child) {
+        if (child + 1 < count &&
+            heap[child + 1]->next.place.time_ns < heap[child]->next.place.time_ns)
+            child++;
+        if (moved->next.place.time_ns <= heap[child]->next.place.time_ns)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+void tl_perf_drain(struct tl_perf *perf, int64_t until_ns)
+{
+    struct tl_ring **heap = perf->heap;
+    unsigned count = 0;
+
+    for (unsigned i = 0; i < perf->rings->len; i++) {
+        if (tl_ring_peek(perf->rings->pdata[i], until_ns))
+            heap[count++] = perf->rings->pdata[i];
+    }
+    for (unsigned i = count / 2; i-- > 0;)
+        sift_down(heap, count, i);
+    while (count) {
+        handle_next(perf, heap[0]);
+        if (!tl_ring_peek(heap[0], until_ns))
+            heap[0] = heap[--count];
+        sift_down(heap, count, 0);
+    }
+}
+
+void tl_perf_finish(struct tl_perf *perf, int64_t end_ns)
+{
+    for (unsigned i = 0; i < perf->rings->len; i++)
+        tl_ring_control(perf->rings->pdata[i], PERF_EVENT_IOC_DISABLE);
+    tl_perf_drain(perf, end_ns);
+    for (unsigned i = 0; i < perf->rings->len; i++) {
+        uint64_t count = tl_ring_count_unannounced_losses(perf->rings->pdata[i]);
+
+        if (count)
+            write_loss(perf, perf->rings->pdata[i], end_ns, count);
+    }
+    if (perf->lost)
+        tl_capture_lacks(perf->capture,
+                         "The kernel dropped %" PRIu64 " scheduler events; raise "
+                         "--scheduler-buffer-size, and `ulimit -l` with it.",
+                         perf->lost);
+}

@@ -1,0 +1,50 @@
+/*
+ * The kernel's records, through perf_event_open.
+ *
+ * A feed is one or more events of the same layout, with a ring on each core. The records of all
+ * feeds reach their handlers in the order of time, so a thread's birth comes before all that it
+ * does on any core. Losses are written to the recording here.
+ */
+#pragma once
+
+#include "source.h"
+
+#include <linux/perf_event.h>
+
+struct tl_perf_record {
+    uint32_t type;
+    uint16_t misc;
+    pid_t pid, tid;        /* what was running, in the recorder's PID namespace; else 0 or -1 */
+    struct tl_place place; /* the core and the time */
+    const uint8_t *body;   /* after the header; in a sample, after the time */
+    size_t size;
+};
+
+typedef void tl_perf_handler(void *state, struct tl_capture *capture,
+                             const struct tl_perf_record *record);
+
+struct tl_perf_request {
+    /* The event. The ids, the time, the clock and inheritance are added. */
+    struct perf_event_attr attributes;
+    const char *filter;    /* of a tracepoint, or NULL */
+    bool machine_wide;     /* otherwise it follows the program, from its exec on */
+    unsigned ring_divisor; /* for a quiet feed: its rings are this many times smaller */
+    tl_perf_handler *handler;
+    void *state;
+};
+
+struct tl_perf *tl_perf_create(struct tl_capture *capture);
+void tl_perf_destroy(struct tl_perf *perf);
+
+/* Requests with the same handler make one feed. */
+bool tl_perf_open(struct tl_perf *perf, const struct tl_perf_request *request, GError **error);
+/* Makes the rings of all feeds, as large as asked or as the limit on locked memory allows. */
+bool tl_perf_map(struct tl_perf *perf, GError **error);
+void tl_perf_enable(struct tl_perf *perf);
+
+/* Returns when a ring is filling, `fd` is readable, or the time has come. */
+void tl_perf_wait(struct tl_perf *perf, int fd, int64_t until_ns);
+/* `until_ns` must have passed, or a record could overtake its cause on another core. */
+void tl_perf_drain(struct tl_perf *perf, int64_t until_ns);
+/* The last drain. */
+void tl_perf_finish(struct tl_perf *perf, int64_t end_ns);

@@ -1,0 +1,36 @@
+/* One ring that the kernel writes perf records into, and the events that feed it. */
+#pragma once
+
+#include "perf.h"
+
+struct tl_ring {
+    struct tl_perf_request request; /* of its first event */
+    int cpu;
+    GArray *fds; /* the first owns the memory */
+    struct perf_event_mmap_page *page;
+    size_t data_bytes;
+    uint64_t head, tail;
+    struct tl_perf_record next; /* the record at `tail`, after a successful peek */
+    size_t next_bytes;
+    uint8_t *unwrapped; /* a copy of a record that runs over the end */
+    int64_t last_ns;    /* the time of the last record handled */
+    uint64_t lost;      /* as many as the kernel has announced */
+};
+
+struct tl_ring *tl_ring_create(const struct tl_perf_request *request, int cpu);
+void tl_ring_destroy(struct tl_ring *ring);
+
+/* Opens an event into the ring, for `pid` or -1. Sets errno on failure, as does the next. */
+bool tl_ring_add_event(struct tl_ring *ring, const struct tl_perf_request *request, pid_t pid);
+bool tl_ring_map(struct tl_ring *ring, size_t data_bytes);
+void tl_ring_unmap(struct tl_ring *ring);
+/* PERF_EVENT_IOC_ENABLE or PERF_EVENT_IOC_DISABLE, for all its events. */
+void tl_ring_control(struct tl_ring *ring, unsigned long command);
+
+/* Fills `next` if a record no later than `until_ns` is waiting. */
+bool tl_ring_peek(struct tl_ring *ring, int64_t until_ns);
+/* Gives that record's room back to the kernel. */
+void tl_ring_advance(struct tl_ring *ring);
+
+/* Losses that no record has announced, since that takes a later record. 0 before Linux 6.0. */
+uint64_t tl_ring_count_unannounced_losses(const struct tl_ring *ring);

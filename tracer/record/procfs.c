@@ -1,0 +1,68 @@
+#include "procfs.h"
+
+#include <unistd.h>
+
+bool tl_read_number(const char *path, int64_t *number)
+{
+    g_autofree char *text = NULL;
+    char *end;
+
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return false;
+    *number = g_ascii_strtoll(text, &end, 10);
+    return end != text;
+}
+
+bool tl_procfs_is_ours(void)
+{
+    g_autofree char *self = g_file_read_link("/proc/self", NULL);
+
+    return self && g_ascii_strtoll(self, NULL, 10) == getpid();
+}
+
+char *tl_procfs_read(pid_t pid, pid_t tid, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", pid, tid, name);
+    char *text = NULL;
+
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+}
+
+char tl_procfs_state(pid_t pid, pid_t tid)
+{
+    g_autofree char *stat = tl_procfs_read(pid, tid, "stat");
+    /* The state follows the name, which may itself hold parentheses. */
+    const char *name_end = g_strrstr(stat ?: "", ") ");
+
+    return name_end ? name_end[2] : '\0';
+}
+
+static void append_id(GArray *ids, const char *text)
+{
+    pid_t id = (pid_t)g_ascii_strtoll(text, NULL, 10);
+
+    if (id > 0)
+        g_array_append_val(ids, id);
+}
+
+GArray *tl_procfs_list_threads(pid_t pid)
+{
+    GArray *tids = g_array_new(false, false, sizeof(pid_t));
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        append_id(tids, name);
+    return tids;
+}
+
+GArray *tl_procfs_list_children(pid_t pid, pid_t tid)
+{
+    GArray *pids = g_array_new(false, false, sizeof(pid_t));
+    g_autofree char *text = tl_procfs_read(pid, tid, "children");
+    g_auto(GStrv) words = g_strsplit(text ?: "", " ", -1);
+
+    for (char **word = words; *word; word++)
+        append_id(pids, *word);
+    return pids;
+}

@@ -1,0 +1,22 @@
+/* Reading the kernel's small files, and the program's tasks in /proc. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Whether the file begins with a number. */
+bool tl_read_number(const char *path, int64_t *number);
+
+/* False where /proc belongs to another PID namespace, so that our ids mean other tasks there. */
+bool tl_procfs_is_ours(void);
+
+/* The text of /proc/PID/task/TID/NAME, or NULL once the task is gone. */
+char *tl_procfs_read(pid_t pid, pid_t tid, const char *name);
+/* The task's state, as a letter of ps(1), or 0 once it is gone. */
+char tl_procfs_state(pid_t pid, pid_t tid);
+
+/* Arrays of pid_t. */
+GArray *tl_procfs_list_threads(pid_t pid);
+GArray *tl_procfs_list_children(pid_t pid, pid_t tid);

@@ -1,0 +1,224 @@
+#include "recorder.h"
+
+#include "clock.h"
+#include "failure.h"
+#include "folder.h"
+#include "launch.h"
+#include "manifest.h"
+#include "sources.h"
+#include "supervisor.h"
+#include "tasks.h"
+
+#include <threadlane/recording.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    /* Collection stops while this much of the disk, or a quarter of what was free, is left. */
+    DISK_MARGIN_BYTES = 64 << 20,
+    /* Held back for the last manifest, in case something else fills the disk. */
+    RESERVE_BYTES = 64 << 10,
+    /* Where allowed: a recorder that waits behind a crowd of busy threads loses their events. */
+    RECORDER_NICENESS = -15,
+    IDLE_STEP_MS = 50,
+};
+
+struct recorder {
+    struct tl_capture capture;
+    struct tl_launch launch;
+    struct tl_signals signals;
+    struct tl_supervisor supervisor;
+    struct tl_sources *sources; /* NULL once collection has stopped */
+    int64_t disk_margin_bytes;
+    int reserve_fd;
+    int former_niceness;
+    struct rlimit former_files;
+};
+
+/* After the fork, so that the program inherits none of it. */
+static void widen_own_limits(struct recorder *recorder)
+{
+    recorder->former_niceness = getpriority(PRIO_PROCESS, 0);
+    setpriority(PRIO_PROCESS, 0, MIN(recorder->former_niceness, RECORDER_NICENESS));
+    getrlimit(RLIMIT_NOFILE, &recorder->former_files);
+    setrlimit(RLIMIT_NOFILE,
+              &(struct rlimit){recorder->former_files.rlim_max, recorder->former_files.rlim_max});
+}
+
+static bool create_recording(struct recorder *recorder, GError **error)
+{
+    struct tl_capture *capture = &recorder->capture;
+
+    capture->path =
+        tl_folder_create_recording(capture->options->output, capture->command[0], error);
+    if (!capture->path)
+        return false;
+
+    g_autofree char *trace = g_build_filename(capture->path, TL_RECORDER_TRACE_DIR, NULL);
+
+    recorder->reserve_fd = open(capture->path, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    fallocate(recorder->reserve_fd, 0, 0, RESERVE_BYTES);
+    recorder->disk_margin_bytes = MIN(DISK_MARGIN_BYTES, tl_folder_free_bytes(capture->path) / 4);
+    capture->ctf = tl_ctf_create(trace, capture->machine.cpu_count, error);
+    capture->tasks = tl_tasks_create(capture->ctf);
+    return capture->ctf;
+}
+
+static bool start_program(struct recorder *recorder, GError **error)
+{
+    struct tl_capture *capture = &recorder->capture;
+
+    recorder->sources = tl_sources_start(capture, error);
+    if (!recorder->sources)
+        return false;
+    tl_sources_begin(recorder->sources);
+    capture->start_ns = tl_now_ns();
+    if (!tl_manifest_write(capture, -1, error))
+        return false;
+    tl_supervisor_init(&recorder->supervisor, capture->options, &recorder->signals, capture->pid);
+    capture->start_ns = tl_now_ns();
+    return tl_launch_release(&recorder->launch, capture->command, capture->environment, error);
+}
+
+static void stop_collecting(struct recorder *recorder)
+{
+    tl_sources_stop(recorder->sources);
+    g_clear_pointer(&recorder->sources, tl_sources_destroy);
+    close(recorder->reserve_fd);
+    recorder->reserve_fd = -1;
+}
+
+/* The program may need the disk too, so the recording never takes the last of it. */
+static void watch_disk(struct recorder *recorder)
+{
+    struct tl_capture *capture = &recorder->capture;
+    int cause = tl_ctf_error(capture->ctf);
+
+    if (!cause && tl_folder_free_bytes(capture->path) > recorder->disk_margin_bytes)
+        return;
+    stop_collecting(recorder);
+    tl_capture_lacks(capture, "Collection stopped after %.2f s, while the program ran on: %s.",
+                     (double)(capture->end_ns - capture->start_ns) / TL_SECOND_NS,
+                     cause ? g_strerror(cause) : "the disk was nearly full");
+    tl_manifest_write(capture, -1, NULL);
+}
+
+static void note_loose_ends(struct tl_capture *capture)
+{
+    g_autoptr(GHashTable) living = tl_tasks_living_processes(capture->tasks);
+    unsigned count = g_hash_table_size(living);
+
+    if (tl_ctf_error(capture->ctf))
+        tl_capture_lacks(capture, "The last events could not be written: %s.",
+                         g_strerror(tl_ctf_error(capture->ctf)));
+    if (count)
+        tl_capture_lacks(capture,
+                         "%u %s outlived the program; --wait-descendants records until all end.",
+                         count, count == 1 ? "process" : "processes");
+}
+
+static void follow_program(struct recorder *recorder)
+{
+    while (tl_supervisor_step(&recorder->supervisor)) {
+        if (recorder->sources) {
+            tl_sources_poll(recorder->sources);
+            watch_disk(recorder);
+        }
+        if (recorder->sources)
+            tl_sources_wait(recorder->sources, recorder->signals.fd);
+        else
+            poll(&(struct pollfd){recorder->signals.fd, POLLIN, 0}, 1, IDLE_STEP_MS);
+    }
+    if (recorder->sources) {
+        recorder->capture.fatal_signal = recorder->supervisor.fatal_signal;
+        stop_collecting(recorder);
+        note_loose_ends(&recorder->capture);
+    }
+}
+
+static struct tl_record_result *conclude(struct recorder *recorder)
+{
+    struct tl_capture *capture = &recorder->capture;
+    struct tl_record_result *result = g_new(struct tl_record_result, 1);
+    g_autoptr(GError) error = NULL;
+
+    if (!tl_manifest_write(capture, recorder->supervisor.exit_status, &error))
+        tl_capture_lacks(capture, "The manifest could not be finished: %s.", error->message);
+    g_ptr_array_add(capture->missing, NULL);
+    *result = (struct tl_record_result){
+        .path = g_steal_pointer(&capture->path),
+        .scheduler = capture->scheduler,
+        .exit_status = recorder->supervisor.exit_status,
+        .timed_out = recorder->supervisor.timed_out,
+        .duration_ns = capture->end_ns - capture->start_ns,
+        .threads = capture->tasks->threads_begun,
+        .processes = capture->tasks->processes_begun,
+        .missing = g_strdupv((char **)capture->missing->pdata),
+        .warning = g_steal_pointer(&capture->warning),
+    };
+    return result;
+}
+
+static void clear_recorder(struct recorder *recorder)
+{
+    struct tl_capture *capture = &recorder->capture;
+
+    tl_launch_abandon(&recorder->launch);
+    tl_sources_destroy(recorder->sources);
+    if (recorder->supervisor.pid)
+        tl_supervisor_clear(&recorder->supervisor);
+    tl_tasks_destroy(capture->tasks);
+    tl_ctf_destroy(capture->ctf);
+    close(recorder->reserve_fd);
+    if (capture->path)
+        tl_folder_remove(capture->path);
+    g_free(capture->path);
+    g_free(capture->warning);
+    g_strfreev(capture->environment);
+    g_ptr_array_unref(capture->missing);
+    setrlimit(RLIMIT_NOFILE, &recorder->former_files);
+    setpriority(PRIO_PROCESS, 0, recorder->former_niceness);
+    tl_signals_restore(&recorder->signals);
+}
+
+struct tl_record_result *tl_record(const struct tl_record_options *options, char *const *command,
+                                   GError **error)
+{
+    struct recorder recorder = {.reserve_fd = -1};
+    struct tl_record_result *result = NULL;
+
+    if (!tl_launch_hold(&recorder.launch, command, error))
+        return NULL;
+    recorder.capture = (struct tl_capture){
+        .options = options,
+        .command = command,
+        .executable = tl_executable_inspect(command[0]),
+        .pid = recorder.launch.pid,
+        .environment = g_get_environ(),
+        .missing = g_ptr_array_new_with_free_func(g_free),
+        .steal_ns = -1,
+    };
+    tl_machine_inspect(&recorder.capture.machine);
+    widen_own_limits(&recorder);
+    if (tl_signals_take(&recorder.signals, error) && create_recording(&recorder, error) &&
+        start_program(&recorder, error)) {
+        follow_program(&recorder);
+        result = conclude(&recorder);
+    }
+    clear_recorder(&recorder);
+    return result;
+}
+
+void tl_record_result_destroy(struct tl_record_result *result)
+{
+    if (!result)
+        return;
+    g_free(result->path);
+    g_free(result->warning);
+    g_strfreev(result->missing);
+    g_free(result);
+}

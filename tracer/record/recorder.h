@@ -1,0 +1,60 @@
+/*
+ * Runs a program and writes its recording.
+ *
+ * The recorder is one thread. It forks the program and holds it before its exec, starts every
+ * source of data (source.h), lets it go, and polls the sources until it ends.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TL_RECORD_ERROR g_quark_from_static_string("threadlane-record")
+
+/* Each code is the exit status that it calls for. */
+enum tl_record_error_code {
+    TL_RECORD_FAILED = 125,
+    TL_RECORD_CANNOT_EXECUTE = 126,
+    TL_RECORD_NOT_FOUND = 127,
+};
+
+/* After `auto`, in the order in which it tries them. */
+enum tl_scheduler_source {
+    TL_SOURCE_AUTO,
+    TL_SOURCE_TRACEPOINTS,
+    TL_SOURCE_SWITCHES,
+    TL_SOURCE_NONE,
+};
+
+/* By enum tl_scheduler_source, and NULL-terminated. */
+extern const char *const tl_scheduler_source_names[];
+
+/* Zero is the default of every member. */
+struct tl_record_options {
+    char *output; /* NULL numbers the recording after its program, in the current folder */
+    enum tl_scheduler_source scheduler;
+    bool no_contention;
+    bool load_everywhere;
+    bool wait_descendants;
+    int64_t duration_ns;
+    uint64_t buffer_bytes;           /* of the wrappers, for each process and core */
+    uint64_t scheduler_buffer_bytes; /* for each core */
+};
+
+typedef struct tl_record_result {
+    char *path;
+    enum tl_scheduler_source scheduler;
+    int exit_status; /* as a shell gives it */
+    bool timed_out;  /* the duration ran out, and the recorder ended the program */
+    int64_t duration_ns;
+    unsigned threads, processes;
+    GStrv missing; /* a sentence for each thing that the recording lacks */
+    char *warning; /* or NULL */
+} tl_record_result;
+
+/* On failure the program has not run, and no recording is left. */
+struct tl_record_result *tl_record(const struct tl_record_options *options, char *const *command,
+                                   GError **error);
+void tl_record_result_destroy(struct tl_record_result *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_record_result, tl_record_result_destroy)

@@ -1,0 +1,55 @@
+/*
+ * A source of data: one file in sources/, and one row of the table in sources.c.
+ *
+ * Sources know nothing of each other. What they have in common is the capture.
+ */
+#pragma once
+
+#include "ctf.h"
+#include "executable.h"
+#include "machine.h"
+#include "recorder.h"
+
+#include <sys/types.h>
+
+/* One recording in progress. */
+struct tl_capture {
+    const struct tl_record_options *options;
+    char *const *command;
+    char *path;
+    struct tl_executable executable;
+    struct tl_machine machine;
+    pid_t pid;
+    GStrv environment; /* the program's; a source may change it until it has begun */
+    enum tl_scheduler_source scheduler; /* the one in use, or being tried */
+    struct tl_ctf *ctf;
+    struct tl_perf *perf;
+    struct tl_tasks *tasks;
+    GPtrArray *missing;
+    char *warning;     /* a sentence about a fallback that lost nothing, or NULL */
+    bool has_wrappers; /* some process loaded them, or still may */
+    bool names_blocks; /* a source already tells why threads block */
+    int64_t start_ns;
+    int64_t end_ns;   /* 0 while collecting */
+    int64_t steal_ns; /* negative where unknown */
+    int fatal_signal; /* what killed the program, or 0 */
+};
+
+/* Adds a sentence about something that the recording lacks. */
+void tl_capture_lacks(struct tl_capture *capture, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Every function may be NULL. `state` is `state_size` bytes, zero at first. */
+struct tl_source {
+    size_t state_size;
+    bool (*wanted)(const struct tl_capture *capture);
+    /* Acquires what it needs, and writes nothing. Failing rules out `capture->scheduler`. */
+    bool (*start)(void *state, struct tl_capture *capture, GError **error);
+    /* All sources have started, and the program is about to. */
+    void (*begin)(void *state, struct tl_capture *capture);
+    /* Every few milliseconds, after the perf records so far have been handled. */
+    void (*poll)(void *state, struct tl_capture *capture, int64_t now_ns);
+    /* Writes what is left as of `capture->end_ns`. The program may still be running. */
+    void (*stop)(void *state, struct tl_capture *capture);
+    /* Follows every start, even one that failed. */
+    void (*clear)(void *state);
+};

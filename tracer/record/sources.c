@@ -1,0 +1,164 @@
+#include "sources.h"
+
+#include "clock.h"
+#include "perf.h"
+
+#include "tracer/shared/shared.h"
+
+#define POLL_INTERVAL_NS (TL_SHARED_SCAN_INTERVAL_MS * TL_MILLISECOND_NS)
+/* The most that a killed recorder loses. */
+#define FLUSH_INTERVAL_NS (200 * TL_MILLISECOND_NS)
+
+extern const struct tl_source tl_wrappers_source, tl_life_cycle_source, tl_tracepoints_source,
+    tl_switches_source, tl_polled_tasks_source, tl_polled_reasons_source, tl_machine_load_source;
+
+/* They start and begin in this order, and stop in the opposite one. */
+static const struct tl_source *const table[] = {
+    &tl_wrappers_source,     &tl_life_cycle_source,   &tl_tracepoints_source,
+    &tl_switches_source,     &tl_polled_tasks_source, &tl_polled_reasons_source,
+    &tl_machine_load_source,
+};
+
+enum {
+    SOURCE_COUNT = G_N_ELEMENTS(table),
+    /* The rows before this do not depend on the scheduler, and start only once. */
+    FIRST_SCHEDULER_ROW = 1,
+};
+
+const char *const tl_scheduler_source_names[] = {"auto", "tracepoints", "switches", "none", NULL};
+
+struct tl_sources {
+    struct tl_capture *capture;
+    void *states[SOURCE_COUNT]; /* NULL for a source that is not in use */
+    int64_t next_poll_ns, next_flush_ns;
+};
+
+void tl_capture_lacks(struct tl_capture *capture, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_ptr_array_add(capture->missing, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static bool start_rows(struct tl_sources *sources, int first, int end, GError **error)
+{
+    for (int i = first; i < end; i++) {
+        if (table[i]->wanted && !table[i]->wanted(sources->capture))
+            continue;
+        sources->states[i] = g_malloc0(MAX(table[i]->state_size, 1));
+        if (table[i]->start && !table[i]->start(sources->states[i], sources->capture, error))
+            return false;
+    }
+    return true;
+}
+
+static void clear_rows(struct tl_sources *sources, int first)
+{
+    g_clear_pointer(&sources->capture->perf, tl_perf_destroy);
+    for (int i = SOURCE_COUNT - 1; i >= first; i--) {
+        if (sources->states[i] && table[i]->clear)
+            table[i]->clear(sources->states[i]);
+        g_clear_pointer(&sources->states[i], g_free);
+    }
+}
+
+static bool try_scheduler(struct tl_sources *sources, enum tl_scheduler_source scheduler,
+                          GError **error)
+{
+    struct tl_capture *capture = sources->capture;
+
+    capture->scheduler = scheduler;
+    capture->names_blocks = false;
+    capture->perf = tl_perf_create(capture);
+    if (start_rows(sources, FIRST_SCHEDULER_ROW, SOURCE_COUNT, error) &&
+        tl_perf_map(capture->perf, error))
+        return true;
+    clear_rows(sources, FIRST_SCHEDULER_ROW);
+    return false;
+}
+
+static bool choose_scheduler(struct tl_sources *sources, GError **error)
+{
+    enum tl_scheduler_source asked = sources->capture->options->scheduler;
+    g_autoptr(GError) refusal = NULL;
+
+    if (asked != TL_SOURCE_AUTO) {
+        if (try_scheduler(sources, asked, error))
+            return true;
+        g_prefix_error(error, "cannot use --scheduler %s: ", tl_scheduler_source_names[asked]);
+        return false;
+    }
+    if (try_scheduler(sources, TL_SOURCE_TRACEPOINTS, NULL) ||
+        try_scheduler(sources, TL_SOURCE_SWITCHES, &refusal))
+        return true;
+    tl_capture_lacks(sources->capture, "There is no scheduler data: %s.", refusal->message);
+    return try_scheduler(sources, TL_SOURCE_NONE, error);
+}
+
+struct tl_sources *tl_sources_start(struct tl_capture *capture, GError **error)
+{
+    struct tl_sources *sources = g_new0(struct tl_sources, 1);
+
+    sources->capture = capture;
+    if (!start_rows(sources, 0, FIRST_SCHEDULER_ROW, error) || !choose_scheduler(sources, error))
+        g_clear_pointer(&sources, tl_sources_destroy);
+    return sources;
+}
+
+void tl_sources_destroy(struct tl_sources *sources)
+{
+    if (sources)
+        clear_rows(sources, 0);
+    g_free(sources);
+}
+
+void tl_sources_begin(struct tl_sources *sources)
+{
+    for (int i = 0; i < SOURCE_COUNT; i++) {
+        if (sources->states[i] && table[i]->begin)
+            table[i]->begin(sources->states[i], sources->capture);
+    }
+    tl_perf_enable(sources->capture->perf);
+    sources->next_poll_ns = tl_now_ns() + POLL_INTERVAL_NS;
+}
+
+void tl_sources_wait(struct tl_sources *sources, int fd)
+{
+    tl_perf_wait(sources->capture->perf, fd, sources->next_poll_ns);
+}
+
+void tl_sources_poll(struct tl_sources *sources)
+{
+    struct tl_capture *capture = sources->capture;
+
+    tl_perf_drain(capture->perf, tl_now_ns());
+
+    int64_t now_ns = tl_now_ns();
+
+    if (now_ns < sources->next_poll_ns)
+        return;
+    sources->next_poll_ns = now_ns + POLL_INTERVAL_NS;
+    for (int i = 0; i < SOURCE_COUNT; i++) {
+        if (sources->states[i] && table[i]->poll)
+            table[i]->poll(sources->states[i], capture, tl_now_ns());
+    }
+    if (now_ns >= sources->next_flush_ns) {
+        tl_ctf_flush(capture->ctf);
+        sources->next_flush_ns = now_ns + FLUSH_INTERVAL_NS;
+    }
+}
+
+void tl_sources_stop(struct tl_sources *sources)
+{
+    struct tl_capture *capture = sources->capture;
+
+    capture->end_ns = tl_now_ns();
+    tl_perf_finish(capture->perf, capture->end_ns);
+    for (int i = SOURCE_COUNT - 1; i >= 0; i--) {
+        if (sources->states[i] && table[i]->stop)
+            table[i]->stop(sources->states[i], capture);
+    }
+    tl_ctf_flush(capture->ctf);
+}

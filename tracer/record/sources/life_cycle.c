@@ -1,0 +1,125 @@
+/* Births, names and deaths of the program's threads, in rings that no flood of switches can fill.
+ */
+#include "tracer/record/failure.h"
+#include "tracer/record/perf.h"
+#include "tracer/record/tasks.h"
+
+struct fork_body {
+    uint32_t pid, parent_pid, tid, parent_tid;
+};
+
+struct comm_body {
+    uint32_t pid, tid;
+    char name[];
+};
+
+static void handle_fork(struct tl_tasks *tasks, const struct tl_perf_record *record)
+{
+    const struct fork_body *body = (const void *)record->body;
+    struct tl_task *parent = tl_tasks_find(tasks, (pid_t)body->parent_tid);
+    struct tl_task *task = tl_tasks_begin(tasks, record->place, (pid_t)body->pid, (pid_t)body->tid,
+                                          (pid_t)body->parent_tid);
+
+    if (!parent)
+        return;
+    parent->last_child_tid = task->tid;
+    tl_tasks_name(tasks, record->place, task, parent->name, false);
+}
+
+/*
+ * Two execs bring a task that was never forked: the program's first, and one by a thread other than
+ * the leader, which takes over the leader's id. Either is on the record's core at that moment.
+ */
+static struct tl_task *begin_at_exec(struct tl_tasks *tasks, const struct tl_perf_record *record)
+{
+    g_autoptr(GList) all = tl_tasks_list(tasks);
+    pid_t former_tid = 0;
+
+    for (GList *item = all; item; item = item->next) {
+        struct tl_task *task = item->data;
+
+        if (task->pid == record->pid && !task->exiting) {
+            former_tid = task->tid;
+            tl_tasks_end(tasks, record->place, task);
+        }
+    }
+
+    struct tl_task *task =
+        tl_tasks_begin(tasks, record->place, record->pid, record->tid, former_tid);
+
+    tl_tasks_switch_in(tasks, record->place, task);
+    return task;
+}
+
+static void handle_name(struct tl_tasks *tasks, const struct tl_perf_record *record)
+{
+    const struct comm_body *body = (const void *)record->body;
+    struct tl_task *task = tl_tasks_find(tasks, (pid_t)body->tid);
+    bool exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
+
+    if (exec && (!task || task->exiting))
+        task = begin_at_exec(tasks, record);
+    if (task)
+        tl_tasks_name(tasks, record->place, task, body->name, exec);
+}
+
+static void handle_exit(struct tl_capture *capture, const struct tl_perf_record *record)
+{
+    const struct fork_body *body = (const void *)record->body;
+    struct tl_task *task = tl_tasks_find(capture->tasks, (pid_t)body->tid);
+
+    /* A task wakes its joiner after this record. Tracepoints see that, and its last switch. */
+    if (task && capture->scheduler == TL_SOURCE_TRACEPOINTS)
+        task->exiting = true;
+    else if (task)
+        tl_tasks_end(capture->tasks, record->place, task);
+}
+
+static void handle(void *state G_GNUC_UNUSED, struct tl_capture *capture,
+                   const struct tl_perf_record *record)
+{
+    if (record->type == PERF_RECORD_FORK)
+        handle_fork(capture->tasks, record);
+    else if (record->type == PERF_RECORD_COMM)
+        handle_name(capture->tasks, record);
+    else if (record->type == PERF_RECORD_EXIT)
+        handle_exit(capture, record);
+}
+
+static bool wanted(const struct tl_capture *capture)
+{
+    return capture->scheduler != TL_SOURCE_NONE;
+}
+
+static bool start(void *state G_GNUC_UNUSED, struct tl_capture *capture, GError **error)
+{
+    struct tl_perf_request request = {
+        .attributes = {.type = PERF_TYPE_SOFTWARE,
+                       .config = PERF_COUNT_SW_DUMMY,
+                       .exclude_kernel = true,
+                       .task = true,
+                       .comm = true,
+                       .comm_exec = true},
+        .ring_divisor = 4,
+        .handler = handle,
+    };
+
+    if (capture->executable.gains_privileges)
+        return tl_fail(error, "the kernel hides a program that gains privileges; record it as the "
+                              "user that it runs as");
+    return tl_perf_open(capture->perf, &request, error);
+}
+
+static void stop(void *state G_GNUC_UNUSED, struct tl_capture *capture)
+{
+    g_autoptr(GList) all = tl_tasks_list(capture->tasks);
+
+    for (GList *item = all; item; item = item->next) {
+        struct tl_task *task = item->data;
+
+        if (task->exiting)
+            tl_tasks_end(capture->tasks, (struct tl_place){0, capture->end_ns}, task);
+    }
+}
+
+const struct tl_source tl_life_cycle_source = {.wanted = wanted, .start = start, .stop = stop};

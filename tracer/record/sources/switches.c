@@ -1,0 +1,43 @@
+/* The `switches` scheduler source: perf's own switch records, which any user may have. */
+#include "tracer/record/perf.h"
+#include "tracer/record/tasks.h"
+
+#define SWITCH_OUT(F) F(I32, tid) F(U8, preempted)
+TL_CTF_CLASS(switch_out, "threadlane:switch_out", SWITCH_OUT);
+
+static void handle(void *state G_GNUC_UNUSED, struct tl_capture *capture,
+                   const struct tl_perf_record *record)
+{
+    struct tl_task *task = tl_tasks_find(capture->tasks, record->tid);
+    bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+
+    if (!task || record->type != PERF_RECORD_SWITCH)
+        return;
+    if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
+        tl_tasks_switch_in(capture->tasks, record->place, task);
+        return;
+    }
+    task->blocked = !preempted;
+    task->block_named = false;
+    tl_ctf_write(capture->ctf, record->place, &switch_out, TL_CTF_VALUES({task->tid}, {preempted}));
+}
+
+static bool wanted(const struct tl_capture *capture)
+{
+    return capture->scheduler == TL_SOURCE_SWITCHES;
+}
+
+static bool start(void *state G_GNUC_UNUSED, struct tl_capture *capture, GError **error)
+{
+    struct tl_perf_request request = {
+        .attributes = {.type = PERF_TYPE_SOFTWARE,
+                       .config = PERF_COUNT_SW_DUMMY,
+                       .exclude_kernel = true,
+                       .context_switch = true},
+        .handler = handle,
+    };
+
+    return tl_perf_open(capture->perf, &request, error);
+}
+
+const struct tl_source tl_switches_source = {.wanted = wanted, .start = start};

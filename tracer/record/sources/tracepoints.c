@@ -1,0 +1,206 @@
+/*
+ * The `tracepoints` scheduler source. The tracepoints are open on the whole machine, because a
+ * wake-up fires in the waker, but only what involves the program is stored.
+ *
+ * A hit's fields carry the host's ids, and its sample the ids of the recorder's PID namespace. A
+ * task's host id is learned from its creation, or from the first hit in which it is running.
+ */
+#include "tracer/record/tasks.h"
+#include "tracer/record/tracefs.h"
+
+// clang-format off
+#define SCHED_SWITCH(F) \
+    F(TEXT, prev_comm) F(I32, prev_tid) F(I32, prev_prio) F(I32, prev_state) \
+    F(TEXT, next_comm) F(I32, next_tid) F(I32, next_prio)
+#define SCHED_WAKING(F) F(TEXT, comm) F(I32, tid) F(I32, prio) F(I32, target_cpu) F(I32, waker_tid)
+// clang-format on
+TL_CTF_CLASS(sched_switch, "sched_switch", SCHED_SWITCH);
+TL_CTF_CLASS(sched_waking, "sched_waking", SCHED_WAKING);
+
+/* The kernel's fields, and their places in these lists. */
+static const char *const switch_fields[] = {"prev_comm", "prev_pid", "prev_prio", "prev_state",
+                                            "next_comm", "next_pid", "next_prio", NULL};
+static const char *const waking_fields[] = {"comm",       "pid",          "prio",
+                                            "target_cpu", "common_flags", NULL};
+static const char *const creation_fields[] = {"pid", NULL};
+// clang-format off
+enum { PREV_COMM, PREV_PID, PREV_PRIO, PREV_STATE, NEXT_COMM, NEXT_PID, NEXT_PRIO };
+enum { WOKEN_COMM, WOKEN_PID, WOKEN_PRIO, WOKEN_CPU, WAKER_FLAGS };
+enum { CREATED_PID };
+// clang-format on
+
+enum {
+    STATE_ASLEEP = 0xff, /* the bit above these marks preemption */
+    STATE_DEAD = 0x30,
+    FLAGS_IN_INTERRUPT = 0x58,  /* hard, soft or non-maskable */
+    REAL_TIME_PRIORITIES = 100, /* LTTng counts priorities from the end of these */
+    UNKNOWN_TID = -1,
+};
+
+struct tracepoints {
+    struct tl_tracepoint switching, waking, creation;
+    GHashTable *tids; /* of the program's tasks, by host id */
+    bool in_namespace;
+};
+
+static struct tl_task *find_by_host_id(struct tracepoints *self, struct tl_tasks *tasks,
+                                       pid_t host_id)
+{
+    void *tid = g_hash_table_lookup(self->tids, GINT_TO_POINTER(host_id));
+    struct tl_task *task = tid ? tl_tasks_find(tasks, GPOINTER_TO_INT(tid)) : NULL;
+
+    return task && task->host_id == host_id ? task : NULL;
+}
+
+static void learn_host_id(struct tracepoints *self, struct tl_task *task, pid_t host_id)
+{
+    task->host_id = host_id;
+    self->in_namespace |= host_id != task->tid;
+    g_hash_table_insert(self->tids, GINT_TO_POINTER(host_id), GINT_TO_POINTER(task->tid));
+}
+
+/* An outsider's host id must not be taken for a thread of the program. */
+static pid_t stored_tid(struct tracepoints *self, struct tl_tasks *tasks,
+                        const struct tl_task *task, pid_t host_id)
+{
+    if (task)
+        return task->tid;
+    return host_id && (self->in_namespace || tl_tasks_find(tasks, host_id)) ? UNKNOWN_TID : host_id;
+}
+
+static void leave_core(struct tracepoints *self, struct tl_tasks *tasks, struct tl_place place,
+                       struct tl_task *task, int64_t state)
+{
+    task->blocked = state & STATE_ASLEEP;
+    task->block_named = false;
+    if (task->blocked && task->coming_reason)
+        tl_tasks_name_block(tasks, place, task, task->coming_reason);
+    task->coming_reason = NULL;
+    if (state & STATE_DEAD) {
+        g_hash_table_remove(self->tids, GINT_TO_POINTER(task->host_id));
+        tl_tasks_end(tasks, place, task);
+    }
+}
+
+static void handle_switch(struct tracepoints *self, struct tl_capture *capture,
+                          const struct tl_perf_record *record, const uint8_t *hit)
+{
+    const struct tl_tracepoint *point = &self->switching;
+    struct tl_tasks *tasks = capture->tasks;
+    pid_t prev_id = (pid_t)tl_tracepoint_number(point, hit, PREV_PID);
+    pid_t next_id = (pid_t)tl_tracepoint_number(point, hit, NEXT_PID);
+    struct tl_task *prev = find_by_host_id(self, tasks, prev_id);
+    struct tl_task *next = find_by_host_id(self, tasks, next_id);
+
+    if (!prev && (prev = tl_tasks_find(tasks, record->tid))) {
+        if (prev->host_id)
+            prev = NULL;
+        else
+            learn_host_id(self, prev, prev_id);
+    }
+    if (!prev && !next)
+        return;
+
+    int64_t state = tl_tracepoint_number(point, hit, PREV_STATE);
+
+    tl_ctf_write(
+        capture->ctf, record->place, &sched_switch,
+        TL_CTF_VALUES({.text = tl_tracepoint_text(point, hit, PREV_COMM)},
+                      {stored_tid(self, tasks, prev, prev_id)},
+                      {tl_tracepoint_number(point, hit, PREV_PRIO) - REAL_TIME_PRIORITIES}, {state},
+                      {.text = tl_tracepoint_text(point, hit, NEXT_COMM)},
+                      {stored_tid(self, tasks, next, next_id)},
+                      {tl_tracepoint_number(point, hit, NEXT_PRIO) - REAL_TIME_PRIORITIES}));
+    if (next)
+        next->blocked = false;
+    if (prev)
+        leave_core(self, tasks, record->place, prev, state);
+}
+
+static void handle_waking(struct tracepoints *self, struct tl_capture *capture,
+                          const struct tl_perf_record *record, const uint8_t *hit)
+{
+    const struct tl_tracepoint *point = &self->waking;
+    const struct tl_task *woken =
+        find_by_host_id(self, capture->tasks, (pid_t)tl_tracepoint_number(point, hit, WOKEN_PID));
+
+    if (!woken)
+        return;
+
+    bool by_program = !(tl_tracepoint_number(point, hit, WAKER_FLAGS) & FLAGS_IN_INTERRUPT) &&
+                      tl_tasks_find(capture->tasks, record->tid);
+
+    tl_ctf_write(
+        capture->ctf, record->place, &sched_waking,
+        TL_CTF_VALUES({.text = tl_tracepoint_text(point, hit, WOKEN_COMM)}, {woken->tid},
+                      {tl_tracepoint_number(point, hit, WOKEN_PRIO) - REAL_TIME_PRIORITIES},
+                      {tl_tracepoint_number(point, hit, WOKEN_CPU)},
+                      {by_program ? record->tid : 0}));
+}
+
+static void handle_scheduling(void *state, struct tl_capture *capture,
+                              const struct tl_perf_record *record)
+{
+    struct tracepoints *self = state;
+    const uint8_t *hit;
+
+    if ((hit = tl_tracepoint_match(&self->switching, record)))
+        handle_switch(self, capture, record, hit);
+    else if ((hit = tl_tracepoint_match(&self->waking, record)))
+        handle_waking(self, capture, record, hit);
+}
+
+/* The creator hits this just after the record of the fork, and before the new task can run. */
+static void handle_creation(void *state, struct tl_capture *capture,
+                            const struct tl_perf_record *record)
+{
+    struct tracepoints *self = state;
+    const uint8_t *hit = tl_tracepoint_match(&self->creation, record);
+    const struct tl_task *creator = tl_tasks_find(capture->tasks, record->tid);
+    struct tl_task *task =
+        hit && creator ? tl_tasks_find(capture->tasks, creator->last_child_tid) : NULL;
+
+    if (task && !task->host_id)
+        learn_host_id(self, task, (pid_t)tl_tracepoint_number(&self->creation, hit, CREATED_PID));
+}
+
+static bool wanted(const struct tl_capture *capture)
+{
+    return capture->scheduler == TL_SOURCE_TRACEPOINTS;
+}
+
+static bool start(void *state, struct tl_capture *capture, GError **error)
+{
+    struct tracepoints *self = state;
+
+    self->tids = g_hash_table_new(NULL, NULL);
+    if (!tl_tracepoint_find("sched/sched_switch", switch_fields, &self->switching, error) ||
+        !tl_tracepoint_find("sched/sched_waking", waking_fields, &self->waking, error) ||
+        !tl_tracepoint_find("task/task_newtask", creation_fields, &self->creation, error))
+        return false;
+
+    struct tl_perf_request requests[] = {
+        {tl_tracepoint_attributes(&self->switching), .machine_wide = true,
+         .handler = handle_scheduling, .state = self},
+        {tl_tracepoint_attributes(&self->waking), .machine_wide = true,
+         .handler = handle_scheduling, .state = self},
+        {tl_tracepoint_attributes(&self->creation), .machine_wide = true, .ring_divisor = 8,
+         .handler = handle_creation, .state = self},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(requests); i++) {
+        if (!tl_perf_open(capture->perf, &requests[i], error))
+            return false;
+    }
+    return true;
+}
+
+static void clear(void *state)
+{
+    struct tracepoints *self = state;
+
+    g_hash_table_unref(self->tids);
+}
+
+const struct tl_source tl_tracepoints_source = {sizeof(struct tracepoints), .wanted = wanted,
+                                                .start = start, .clear = clear};

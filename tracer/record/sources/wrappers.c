@@ -1,0 +1,148 @@
+/*
+ * The wrappers inside the program: their library, the memory that they share with the recorder, and
+ * the LTTng daemon that takes their events. Without a daemon, all events go through that memory.
+ */
+#include "tracer/record/failure.h"
+#include "tracer/record/lttng/daemon.h"
+#include "tracer/record/preload_path.h"
+#include "tracer/record/source.h"
+#include "tracer/shared/shared.h"
+
+#include <threadlane/recording.h>
+
+#include <inttypes.h>
+
+/* The longest that a stalled daemon can hold up the start of a process. */
+#define REGISTER_TIMEOUT_MS "3000"
+
+struct wrappers {
+    char *library;
+    struct tl_daemon daemon;
+    GError *daemon_error;
+    struct tl_shared *shared;
+};
+
+static void store_record(void *ctf, enum tl_record_type type, uint64_t written_ns,
+                         const uint8_t *payload, size_t size)
+{
+    int stream = tl_record_classes[type].is_definition ? TL_STREAM_DEFINITIONS : TL_STREAM_SHARED;
+
+    tl_ctf_write_encoded(ctf, (struct tl_place){stream, (int64_t)written_ns}, type, payload, size);
+}
+
+static bool wanted(const struct tl_capture *capture)
+{
+    return !capture->options->no_contention;
+}
+
+static bool start(void *state, struct tl_capture *capture, GError **error)
+{
+    struct wrappers *self = state;
+    g_autofree char *output = g_build_filename(capture->path, TL_PROGRAM_TRACES_DIR, NULL);
+
+    if (capture->executable.obstacle)
+        tl_capture_lacks(capture, "There is no lock data for %s, because %s.", capture->command[0],
+                         capture->executable.obstacle);
+    if (capture->executable.refuses_preload)
+        return true;
+    self->library = tl_preload_path(error);
+    if (self->library)
+        tl_daemon_launch(&self->daemon, output, capture->options->buffer_bytes,
+                         capture->machine.cpu_count, &self->daemon_error);
+    return self->library;
+}
+
+static void set_variable(struct tl_capture *capture, const char *name, const char *value)
+{
+    capture->environment = g_environ_setenv(capture->environment, name, value, true);
+}
+
+static void begin(void *state, struct tl_capture *capture)
+{
+    struct wrappers *self = state;
+    g_autoptr(GError) error = NULL;
+
+    if (!self->library)
+        return;
+    if (self->daemon_error || !tl_daemon_await_start(&self->daemon, &self->daemon_error)) {
+        tl_daemon_clear(&self->daemon);
+        capture->warning =
+            g_strdup_printf("Recorded without LTTng, so a flood of events is lost sooner: %s.",
+                            self->daemon_error->message);
+    }
+
+    struct tl_shared_options options = {capture->options->load_everywhere, !self->daemon.home};
+
+    self->shared = tl_shared_create(&options, store_record, capture->ctf, &error);
+    if (!self->shared) {
+        tl_capture_lacks(capture, "There is no lock data: %s.", error->message);
+        return;
+    }
+
+    const char *others = g_environ_getenv(capture->environment, "LD_PRELOAD");
+    g_autofree char *libraries = g_strjoin(":", self->library, others, NULL);
+
+    set_variable(capture, "LD_PRELOAD", libraries);
+    if (self->daemon.home) {
+        set_variable(capture, "LTTNG_HOME", self->daemon.home);
+        set_variable(capture, "LTTNG_UST_REGISTER_TIMEOUT", REGISTER_TIMEOUT_MS);
+    }
+    capture->environment = tl_shared_add_to_environment(self->shared, capture->environment);
+    capture->has_wrappers = true;
+}
+
+static void poll_memory(void *state, struct tl_capture *capture G_GNUC_UNUSED,
+                        int64_t now_ns G_GNUC_UNUSED)
+{
+    struct wrappers *self = state;
+
+    if (self->shared)
+        tl_shared_scan(self->shared);
+}
+
+static void finish_daemon(struct wrappers *self, struct tl_capture *capture)
+{
+    g_autoptr(GError) error = NULL;
+    uint64_t discarded_events;
+
+    if (!tl_daemon_finish(&self->daemon, &discarded_events, &error))
+        tl_capture_lacks(capture, "The wrappers' later events may be absent: %s.", error->message);
+    if (discarded_events)
+        tl_capture_lacks(capture,
+                         "LTTng discarded %" PRIu64 " events of the wrappers; raise --buffer-size.",
+                         discarded_events);
+}
+
+static void stop(void *state, struct tl_capture *capture)
+{
+    struct wrappers *self = state;
+
+    if (!self->shared)
+        return;
+    tl_shared_drain(self->shared, capture->end_ns);
+    tl_ctf_flush(capture->ctf);
+    if (self->daemon.home)
+        finish_daemon(self, capture);
+
+    g_auto(GStrv) missing = tl_shared_list_missing(self->shared);
+
+    for (char **sentence = missing; *sentence; sentence++)
+        tl_capture_lacks(capture, "%s", *sentence);
+    capture->has_wrappers = tl_shared_count_images(self->shared) > 0;
+    if (!capture->has_wrappers && !capture->executable.obstacle)
+        tl_capture_lacks(capture, "There is no lock data, because %s never loaded the wrappers.",
+                         capture->command[0]);
+}
+
+static void clear(void *state)
+{
+    struct wrappers *self = state;
+
+    tl_daemon_clear(&self->daemon);
+    tl_shared_destroy(self->shared);
+    g_clear_error(&self->daemon_error);
+    g_free(self->library);
+}
+
+const struct tl_source tl_wrappers_source = {
+    sizeof(struct wrappers), wanted, start, begin, poll_memory, stop, clear};

@@ -1,0 +1,51 @@
+/* The program's living threads. Changing the table writes the events that tell of it. */
+#pragma once
+
+#include "ctf.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define TL_TASK_NAME_BYTES 16
+
+struct tl_task {
+    pid_t tid, pid;
+    pid_t host_id; /* its tid outside all PID namespaces, or 0 until that is known */
+    pid_t last_child_tid;
+    char name[TL_TASK_NAME_BYTES];
+    bool exiting; /* the kernel has announced its end, but it may still be on a core */
+    bool blocked; /* off its core, and not by preemption */
+    bool block_named;
+    /* Why it is about to block, where the kernel told that before the switch itself. */
+    const char *coming_reason;
+    int64_t cpu_ns;  /* as last written */
+    int64_t seen_ns; /* when /proc last listed it */
+};
+
+struct tl_tasks {
+    struct tl_ctf *ctf;
+    GHashTable *by_tid;
+    unsigned threads_begun, processes_begun;
+};
+
+struct tl_tasks *tl_tasks_create(struct tl_ctf *ctf);
+void tl_tasks_destroy(struct tl_tasks *tasks);
+
+struct tl_task *tl_tasks_find(const struct tl_tasks *tasks, pid_t tid);
+/* A copy of the list, so that tasks can be ended on the way through it. Free with g_list_free(). */
+GList *tl_tasks_list(const struct tl_tasks *tasks);
+
+/* A `parent_tid` of -1 means that its birth was not seen. Ends an earlier task of that id. */
+struct tl_task *tl_tasks_begin(struct tl_tasks *tasks, struct tl_place place, pid_t pid, pid_t tid,
+                               pid_t parent_tid);
+void tl_tasks_name(struct tl_tasks *tasks, struct tl_place place, struct tl_task *task,
+                   const char *name, bool exec);
+/* Frees the task. */
+void tl_tasks_end(struct tl_tasks *tasks, struct tl_place place, struct tl_task *task);
+
+void tl_tasks_switch_in(struct tl_tasks *tasks, struct tl_place place, struct tl_task *task);
+void tl_tasks_name_block(struct tl_tasks *tasks, struct tl_place place, struct tl_task *task,
+                         const char *reason);
+
+/* The processes with a thread that is not exiting, as a set of pids. */
+GHashTable *tl_tasks_living_processes(const struct tl_tasks *tasks);

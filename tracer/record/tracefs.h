@@ -1,0 +1,31 @@
+/* The ids and layouts of kernel tracepoints, which differ from kernel to kernel. */
+#pragma once
+
+#include "perf.h"
+
+#define TL_TRACEPOINT_MAX_FIELDS 8
+
+struct tl_tracepoint {
+    uint16_t id;
+    struct {
+        unsigned offset, size;
+    } fields[TL_TRACEPOINT_MAX_FIELDS];
+};
+
+/*
+ * `name` is such as "sched/sched_switch", and `fields` is NULL-terminated. Where tracefs is not
+ * mounted, it is read through a mount that is attached nowhere.
+ */
+bool tl_tracepoint_find(const char *name, const char *const *fields,
+                        struct tl_tracepoint *tracepoint, GError **error);
+
+/* The attributes that ask for each of its hits with their fields. */
+struct perf_event_attr tl_tracepoint_attributes(const struct tl_tracepoint *tracepoint);
+
+/* The fields in a sample with those attributes, or NULL if the record is anything else. */
+const uint8_t *tl_tracepoint_match(const struct tl_tracepoint *tracepoint,
+                                   const struct tl_perf_record *record);
+/* `field` is a place in the list given to tl_tracepoint_find(). */
+int64_t tl_tracepoint_number(const struct tl_tracepoint *tracepoint, const uint8_t *hit, int field);
+const char *tl_tracepoint_text(const struct tl_tracepoint *tracepoint, const uint8_t *hit,
+                               int field);
