@@ -8,17 +8,18 @@
  *         "50 1 end");
  *
  * The first line names the scheduler source, and may add `cpus=N`, `quota=CORES`, `end=TIME` and
- * `skip=GLOB`. Every other line is `TIME TID VERB ...`, in any order, with times in nanoseconds:
+ * `skip=GLOB`, or `bare` for no wrappers. Every other line is `TIME TID VERB ...`, in any order,
+ * with times in nanoseconds:
  *
- *     begin [PARENT [PID]]           the pid is 1 unless given
- *     name TEXT
- *     thread ROUTINE|tracer
+ *     begin [PARENT [PID [preexisting]]]    the pid is 1 unless given
+ *     name TEXT [exec]
+ *     thread ROUTINE|tracer [CREATING-STACK]
  *     end
  *     in CPU | out | preempt
  *     waking WAKER
- *     reason KIND NAME
- *     object NAME KIND [STACK]       the stack that made it; a name that starts with @ has no
- * variable wait KIND OBJECT BEGIN END [STACK [VALUE [OUTCOME]]]    VALUE may be an object's name
+ *     reason KIND NAME [STACK]
+ *     object NAME KIND [STACK [KEY]]    the stack that made it, and its shared key
+ *     wait KIND OBJECT BEGIN END [STACK [VALUE [OUTCOME]]]    VALUE may be an object's name
  *     hold OBJECT BEGIN END [STACK [FLAG...]]    flags: shared, unfinished, count=N, held=NS,
  *                                                released=STACK (and only the site was taken)
  *     wake OBJECT [STACK [COUNT|all]]
@@ -29,7 +30,9 @@
  *
  * Kinds and outcomes are spelled as reports spell them. A stack is `inner<outer`, where a frame is
  * `[MODULE!]FUNCTION[:LINE]`. `-` stands for no object, no stack or an unknown beginning. An object
- * that no line defines gets the kind that its first use suggests.
+ * that no line defines gets the kind that its first use suggests. Its name is its variable, and
+ * `shard[1]` is a sibling of `shard[2]`; a name that starts with @ stands for an object without
+ * one.
  */
 #pragma once
 

@@ -11,8 +11,11 @@
 
 #define TL_MAX_THREADS 1000000
 #define TL_MAX_CPUS 4095
-#define TL_MAX_DURATION_NS ((INT64_C(1) << 48) - 1)
+#define TL_MAX_DURATION_NS ((INT64_C(1) << 47) - 1)
 #define TL_NO_WAIT UINT32_MAX
+
+/* -1, 0 or 1, for a sorting function. */
+#define TL_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 enum tl_state {
     TL_STATE_RUNNING,

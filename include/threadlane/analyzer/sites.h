@@ -14,4 +14,11 @@ struct tl_site {
 struct tl_sites {
     GArray *by_caller; /* one for each function, file and line of a caller */
     GArray *by_stack;
+    GHashTable *places; /* in `by_stack`, until the lists are finished */
 };
+
+/* The site of a stack, to add to, in lists that start zeroed. It is valid until the next call. */
+struct tl_site *tl_sites_charge(struct tl_sites *sites, const struct tl_stack *stack);
+/* Groups by caller and sorts. After that the lists exist, and take no more charges. */
+void tl_sites_finish(struct tl_sites *sites);
+void tl_sites_clear(struct tl_sites *sites);

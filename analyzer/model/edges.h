@@ -1,0 +1,22 @@
+/* Walks the beginnings and ends of all threads' waits in order of time, with no list of them. */
+#pragma once
+
+#include <threadlane/analyzer/model.h>
+
+struct tl_edge {
+    int64_t time_ns;
+    uint32_t thread, wait; /* indices */
+    bool is_end;
+};
+
+/* At one instant, one thread's beginning comes before another's end. */
+typedef struct tl_edges tl_edges;
+
+/* `kinds` has the bit `1 << kind` set for each kind of wait to walk. */
+struct tl_edges *tl_edges_create(const struct tl_model *model, uint32_t kinds);
+void tl_edges_destroy(struct tl_edges *edges);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_edges, tl_edges_destroy)
+
+bool tl_edges_next(struct tl_edges *edges, struct tl_edge *edge);
+
+#define TL_LOCK_WAITS (1U << TL_WAIT_LOCK | 1U << TL_WAIT_SHARED_LOCK)

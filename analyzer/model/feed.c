@@ -1,0 +1,234 @@
+/* The first phase of building: each event is filed under its thread or its object. */
+#include "builder.h"
+
+static void append(GArray **array, const void *element, unsigned size)
+{
+    if (!*array)
+        *array = g_array_new(false, false, size);
+    g_array_append_vals(*array, element, 1);
+}
+
+/* A later release may store kinds that this one does not know. */
+static uint16_t known_kind(enum tl_wait_kind kind)
+{
+    return (unsigned)kind < TL_WAIT_KIND_COUNT ? kind : TL_WAIT_OTHER;
+}
+
+static GQuark quark_of(const char *text)
+{
+    g_autofree char *valid = text && *text ? g_utf8_make_valid(text, -1) : NULL;
+
+    return g_quark_from_string(valid);
+}
+
+static void add_mark(struct tl_builder *builder, const struct tl_event *event,
+                     enum tl_mark_type type, uint32_t detail)
+{
+    struct tl_stored_thread *thread = tl_tasks_find(builder, event->tid, event->time_ns);
+    struct tl_mark mark = {event->time_ns, type, detail};
+
+    if (thread)
+        g_array_append_val(thread->draft->marks, mark);
+}
+
+static void feed_switch(struct tl_builder *builder, const struct tl_event *event)
+{
+    enum tl_mark_type type = event->type == TL_EVENT_SWITCH_IN ? TL_MARK_IN
+                             : event->switch_out.preempted     ? TL_MARK_PREEMPT
+                                                               : TL_MARK_BLOCK;
+
+    if (event->cpu >= TL_MAX_CPUS)
+        g_set_error(&builder->error, TL_ERROR, TL_ERROR_FAILED,
+                    "the recording mentions core %d, and the limit is %d cores", event->cpu,
+                    TL_MAX_CPUS);
+    else
+        add_mark(builder, event, type, event->cpu < 0 ? TL_STORED_NO_CPU : event->cpu);
+}
+
+static void feed_waking(struct tl_builder *builder, const struct tl_event *event)
+{
+    const struct tl_stored_thread *waker =
+        tl_tasks_find(builder, event->waking.waker_tid, event->time_ns);
+    bool by_another = waker && event->waking.waker_tid != event->tid;
+    struct tl_shape_key key = {.thread = by_another ? waker->draft->serial : 0};
+
+    add_mark(builder, event, TL_MARK_WAKING, tl_builder_shape(builder, key)->index);
+}
+
+static void feed_block_reason(struct tl_builder *builder, const struct tl_event *event)
+{
+    struct tl_shape_key key = {.stack = event->block_reason.stack,
+                               .call = quark_of(event->block_reason.name),
+                               .kind = known_kind(event->block_reason.kind)};
+
+    add_mark(builder, event, TL_MARK_REASON, tl_builder_shape(builder, key)->index);
+}
+
+static void feed_wait(struct tl_builder *builder, const struct tl_event *event)
+{
+    struct tl_stored_thread *thread = tl_tasks_require(builder, event->tid, event->wait.begin_ns);
+    bool known = (unsigned)event->wait.outcome < TL_OUTCOME_COUNT;
+    struct tl_shape_key key = {.object = event->wait.object,
+                               .stack = event->wait.stack,
+                               .kind = known_kind(event->wait.kind),
+                               .flags = known ? event->wait.outcome : TL_OUTCOME_FAILED};
+    struct tl_stored_wait wait = {.begin_ns = event->wait.begin_ns,
+                                  .end_ns = event->wait.end_ns,
+                                  .shape = tl_builder_shape(builder, key)->index,
+                                  .value = event->wait.value};
+
+    if (thread)
+        g_array_append_val(thread->waits, wait);
+}
+
+/* The shape of what the event's thread did. It lacks the thread only past the limit on threads. */
+static struct tl_shape *thread_shape(struct tl_builder *builder, const struct tl_event *event,
+                                     int64_t time_ns, struct tl_shape_key key)
+{
+    const struct tl_stored_thread *thread = tl_tasks_require(builder, event->tid, time_ns);
+
+    key.thread = thread ? thread->draft->serial : 0;
+    return tl_builder_shape(builder, key);
+}
+
+static void feed_hold(struct tl_builder *builder, const struct tl_event *event)
+{
+    bool early = event->hold.begin_ns == 0;
+    double length_ns = (double)event->hold.end_ns - (double)event->hold.begin_ns;
+    bool summed = event->hold.count > 1 && !early && length_ns > 0;
+    uint16_t flags = event->hold.flags & (TL_HOLD_TAKEN_EARLY - 1);
+    const struct tl_shape *shape =
+        thread_shape(builder, event, early ? event->hold.end_ns : event->hold.begin_ns,
+                     (struct tl_shape_key){.object = event->hold.object,
+                                           .stack = event->hold.taken_at,
+                                           .released_at = event->hold.released_at,
+                                           .kind = TL_WAIT_LOCK,
+                                           .flags = flags | (early ? TL_HOLD_TAKEN_EARLY : 0)});
+    struct tl_stored_hold hold = {
+        .begin_ns = early ? event->hold.end_ns : event->hold.begin_ns,
+        .end_ns = event->hold.end_ns,
+        .shape = shape->index,
+        .count = MAX(event->hold.count, 1),
+        .duty = summed ? CLAMP((double)event->hold.held_ns / length_ns, 0, 1) : 1,
+    };
+
+    if (shape->object)
+        append(&shape->object->holds, &hold, sizeof hold);
+}
+
+static void feed_wake(struct tl_builder *builder, const struct tl_event *event)
+{
+    const struct tl_shape *shape = thread_shape(
+        builder, event, event->wake.at_ns,
+        (struct tl_shape_key){.object = event->wake.object, .stack = event->wake.stack});
+    struct tl_stored_wake wake = {event->wake.at_ns, shape->index, event->wake.count, 1};
+
+    if (shape->object)
+        append(&shape->object->draft->wakes, &wake, sizeof wake);
+}
+
+/* Far above any real figure, and low enough that the sums of damaged ones cannot overflow. */
+static uint64_t bounded(uint64_t amount)
+{
+    return MIN(amount, (uint64_t)TL_MAX_DURATION_NS);
+}
+
+static void feed_tally(struct tl_builder *builder, const struct tl_event *event)
+{
+    struct tl_shape *shape =
+        thread_shape(builder, event, event->time_ns,
+                     (struct tl_shape_key){.object = event->tally.object,
+                                           .stack = event->tally.stack,
+                                           .kind = known_kind(event->tally.kind)});
+    struct tl_raw_tally *tally = g_hash_table_lookup(builder->tallies_by_shape, shape);
+
+    if (!tally) {
+        tally = g_new0(struct tl_raw_tally, 1);
+        tally->shape = shape->index;
+        g_hash_table_insert(builder->tallies_by_shape, shape, tally);
+    }
+    tally->count = bounded(tally->count + bounded(event->tally.count));
+    tally->bytes = bounded(tally->bytes + bounded(event->tally.bytes));
+    tally->time_ns = bounded(tally->time_ns + bounded(MAX(event->tally.time_ns, 0)));
+}
+
+static void feed_transfer(struct tl_builder *builder, const struct tl_event *event)
+{
+    const struct tl_shape *shape =
+        thread_shape(builder, event, event->transfer.begin_ns,
+                     (struct tl_shape_key){.object = event->transfer.object,
+                                           .stack = event->transfer.stack,
+                                           .kind = known_kind(event->transfer.kind)});
+    struct tl_raw_transfer transfer = {shape->index, event->transfer.begin_ns,
+                                       event->transfer.end_ns, event->transfer.interface,
+                                       bounded(event->transfer.bytes)};
+
+    if ((unsigned)transfer.interface < TL_TRANSFER_INTERFACE_COUNT)
+        g_array_append_val(builder->transfers, transfer);
+}
+
+static void feed_counter(struct tl_builder *builder, const struct tl_event *event)
+{
+    const struct tl_stored_thread *thread = tl_tasks_find(builder, event->tid, event->time_ns);
+    struct tl_reading reading = {event->time_ns, event->counter.value};
+
+    if (event->tid && !thread)
+        return;
+    struct tl_shape *shape = tl_builder_shape(
+        builder, (struct tl_shape_key){.thread = thread ? thread->draft->serial : 0,
+                                       .call = quark_of(event->counter.name)});
+    struct tl_counter *counter = g_hash_table_lookup(builder->counters_by_shape, shape);
+
+    if (!counter) {
+        counter = g_new(struct tl_counter, 1);
+        *counter = (struct tl_counter){
+            tl_builder_text(builder, event->counter.name ? event->counter.name : ""),
+            (const struct tl_thread *)thread, g_array_new(false, false, sizeof reading)};
+        g_ptr_array_add(builder->model->public.counters, counter);
+        g_hash_table_insert(builder->counters_by_shape, shape, counter);
+    }
+    g_array_append_val(counter->readings, reading);
+}
+
+static void feed_loss(struct tl_builder *builder, const struct tl_event *event)
+{
+    struct tl_model *model = &builder->model->public;
+    struct tl_loss loss = {event->loss.begin_ns, event->loss.end_ns, bounded(event->loss.count),
+                           event->loss.source == TL_LOSS_WRAPPERS ? TL_LOSS_WRAPPERS
+                                                                  : TL_LOSS_SCHEDULER,
+                           event->loss.pid};
+
+    g_array_append_val(model->losses, loss);
+    model->lost_events = bounded(model->lost_events + loss.count);
+}
+
+static void (*const feeders[TL_EVENT_TYPE_COUNT])(struct tl_builder *, const struct tl_event *) = {
+    [TL_EVENT_TASK_BEGIN] = tl_tasks_feed,
+    [TL_EVENT_TASK_NAME] = tl_tasks_feed,
+    [TL_EVENT_TASK_END] = tl_tasks_feed,
+    [TL_EVENT_THREAD] = tl_tasks_feed,
+    [TL_EVENT_CPU_CLOCK] = tl_tasks_feed,
+    [TL_EVENT_SWITCH_IN] = feed_switch,
+    [TL_EVENT_SWITCH_OUT] = feed_switch,
+    [TL_EVENT_WAKING] = feed_waking,
+    [TL_EVENT_BLOCK_REASON] = feed_block_reason,
+    [TL_EVENT_STACK] = tl_stacks_feed,
+    [TL_EVENT_OBJECT] = tl_objects_feed,
+    [TL_EVENT_WAIT] = feed_wait,
+    [TL_EVENT_HOLD] = feed_hold,
+    [TL_EVENT_WAKE] = feed_wake,
+    [TL_EVENT_TALLY] = feed_tally,
+    [TL_EVENT_TRANSFER] = feed_transfer,
+    [TL_EVENT_COUNTER] = feed_counter,
+    [TL_EVENT_LOSS] = feed_loss,
+};
+
+void tl_builder_feed(const struct tl_event *event, void *context)
+{
+    struct tl_builder *builder = context;
+
+    if (builder->error)
+        return;
+    builder->last_ns = MAX(builder->last_ns, event->time_ns);
+    feeders[event->type](builder, event);
+}

@@ -1,0 +1,131 @@
+/*
+ * A bare futex may be a lock or a signal. The names in its waiters' stacks tell which. In stripped
+ * code the word does: the usual three-state mutex always sleeps on the value 2.
+ */
+#include "builder.h"
+
+#include <string.h>
+
+#define CONTENDED_WORD 2
+#define FRAMES_READ 12
+
+enum vote {
+    VOTE_LOCK = 1,
+    VOTE_SIGNAL = 2,
+    VOTE_CONTENDED_WORD = 4,
+    VOTE_OTHER_WORD = 8
+};
+
+static const struct {
+    const char *part; /* of a function's name, in lower case */
+    enum vote vote;
+} telling_names[] = {
+    {"condvar", VOTE_SIGNAL},     {"cond_", VOTE_SIGNAL},        {"condition", VOTE_SIGNAL},
+    {"atomic_wait", VOTE_SIGNAL}, {"barrier", VOTE_SIGNAL},      {"semaphore", VOTE_SIGNAL},
+    {"mpmc", VOTE_SIGNAL},        {"::await", VOTE_SIGNAL},      {"::thread::park", VOTE_SIGNAL},
+    {"mutex", VOTE_LOCK},         {"rwlock", VOTE_LOCK},         {"lll_lock", VOTE_LOCK},
+    {"spinlock", VOTE_LOCK},      {"lock_contended", VOTE_LOCK},
+};
+
+static unsigned stack_vote(const struct tl_stack *stack)
+{
+    for (uint32_t depth = 0; depth < MIN(stack->depth, FRAMES_READ); depth++) {
+        if (!stack->frames[depth]->named)
+            continue;
+        g_autofree char *name = g_ascii_strdown(stack->frames[depth]->function, -1);
+
+        for (size_t i = 0; i < G_N_ELEMENTS(telling_names); i++) {
+            if (strstr(name, telling_names[i].part))
+                return telling_names[i].vote;
+        }
+        /* Further out, names say what the program is about, not what it sleeps on. */
+        if (!tl_frame_is_runtime(stack->frames[depth]) && !strstr(name, "futex"))
+            break;
+    }
+    return 0;
+}
+
+static bool is_lock(unsigned votes)
+{
+    unsigned by_name = votes & (VOTE_LOCK | VOTE_SIGNAL);
+
+    return by_name ? by_name == VOTE_LOCK : votes == VOTE_CONTENDED_WORD;
+}
+
+static void vote_by_word(const struct tl_builder *builder, uint8_t *votes)
+{
+    GPtrArray *threads = builder->model->public.threads;
+
+    for (guint i = 0; i < threads->len; i++) {
+        const struct tl_stored_thread *thread = threads->pdata[i];
+
+        for (guint j = 0; j < thread->waits->len; j++) {
+            const struct tl_stored_wait *wait = tl_stored_wait_at(thread, j);
+            const struct tl_shape *shape = tl_builder_shape_at(builder, wait->shape);
+
+            if (shape->key.kind == TL_WAIT_FUTEX && shape->object)
+                votes[shape->object->public.index] |=
+                    wait->value == CONTENDED_WORD ? VOTE_CONTENDED_WORD : VOTE_OTHER_WORD;
+        }
+    }
+}
+
+/* Whoever wakes the waiters of a lock has just released it. */
+static void turn_wakes_into_holds(struct tl_builder *builder, struct tl_stored_object *object)
+{
+    g_autoptr(GArray) wakes = g_steal_pointer(&object->draft->wakes);
+
+    if (!object->holds)
+        object->holds = g_array_new(false, false, sizeof(struct tl_stored_hold));
+    for (guint i = 0; i < tl_length(wakes); i++) {
+        const struct tl_stored_wake *wake = &g_array_index(wakes, struct tl_stored_wake, i);
+        struct tl_shape_key key = tl_builder_shape_at(builder, wake->shape)->key;
+
+        key.released_at = key.stack;
+        key.stack = 0;
+        key.kind = TL_WAIT_LOCK;
+        key.flags = TL_HOLD_TAKEN_EARLY;
+        struct tl_stored_hold hold = {wake->at_ns, wake->at_ns,
+                                      tl_builder_shape(builder, key)->index, 1, 1};
+
+        g_array_append_val(object->holds, hold);
+    }
+}
+
+/* The shape keeps its number, so all waits that have it change at once. */
+static void turn_into_lock_wait(struct tl_builder *builder, struct tl_shape *shape)
+{
+    g_hash_table_remove(builder->shape_set, shape);
+    shape->key.kind = TL_WAIT_LOCK;
+}
+
+void tl_futexes_classify(struct tl_builder *builder)
+{
+    GPtrArray *objects = builder->model->public.objects, *shapes = builder->model->shapes;
+    g_autofree uint8_t *votes = g_new0(uint8_t, objects->len + 1);
+
+    vote_by_word(builder, votes);
+    for (guint i = 0; i < shapes->len; i++) {
+        const struct tl_shape *shape = shapes->pdata[i];
+
+        if (shape->key.kind == TL_WAIT_FUTEX && shape->object)
+            votes[shape->object->public.index] |= stack_vote(shape->stack);
+    }
+    for (guint i = 0; i < objects->len; i++) {
+        struct tl_stored_object *object = objects->pdata[i];
+        enum tl_object_kind kind = object->public.kind;
+
+        object->draft->is_lock = kind == TL_OBJECT_FUTEX
+                                     ? is_lock(votes[i])
+                                     : kind >= TL_OBJECT_MUTEX && kind <= TL_OBJECT_OMP_LOCK;
+        if (kind == TL_OBJECT_FUTEX && object->draft->is_lock)
+            turn_wakes_into_holds(builder, object);
+    }
+    for (guint i = 0; i < shapes->len; i++) {
+        struct tl_shape *shape = shapes->pdata[i];
+
+        if (shape->key.kind == TL_WAIT_FUTEX &&
+            (shape->object ? shape->object->draft->is_lock : stack_vote(shape->stack) == VOTE_LOCK))
+            turn_into_lock_wait(builder, shape);
+    }
+}

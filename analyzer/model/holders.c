@@ -1,0 +1,111 @@
+/*
+ * Gives each hold one stack, whose caller is where the lock was taken. Taking a free lock records
+ * only the innermost address, so the rest of the stack comes from the release.
+ */
+#include "builder.h"
+
+static const struct tl_frame *frame_above_caller(const struct tl_stack *stack)
+{
+    uint32_t depth = tl_stack_address_end(stack, stack->caller_depth);
+
+    return depth < stack->depth ? stack->frames[depth] : NULL;
+}
+
+static void note_taker(GHashTable *takers, const void *key, const struct tl_stack *stack)
+{
+    void *known;
+
+    if (!g_hash_table_lookup_extended(takers, key, NULL, &known))
+        g_hash_table_insert(takers, (void *)key, (void *)stack);
+    else if (known && ((const struct tl_stack *)known)->caller != stack->caller)
+        g_hash_table_insert(takers, (void *)key, NULL);
+}
+
+static const struct tl_stack *splice(struct tl_builder *builder, const struct tl_stack *inner,
+                                     uint32_t inner_end, const struct tl_stack *outer,
+                                     uint32_t outer_start)
+{
+    uint32_t depth = inner_end + outer->depth - outer_start;
+    g_autofree const struct tl_frame **frames = g_new(const struct tl_frame *, depth);
+
+    for (uint32_t i = 0; i < depth; i++)
+        frames[i] = i < inner_end ? inner->frames[i] : outer->frames[outer_start + i - inner_end];
+    struct tl_stack *stack = tl_stacks_intern(builder, frames, depth);
+
+    tl_callers_choose(builder, stack);
+    return stack;
+}
+
+/* The caller of `taken` with the outer frames of `released`, if that passes through it. */
+static const struct tl_stack *join_at_caller(struct tl_builder *builder,
+                                             const struct tl_stack *taken,
+                                             const struct tl_stack *released)
+{
+    for (uint32_t depth = 0; depth < released->depth; depth++) {
+        if (released->frames[depth]->function == taken->caller->function)
+            return splice(builder, taken, taken->caller_depth + 1, released, depth + 1);
+    }
+    return taken;
+}
+
+static const struct tl_stack *holder_stack(struct tl_builder *builder, const struct tl_shape *shape,
+                                           GHashTable *takers)
+{
+    const struct tl_stack *taken = shape->stack, *released = shape->released_at;
+
+    if (!released->depth || (taken->depth && shape->key.flags & TL_HOLD_WHOLE_STACK))
+        return taken;
+    if (taken->depth && taken->caller_depth < tl_stack_address_end(taken, 0))
+        return join_at_caller(builder, taken, released);
+    /* It went through a wrapper. The releasing code may be known to take this lock in one place. */
+    const struct tl_stack *tail_caller = g_hash_table_lookup(takers, released->caller);
+    const struct tl_stack *taker = g_hash_table_lookup(takers, released->caller->function);
+
+    if (tail_caller)
+        return splice(builder, tail_caller,
+                      tl_stack_address_end(tail_caller, tail_caller->caller_depth), released,
+                      released->caller_depth);
+    if (taker && taker->caller->line <= released->caller->line)
+        return join_at_caller(builder, taker, released);
+    return released;
+}
+
+static bool is_about_lock(const struct tl_shape *shape)
+{
+    return shape->object && tl_wait_kind_state(shape->key.kind) == TL_STATE_LOCK;
+}
+
+void tl_holders_name(struct tl_builder *builder)
+{
+    const GPtrArray *shapes = builder->model->shapes;
+    /*
+     * For each family, the stack that takes it, or NULL where several places do. A stack is filed
+     * under its calling function and under the frame above that.
+     */
+    g_autoptr(GHashTable) by_family =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+
+    for (guint i = 0; i < shapes->len; i++) {
+        const struct tl_shape *shape = shapes->pdata[i];
+
+        if (!is_about_lock(shape))
+            continue;
+        GHashTable *takers = g_hash_table_lookup(by_family, shape->object->public.family);
+
+        if (!takers) {
+            takers = g_hash_table_new(NULL, NULL);
+            g_hash_table_insert(by_family, (void *)shape->object->public.family, takers);
+        }
+        if (shape->stack->depth) {
+            note_taker(takers, shape->stack->caller->function, shape->stack);
+            note_taker(takers, frame_above_caller(shape->stack), shape->stack);
+        }
+    }
+    for (guint i = 0; i < shapes->len; i++) {
+        struct tl_shape *shape = shapes->pdata[i];
+
+        if (is_about_lock(shape))
+            shape->stack = holder_stack(
+                builder, shape, g_hash_table_lookup(by_family, shape->object->public.family));
+    }
+}

@@ -1,0 +1,190 @@
+/*
+ * Orders each lock's holds. One that was taken while nobody waited has no recorded beginning; it
+ * counts from when somebody did.
+ */
+#include "builder.h"
+#include "edges.h"
+
+/* How far a search looks past a thread's own holds and past overlapping ones. */
+#define HOLDS_SEARCHED 16
+
+static int compare_releases(const void *a, const void *b)
+{
+    return TL_COMPARE(((const struct tl_stored_hold *)a)->end_ns,
+                      ((const struct tl_stored_hold *)b)->end_ns);
+}
+
+static int compare_beginnings(const void *a, const void *b)
+{
+    return TL_COMPARE(((const struct tl_stored_hold *)a)->begin_ns,
+                      ((const struct tl_stored_hold *)b)->begin_ns);
+}
+
+static const struct tl_shape *shape_of(const struct tl_stored_object *object,
+                                       const struct tl_stored_hold *hold)
+{
+    return tl_shape_at(object->shapes, hold->shape);
+}
+
+/* The recorder states a hold in progress each time that it looks. Only the last word counts. */
+static void drop_restated(struct tl_stored_object *object)
+{
+    g_autoptr(GHashTable) open_by_thread = NULL;
+    guint kept = 0;
+
+    for (guint i = 0; i < object->holds->len; i++) {
+        struct tl_stored_hold *hold = tl_stored_hold_at(object, i);
+        const struct tl_shape *shape = shape_of(object, hold);
+        struct tl_stored_hold *open =
+            open_by_thread ? g_hash_table_lookup(open_by_thread, shape->thread) : NULL;
+
+        if (open && (shape->key.flags & TL_HOLD_TAKEN_EARLY || hold->begin_ns <= open->end_ns))
+            open->count = 0;
+        if (shape->key.flags & TL_HOLD_UNFINISHED) {
+            open_by_thread = open_by_thread ? open_by_thread : g_hash_table_new(NULL, NULL);
+            g_hash_table_insert(open_by_thread, shape->thread, hold);
+        } else if (open) {
+            g_hash_table_remove(open_by_thread, shape->thread);
+        }
+    }
+    for (guint i = 0; i < object->holds->len; i++) {
+        const struct tl_stored_hold *hold = tl_stored_hold_at(object, i);
+
+        if (hold->count && shape_of(object, hold)->thread)
+            *tl_stored_hold_at(object, kept++) = *hold;
+    }
+    g_array_set_size(object->holds, kept);
+}
+
+void tl_holds_order_by_release(struct tl_builder *builder)
+{
+    GPtrArray *objects = builder->model->public.objects;
+
+    for (guint i = 0; i < objects->len; i++) {
+        struct tl_stored_object *object = objects->pdata[i];
+
+        if (!object->holds)
+            continue;
+        for (guint j = 0; j < object->holds->len; j++) {
+            struct tl_stored_hold *hold = tl_stored_hold_at(object, j);
+
+            hold->end_ns = tl_builder_clamped(builder, hold->end_ns);
+            hold->begin_ns = MIN(tl_builder_clamped(builder, hold->begin_ns), hold->end_ns);
+        }
+        tl_sort_nearly_sorted(object->holds, compare_releases);
+        drop_restated(object);
+    }
+}
+
+const struct tl_stored_hold *tl_holds_last_awaited(const struct tl_stored_object *lock,
+                                                   const struct tl_stored_thread *waiter,
+                                                   const struct tl_stored_wait *wait)
+{
+    uint32_t count = tl_length(lock->holds), after;
+    const struct tl_stored_hold *last = NULL;
+
+    TL_BISECT(after, count, tl_stored_hold_at(lock, after)->end_ns > wait->end_ns);
+    for (uint32_t i = after; i-- > 0 && after - i <= HOLDS_SEARCHED && !last;) {
+        const struct tl_stored_hold *hold = tl_stored_hold_at(lock, i);
+
+        if (hold->end_ns < wait->begin_ns)
+            break;
+        if (shape_of(lock, hold)->thread != waiter)
+            last = hold;
+    }
+    /* A run of summed holds can go on after the wait, and one that is unfinished always does. */
+    for (uint32_t i = after; i < count && i - after < HOLDS_SEARCHED && !last; i++) {
+        const struct tl_stored_hold *hold = tl_stored_hold_at(lock, i);
+        const struct tl_shape *shape = shape_of(lock, hold);
+        bool wait_open = tl_shape_at(lock->shapes, wait->shape)->key.flags == TL_OUTCOME_UNFINISHED;
+
+        if (shape->thread != waiter &&
+            (hold->begin_ns < wait->end_ns || (wait_open && shape->key.flags & TL_HOLD_UNFINISHED)))
+            last = hold;
+    }
+    return last;
+}
+
+struct contention {
+    uint32_t waiters;
+    uint32_t next_hold;
+    int64_t since_ns; /* of the latest stretch with waiters */
+    int64_t any_release_ns, exclusive_release_ns;
+    const struct tl_stored_thread *last_acquirer;
+    int64_t acquired_ns;
+};
+
+static void pass_holds(struct tl_stored_object *lock, struct contention *state, int64_t until_ns)
+{
+    for (; state->next_hold < tl_length(lock->holds); state->next_hold++) {
+        struct tl_stored_hold *hold = tl_stored_hold_at(lock, state->next_hold);
+        const struct tl_shape *shape = shape_of(lock, hold);
+        bool shared = shape->key.flags & TL_HOLD_SHARED;
+        bool unfinished = shape->key.flags & TL_HOLD_UNFINISHED;
+
+        if (hold->end_ns > until_ns)
+            break;
+        if (shape->key.flags & TL_HOLD_TAKEN_EARLY && (state->waiters || unfinished)) {
+            int64_t begin_ns =
+                MAX(state->since_ns, shared ? state->exclusive_release_ns : state->any_release_ns);
+
+            if (shape->thread == state->last_acquirer)
+                begin_ns = MAX(begin_ns, state->acquired_ns);
+            hold->begin_ns = MIN(begin_ns, hold->end_ns);
+        }
+        state->any_release_ns = hold->end_ns;
+        if (!shared)
+            state->exclusive_release_ns = hold->end_ns;
+    }
+}
+
+/* Some tracers stamp a release after the real one, when the next thread already has the lock. */
+static void trim_overlaps(struct tl_stored_object *lock)
+{
+    for (guint i = 1; i < lock->holds->len; i++) {
+        struct tl_stored_hold *earlier = tl_stored_hold_at(lock, i - 1), *later = earlier + 1;
+        const struct tl_shape *a = shape_of(lock, earlier), *b = shape_of(lock, later);
+
+        if (earlier->end_ns > later->begin_ns && later->end_ns > later->begin_ns &&
+            earlier->count == 1 && later->count == 1 && a->thread != b->thread &&
+            !((a->key.flags | b->key.flags) & (TL_HOLD_SHARED | TL_HOLD_UNFINISHED)))
+            earlier->end_ns = later->begin_ns;
+    }
+}
+
+void tl_holds_find_beginnings(struct tl_builder *builder)
+{
+    struct tl_model *model = &builder->model->public;
+    g_autofree struct contention *states = g_new0(struct contention, model->objects->len + 1);
+    g_autoptr(tl_edges) edges = tl_edges_create(model, TL_LOCK_WAITS);
+
+    for (guint i = 0; i < model->objects->len; i++)
+        states[i].since_ns = model->duration_ns;
+    for (struct tl_edge edge; tl_edges_next(edges, &edge);) {
+        const struct tl_stored_thread *thread = model->threads->pdata[edge.thread];
+        const struct tl_shape *shape =
+            tl_builder_shape_at(builder, tl_stored_wait_at(thread, edge.wait)->shape);
+
+        if (!shape->object)
+            continue;
+        struct contention *state = &states[shape->object->public.index];
+
+        pass_holds(shape->object, state, edge.time_ns);
+        if (!edge.is_end && state->waiters++ == 0)
+            state->since_ns = edge.time_ns;
+        state->waiters -= edge.is_end;
+        if (edge.is_end && shape->key.flags == TL_OUTCOME_DONE) {
+            state->last_acquirer = thread;
+            state->acquired_ns = edge.time_ns;
+        }
+    }
+    for (guint i = 0; i < model->objects->len; i++) {
+        struct tl_stored_object *object = model->objects->pdata[i];
+
+        if (!object->holds)
+            continue;
+        pass_holds(object, &states[i], INT64_MAX);
+        tl_sort_nearly_sorted(object->holds, compare_beginnings);
+        trim_overlaps(object);
+    }
+}

@@ -1,0 +1,126 @@
+/* Fixes each thread's life, process and place in the list, and leaves out the tracer's threads. */
+#include "builder.h"
+
+/* A thread still runs for a moment after its exit record. No id is reused that soon. */
+#define EXIT_GRACE_NS 100000000
+
+/* Puts the marks on the run's clock, and drops those from before and after the thread's life. */
+static void settle_marks(const struct tl_builder *builder, struct tl_stored_thread *thread)
+{
+    struct tl_thread *life = &thread->public;
+    GArray *marks = thread->draft->marks;
+    int64_t exit_ns = life->end_ns, previous_ns = life->start_ns;
+    int64_t limit_ns = MIN(exit_ns + EXIT_GRACE_NS, builder->model->public.duration_ns);
+    guint kept = 0;
+
+    for (; kept < marks->len; kept++) {
+        struct tl_mark *mark = &g_array_index(marks, struct tl_mark, kept);
+        int64_t time_ns = MAX(tl_builder_instant(builder, mark->time_ns), previous_ns);
+
+        if (time_ns > limit_ns)
+            break;
+        mark->time_ns = previous_ns = time_ns;
+        if (time_ns >= exit_ns && mark->type == TL_MARK_BLOCK) {
+            /* The last switch-out starts a segment of 1 ns, so that it is counted. */
+            life->end_ns = MIN(time_ns + 1, builder->model->public.duration_ns);
+            g_array_set_size(marks, kept + 1);
+            return;
+        }
+    }
+    while (kept && g_array_index(marks, struct tl_mark, kept - 1).time_ns > exit_ns)
+        kept--;
+    g_array_set_size(marks, kept);
+}
+
+static void settle_life(struct tl_builder *builder, struct tl_stored_thread *thread)
+{
+    struct tl_thread *life = &thread->public;
+    const struct tl_stored_thread *creator = (const struct tl_stored_thread *)life->creator;
+
+    life->start_ns = tl_builder_clamped(builder, life->start_ns);
+    life->end_ns = thread->draft->ended
+                       ? MAX(tl_builder_clamped(builder, life->end_ns), life->start_ns)
+                       : builder->model->public.duration_ns;
+    settle_marks(builder, thread);
+    life->created_at = tl_stacks_find(builder, thread->draft->created_at);
+    if (creator && creator->draft->tracer)
+        life->creator = NULL;
+    while (thread->draft->earlier && thread->draft->earlier->draft->tracer)
+        thread->draft->earlier = thread->draft->earlier->draft->earlier;
+    if (!thread->draft->process)
+        thread->draft->process = tl_tasks_process(builder, 0, false);
+    life->process = &thread->draft->process->public;
+}
+
+static void drop_tracer_threads(struct tl_builder *builder)
+{
+    struct tl_model *model = &builder->model->public;
+
+    for (guint i = model->counters->len; i-- > 0;) {
+        const struct tl_counter *counter = model->counters->pdata[i];
+
+        if (counter->thread && ((const struct tl_stored_thread *)counter->thread)->draft->tracer)
+            g_ptr_array_remove_index(model->counters, i);
+    }
+    for (guint i = model->threads->len; i-- > 0;) {
+        struct tl_stored_thread *thread = model->threads->pdata[i];
+        void *tid = GINT_TO_POINTER(thread->public.tid);
+
+        if (!thread->draft->tracer)
+            continue;
+        if (g_hash_table_lookup(builder->threads_by_tid, tid) == thread)
+            g_hash_table_insert(builder->threads_by_tid, tid, thread->draft->earlier);
+        builder->threads_by_serial->pdata[thread->draft->serial] = NULL;
+        tl_thread_draft_destroy(thread->draft);
+        g_ptr_array_remove_index_fast(model->threads, i);
+    }
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+    const struct tl_stored_thread *a = *(void *const *)left, *b = *(void *const *)right;
+
+    if (a->draft->process != b->draft->process)
+        return TL_COMPARE(a->draft->process->index, b->draft->process->index);
+    if (a->public.start_ns != b->public.start_ns)
+        return TL_COMPARE(a->public.start_ns, b->public.start_ns);
+    return TL_COMPARE(a->draft->serial, b->draft->serial);
+}
+
+/* A process that never ran a new program is named after its first thread. */
+static void name_process(struct tl_builder *builder, const struct tl_stored_thread *first)
+{
+    struct tl_process *process = &first->draft->process->public;
+    const struct tl_run *run = builder->model->public.run;
+    g_autofree char *program = process->pid == run->pid && run->command[0]
+                                   ? g_path_get_basename(run->command[0])
+                                   : g_strdup("unknown");
+
+    process->name =
+        process->pid && first->public.name ? first->public.name : tl_builder_text(builder, program);
+}
+
+void tl_lives_settle(struct tl_builder *builder)
+{
+    GPtrArray *threads = builder->model->public.threads;
+
+    for (guint i = 0; i < threads->len; i++)
+        settle_life(builder, threads->pdata[i]);
+    drop_tracer_threads(builder);
+    g_ptr_array_sort(threads, compare_threads);
+    for (guint i = 0; i < threads->len; i++) {
+        struct tl_stored_thread *thread = threads->pdata[i];
+
+        thread->public.index = i;
+        if (!thread->public.process->name)
+            name_process(builder, thread);
+        if (!thread->public.name)
+            thread->public.name = thread->public.process->name;
+    }
+    /* One whose only threads were the tracer's. */
+    for (guint i = 0; i < builder->model->public.processes->len; i++) {
+        struct tl_process *process = builder->model->public.processes->pdata[i];
+
+        process->name = process->name ? process->name : "unknown";
+    }
+}

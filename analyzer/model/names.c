@@ -1,0 +1,80 @@
+/* How reports spell states and kinds. */
+#include <threadlane/analyzer/model.h>
+
+const char *tl_state_name(enum tl_state state)
+{
+    static const char *const names[TL_STATE_COUNT] = {
+        [TL_STATE_RUNNING] = "running", [TL_STATE_PREEMPTED] = "preempted",
+        [TL_STATE_READY] = "ready",     [TL_STATE_LOCK] = "lock",
+        [TL_STATE_WAIT] = "wait",       [TL_STATE_IO] = "io",
+        [TL_STATE_POLL] = "poll",       [TL_STATE_SLEEP] = "sleep",
+        [TL_STATE_MEMORY] = "memory",   [TL_STATE_BLOCKED] = "blocked",
+        [TL_STATE_TRACER] = "tracer",   [TL_STATE_PAUSED] = "paused",
+        [TL_STATE_UNKNOWN] = "unknown", [TL_STATE_ACTIVE] = "active",
+    };
+
+    return names[state];
+}
+
+static const struct {
+    const char *name;
+    enum tl_state state;
+} wait_kinds[TL_WAIT_KIND_COUNT] = {
+    [TL_WAIT_OTHER] = {"other", TL_STATE_BLOCKED},
+    [TL_WAIT_LOCK] = {"lock", TL_STATE_LOCK},
+    [TL_WAIT_SHARED_LOCK] = {"shared_lock", TL_STATE_LOCK},
+    [TL_WAIT_CONDITION] = {"condition", TL_STATE_WAIT},
+    [TL_WAIT_SEMAPHORE] = {"semaphore", TL_STATE_WAIT},
+    [TL_WAIT_BARRIER] = {"barrier", TL_STATE_WAIT},
+    [TL_WAIT_JOIN] = {"join", TL_STATE_WAIT},
+    [TL_WAIT_FUTEX] = {"futex", TL_STATE_WAIT},
+    [TL_WAIT_CHILD] = {"child", TL_STATE_WAIT},
+    [TL_WAIT_SIGNAL] = {"signal", TL_STATE_WAIT},
+    [TL_WAIT_SLEEP] = {"sleep", TL_STATE_SLEEP},
+    [TL_WAIT_READ] = {"read", TL_STATE_IO},
+    [TL_WAIT_WRITE] = {"write", TL_STATE_IO},
+    [TL_WAIT_SYNC] = {"sync", TL_STATE_IO},
+    [TL_WAIT_FILE] = {"file", TL_STATE_IO},
+    [TL_WAIT_POLL] = {"poll", TL_STATE_POLL},
+    [TL_WAIT_PEER] = {"peer", TL_STATE_POLL},
+    [TL_WAIT_MEMORY] = {"memory", TL_STATE_MEMORY},
+    [TL_WAIT_TRACER] = {"tracer", TL_STATE_TRACER},
+};
+
+const char *tl_wait_kind_name(enum tl_wait_kind kind)
+{
+    return wait_kinds[kind].name;
+}
+
+enum tl_state tl_wait_kind_state(enum tl_wait_kind kind)
+{
+    return wait_kinds[kind].state;
+}
+
+const char *tl_object_kind_name(enum tl_object_kind kind)
+{
+    static const char *const names[TL_OBJECT_KIND_COUNT] = {
+        [TL_OBJECT_UNKNOWN] = "unknown",     [TL_OBJECT_MUTEX] = "mutex",
+        [TL_OBJECT_RWLOCK] = "rwlock",       [TL_OBJECT_SPINLOCK] = "spinlock",
+        [TL_OBJECT_ONCE] = "once",           [TL_OBJECT_OMP_CRITICAL] = "omp_critical",
+        [TL_OBJECT_OMP_LOCK] = "omp_lock",   [TL_OBJECT_FUTEX] = "futex",
+        [TL_OBJECT_CONDITION] = "condition", [TL_OBJECT_SEMAPHORE] = "semaphore",
+        [TL_OBJECT_BARRIER] = "barrier",     [TL_OBJECT_THREAD] = "join",
+        [TL_OBJECT_FILE] = "file",           [TL_OBJECT_PIPE] = "pipe",
+        [TL_OBJECT_SOCKET] = "socket",
+    };
+
+    return names[kind];
+}
+
+const char *tl_outcome_name(enum tl_outcome outcome)
+{
+    static const char *const names[TL_OUTCOME_COUNT] = {
+        [TL_OUTCOME_DONE] = "done",
+        [TL_OUTCOME_TIMEOUT] = "timeout",
+        [TL_OUTCOME_FAILED] = "failed",
+        [TL_OUTCOME_UNFINISHED] = "unfinished",
+    };
+
+    return names[outcome];
+}

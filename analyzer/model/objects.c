@@ -1,0 +1,157 @@
+/* The things that threads wait for. */
+#include "builder.h"
+
+static const enum tl_object_kind suggested_kinds[TL_WAIT_KIND_COUNT] = {
+    [TL_WAIT_LOCK] = TL_OBJECT_MUTEX,          [TL_WAIT_SHARED_LOCK] = TL_OBJECT_RWLOCK,
+    [TL_WAIT_CONDITION] = TL_OBJECT_CONDITION, [TL_WAIT_SEMAPHORE] = TL_OBJECT_SEMAPHORE,
+    [TL_WAIT_BARRIER] = TL_OBJECT_BARRIER,     [TL_WAIT_JOIN] = TL_OBJECT_THREAD,
+    [TL_WAIT_FUTEX] = TL_OBJECT_FUTEX,         [TL_WAIT_READ] = TL_OBJECT_FILE,
+    [TL_WAIT_WRITE] = TL_OBJECT_FILE,          [TL_WAIT_SYNC] = TL_OBJECT_FILE,
+    [TL_WAIT_FILE] = TL_OBJECT_FILE,           [TL_WAIT_POLL] = TL_OBJECT_FILE,
+    [TL_WAIT_PEER] = TL_OBJECT_SOCKET,
+};
+
+struct tl_stored_object *tl_objects_require(struct tl_builder *builder, uint32_t id,
+                                            enum tl_wait_kind use)
+{
+    GPtrArray *objects = builder->model->public.objects;
+    struct tl_stored_object *object =
+        g_hash_table_lookup(builder->objects_by_id, GUINT_TO_POINTER(id));
+
+    if (!id)
+        return NULL;
+    if (!object) {
+        object = g_new(struct tl_stored_object, 1);
+        *object = (struct tl_stored_object){
+            .public = {.index = objects->len, .made_at = tl_stacks_find(builder, 0)},
+            .shapes = builder->model->shapes,
+            .draft = g_new0(struct tl_object_draft, 1),
+        };
+        object->draft->id = id;
+        g_ptr_array_add(objects, object);
+        g_hash_table_insert(builder->objects_by_id, GUINT_TO_POINTER(id), object);
+    }
+    if (object->public.kind == TL_OBJECT_UNKNOWN)
+        object->public.kind = suggested_kinds[use];
+    return object;
+}
+
+void tl_object_draft_destroy(struct tl_object_draft *draft)
+{
+    g_clear_pointer(&draft->wakes, g_array_unref);
+    g_free(draft);
+}
+
+static const char *text_unless_empty(struct tl_builder *builder, const char *text)
+{
+    return text && *text ? tl_builder_text(builder, text) : NULL;
+}
+
+void tl_objects_feed(struct tl_builder *builder, const struct tl_event *event)
+{
+    struct tl_stored_object *object = tl_objects_require(builder, event->object.id, TL_WAIT_OTHER);
+
+    if (!object)
+        return;
+    if (event->object.kind != TL_OBJECT_UNKNOWN &&
+        (unsigned)event->object.kind < TL_OBJECT_KIND_COUNT)
+        object->public.kind = event->object.kind;
+    object->public.name = text_unless_empty(builder, event->object.name);
+    object->draft->variable = text_unless_empty(builder, event->object.variable);
+    object->draft->made_at = event->object.made_at;
+    object->draft->shared_key = event->object.shared_key;
+}
+
+static void move_elements(GArray **to, GArray **from)
+{
+    if (!*to)
+        *to = g_steal_pointer(from);
+    else if (*from)
+        g_array_append_vals(*to, (*from)->data, (*from)->len);
+}
+
+static void absorb(struct tl_builder *builder, struct tl_stored_object *kept,
+                   struct tl_stored_object *twin)
+{
+    move_elements(&kept->holds, &twin->holds);
+    move_elements(&kept->draft->wakes, &twin->draft->wakes);
+    if (!kept->draft->made_at)
+        kept->draft->made_at = twin->draft->made_at;
+    if (!kept->public.name) {
+        kept->public.name = twin->public.name;
+        kept->draft->variable = twin->draft->variable;
+    }
+    g_hash_table_insert(builder->objects_by_id, GUINT_TO_POINTER(twin->draft->id), kept);
+    g_clear_pointer(&twin->draft, tl_object_draft_destroy);
+}
+
+/* Each process defines its own id for an object in shared memory. They become one. */
+void tl_objects_merge_shared(struct tl_builder *builder)
+{
+    GPtrArray *objects = builder->model->public.objects;
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
+    guint kept = 0;
+
+    for (guint i = 0; i < objects->len; i++) {
+        struct tl_stored_object *object = objects->pdata[i];
+        uint64_t *key = &object->draft->shared_key;
+        struct tl_stored_object *first = *key ? g_hash_table_lookup(by_key, key) : NULL;
+
+        if (first && first->public.kind == object->public.kind) {
+            absorb(builder, first, object);
+            continue;
+        }
+        if (*key)
+            g_hash_table_replace(by_key, key, object);
+        objects->pdata[i] = objects->pdata[kept];
+        object->public.index = kept;
+        objects->pdata[kept++] = object;
+    }
+    g_ptr_array_set_size(objects, (gint)kept);
+    for (guint i = 0; i < objects->len; i++) {
+        struct tl_stored_object *object = objects->pdata[i];
+
+        object->public.made_at = tl_stacks_find(builder, object->draft->made_at);
+    }
+}
+
+static uint32_t join_object(struct tl_builder *builder, GHashTable *by_role, const char *role)
+{
+    struct tl_stored_object *object = g_hash_table_lookup(by_role, role);
+
+    if (!object) {
+        uint32_t id = UINT32_MAX;
+
+        while (g_hash_table_contains(builder->objects_by_id,
+                                     GUINT_TO_POINTER(id - builder->made_up_objects)))
+            builder->made_up_objects++;
+        object = tl_objects_require(builder, id - builder->made_up_objects, TL_WAIT_JOIN);
+        object->public.name = object->draft->variable = role;
+        g_hash_table_insert(by_role, (void *)role, object);
+    }
+    return object->draft->id;
+}
+
+/* Joins are grouped by the role of the thread that was joined. */
+void tl_objects_make_up_joins(struct tl_builder *builder)
+{
+    GPtrArray *threads = builder->model->public.threads;
+    g_autoptr(GHashTable) by_role = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < threads->len; i++) {
+        const struct tl_stored_thread *thread = threads->pdata[i];
+
+        for (guint j = 0; j < thread->waits->len; j++) {
+            struct tl_stored_wait *wait = tl_stored_wait_at(thread, j);
+            struct tl_shape_key key = tl_builder_shape_at(builder, wait->shape)->key;
+
+            if (key.kind != TL_WAIT_JOIN)
+                continue;
+            const struct tl_stored_thread *joined =
+                tl_tasks_find(builder, (int32_t)wait->value, wait->end_ns);
+
+            key.object = join_object(builder, by_role, joined ? joined->public.role : "a thread");
+            wait->shape = tl_builder_shape(builder, key)->index;
+        }
+    }
+}

@@ -1,0 +1,140 @@
+/* Gives threads that run the same code one role, under a name that is the same in every run. */
+#include "builder.h"
+
+#include <string.h>
+
+/* "worker-12" and "worker-3" are both "worker". */
+static const char *stem_of(struct tl_builder *builder, const char *name)
+{
+    size_t length = strlen(name);
+
+    while (length && g_ascii_isdigit(name[length - 1]))
+        length--;
+    while (length && name[length] && strchr("-_#:/. ", name[length - 1]))
+        length--;
+    g_autofree char *stem = g_strndup(name, length);
+
+    return tl_builder_text(builder, length ? stem : name);
+}
+
+static const char *outermost_own_function(const struct tl_stack *stack)
+{
+    /* A stack that fills the tracer's buffer has lost its outer frames. */
+    uint32_t addresses = 0;
+
+    for (uint32_t depth = 0; depth < stack->depth; depth++)
+        addresses += !stack->frames[depth]->inlined;
+    for (uint32_t depth = stack->depth; addresses < TL_MAX_STACK_DEPTH && depth-- > 0;) {
+        if (!tl_frame_is_runtime(stack->frames[depth]))
+            return stack->frames[depth]->function;
+    }
+    return NULL;
+}
+
+static void note_entry(const char **entries, const struct tl_stored_thread *thread,
+                       const struct tl_stack *stack)
+{
+    if (!entries[thread->public.index])
+        entries[thread->public.index] = outermost_own_function(stack);
+}
+
+/* By thread: the outermost function of the program's own that it was seen in, or NULL. */
+static const char **find_entries(const struct tl_builder *builder)
+{
+    const GPtrArray *threads = builder->model->public.threads, *shapes = builder->model->shapes;
+    const char **entries = g_new0(const char *, threads->len + 1);
+
+    for (guint i = 0; i < threads->len; i++) {
+        const struct tl_stored_thread *thread = threads->pdata[i];
+        const struct tl_stack *routine = tl_stacks_find(builder, thread->draft->routine);
+
+        if (routine->depth && !tl_frame_is_runtime(routine->frames[routine->depth - 1]))
+            note_entry(entries, thread, routine);
+        for (guint j = 0; j < thread->waits->len && !entries[i]; j++)
+            note_entry(entries, thread,
+                       tl_shape_at(shapes, tl_stored_wait_at(thread, j)->shape)->stack);
+    }
+    for (guint i = 0; i < shapes->len; i++) {
+        const struct tl_shape *shape = shapes->pdata[i];
+
+        if (shape->thread)
+            note_entry(entries, shape->thread, shape->stack);
+    }
+    return entries;
+}
+
+/* std::thread and its like start every thread in one routine. Those made together run alike. */
+static void share_entries(const GPtrArray *threads, const char **entries)
+{
+    g_autoptr(GHashTable) by_origin = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < threads->len; i++) {
+        const struct tl_thread *thread = threads->pdata[i];
+
+        if (entries[i] && thread->created_at->depth)
+            g_hash_table_insert(by_origin, (void *)thread->created_at, (void *)entries[i]);
+    }
+    for (guint i = 0; i < threads->len; i++) {
+        const struct tl_thread *thread = threads->pdata[i];
+
+        if (!entries[i])
+            entries[i] = g_hash_table_lookup(by_origin, thread->created_at);
+    }
+}
+
+static const char *role_of(struct tl_builder *builder, const struct tl_stored_thread *thread,
+                           const char *entry)
+{
+    const struct tl_thread *public = &thread->public;
+
+    if (public->tid == public->process->pid)
+        return public->tid == builder->model->public.run->pid ? "main" : public->process->name;
+    if (entry)
+        return entry;
+    if (thread->draft->named || !public->created_at->caller)
+        return stem_of(builder, public->name);
+    g_autofree char *role = g_strdup_printf("started by %s", public->created_at->caller->function);
+
+    return tl_builder_text(builder, role);
+}
+
+/* A runtime such as the JVM starts all kinds of threads in one routine, and names them. */
+static void split_by_name(struct tl_builder *builder)
+{
+    const GPtrArray *threads = builder->model->public.threads;
+    g_autoptr(GHashTable) stems = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) mixed = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < threads->len; i++) {
+        const struct tl_stored_thread *thread = threads->pdata[i];
+        const char *known = g_hash_table_lookup(stems, thread->public.role);
+
+        if (!thread->draft->named)
+            continue;
+        const char *stem = stem_of(builder, thread->public.name);
+
+        if (known && known != stem)
+            g_hash_table_add(mixed, (void *)thread->public.role);
+        g_hash_table_insert(stems, (void *)thread->public.role, (void *)stem);
+    }
+    for (guint i = 0; i < threads->len; i++) {
+        struct tl_stored_thread *thread = threads->pdata[i];
+
+        if (thread->draft->named && g_hash_table_contains(mixed, thread->public.role))
+            thread->public.role = stem_of(builder, thread->public.name);
+    }
+}
+
+void tl_roles_assign(struct tl_builder *builder)
+{
+    const GPtrArray *threads = builder->model->public.threads;
+    g_autofree const char **entries = find_entries(builder);
+
+    share_entries(threads, entries);
+    for (guint i = 0; i < threads->len; i++) {
+        struct tl_stored_thread *thread = threads->pdata[i];
+
+        thread->public.role = tl_builder_text(builder, role_of(builder, thread, entries[i]));
+    }
+    split_by_name(builder);
+}

@@ -1,0 +1,42 @@
+/* Recognises the frames of standard libraries, which are never the answer to "who called?". */
+#include "builder.h"
+
+#include <string.h>
+
+static const char *const library_prefixes[] = {
+    "libc.so",       "libc-2.",      "libpthread", "librt.so",   "libdl.so",        "ld-linux",
+    "libstdc++",     "libc++",       "libgcc_s",   "libgomp",    "libomp",          "libstd-",
+    "libaio.so",     "liburing",     "libabsl_",   "libtbb",     "libboost_thread", "libglib-2.0",
+    "libthreadlane", "liblttng-ust", "libunwind",  "linux-vdso", "[vdso]",          NULL,
+};
+
+static const char *const function_prefixes[] = {
+    "std::",      "core::", "alloc::", "__gnu_cxx::", "__gthread_", "__libcpp_",
+    "__rust_",    "absl::", "boost::", "parking_lot", "lock_api::", "pthread_",
+    "__pthread_", "__lll_", "__libc_", "GOMP_",       "gomp_",      NULL,
+};
+
+static const char *const source_prefixes[] = {"/usr/include/", "/rustc/", NULL};
+
+static bool starts_with_any(const char *text, const char *const *prefixes)
+{
+    for (; text && *prefixes; prefixes++) {
+        if (g_str_has_prefix(text, *prefixes))
+            return true;
+    }
+    return false;
+}
+
+bool tl_frame_in_runtime_library(const struct tl_frame *frame)
+{
+    return starts_with_any(frame->module, library_prefixes);
+}
+
+bool tl_frame_is_runtime(const struct tl_frame *frame)
+{
+    /* Rust names a trait's method "<std::Type as Trait>::method". */
+    const char *function = frame->function + strspn(frame->function, "<&");
+
+    return tl_frame_in_runtime_library(frame) || starts_with_any(function, function_prefixes) ||
+           starts_with_any(frame->file, source_prefixes) || strcmp(function, "_start") == 0;
+}

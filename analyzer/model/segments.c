@@ -1,0 +1,228 @@
+/*
+ * The state machine. The scheduler says whether a thread ran, and wins; the waits say why it did
+ * not. Where events were lost, whatever they could have changed is unknown.
+ */
+#include "blocks.h"
+
+struct gap {
+    int64_t begin_ns, end_ns;
+};
+
+/* Stretches that are in order and apart, and a place among them that only moves forward. */
+struct gaps {
+    const GArray *list;
+    uint32_t next;
+};
+
+struct timeline {
+    struct tl_stored_thread *thread;
+    enum tl_scheduler scheduler;
+    struct gaps scheduler_gaps, wrapper_gaps;
+    int64_t now_ns;    /* the segments reach this far */
+    uint32_t cpu;      /* where it last ran */
+    uint32_t wait;     /* the first that has not ended by `now_ns` */
+    bool switched_out; /* for the next segment, as is `migrated` */
+    bool migrated;
+};
+
+static void append(struct timeline *line, int64_t until_ns, enum tl_state state, uint32_t wait)
+{
+    GArray *segments = line->thread->segments;
+    struct tl_stored_segment segment = {line->now_ns, line->cpu,          state,
+                                        wait,         line->switched_out, line->migrated};
+    const struct tl_stored_segment *last =
+        segments->len ? &g_array_index(segments, struct tl_stored_segment, segments->len - 1)
+                      : NULL;
+
+    if (until_ns <= line->now_ns)
+        return;
+    if (!last || last->state != state || last->wait != wait || segment.switched_out ||
+        segment.migrated)
+        g_array_append_val(segments, segment);
+    line->now_ns = until_ns;
+    line->switched_out = line->migrated = false;
+}
+
+static struct gap next_gap(struct gaps *gaps, int64_t now_ns)
+{
+    for (; gaps->next < gaps->list->len; gaps->next++) {
+        struct gap gap = g_array_index(gaps->list, struct gap, gaps->next);
+
+        if (gap.end_ns > now_ns)
+            return gap;
+    }
+    return (struct gap){INT64_MAX, INT64_MAX};
+}
+
+static void extend(struct timeline *line, int64_t until_ns, enum tl_state state, uint32_t wait)
+{
+    bool unexplained = state == TL_STATE_BLOCKED || state == TL_STATE_ACTIVE;
+
+    until_ns = MIN(until_ns, line->thread->public.end_ns);
+    while (line->now_ns < until_ns) {
+        struct gap gap = next_gap(&line->scheduler_gaps, line->now_ns);
+
+        if (unexplained) {
+            struct gap other = next_gap(&line->wrapper_gaps, line->now_ns);
+
+            gap = other.begin_ns < gap.begin_ns ? other : gap;
+        }
+        append(line, MIN(gap.begin_ns, until_ns), state, wait);
+        append(line, MIN(gap.end_ns, until_ns), TL_STATE_UNKNOWN, TL_STORED_NO_WAIT);
+    }
+}
+
+static enum tl_state state_of(const struct tl_stored_thread *thread, uint32_t wait)
+{
+    return tl_wait_kind_state(
+        tl_shape_at(thread->shapes, tl_stored_wait_at(thread, wait)->shape)->key.kind);
+}
+
+static void extend_blocked(struct timeline *line, uint32_t mark, int64_t until_ns)
+{
+    const struct tl_stored_thread *thread = line->thread;
+    struct tl_block block = tl_block_at(thread, mark);
+    int64_t ready_ns = block.waking_ns == TL_UNMEASURED ? until_ns : block.waking_ns;
+
+    while (line->wait < thread->waits->len &&
+           tl_stored_wait_at(thread, line->wait)->end_ns <= block.out_ns)
+        line->wait++;
+    const struct tl_stored_wait *wait =
+        line->wait < thread->waits->len ? tl_stored_wait_at(thread, line->wait) : NULL;
+
+    if (!wait || wait->begin_ns > block.out_ns) {
+        extend(line, ready_ns, TL_STATE_BLOCKED, TL_STORED_NO_WAIT);
+        extend(line, until_ns, TL_STATE_READY, TL_STORED_NO_WAIT);
+        return;
+    }
+    int64_t wake_ns = wait->end_ns - (int64_t)wait->latency_ns;
+
+    if (line->scheduler == TL_SCHEDULER_SWITCHES && wait->waker && wake_ns > block.out_ns)
+        ready_ns = MIN(wake_ns, until_ns);
+    extend(line, ready_ns, state_of(thread, line->wait), line->wait);
+    extend(line, until_ns, TL_STATE_READY, line->wait);
+}
+
+/* The first switch from `mark` on, or the number of marks. */
+static uint32_t find_switch(const struct tl_stored_thread *thread, uint32_t mark)
+{
+    while (mark < thread->draft->marks->len && tl_mark_at(thread, mark)->type > TL_MARK_PREEMPT)
+        mark++;
+    return mark;
+}
+
+/* A new thread is ready until it first runs, unless it was running when the recording began. */
+static void extend_to_first_switch(struct timeline *line, uint32_t first, bool launched)
+{
+    const struct tl_stored_thread *thread = line->thread;
+    const struct tl_mark *mark =
+        first < thread->draft->marks->len ? tl_mark_at(thread, first) : NULL;
+    int64_t until_ns = mark ? mark->time_ns : thread->public.end_ns;
+    enum tl_state state = TL_STATE_UNKNOWN;
+
+    if (mark && mark->type == TL_MARK_IN && thread->draft->begun && !thread->draft->preexisting) {
+        state = TL_STATE_READY;
+    } else if (mark && mark->type == TL_MARK_IN) {
+        if (first && tl_mark_at(thread, 0)->type == TL_MARK_WAKING) {
+            extend(line, tl_mark_at(thread, 0)->time_ns, TL_STATE_UNKNOWN, TL_STORED_NO_WAIT);
+            state = TL_STATE_READY;
+        }
+    } else if (launched || (!thread->draft->begun && thread->draft->earlier)) {
+        line->cpu = mark ? mark->detail : line->cpu;
+        state = TL_STATE_RUNNING;
+    }
+    extend(line, until_ns, state, TL_STORED_NO_WAIT);
+}
+
+static void follow_scheduler(struct timeline *line, bool launched)
+{
+    const struct tl_stored_thread *thread = line->thread;
+    uint32_t count = thread->draft->marks->len, next = find_switch(thread, 0);
+
+    extend_to_first_switch(line, next, launched);
+    for (uint32_t index = next; index < count; index = next) {
+        const struct tl_mark *mark = tl_mark_at(thread, index);
+        bool on_core = mark->type == TL_MARK_IN;
+
+        next = find_switch(thread, index + 1);
+        /* Each switch gets at least 1 ns, so that it is counted. */
+        int64_t until_ns = next < count ? MAX(tl_mark_at(thread, next)->time_ns, line->now_ns + 1)
+                                        : thread->public.end_ns;
+
+        line->switched_out = !on_core;
+        line->migrated = on_core && line->cpu != TL_STORED_NO_CPU &&
+                         mark->detail != TL_STORED_NO_CPU && mark->detail != line->cpu;
+        line->cpu = mark->detail;
+        if (next < count && on_core == (tl_mark_at(thread, next)->type == TL_MARK_IN))
+            extend(line, until_ns, TL_STATE_UNKNOWN, TL_STORED_NO_WAIT);
+        else if (mark->type == TL_MARK_BLOCK)
+            extend_blocked(line, index, until_ns);
+        else
+            extend(line, until_ns, on_core ? TL_STATE_RUNNING : TL_STATE_PREEMPTED,
+                   TL_STORED_NO_WAIT);
+    }
+}
+
+static void follow_wrappers(struct timeline *line)
+{
+    const struct tl_stored_thread *thread = line->thread;
+
+    for (uint32_t i = 0; i < thread->waits->len; i++) {
+        extend(line, tl_stored_wait_at(thread, i)->begin_ns, TL_STATE_ACTIVE, TL_STORED_NO_WAIT);
+        extend(line, tl_stored_wait_at(thread, i)->end_ns, state_of(thread, i), i);
+    }
+    extend(line, thread->public.end_ns, TL_STATE_ACTIVE, TL_STORED_NO_WAIT);
+}
+
+static GArray *gaps_of(const struct tl_model *model, enum tl_loss_source source, int32_t pid)
+{
+    GArray *gaps = g_array_new(false, false, sizeof(struct gap));
+
+    for (guint i = 0; i < model->losses->len; i++) {
+        const struct tl_loss *loss = &g_array_index(model->losses, struct tl_loss, i);
+        struct gap *last = gaps->len ? &g_array_index(gaps, struct gap, gaps->len - 1) : NULL;
+        struct gap gap = {loss->begin_ns, loss->end_ns};
+
+        if (loss->source != source || (loss->pid && loss->pid != pid) || gap.begin_ns >= gap.end_ns)
+            continue;
+        if (last && gap.begin_ns <= last->end_ns)
+            last->end_ns = MAX(last->end_ns, gap.end_ns);
+        else
+            g_array_append_val(gaps, gap);
+    }
+    return gaps;
+}
+
+void tl_segments_build(struct tl_builder *builder)
+{
+    const struct tl_model *model = &builder->model->public;
+    const struct tl_process *process = NULL;
+    g_autoptr(GArray) scheduler_gaps = NULL;
+    g_autoptr(GArray) wrapper_gaps = NULL;
+
+    for (guint i = 0; i < model->threads->len; i++) {
+        struct tl_stored_thread *thread = model->threads->pdata[i];
+
+        if (thread->public.process != process) {
+            process = thread->public.process;
+            g_clear_pointer(&scheduler_gaps, g_array_unref);
+            g_clear_pointer(&wrapper_gaps, g_array_unref);
+            scheduler_gaps = gaps_of(model, TL_LOSS_SCHEDULER, process->pid);
+            wrapper_gaps = gaps_of(model, TL_LOSS_WRAPPERS, process->pid);
+        }
+        struct timeline line = {.thread = thread,
+                                .scheduler = model->run->scheduler,
+                                .scheduler_gaps.list = scheduler_gaps,
+                                .wrapper_gaps.list = wrapper_gaps,
+                                .now_ns = thread->public.start_ns,
+                                .cpu = TL_STORED_NO_CPU};
+
+        if (line.scheduler == TL_SCHEDULER_NONE)
+            follow_wrappers(&line);
+        else
+            follow_scheduler(&line,
+                             thread->public.tid == model->run->pid && !thread->draft->preexisting);
+        thread->public.segment_count = thread->segments->len;
+        g_clear_pointer(&thread->draft->marks, g_array_unref);
+    }
+}

@@ -1,0 +1,70 @@
+/* The core time that the program was allowed and did not use, as a running total over slots. */
+#include "builder.h"
+
+#define MAX_SLOTS (1 << 18)
+
+static void add_running_time(const struct tl_thread *thread, int64_t slot_ns, double *used_ns)
+{
+    for (uint32_t i = 0; i < thread->segment_count; i++) {
+        struct tl_segment segment = tl_thread_segment(thread, i);
+
+        /* What is unknown may have been running, so it is not called spare. */
+        if (segment.state != TL_STATE_RUNNING && segment.state != TL_STATE_UNKNOWN)
+            continue;
+        if (segment.state == TL_STATE_UNKNOWN && segment.cpu < 0)
+            continue;
+        int64_t first = segment.start_ns / slot_ns, last = segment.end_ns / slot_ns;
+        int64_t into_first_ns = segment.start_ns - first * slot_ns;
+        int64_t into_last_ns = segment.end_ns - last * slot_ns;
+
+        /* As differences from slot to slot, so that a long segment costs no more than a short one.
+         */
+        used_ns[first] += (double)(slot_ns - into_first_ns);
+        used_ns[first + 1] += (double)into_first_ns;
+        used_ns[last] -= (double)(slot_ns - into_last_ns);
+        used_ns[last + 1] -= (double)into_last_ns;
+    }
+}
+
+void tl_spare_cores_measure(struct tl_builder *builder)
+{
+    struct tl_stored_model *stored = builder->model;
+    const struct tl_model *model = &stored->public;
+
+    if (model->run->scheduler == TL_SCHEDULER_NONE)
+        return;
+    stored->slot_ns = model->duration_ns / MAX_SLOTS + 1;
+    guint slots = (guint)(model->duration_ns / stored->slot_ns) + 1;
+    double capacity = tl_run_capacity(model->run), used_ns = 0, total_ns = 0;
+
+    stored->spare_before_ns = g_array_new(false, true, sizeof(double));
+    g_array_set_size(stored->spare_before_ns, slots + 1);
+    double *values = (double *)stored->spare_before_ns->data;
+
+    for (guint i = 0; i < model->threads->len; i++)
+        add_running_time(model->threads->pdata[i], stored->slot_ns, values);
+    for (guint slot = 0; slot <= slots; slot++) {
+        used_ns += values[slot];
+        values[slot] = total_ns;
+        total_ns += MAX(capacity * (double)stored->slot_ns - used_ns, 0);
+    }
+}
+
+static double spare_before(const struct tl_stored_model *model, int64_t time_ns)
+{
+    time_ns = CLAMP(time_ns, 0, model->public.duration_ns);
+    int64_t slot = time_ns / model->slot_ns;
+    const double *before_ns = &g_array_index(model->spare_before_ns, double, slot);
+
+    return before_ns[0] + (before_ns[1] - before_ns[0]) *
+                              (double)(time_ns - slot * model->slot_ns) / (double)model->slot_ns;
+}
+
+double tl_model_spare_core_ns(const struct tl_model *model, int64_t from_ns, int64_t to_ns)
+{
+    const struct tl_stored_model *stored = (const struct tl_stored_model *)model;
+
+    if (!stored->spare_before_ns || to_ns <= from_ns)
+        return 0;
+    return spare_before(stored, to_ns) - spare_before(stored, from_ns);
+}

@@ -1,0 +1,129 @@
+/*
+ * How the model is stored. A long run has tens of millions of segments, waits and holds, so each
+ * keeps only its times, in 48 bits, and the number of a shape: all that it has in common with
+ * others of its sort. Every structure here starts with its public part.
+ */
+#pragma once
+
+#include <threadlane/analyzer/model.h>
+
+#define TL_PACKED __attribute__((packed))
+#define TL_STORED_NO_CPU TL_MAX_CPUS
+#define TL_STORED_NO_WAIT ((1U << 30) - 1)
+
+/* Marks a hold whose beginning was not recorded. The lower bits are enum tl_hold_flag. */
+#define TL_HOLD_TAKEN_EARLY (1U << 15)
+
+/* In the recording's own ids, which may not be defined yet. Members that do not apply are 0. */
+struct tl_shape_key {
+    uint32_t thread;      /* its `serial` */
+    uint32_t object;      /* an id */
+    uint32_t stack;       /* an id */
+    uint32_t released_at; /* an id */
+    GQuark call;
+    uint16_t kind;  /* enum tl_wait_kind */
+    uint16_t flags; /* a wait's outcome, or a hold's flags */
+};
+
+struct tl_shape {
+    struct tl_shape_key key;
+    uint32_t index; /* 0 is the shape with no members */
+    struct tl_stored_thread *thread;
+    struct tl_stored_object *object;
+    const struct tl_stack *stack, *released_at;
+};
+
+/* It ends where the next one starts. */
+struct TL_PACKED tl_stored_segment {
+    int64_t start_ns : 48;
+    uint32_t cpu : 12;
+    uint32_t state : 4;
+    uint32_t wait : 30;
+    bool switched_out : 1;
+    bool migrated : 1;
+};
+
+struct TL_PACKED tl_stored_wait {
+    int64_t begin_ns : 48;
+    int64_t end_ns : 48;
+    uint32_t shape;
+    uint32_t value;
+    uint32_t waker;      /* a shape with a thread and a stack, or 0 */
+    uint32_t latency_ns; /* from the wake-up to `end_ns`; it saturates */
+};
+
+struct TL_PACKED tl_stored_hold {
+    int64_t begin_ns : 48;
+    int64_t end_ns : 48;
+    uint32_t shape;
+    uint32_t count;
+    float duty;
+};
+
+_Static_assert(TL_STATE_COUNT <= 16, "a stored state has four bits");
+_Static_assert(sizeof(struct tl_stored_segment) == 12, "packed");
+_Static_assert(sizeof(struct tl_stored_wait) == 28, "packed");
+_Static_assert(sizeof(struct tl_stored_hold) == 24, "packed");
+
+struct tl_stored_thread {
+    struct tl_thread public;
+    const GPtrArray *shapes;
+    GArray *segments;              /* struct tl_stored_segment */
+    GArray *waits;                 /* struct tl_stored_wait */
+    struct tl_thread_draft *draft; /* only while the model is built */
+};
+
+struct tl_stored_object {
+    struct tl_object public;
+    const GPtrArray *shapes;
+    GArray *holds;                 /* struct tl_stored_hold; NULL while there is none */
+    struct tl_object_draft *draft; /* only while the model is built */
+};
+
+struct tl_stored_model {
+    struct tl_model public;
+    GStringChunk *text;
+    GHashTable *frames; /* struct tl_frame, as a set */
+    GPtrArray *shapes;  /* struct tl_shape */
+    int64_t slot_ns;
+    GArray *spare_before_ns; /* double: the spare core time before each slot; NULL if unmeasured */
+};
+
+struct tl_stored_model *tl_stored_model_create(void);
+
+static inline struct tl_shape *tl_shape_at(const GPtrArray *shapes, uint32_t index)
+{
+    return shapes->pdata[index];
+}
+
+static inline struct tl_stored_wait *tl_stored_wait_at(const struct tl_stored_thread *thread,
+                                                       uint32_t index)
+{
+    return &g_array_index(thread->waits, struct tl_stored_wait, index);
+}
+
+static inline struct tl_stored_hold *tl_stored_hold_at(const struct tl_stored_object *object,
+                                                       uint32_t index)
+{
+    return &g_array_index(object->holds, struct tl_stored_hold, index);
+}
+
+static inline uint32_t tl_length(const GArray *array)
+{
+    return array ? array->len : 0;
+}
+
+/* Sets `found` to the first index below `count` at which `test` holds, which it must from then on.
+ */
+#define TL_BISECT(found, count, test)            \
+    do {                                         \
+        uint32_t low_ = 0, high_ = (count);      \
+        while (low_ < high_) {                   \
+            (found) = low_ + (high_ - low_) / 2; \
+            if (test)                            \
+                high_ = (found);                 \
+            else                                 \
+                low_ = (found) + 1;              \
+        }                                        \
+        (found) = low_;                          \
+    } while (0)

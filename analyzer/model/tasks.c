@@ -1,0 +1,199 @@
+/* Tells which thread and process an id means, given that the kernel reuses ids. */
+#include "builder.h"
+
+static struct tl_stored_thread *latest(const struct tl_builder *builder, int32_t tid)
+{
+    return g_hash_table_lookup(builder->threads_by_tid, GINT_TO_POINTER(tid));
+}
+
+struct tl_stored_thread *tl_tasks_find(const struct tl_builder *builder, int32_t tid,
+                                       int64_t time_ns)
+{
+    struct tl_stored_thread *thread = tid ? latest(builder, tid) : NULL;
+
+    while (thread && thread->public.start_ns > time_ns && thread->draft->earlier)
+        thread = thread->draft->earlier;
+    return thread;
+}
+
+static void end_thread(struct tl_stored_thread *thread, int64_t time_ns)
+{
+    thread->public.end_ns = time_ns;
+    thread->draft->ended = true;
+}
+
+static struct tl_stored_thread *start_thread(struct tl_builder *builder, int32_t tid,
+                                             int64_t time_ns)
+{
+    struct tl_stored_thread *earlier = latest(builder, tid);
+
+    if (builder->threads_by_serial->len > TL_MAX_THREADS) {
+        g_set_error(&builder->error, TL_ERROR, TL_ERROR_FAILED,
+                    "the recording has more threads than the limit of %d", TL_MAX_THREADS);
+        return NULL;
+    }
+    struct tl_stored_thread *thread = g_new(struct tl_stored_thread, 1);
+
+    *thread = (struct tl_stored_thread){
+        .public = {.tid = tid, .start_ns = time_ns, .cpu_ns = TL_UNMEASURED},
+        .shapes = builder->model->shapes,
+        .segments = g_array_new(false, false, sizeof(struct tl_stored_segment)),
+        .waits = g_array_new(false, false, sizeof(struct tl_stored_wait)),
+        .draft = g_new(struct tl_thread_draft, 1),
+    };
+    *thread->draft = (struct tl_thread_draft){
+        .serial = builder->threads_by_serial->len,
+        .earlier = earlier,
+        .marks = g_array_new(false, false, sizeof(struct tl_mark)),
+    };
+    if (earlier && !earlier->draft->ended)
+        end_thread(earlier, time_ns);
+    g_ptr_array_add(builder->model->public.threads, thread);
+    g_ptr_array_add(builder->threads_by_serial, thread);
+    g_hash_table_insert(builder->threads_by_tid, GINT_TO_POINTER(tid), thread);
+    return thread;
+}
+
+void tl_thread_draft_destroy(struct tl_thread_draft *draft)
+{
+    g_clear_pointer(&draft->marks, g_array_unref);
+    g_free(draft);
+}
+
+struct tl_stored_thread *tl_tasks_require(struct tl_builder *builder, int32_t tid, int64_t time_ns)
+{
+    struct tl_stored_thread *thread =
+        tid ? tl_tasks_find(builder, tid, time_ns) : latest(builder, 0);
+
+    return thread ? thread : start_thread(builder, tid, time_ns);
+}
+
+struct tl_process_draft *tl_tasks_process(struct tl_builder *builder, int32_t pid, bool anew)
+{
+    GPtrArray *processes = builder->model->public.processes;
+    struct tl_process_draft *process =
+        g_hash_table_lookup(builder->processes_by_pid, GINT_TO_POINTER(pid));
+
+    if (process && !anew)
+        return process;
+    process = g_new(struct tl_process_draft, 1);
+    *process = (struct tl_process_draft){.public.pid = pid, .index = processes->len};
+    g_ptr_array_add(processes, process);
+    g_hash_table_insert(builder->processes_by_pid, GINT_TO_POINTER(pid), process);
+    return process;
+}
+
+static void join_process(struct tl_stored_thread *thread, struct tl_process_draft *process)
+{
+    thread->draft->process = process;
+    process->threads = g_slist_prepend(process->threads, thread);
+}
+
+/* Adds what is not known yet: the kernel and the wrappers may both introduce a thread. */
+static void introduce(struct tl_builder *builder, struct tl_stored_thread *thread, int32_t pid,
+                      int32_t creator_tid)
+{
+    struct tl_thread *public = &thread->public;
+    const struct tl_stored_thread *creator = tl_tasks_find(builder, creator_tid, public->start_ns);
+
+    if (pid && !thread->draft->process) {
+        bool reused_pid = public->tid == pid && thread->draft->earlier;
+
+        join_process(thread, tl_tasks_process(builder, pid, reused_pid));
+    }
+    /* An older creator keeps the chain of creators free of cycles. */
+    if (creator && !public->creator && creator->draft->serial < thread->draft->serial)
+    public->creator = &creator->public;
+    if (public->creator && !public->name)
+    public->name = public->creator->name;
+}
+
+static void feed_begin(struct tl_builder *builder, const struct tl_event *event)
+{
+    struct tl_stored_thread *thread = latest(builder, event->tid);
+
+    if (!thread || thread->draft->ended || (thread->draft->begun && !event->task.preexisting))
+        thread = start_thread(builder, event->tid, event->time_ns);
+    if (!thread)
+        return;
+    if (!thread->draft->begun)
+        thread->draft->preexisting = event->task.preexisting;
+    thread->draft->begun = true;
+    introduce(builder, thread, event->task.pid, event->task.parent_tid);
+}
+
+static void feed_thread(struct tl_builder *builder, const struct tl_event *event)
+{
+    struct tl_stored_thread *thread = latest(builder, event->tid);
+    int64_t begin_ns = event->thread.begin_ns ? event->thread.begin_ns : event->time_ns;
+
+    if (!thread ||
+        (!thread->draft->begun && thread->draft->ended && begin_ns > thread->public.end_ns))
+        thread = start_thread(builder, event->tid, begin_ns);
+    if (!thread)
+        return;
+    struct tl_thread_draft *draft = thread->draft;
+
+    if (!draft->begun)
+        thread->public.start_ns = MIN(thread->public.start_ns, begin_ns);
+    introduce(builder, thread, event->thread.pid, event->thread.creator_tid);
+    draft->routine = event->thread.routine ? event->thread.routine : draft->routine;
+    draft->created_at = event->thread.created_at ? event->thread.created_at : draft->created_at;
+    draft->tracer |= event->thread.tracer;
+    if (draft->process)
+        draft->process->public.wrapped = true;
+}
+
+/* One thread survives an exec, under the leader's id, even if it was not the leader before. */
+static struct tl_stored_thread *survive_exec(struct tl_builder *builder,
+                                             struct tl_stored_thread *leader, int64_t time_ns)
+{
+    struct tl_process_draft *process = leader->draft->process;
+
+    if (leader->draft->ended && leader->draft->begun)
+        leader = start_thread(builder, leader->public.tid, time_ns);
+    if (!leader || !process)
+        return leader;
+    for (GSList *link = process->threads; link; link = link->next) {
+        struct tl_stored_thread *thread = link->data;
+
+        if (thread != leader && !thread->draft->ended)
+            end_thread(thread, time_ns);
+    }
+    g_clear_slist(&process->threads, NULL);
+    join_process(leader, process);
+    leader->draft->ended = false;
+    return leader;
+}
+
+static void feed_name(struct tl_builder *builder, struct tl_stored_thread *thread,
+                      const struct tl_event *event)
+{
+    const char *name = tl_builder_text(builder, event->name.text);
+
+    if (event->name.exec)
+        thread = survive_exec(builder, thread, event->time_ns);
+    if (!thread || !name || !*name)
+        return;
+    if (event->name.exec && thread->draft->process)
+        thread->draft->process->public.name = name;
+    if (name != thread->public.name)
+        thread->draft->named = !event->name.exec;
+    thread->public.name = name;
+}
+
+void tl_tasks_feed(struct tl_builder *builder, const struct tl_event *event)
+{
+    struct tl_stored_thread *thread = tl_tasks_find(builder, event->tid, event->time_ns);
+
+    if (event->type == TL_EVENT_TASK_BEGIN)
+        feed_begin(builder, event);
+    else if (event->type == TL_EVENT_THREAD)
+        feed_thread(builder, event);
+    else if (thread && event->type == TL_EVENT_TASK_NAME)
+        feed_name(builder, thread, event);
+    else if (thread && event->type == TL_EVENT_TASK_END)
+        end_thread(thread, event->time_ns);
+    else if (thread && event->type == TL_EVENT_CPU_CLOCK && event->cpu_clock.cpu_ns >= 0)
+        thread->public.cpu_ns = MIN(event->cpu_clock.cpu_ns, TL_MAX_DURATION_NS);
+}
