@@ -29,8 +29,5 @@ bool tl_report_check(const struct tl_report_options *options, GError **error);
 bool tl_report_write(struct tl_page *page, struct tl_results *results,
                      const struct tl_report_options *options, GError **error);
 
-/* A few lines for the end of a recording: its size, its worst lock, and what it lacks. */
-void tl_report_write_brief(FILE *out, struct tl_results *results);
-
 /* The names of the views, each once. Free only the array. */
 const char **tl_view_names(void);

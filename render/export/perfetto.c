@@ -1,0 +1,205 @@
+#include <threadlane/render/export.h>
+
+#include "trace.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <threadlane/analyzer/utilization.h>
+
+static void write_name(struct tl_trace *trace, const struct tl_thread *thread, const char *what,
+                       const char *name)
+{
+    tl_trace_begin(trace, &(struct tl_trace_event){"__metadata", what, thread}, 'M', 0);
+    tl_trace_text(trace, ",\"args\":{\"name\":", name);
+    fputc('}', trace->out);
+    tl_trace_end(trace);
+}
+
+static void write_threads(struct tl_trace *trace, struct tl_results *results)
+{
+    const GPtrArray *threads = results->selection->threads;
+    const struct tl_process *process = NULL;
+
+    for (size_t i = 0; i < threads->len; i++) {
+        const struct tl_thread *thread = threads->pdata[i];
+        /* Threads that were never named all bear their program's name. */
+        g_autofree char *name = g_str_equal(thread->name, thread->process->name) &&
+                                        !g_str_equal(thread->name, thread->role)
+                                    ? g_strdup_printf("%s (%s)", thread->name, thread->role)
+                                    : g_strdup(thread->name);
+
+        if (thread->process != process)
+            write_name(trace, thread, "process_name", thread->process->name);
+        process = thread->process;
+        write_name(trace, thread, "thread_name", name);
+        tl_trace_write_slices(trace, thread);
+    }
+}
+
+/* A stretch that may overlap others of its name. */
+struct span {
+    struct tl_trace_event event;
+    int64_t begin_ns, end_ns;
+    const struct tl_stack *stack; /* or NULL */
+    const char *amount_key;
+    uint64_t amount;
+};
+
+static void write_span(struct tl_trace *trace, const struct span *span)
+{
+    int64_t begin_ns = MAX(span->begin_ns, trace->selection->from_ns);
+    int64_t end_ns = MIN(span->end_ns, trace->selection->to_ns);
+
+    if (begin_ns >= end_ns)
+        return;
+    tl_trace_begin(trace, &span->event, 'b', begin_ns);
+    fprintf(trace->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"},\"args\":{\"%s\":%" PRIu64,
+            ++trace->last_id, span->amount_key, span->amount);
+    if (span->stack) {
+        fprintf(trace->out, ",\"tid\":%d", span->event.thread->tid);
+        tl_trace_stack(trace, ",\"stack\":", span->stack);
+    }
+    fputc('}', trace->out);
+    tl_trace_end(trace);
+    tl_trace_begin(trace, &span->event, 'e', end_ns);
+    fprintf(trace->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"}", trace->last_id);
+    tl_trace_end(trace);
+}
+
+static bool is_selected(const struct tl_selection *selection, const struct tl_thread *thread,
+                        const struct tl_object *object, const struct tl_stack *stack)
+{
+    return selection->has_thread[thread->index] && tl_selection_admits(selection, object, stack);
+}
+
+static void write_holds(struct tl_trace *trace, struct tl_results *results)
+{
+    for (size_t i = 0; i < results->model->objects->len; i++) {
+        const struct tl_object *object = results->model->objects->pdata[i];
+        g_autofree char *name = g_strconcat("held: ", object->family->name, NULL);
+
+        for (uint32_t j = 0; j < object->hold_count; j++) {
+            struct tl_hold hold = tl_object_hold(object, j);
+
+            if (is_selected(results->selection, hold.thread, object, hold.stack))
+                write_span(trace, &(struct span){{"hold", name, hold.thread},
+                                                 hold.begin_ns,
+                                                 hold.end_ns,
+                                                 hold.stack,
+                                                 "acquisitions",
+                                                 hold.count});
+        }
+    }
+}
+
+static void write_transfers(struct tl_trace *trace, struct tl_results *results)
+{
+    for (size_t i = 0; i < results->model->transfers->len; i++) {
+        const struct tl_transfer *transfer =
+            &g_array_index(results->model->transfers, struct tl_transfer, i);
+        g_autofree char *name = g_strconcat(tl_wait_kind_name(transfer->kind), ": ",
+                                            transfer->object ? transfer->object->name : "?", NULL);
+
+        if (is_selected(results->selection, transfer->thread, transfer->object, transfer->stack))
+            write_span(trace, &(struct span){{"io", name, transfer->thread},
+                                             transfer->begin_ns,
+                                             transfer->end_ns,
+                                             transfer->stack,
+                                             "bytes",
+                                             transfer->bytes});
+    }
+}
+
+/* What concerns the whole run goes with the first process. */
+static const struct tl_thread *first_thread(const struct tl_trace *trace)
+{
+    return trace->selection->threads->pdata[0];
+}
+
+static void write_losses(struct tl_trace *trace, struct tl_results *results)
+{
+    for (size_t i = 0; i < results->model->losses->len; i++) {
+        const struct tl_loss *loss = &g_array_index(results->model->losses, struct tl_loss, i);
+
+        write_span(trace, &(struct span){{"loss", "events lost", first_thread(trace)},
+                                         loss->begin_ns,
+                                         loss->end_ns,
+                                         NULL,
+                                         "at_least",
+                                         loss->count});
+    }
+}
+
+static void write_reading(struct tl_trace *trace, const struct tl_trace_event *counter,
+                          int64_t time_ns, double value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    tl_trace_begin(trace, counter, 'C', time_ns);
+    fprintf(trace->out, ",\"args\":{\"value\":%s}",
+            g_ascii_formatd(text, sizeof text, "%.15g", value));
+    tl_trace_end(trace);
+}
+
+static void write_counters(struct tl_trace *trace, struct tl_results *results)
+{
+    const struct tl_selection *selection = results->selection;
+
+    for (size_t i = 0; i < results->model->counters->len; i++) {
+        const struct tl_counter *counter = results->model->counters->pdata[i];
+        const struct tl_thread *thread = counter->thread;
+
+        if (thread && !selection->has_thread[thread->index])
+            continue;
+
+        /* A counter's track belongs to a process, so a thread's needs a name of its own. */
+        g_autofree char *name = thread ? g_strdup_printf("%s (%d)", counter->name, thread->tid)
+                                       : g_strdup(counter->name);
+        const struct tl_trace_event event = {"counter", name,
+                                             thread ? thread : first_thread(trace)};
+
+        for (size_t j = 0; j < counter->readings->len; j++) {
+            struct tl_reading reading = g_array_index(counter->readings, struct tl_reading, j);
+
+            if (reading.time_ns >= selection->from_ns && reading.time_ns <= selection->to_ns)
+                write_reading(trace, &event, reading.time_ns, (double)reading.value);
+        }
+    }
+}
+
+static void write_series(struct tl_trace *trace, const char *name, const struct tl_series *series)
+{
+    const struct tl_trace_event event = {"counter", name, first_thread(trace)};
+    double last = -1;
+
+    for (int64_t bin = 0; bin < TL_SERIES_BINS; bin++) {
+        double level = round(MAX(series->mean[bin], 0) * 100) / 100;
+        int64_t offset_ns = (series->to_ns - series->from_ns) * bin / TL_SERIES_BINS;
+
+        if (level != last)
+            write_reading(trace, &event, series->from_ns + offset_ns, level);
+        last = level;
+    }
+}
+
+static void write_utilization(struct tl_trace *trace, struct tl_results *results)
+{
+    const struct tl_utilization *utilization = tl_utilization_of(results);
+
+    if (utilization->measured) {
+        write_series(trace, "cores in use", utilization->program);
+        write_series(trace, "threads waiting for a core", utilization->queued);
+    }
+}
+
+void tl_export_perfetto(FILE *out, struct tl_results *results)
+{
+    static void (*const parts[])(struct tl_trace *, struct tl_results *) = {
+        write_threads, write_holds,    write_transfers,
+        write_losses,  write_counters, write_utilization,
+    };
+    g_autoptr(tl_trace) trace = tl_trace_create(out, results->selection);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(parts) && results->selection->threads->len > 0; i++)
+        parts[i](trace, results);
+}

@@ -1,0 +1,37 @@
+/* Writing the events of a Trace Event file: tl_trace_begin, then any members, then tl_trace_end. */
+#pragma once
+
+#include <threadlane/analyzer/results.h>
+#include <threadlane/render/json.h>
+
+struct tl_trace {
+    FILE *out;
+    const struct tl_selection *selection;
+    struct tl_json *json;
+    int32_t *tids;      /* by thread index; unique, though the kernel's may be reused */
+    GHashTable *stacks; /* struct tl_stack to its text */
+    uint64_t events, last_id;
+};
+typedef struct tl_trace tl_trace;
+
+struct tl_trace *tl_trace_create(FILE *out, const struct tl_selection *selection);
+/* Also ends the file. */
+void tl_trace_destroy(struct tl_trace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_trace, tl_trace_destroy)
+
+struct tl_trace_event {
+    const char *category, *name;
+    const struct tl_thread *thread;
+};
+
+void tl_trace_begin(struct tl_trace *trace, const struct tl_trace_event *event, char phase,
+                    int64_t time_ns);
+void tl_trace_end(struct tl_trace *trace);
+
+/* `before` is the JSON that leads up to the value: `,"args":{"name":`. */
+void tl_trace_text(struct tl_trace *trace, const char *before, const char *text);
+/* A stack's caller and the few frames above it. */
+void tl_trace_stack(struct tl_trace *trace, const char *before, const struct tl_stack *stack);
+
+/* A thread's states and waits as nested slices, and its wake-ups as flows. */
+void tl_trace_write_slices(struct tl_trace *trace, const struct tl_thread *thread);
