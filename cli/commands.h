@@ -7,4 +7,5 @@ enum {
     TL_EXIT_USAGE = 2,
 };
 
+int tl_doctor_main(int argc, char **argv);
 int tl_record_main(int argc, char **argv);

@@ -14,6 +14,7 @@ static int help_main(int argc, char **argv);
 
 static const struct command commands[] = {
     {"record", "Run a program and record its threads", tl_record_main},
+    {"doctor", "Say what this machine lets you record", tl_doctor_main},
     {"help", "Show a command's options and examples", help_main},
 };
 

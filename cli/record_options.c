@@ -46,6 +46,15 @@ static bool parse_scheduler(const char *text, void *value, GError **error)
     return choice >= 0;
 }
 
+static bool parse_duration(const char *text, void *value, GError **error)
+{
+    if (!tl_parse_duration(text, value, error))
+        return false;
+    if (*(int64_t *)value <= 0)
+        g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is no time at all", text);
+    return *(int64_t *)value > 0;
+}
+
 static bool parse_buffer_size(const char *text, void *value, GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
@@ -79,6 +88,8 @@ static const struct option_row {
 } rows[] = {
     {"output", 'o', parse_text, AT(recorder.output), "DIR",
      "The new folder to record into (default: PROGRAM-N.threadlane)"},
+    {"duration", 0, parse_duration, AT(recorder.duration_ns), "TIME",
+     "End the program after this long, such as 5s or 200ms"},
     {"scheduler", 0, parse_scheduler, AT(recorder.scheduler), "SOURCE",
      "auto (the default), tracepoints, switches or none"},
     {"no-contention", 0, parse_flag, AT(recorder.no_contention), NULL,

@@ -149,10 +149,17 @@ void tl_folder_remove(const char *path)
     nftw(path, remove_entry, OPEN_FOLDERS_IN_WALK, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-static int reclaim_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-                         int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
+static int reclaim_entry(const char *path, const struct stat *status, int type,
+                         struct FTW *place G_GNUC_UNUSED)
 {
-    return lchown(path, geteuid(), getegid());
+    mode_t mask = umask(0);
+
+    umask(mask);
+    if (type != FTW_F && type != FTW_D)
+        return 0;
+    if (status->st_uid == geteuid() || lchown(path, geteuid(), getegid()) == 0)
+        chmod(path, (type == FTW_D ? 0777 : 0666) & ~mask);
+    return 0;
 }
 
 void tl_folder_reclaim(const char *path)

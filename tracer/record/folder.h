@@ -13,8 +13,9 @@ char *tl_folder_create_recording(const char *path, const char *program, GError *
  */
 char *tl_folder_create_temporary(int *lock_fd, GError **error);
 
-/* These two do not follow links. */
+/* Follows no links, nor does the next. */
 void tl_folder_remove(const char *path);
+/* Gives all that is in it the owner and the permissions of files that we had made ourselves. */
 void tl_folder_reclaim(const char *path);
 
 /* The room left on its file system, or INT64_MAX where that is not known. */

@@ -119,17 +119,18 @@ static bool map_rings(struct tl_perf *perf, size_t bytes)
 
 bool tl_perf_map(struct tl_perf *perf, GError **error)
 {
-    const struct tl_capture *capture = perf->capture;
+    struct tl_capture *capture = perf->capture;
     size_t asked = capture->options->scheduler_buffer_bytes
                        ?: (size_t)MIN(DEFAULT_RING_BYTES,
                                       DEFAULT_BYTES_ON_ALL_CORES / capture->machine.cpu_count);
+    size_t bytes = (size_t)1 << (g_bit_storage(asked) - 1);
     unsigned count = perf->rings->len;
 
-    for (size_t bytes = (size_t)1 << (g_bit_storage(asked) - 1); !map_rings(perf, bytes);
-         bytes /= 2) {
+    for (; !map_rings(perf, bytes); bytes /= 2) {
         if (bytes <= (size_t)getpagesize())
             return tl_fail(error, "no locked memory is left for perf's buffers; raise `ulimit -l`");
     }
+    capture->scheduler_buffer_bytes = count ? bytes : 0;
     perf->heap = g_new(struct tl_ring *, count);
     perf->watched = g_new0(struct pollfd, count + 1);
     for (unsigned i = 0; i < count; i++) {

@@ -1,7 +1,6 @@
 #include "preload_path.h"
 
 #include "failure.h"
-#include "tracer/shared/shared.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -11,7 +10,7 @@
 #define UNSAFE_CHARACTERS " :$"
 
 /* The link is kept, since a descendant may exec after the recording has ended. */
-static char *link_under_plain_name(const char *folder, GError **error)
+static char *link_under_plain_name(const char *folder, const char *library, GError **error)
 {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, folder, -1);
     g_autofree char *link = g_strdup_printf("/tmp/threadlane-lib-%u-%.16s", geteuid(), digest);
@@ -26,21 +25,21 @@ static char *link_under_plain_name(const char *folder, GError **error)
         tl_fail(error, "LD_PRELOAD cannot name %s, and %s belongs to another user", folder, link);
         return NULL;
     }
-    return g_build_filename(link, TL_PRELOAD_LIBRARY, NULL);
+    return g_build_filename(link, library, NULL);
 }
 
-char *tl_preload_path(GError **error)
+char *tl_preload_path(const char *library, GError **error)
 {
     g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *bindir = g_path_get_dirname(command ?: "");
     g_autofree char *folder =
         g_canonicalize_filename(THREADLANE_LIBDIR_FROM_BINDIR, command ? bindir : "/usr/bin");
-    g_autofree char *path = g_build_filename(folder, TL_PRELOAD_LIBRARY, NULL);
+    g_autofree char *path = g_build_filename(folder, library, NULL);
 
     if (access(path, R_OK) != 0) {
-        tl_fail_errno(error, "cannot read the wrappers' library %s", path);
+        tl_fail_errno(error, "the installation is broken: cannot read %s", path);
         return NULL;
     }
-    return strpbrk(folder, UNSAFE_CHARACTERS) ? link_under_plain_name(folder, error)
+    return strpbrk(folder, UNSAFE_CHARACTERS) ? link_under_plain_name(folder, library, error)
                                               : g_steal_pointer(&path);
 }

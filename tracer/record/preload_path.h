@@ -1,7 +1,7 @@
-/* Finds the wrappers' library, which lies at a fixed place relative to the command. */
+/* Finds the libraries to preload, which lie at a fixed place relative to the command. */
 #pragma once
 
 #include <glib.h>
 
 /* A path that LD_PRELOAD can hold. */
-char *tl_preload_path(GError **error);
+char *tl_preload_path(const char *library, GError **error);

@@ -134,7 +134,7 @@ static void follow_program(struct recorder *recorder)
             poll(&(struct pollfd){recorder->signals.fd, POLLIN, 0}, 1, IDLE_STEP_MS);
     }
     if (recorder->sources) {
-        recorder->capture.fatal_signal = recorder->supervisor.fatal_signal;
+
         stop_collecting(recorder);
         note_loose_ends(&recorder->capture);
     }
@@ -157,6 +157,8 @@ static struct tl_record_result *conclude(struct recorder *recorder)
         .duration_ns = capture->end_ns - capture->start_ns,
         .threads = capture->tasks->threads_begun,
         .processes = capture->tasks->processes_begun,
+        .buffer_bytes = capture->buffer_bytes,
+        .scheduler_buffer_bytes = capture->scheduler_buffer_bytes,
         .missing = g_strdupv((char **)capture->missing->pdata),
         .warning = g_steal_pointer(&capture->warning),
     };

@@ -49,6 +49,7 @@ typedef struct tl_record_result {
     bool timed_out;  /* the duration ran out, and the recorder ended the program */
     int64_t duration_ns;
     unsigned threads, processes;
+    uint64_t buffer_bytes, scheduler_buffer_bytes; /* as obtained, or 0 */
     GStrv missing; /* a sentence for each thing that the recording lacks */
     char *warning; /* or NULL */
 } tl_record_result;

@@ -30,9 +30,9 @@ struct tl_capture {
     bool has_wrappers; /* some process loaded them, or still may */
     bool names_blocks; /* a source already tells why threads block */
     int64_t start_ns;
-    int64_t end_ns;   /* 0 while collecting */
-    int64_t steal_ns; /* negative where unknown */
-    int fatal_signal; /* what killed the program, or 0 */
+    int64_t end_ns;                                /* 0 while collecting */
+    int64_t steal_ns;                              /* negative where unknown */
+    uint64_t buffer_bytes, scheduler_buffer_bytes; /* as obtained, or 0 */
 };
 
 /* Adds a sentence about something that the recording lacks. */

@@ -10,13 +10,14 @@
 #define FLUSH_INTERVAL_NS (200 * TL_MILLISECOND_NS)
 
 extern const struct tl_source tl_wrappers_source, tl_life_cycle_source, tl_tracepoints_source,
-    tl_switches_source, tl_polled_tasks_source, tl_polled_reasons_source, tl_machine_load_source;
+    tl_switches_source, tl_polled_tasks_source, tl_kernel_reasons_source, tl_polled_reasons_source,
+    tl_io_uring_source, tl_machine_load_source;
 
 /* They start and begin in this order, and stop in the opposite one. */
 static const struct tl_source *const table[] = {
-    &tl_wrappers_source,     &tl_life_cycle_source,   &tl_tracepoints_source,
-    &tl_switches_source,     &tl_polled_tasks_source, &tl_polled_reasons_source,
-    &tl_machine_load_source,
+    &tl_wrappers_source,       &tl_life_cycle_source,   &tl_tracepoints_source,
+    &tl_switches_source,       &tl_polled_tasks_source, &tl_kernel_reasons_source,
+    &tl_polled_reasons_source, &tl_io_uring_source,     &tl_machine_load_source,
 };
 
 enum {

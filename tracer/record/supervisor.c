@@ -122,10 +122,8 @@ static void drop_ended_charges(struct tl_supervisor *supervisor)
         if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | keep) == 0 && !info.si_pid)
             continue;
         g_array_remove_index(supervisor->charges, i);
-        if (pid == supervisor->pid && supervisor->exit_status < 0) {
-            supervisor->fatal_signal = info.si_code == CLD_EXITED ? 0 : info.si_status;
-            supervisor->exit_status = info.si_status + (supervisor->fatal_signal ? 128 : 0);
-        }
+        if (pid == supervisor->pid && supervisor->exit_status < 0)
+            supervisor->exit_status = info.si_status + (info.si_code == CLD_EXITED ? 0 : 128);
     }
 }
 

@@ -15,7 +15,6 @@ struct tl_supervisor {
     int64_t deadline_ns; /* 0 for none */
     bool timed_out;
     int exit_status; /* as a shell gives it; negative until the program has ended */
-    int fatal_signal;
 };
 
 /* Call it once all of the recorder's helpers exist, and before the program is released. */

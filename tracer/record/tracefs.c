@@ -83,6 +83,15 @@ struct perf_event_attr tl_tracepoint_attributes(const struct tl_tracepoint *trac
     };
 }
 
+bool tl_tracepoint_open(struct tl_perf *perf, const struct tl_tracepoint *tracepoint,
+                        tl_perf_handler *handler, void *state, GError **error)
+{
+    struct tl_perf_request request = {tl_tracepoint_attributes(tracepoint), .machine_wide = true,
+                                      .handler = handler, .state = state};
+
+    return tl_perf_open(perf, &request, error);
+}
+
 /* The raw data follow their size, and open with the tracepoint's id. */
 const uint8_t *tl_tracepoint_match(const struct tl_tracepoint *tracepoint,
                                    const struct tl_perf_record *record)

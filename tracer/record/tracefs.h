@@ -22,6 +22,10 @@ bool tl_tracepoint_find(const char *name, const char *const *fields,
 /* The attributes that ask for each of its hits with their fields. */
 struct perf_event_attr tl_tracepoint_attributes(const struct tl_tracepoint *tracepoint);
 
+/* Opens it with those attributes, on the whole machine. */
+bool tl_tracepoint_open(struct tl_perf *perf, const struct tl_tracepoint *tracepoint,
+                        tl_perf_handler *handler, void *state, GError **error);
+
 /* The fields in a sample with those attributes, or NULL if the record is anything else. */
 const uint8_t *tl_tracepoint_match(const struct tl_tracepoint *tracepoint,
                                    const struct tl_perf_record *record);

@@ -53,6 +53,7 @@ bool tl_daemon_launch(struct tl_daemon *daemon, const char *output, uint64_t ask
 
     if (!order.buffer_bytes)
         return tl_fail(error, "/dev/shm has no room for its buffers");
+    daemon->buffer_bytes = order.buffer_bytes;
     if (mkdir(output, 0777) != 0)
         return tl_fail_errno(error, "cannot create %s", output);
     order.home = daemon->home = tl_folder_create_temporary(&daemon->home_lock, error);

@@ -10,6 +10,7 @@ struct tl_daemon {
     struct tl_helper keeper;
     char *home; /* the LTTNG_HOME by which a process finds it */
     int home_lock;
+    uint64_t buffer_bytes;
 };
 
 /*

@@ -6,7 +6,6 @@
 #include "isolation.h"
 
 #include "tracer/record/failure.h"
-#include "tracer/record/folder.h"
 
 #include <fcntl.h>
 #include <grp.h>
@@ -66,11 +65,10 @@ bool tl_isolation_enter(const char *home, GError **error)
            tl_fail_errno(error, "root may neither mount nor change its user id here");
 }
 
-void tl_isolation_leave(void)
+bool tl_isolation_leave(void)
 {
     gid_t real, effective, saved;
 
-    if (borrowed_identity && getresgid(&real, &effective, &saved) == 0 && setresuid(0, 0, 0) == 0 &&
-        setgid(saved) == 0)
-        tl_folder_reclaim(".");
+    return !borrowed_identity || (getresgid(&real, &effective, &saved) == 0 &&
+                                  setresuid(0, 0, 0) == 0 && setgid(saved) == 0);
 }

@@ -10,5 +10,5 @@
  */
 bool tl_isolation_enter(const char *home, GError **error);
 
-/* Gives the caller back its identity, and with it the files that the daemon made. */
-void tl_isolation_leave(void);
+/* Gives the caller back its identity. */
+bool tl_isolation_leave(void);

@@ -4,6 +4,7 @@
 #include "session.h"
 #include "tracer/record/failure.h"
 #include "tracer/record/folder.h"
+#include "tracer/record/preload_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -61,7 +62,7 @@ static bool start_daemon(GError **error)
     if (!path)
         return tl_fail(error, DAEMON " is not installed; it is in the package lttng-tools");
     argv[0] = path;
-    g_unsetenv("LD_PRELOAD");
+
     if (!g_spawn_async(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, set_up_daemon, NULL, &pid,
                        &cause))
         return tl_fail(error, "%s", cause->message);
@@ -112,8 +113,10 @@ static void detach(void)
  */
 static bool start_tracing(const struct tl_keeper_order *order, GError **error)
 {
-    if (chdir(order->output) != 0)
-        return tl_fail_errno(error, "cannot enter %s", order->output);
+    g_autofree char *short_sleeps = tl_preload_path("libthreadlane-short-sleeps.so", NULL);
+
+    g_setenv("LD_PRELOAD", short_sleeps ?: "", true);
+
     return tl_isolation_enter(order->home, error) && start_daemon(error) &&
            tl_session_start("/proc/self/cwd", order->buffer_bytes, error);
 }
@@ -123,10 +126,12 @@ void tl_keeper_main(int socket, void *context)
     const struct tl_keeper_order *order = context;
     g_autoptr(GError) error = NULL;
     uint64_t discarded_events = 0;
+    bool in_output =
+        chdir(order->output) == 0 || tl_fail_errno(&error, "cannot enter %s", order->output);
 
     detach();
     alarm(TL_KEEPER_DEADLINE_S);
-    if (start_tracing(order, &error)) {
+    if (in_output && start_tracing(order, &error)) {
         alarm(0);
         send_report(socket, 0, NULL);
         TEMP_FAILURE_RETRY(recv(socket, &(char){0}, 1, 0));
@@ -134,7 +139,8 @@ void tl_keeper_main(int socket, void *context)
         tl_session_stop(&discarded_events, &error);
     }
     end_daemon();
-    tl_isolation_leave();
+    if (tl_isolation_leave() && in_output)
+        tl_folder_reclaim(".");
     tl_folder_remove(order->home);
     send_report(socket, discarded_events, error);
 }

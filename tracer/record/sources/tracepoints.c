@@ -2,11 +2,16 @@
  * The `tracepoints` scheduler source. The tracepoints are open on the whole machine, because a
  * wake-up fires in the waker, but only what involves the program is stored.
  *
- * A hit's fields carry the host's ids, and its sample the ids of the recorder's PID namespace. A
- * task's host id is learned from its creation, or from the first hit in which it is running.
+ * A hit's fields carry the host's ids, and its sample the ids of the recorder's PID namespace.
+ * Where they differ, a task's host id is learned from its creation, or else from its first switch
+ * out.
  */
 #include "tracer/record/tasks.h"
 #include "tracer/record/tracefs.h"
+
+#include <sys/stat.h>
+
+#define HOST_NAMESPACE_INODE 0xeffffffc
 
 // clang-format off
 #define SCHED_SWITCH(F) \
@@ -46,6 +51,9 @@ struct tracepoints {
 static struct tl_task *find_by_host_id(struct tracepoints *self, struct tl_tasks *tasks,
                                        pid_t host_id)
 {
+    if (!self->in_namespace)
+        return tl_tasks_find(tasks, host_id);
+
     void *tid = g_hash_table_lookup(self->tids, GINT_TO_POINTER(host_id));
     struct tl_task *task = tid ? tl_tasks_find(tasks, GPOINTER_TO_INT(tid)) : NULL;
 
@@ -55,17 +63,16 @@ static struct tl_task *find_by_host_id(struct tracepoints *self, struct tl_tasks
 static void learn_host_id(struct tracepoints *self, struct tl_task *task, pid_t host_id)
 {
     task->host_id = host_id;
-    self->in_namespace |= host_id != task->tid;
+
     g_hash_table_insert(self->tids, GINT_TO_POINTER(host_id), GINT_TO_POINTER(task->tid));
 }
 
 /* An outsider's host id must not be taken for a thread of the program. */
-static pid_t stored_tid(struct tracepoints *self, struct tl_tasks *tasks,
-                        const struct tl_task *task, pid_t host_id)
+static pid_t stored_tid(const struct tracepoints *self, const struct tl_task *task, pid_t host_id)
 {
     if (task)
         return task->tid;
-    return host_id && (self->in_namespace || tl_tasks_find(tasks, host_id)) ? UNKNOWN_TID : host_id;
+    return host_id && self->in_namespace ? UNKNOWN_TID : host_id;
 }
 
 static void leave_core(struct tracepoints *self, struct tl_tasks *tasks, struct tl_place place,
@@ -105,12 +112,11 @@ static void handle_switch(struct tracepoints *self, struct tl_capture *capture,
 
     tl_ctf_write(
         capture->ctf, record->place, &sched_switch,
-        TL_CTF_VALUES({.text = tl_tracepoint_text(point, hit, PREV_COMM)},
-                      {stored_tid(self, tasks, prev, prev_id)},
-                      {tl_tracepoint_number(point, hit, PREV_PRIO) - REAL_TIME_PRIORITIES}, {state},
-                      {.text = tl_tracepoint_text(point, hit, NEXT_COMM)},
-                      {stored_tid(self, tasks, next, next_id)},
-                      {tl_tracepoint_number(point, hit, NEXT_PRIO) - REAL_TIME_PRIORITIES}));
+        TL_CTF_VALUES(
+            {.text = tl_tracepoint_text(point, hit, PREV_COMM)}, {stored_tid(self, prev, prev_id)},
+            {tl_tracepoint_number(point, hit, PREV_PRIO) - REAL_TIME_PRIORITIES}, {state},
+            {.text = tl_tracepoint_text(point, hit, NEXT_COMM)}, {stored_tid(self, next, next_id)},
+            {tl_tracepoint_number(point, hit, NEXT_PRIO) - REAL_TIME_PRIORITIES}));
     if (next)
         next->blocked = false;
     if (prev)
@@ -172,27 +178,19 @@ static bool wanted(const struct tl_capture *capture)
 static bool start(void *state, struct tl_capture *capture, GError **error)
 {
     struct tracepoints *self = state;
+    struct stat namespace;
 
     self->tids = g_hash_table_new(NULL, NULL);
+    self->in_namespace =
+        stat("/proc/self/ns/pid", &namespace) != 0 || namespace.st_ino != HOST_NAMESPACE_INODE;
     if (!tl_tracepoint_find("sched/sched_switch", switch_fields, &self->switching, error) ||
         !tl_tracepoint_find("sched/sched_waking", waking_fields, &self->waking, error) ||
-        !tl_tracepoint_find("task/task_newtask", creation_fields, &self->creation, error))
+        !tl_tracepoint_open(capture->perf, &self->switching, handle_scheduling, self, error) ||
+        !tl_tracepoint_open(capture->perf, &self->waking, handle_scheduling, self, error))
         return false;
-
-    struct tl_perf_request requests[] = {
-        {tl_tracepoint_attributes(&self->switching), .machine_wide = true,
-         .handler = handle_scheduling, .state = self},
-        {tl_tracepoint_attributes(&self->waking), .machine_wide = true,
-         .handler = handle_scheduling, .state = self},
-        {tl_tracepoint_attributes(&self->creation), .machine_wide = true, .ring_divisor = 8,
-         .handler = handle_creation, .state = self},
-    };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(requests); i++) {
-        if (!tl_perf_open(capture->perf, &requests[i], error))
-            return false;
-    }
-    return true;
+    return !self->in_namespace ||
+           (tl_tracepoint_find("task/task_newtask", creation_fields, &self->creation, error) &&
+            tl_tracepoint_open(capture->perf, &self->creation, handle_creation, self, error));
 }
 
 static void clear(void *state)

@@ -45,7 +45,7 @@ static bool start(void *state, struct tl_capture *capture, GError **error)
                          capture->executable.obstacle);
     if (capture->executable.refuses_preload)
         return true;
-    self->library = tl_preload_path(error);
+    self->library = tl_preload_path(TL_PRELOAD_LIBRARY, error);
     if (self->library)
         tl_daemon_launch(&self->daemon, output, capture->options->buffer_bytes,
                          capture->machine.cpu_count, &self->daemon_error);
@@ -84,6 +84,7 @@ static void begin(void *state, struct tl_capture *capture)
 
     set_variable(capture, "LD_PRELOAD", libraries);
     if (self->daemon.home) {
+        capture->buffer_bytes = self->daemon.buffer_bytes;
         set_variable(capture, "LTTNG_HOME", self->daemon.home);
         set_variable(capture, "LTTNG_UST_REGISTER_TIMEOUT", REGISTER_TIMEOUT_MS);
     }
