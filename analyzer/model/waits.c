@@ -21,6 +21,9 @@ static bool reconcile(const struct tl_builder *builder, struct tl_stored_wait *l
 {
     bool last_open = is_unfinished(builder, last), open = is_unfinished(builder, wait);
 
+    if (wait->end_ns < last->begin_ns)
+        return false;
+    wait->begin_ns = MAX(wait->begin_ns, last->begin_ns);
     if (wait->begin_ns == last->begin_ns && (last_open || open || last->end_ns > last->begin_ns)) {
         if (last_open == open ? wait->end_ns > last->end_ns : last_open)
             *last = *wait;
