@@ -124,8 +124,7 @@ bool tl_shared_read_queue(struct tl_shared *shared, bool is_last_time)
     layout->queue_tail = shared->queue_tail;
     if (shared->queue_tail < head)
         return false;
-    /* Events that came before the last one read found room. */
-    report_losses(shared, MAX(shared->lossless_until_ns, MIN(shared->written_ns, now_ns)));
+    report_losses(shared, shared->lossless_until_ns);
     shared->lossless_until_ns = now_ns;
     return true;
 }

@@ -1,0 +1,30 @@
+/*
+ * Reads from .eh_frame how to step from a function to its caller.
+ *
+ * The stock unwinders cannot run inside a wrapper: libunwind takes locks, keeps a pipe and
+ * displaces libgcc's exception handling, and libgcc's aborts or faults on frames that it does not
+ * understand. A backtrace needs only three registers, and that much can be had with no lock and no
+ * allocation.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* Where the canonical frame address (CFA), which is the caller's stack pointer, comes from. */
+enum tl_cfa_base {
+    TL_CFA_UNKNOWN, /* the stack ends here, or cannot be followed */
+    TL_CFA_FROM_SP,
+    TL_CFA_FROM_FP,
+    TL_CFA_STORED_AT_FP, /* a realigned frame: the CFA is saved at `cfa_offset` from the frame
+                            pointer */
+};
+
+/* The saved registers' offsets count from the CFA. */
+struct tl_frame_rule {
+    int32_t cfa_offset : 28;
+    uint32_t base : 4;
+    int16_t return_offset;
+    int16_t fp_offset; /* 0 if the frame pointer is unchanged */
+};
+
+struct tl_frame_rule tl_cfi_find_rule(uintptr_t return_address);

@@ -1,0 +1,188 @@
+#include "holds.h"
+
+#include "emit.h"
+#include "stacks.h"
+
+/* Keeps a sum short enough that spreading its held time evenly over it misleads nobody. */
+#define MAX_SUM_NS 1000000
+
+/* The lock's word of waiters during the sum. While that is unchanged, so are the waiters. */
+static __thread uint64_t summed_waiters;
+
+static void remove_held(unsigned index)
+{
+    struct tl_thread_slot *slot = tl_self.slot;
+    unsigned count = tl_self.held_count - 1;
+    for (unsigned i = index; i < count; i++) {
+        tl_self.held[i] = tl_self.held[i + 1];
+        slot->held[i] = slot->held[i + 1];
+    }
+    slot->held_count = tl_self.held_count = count;
+}
+
+/* Returns -1 if it is not on the list. */
+static int find_held(const volatile void *lock)
+{
+    int index = tl_self.held_count - 1;
+    while (index >= 0 && tl_self.held[index].address != lock)
+        index--;
+    return index;
+}
+
+static struct tl_site *find_site(const struct tl_request *request)
+{
+    return tl_site_of_lock(request->lock, request->object_kind, request->kind);
+}
+
+bool tl_lock_prepare(const struct tl_request *request)
+{
+    if (!tl_enter(request->caller))
+        return false;
+    bool is_recorded = find_site(request) != NULL;
+    tl_leave();
+    return is_recorded;
+}
+
+struct tl_wait tl_lock_wait(const struct tl_request *request)
+{
+    struct tl_wait wait = {0};
+    if (!tl_enter(request->caller))
+        return wait;
+    const struct tl_site *site = find_site(request);
+    if (site) {
+        /* A lock that is used as a semaphore stays on its taker's list, and is no deadlock. */
+        for (int index;
+             site->object->is_released_by_others && (index = find_held(request->lock)) >= 0;)
+            remove_held(index);
+        wait = tl_wait_open(request->kind, site->object, 0);
+    }
+    tl_leave();
+    return wait;
+}
+
+void tl_holds_take(const struct tl_request *request, uint64_t begin_ns, uint32_t stack)
+{
+    const struct tl_site *site = find_site(request);
+    if (!site)
+        return;
+    struct tl_held_lock held = {site->tally->origin, begin_ns,
+                                request->kind == TL_WAIT_SHARED_LOCK ? TL_HOLD_SHARED : 0};
+    if (begin_ns != 0) {
+        held.origin.stack = stack;
+        held.flags |= TL_HOLD_WHOLE_STACK;
+    } else if (tl_has_waiters(tl_object_read_waiters(site->object))) {
+        held.begin_ns = tl_now_ns();
+    }
+    if (tl_self.held_count == TL_MAX_HELD_LOCKS)
+        remove_held(0);
+    tl_holds_push(request->lock, site, held);
+}
+
+int tl_lock_finish(const struct tl_request *request, const struct tl_wait *wait, int error)
+{
+    if (!tl_enter(request->caller))
+        return error;
+    bool is_taken = error == 0 || error == EOWNERDEAD;
+    uint64_t end_ns = wait ? tl_wait_close(wait, tl_outcome_of_error(is_taken ? 0 : error)) : 0;
+    if (is_taken)
+        tl_holds_take(request, end_ns, wait ? wait->origin.stack : 0);
+    tl_emit_deferred_unless_locked();
+    tl_leave();
+    return error;
+}
+
+static struct tl_release note_release(const volatile void *lock, enum tl_object_kind kind)
+{
+    struct tl_release release = {0};
+    int index = find_held(lock);
+    struct tl_object *object = index >= 0 ? tl_self.held[index].object : tl_object_peek(lock, kind);
+    if (!object)
+        return release;
+    if (index >= 0) {
+        release.held = tl_self.slot->held[index];
+        remove_held(index);
+    } else {
+        object->is_released_by_others = true;
+    }
+    release.waiters = tl_object_read_waiters(object);
+    /* Still on the list, it is a recursive lock that stays held. */
+    if (index >= 0 && tl_has_waiters(release.waiters) &&
+        (object->is_released_by_others || find_held(lock) < 0))
+        release.end_ns = tl_now_ns();
+    return release;
+}
+
+void tl_holds_close_sum(void)
+{
+    struct tl_hold_record *sum = &tl_self.slot->summed_hold;
+    if (sum->count == 0)
+        return;
+    struct tl_deferred deferred = {.type = TL_RECORD_hold, .record.hold = *sum};
+    sum->count = 0;
+    tl_defer(&deferred);
+}
+
+static bool continues(const struct tl_hold_record *sum, const struct tl_hold_record *hold)
+{
+    return sum->count > 0 && sum->object == hold->object && sum->taken_at == hold->taken_at &&
+           sum->released_at == hold->released_at && sum->flags == hold->flags &&
+           sum->begin_ns != 0 && hold->begin_ns >= sum->end_ns &&
+           hold->end_ns - sum->begin_ns <= MAX_SUM_NS;
+}
+
+static void record_hold(const struct tl_release *release, uint32_t released_at)
+{
+    const struct tl_held_lock *held = &release->held;
+    struct tl_hold_record hold = {
+        .tid = tl_self.tid,
+        .begin_ns = held->begin_ns,
+        .end_ns = release->end_ns,
+        .held_ns = held->begin_ns ? release->end_ns - held->begin_ns : 0,
+        .count = 1,
+        .object = held->origin.object,
+        .taken_at = held->origin.stack,
+        .released_at = released_at,
+        .flags = held->flags,
+    };
+    struct tl_hold_record *sum = &tl_self.slot->summed_hold;
+    if (release->waiters == summed_waiters && continues(sum, &hold)) {
+        sum->end_ns = hold.end_ns;
+        sum->held_ns += hold.held_ns;
+        sum->count++;
+        return;
+    }
+    tl_holds_close_sum();
+    *sum = hold;
+    summed_waiters = release->waiters;
+}
+
+struct tl_release tl_release_begin(struct tl_caller caller, const volatile void *lock,
+                                   enum tl_object_kind kind)
+{
+    if (!tl_enter(caller))
+        return (struct tl_release){0};
+    struct tl_release release = note_release(lock, kind);
+    tl_leave();
+    return release;
+}
+
+void tl_release_end(struct tl_caller caller, const struct tl_release *release)
+{
+    if (!tl_enter(caller))
+        return;
+    if (release->end_ns != 0)
+        record_hold(release, tl_stack_capture());
+    tl_emit_deferred_unless_locked();
+    tl_leave();
+}
+
+void tl_release_for_wait(const void *mutex, const struct tl_wait *wait)
+{
+    struct tl_release release = note_release(mutex, TL_OBJECT_MUTEX);
+    if (release.end_ns == 0)
+        return;
+    if (wait->begin_ns != 0)
+        release.end_ns = wait->begin_ns;
+    record_hold(&release, wait->origin.stack);
+    tl_holds_close_sum();
+}

@@ -1,0 +1,244 @@
+#include "lttng.h"
+
+#include "descriptors.h"
+#include "emit.h"
+#include "modules.h"
+#include "provider/provider.h"
+
+#include <threadlane/recording.h>
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_LISTENERS 4
+#define MAX_LIBRARIES 8
+/* How long the program may be held up while LTTng gets out of its way. */
+#define PATIENCE_NS 500000000
+#define NAP_NS 50000
+
+struct listener {
+    pthread_t thread;
+    _Atomic int32_t tid;
+    void *(*routine)(void *);
+    void *argument;
+    jmp_buf end;
+};
+
+static _Atomic bool had_its_turn;
+static tl_provider_writer *_Atomic writer;
+static struct listener listeners[MAX_LISTENERS];
+static _Atomic unsigned listener_count;
+static __thread struct listener *own_listener;
+static struct tl_range libraries[MAX_LIBRARIES];
+static _Atomic unsigned library_count;
+
+static bool is_loaded_by_program(void)
+{
+    for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next)
+        if (strstr(module->l_name, "/liblttng-ust"))
+            return true;
+    return false;
+}
+
+/*
+ * LTTng's destructors wait for locks and threads that a forked child does not have, close
+ * descriptors that may be the program's by then, and pull the buffers from under threads that still
+ * run. The daemon collects an ended process's buffers without their help.
+ */
+static void adopt_libraries(void *provider)
+{
+    struct link_map *first = NULL;
+    dlinfo(provider, RTLD_DI_LINKMAP, &first);
+    for (struct link_map *module = first; module; module = module->l_next) {
+        if (library_count == MAX_LIBRARIES ||
+            (module != first && !strstr(module->l_name, "/liblttng-ust")))
+            continue;
+        libraries[library_count] = tl_modules_find_range(module->l_ld);
+        library_count++;
+        for (ElfW(Dyn) *entry = module->l_ld; entry->d_tag != DT_NULL; entry++)
+            if (entry->d_tag == DT_FINI_ARRAYSZ)
+                tl_modules_overwrite((uintptr_t *)&entry->d_un.d_val, 0);
+    }
+}
+
+static tl_provider_writer *open_provider(void)
+{
+    const char *own_path = tl_modules_own_path();
+    const char *slash = strrchr(own_path, '/');
+    size_t folder_length = slash ? slash + 1 - own_path : 0;
+    char path[folder_length + sizeof TL_PROVIDER_LIBRARY];
+    memcpy(mempcpy(path, own_path, folder_length), TL_PROVIDER_LIBRARY, sizeof TL_PROVIDER_LIBRARY);
+
+    void *provider = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (provider)
+        adopt_libraries(provider);
+    tl_provider_writer *write_record = provider ? dlsym(provider, "tl_provider_write") : NULL;
+    dlerror();
+    return write_record;
+}
+
+void tl_lttng_load(void)
+{
+    /* Loading allocates, and the caller might be the allocator or hold what it needs. */
+    if (had_its_turn || tl_self.held_count > 0 ||
+        tl_modules_is_allocator(tl_caller_address(tl_self.caller)))
+        return;
+    if (atomic_exchange(&had_its_turn, true) || tl_process.shared->without_lttng ||
+        tl_process.is_in_nested_namespace || is_loaded_by_program())
+        return;
+
+    uint64_t begin_ns = tl_now_ns();
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    /* A handler's calls would be taken for LTTng's. */
+    sigset_t all_signals, program_mask;
+    sigfillset(&all_signals);
+    pthread_sigmask(SIG_BLOCK, &all_signals, &program_mask);
+    tl_self.is_tracer = true;
+
+    tl_descriptors_reserve();
+    writer = open_provider();
+    tl_self.may_use_lttng = true;
+    TL_EMIT(wait, .tid = tl_self.tid, .begin_ns = begin_ns, .end_ns = tl_now_ns(),
+            .kind = TL_WAIT_TRACER);
+
+    tl_self.is_tracer = false;
+    pthread_sigmask(SIG_SETMASK, &program_mask, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+bool tl_lttng_is_loaded(void)
+{
+    return writer != NULL;
+}
+
+bool tl_lttng_write(enum tl_record_type type, const void *record)
+{
+    /* Even a thread that LTTng knows may allocate in it, when more libraries have been loaded. */
+    if (!tl_self.may_use_lttng || !writer ||
+        tl_modules_is_allocator(tl_caller_address(tl_self.caller)))
+        return false;
+    atomic_store_explicit(&tl_self.slot->is_in_tracepoint, true, memory_order_relaxed);
+    tl_provider_writer *write_record = writer;
+    bool is_written = write_record && write_record(type, record);
+    atomic_store_explicit(&tl_self.slot->is_in_tracepoint, false, memory_order_release);
+    return is_written;
+}
+
+/* Returns false once the deadline has passed. */
+static bool nap(uint64_t deadline_ns)
+{
+    nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    return tl_now_ns() < deadline_ns;
+}
+
+void tl_lttng_stop_writing(void)
+{
+    if (!atomic_exchange(&writer, NULL))
+        return;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    uint64_t deadline_ns = tl_now_ns() + PATIENCE_NS;
+    uint32_t slot_count = tl_layout_count_slots(tl_process.shared);
+    for (uint32_t i = 0; i < slot_count; i++) {
+        const struct tl_thread_slot *slot = &tl_process.shared->threads[i];
+        while (slot != tl_self.slot && tl_thread_is_of_this_process(slot) &&
+               slot->is_in_tracepoint && nap(deadline_ns))
+            continue;
+    }
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+static void end_listeners(void)
+{
+    uint64_t deadline_ns = tl_now_ns() + PATIENCE_NS;
+    unsigned count = atomic_exchange(&listener_count, 0);
+    for (unsigned i = 0; i < count; i++) {
+        struct listener *listener = &listeners[i];
+        pthread_cancel(listener->thread);
+        /* A join would return before the kernel has stopped counting the thread. */
+        while ((listener->tid == 0 || tgkill(tl_process.own_pid, listener->tid, 0) == 0) &&
+               nap(deadline_ns))
+            continue;
+    }
+}
+
+void tl_lttng_leave(void)
+{
+    if (tl_self.is_tracer || !tl_process.shared || !tl_process_is_own())
+        return;
+    had_its_turn = true;
+    int saved_errno = errno, cancel_state;
+    bool was_busy = tl_self.is_busy;
+    tl_set_busy(true);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+
+    tl_lttng_stop_writing();
+    end_listeners();
+    tl_descriptors_close_all();
+
+    pthread_setcancelstate(cancel_state, NULL);
+    tl_set_busy(was_busy);
+    errno = saved_errno;
+}
+
+void tl_lttng_forget_in_child(void)
+{
+    had_its_turn = true;
+    writer = NULL;
+    listener_count = 0;
+}
+
+bool tl_lttng_contains(uintptr_t address)
+{
+    for (unsigned i = 0; i < library_count; i++)
+        if (tl_range_contains(libraries[i], address))
+            return true;
+    return false;
+}
+
+static void *run_listener(void *data)
+{
+    own_listener = data;
+    tl_self.is_busy = true;
+    tl_self.is_tracer = true;
+    own_listener->tid = gettid();
+    TL_EMIT(thread, .tid = own_listener->tid, .pid = tl_process.pid, .begin_ns = tl_now_ns(),
+            .tracer = true);
+    if (setjmp(own_listener->end) == 0)
+        own_listener->routine(own_listener->argument);
+    return NULL;
+}
+
+int tl_lttng_create_listener(tl_thread_creator *create, pthread_t *thread, void *(*routine)(void *),
+                             void *argument)
+{
+    if (listener_count == MAX_LISTENERS)
+        return EAGAIN;
+    struct listener *listener = &listeners[listener_count];
+    listener->routine = routine;
+    listener->argument = argument;
+    /* Joinable and never joined, so that its pthread_t stays valid after it has ended. */
+    int error = create(thread, NULL, run_listener, listener);
+    if (error == 0) {
+        listener->thread = *thread;
+        listener_count++;
+    }
+    return error;
+}
+
+void tl_lttng_end_idle_listener(void)
+{
+    if (!own_listener)
+        return;
+    /* LTTng turns cancellation off for as long as it holds one of its locks. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    if (cancel_state == PTHREAD_CANCEL_ENABLE)
+        longjmp(own_listener->end, 1);
+}

@@ -1,0 +1,39 @@
+/*
+ * LTTng-UST as a guest in the program: loading it, and keeping its threads, descriptors, forks and
+ * destructors from doing anything that the program could notice.
+ *
+ * A process uses LTTng once at most. A forked child never does, and a process leaves it for good
+ * when it is in the way. Records then go to the queue, so nothing is lost.
+ */
+#pragma once
+
+#include "thread.h"
+
+#include <pthread.h>
+
+/* Call under the guard. Does nothing unless this is the first time that it is safe. */
+void tl_lttng_load(void);
+bool tl_lttng_is_loaded(void);
+
+/* Returns false if the record has to go another way. */
+bool tl_lttng_write(enum tl_record_type type, const void *record);
+
+/* Returns once no thread is in a tracepoint, so that none can die there. */
+void tl_lttng_stop_writing(void);
+
+/* Also ends LTTng's threads and closes its descriptors. Needs no guard, and keeps errno. */
+void tl_lttng_leave(void);
+
+void tl_lttng_forget_in_child(void);
+
+/* Whether this address is in the code that was loaded for tracing. */
+bool tl_lttng_contains(uintptr_t address);
+
+typedef int tl_thread_creator(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+
+/* What pthread_create() does when LTTng calls it. */
+int tl_lttng_create_listener(tl_thread_creator *create, pthread_t *thread, void *(*routine)(void *),
+                             void *argument);
+
+/* Call where a tracer's thread is about to sleep. A listener that has no daemon ends there. */
+void tl_lttng_end_idle_listener(void);

@@ -1,0 +1,46 @@
+/*
+ * The ELF files in this process. They are found with _dl_find_object(), which takes no lock, and
+ * each is announced before the first stack or object that lies in it.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct tl_range {
+    uintptr_t start, end;
+};
+
+static inline bool tl_range_contains(struct tl_range range, uintptr_t address)
+{
+    return address - range.start < range.end - range.start;
+}
+
+struct tl_modules {
+    struct tl_range own, libc;
+    struct tl_range allocator; /* empty if that is glibc's, whose locks are not wrapped */
+    _Atomic uint32_t
+        generation; /* changes when a library is unloaded, and addresses lose their meaning */
+};
+
+extern struct tl_modules tl_modules __attribute__((visibility("hidden")));
+
+static inline bool tl_modules_is_allocator(uintptr_t address)
+{
+    return tl_range_contains(tl_modules.allocator, address);
+}
+
+void tl_modules_set_up(void);
+const char *tl_modules_own_path(void);
+
+/* Both are empty for an address in no module. */
+struct tl_range tl_modules_find_range(const void *address);
+struct tl_range tl_modules_find_relro(const void *address);
+
+/* Changes a word of a module's data, even one that the loader has made read-only. */
+void tl_modules_overwrite(uintptr_t *word, uintptr_t value);
+
+void tl_modules_announce(uintptr_t address);
+
+/* Call after dlclose(). */
+void tl_modules_forget_unloaded(void);

@@ -1,0 +1,57 @@
+/* This process's part in the recording: its start, its forks and its end. */
+#pragma once
+
+#include "tracer/shared/layout.h"
+
+#define TL_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define TL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* The kernel zeroes this in a child, however it was forked. */
+struct tl_gate {
+    /* A thread whose own copy differs has to catch up before it records anything. */
+    _Atomic uint32_t epoch;
+    _Atomic bool is_claimed;
+};
+
+struct tl_process {
+    struct tl_gate *gate;
+    struct tl_layout *shared; /* NULL if this process is not recorded */
+    int32_t pid;              /* in the recorder's PID namespace */
+    int32_t own_pid;
+    uint64_t begin_ns;
+    uint32_t life; /* 1, and one more in each generation of forked children */
+    bool is_in_nested_namespace;
+};
+
+extern struct tl_process tl_process __attribute__((visibility("hidden")));
+
+enum tl_process_state {
+    TL_PROCESS_RECORDED,
+    TL_PROCESS_NOT_YET,
+    TL_PROCESS_NEVER,
+};
+
+/* Joins the recording, if this image or this forked child has not done so yet. */
+enum tl_process_state tl_process_start(void);
+
+/* Makes every thread drop what it has cached about objects and call sites. */
+void tl_process_advance_epoch(void);
+
+/* False in a child of vfork(), which must leave its parent's memory alone. */
+bool tl_process_is_own(void);
+
+/* The calling thread's id in the recorder's PID namespace, or 0 if that cannot be known. */
+int32_t tl_process_find_tid(void);
+
+/* Lets programs that are started under this user id find the shared memory. */
+void tl_process_share_with(uint32_t uid);
+
+/* Records the end of all threads, just before the process exits. */
+void tl_process_end(void);
+
+void tl_process_count_shortfall(enum tl_shortfall shortfall);
+
+static inline uint64_t tl_now_ns(void)
+{
+    return tl_read_clock_ns(CLOCK_MONOTONIC);
+}

@@ -1,0 +1,45 @@
+/* How a wrapper is declared, and how it reaches the function that it stands in front of. */
+#pragma once
+
+#include <stddef.h>
+
+struct tl_real {
+    const char *name;
+    void *_Atomic address;
+};
+
+#define TL_EXPORT __attribute__((visibility("default")))
+
+/*
+ * Begins the definition of a wrapper: `TL_WRAPPER(int, close, (int fd)) { ... }`. The linker
+ * gathers the entries, so that all are looked up at start-up: dlsym() takes the loader's lock,
+ * which is not safe later on, in a signal handler or while a constructor waits for a thread.
+ */
+#define TL_WRAPPER(type, name, parameters)                                                        \
+    static struct tl_real real_##name __attribute__((section("tl_reals"), used)) = {#name, NULL}; \
+    TL_EXPORT type name parameters
+
+#define TL_REAL(name) ((__typeof__(&(name)))tl_real_address(&real_##name))
+
+/* The same for a library that the program may load late, privately, or not at all. */
+#define TL_OPTIONAL_WRAPPER(type, name, parameters)                          \
+    static struct tl_real real_##name                                        \
+        __attribute__((section("tl_optional_reals"), used)) = {#name, NULL}; \
+    TL_EXPORT type name parameters
+
+#define TL_OPTIONAL_REAL(name) \
+    ((__typeof__(&(name)))tl_real_optional_address(&real_##name, __builtin_return_address(0)))
+
+void *tl_real_resolve(struct tl_real *real);
+void tl_real_resolve_all(void);
+
+static inline void *tl_real_address(struct tl_real *real)
+{
+    void *address = real->address;
+    return __builtin_expect(address != NULL, 1) ? address : tl_real_resolve(real);
+}
+
+void *tl_real_optional_address(struct tl_real *real, void *caller);
+
+/* Call when a library has been unloaded. */
+void tl_real_forget_unloaded(void);

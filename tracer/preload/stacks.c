@@ -1,0 +1,60 @@
+#include "stacks.h"
+
+#include "arena.h"
+#include "emit.h"
+#include "modules.h"
+#include "unwind.h"
+
+#define BUCKET_COUNT 16384
+#define MAX_STACKS 1000000
+
+/* A stack is known by its 64-bit hash alone. A forked child goes on using its parent's ids. */
+struct known_stack {
+    struct known_stack *next;
+    uint64_t hash;
+    uint32_t id;
+};
+
+static struct known_stack *_Atomic buckets[BUCKET_COUNT];
+static _Atomic uint32_t stack_count;
+
+/* Two threads that meet a new stack together give it two ids, which does no harm. */
+static uint32_t define(const uint64_t *addresses, unsigned depth, uint64_t hash)
+{
+    struct known_stack *stack = stack_count < MAX_STACKS ? tl_arena_allocate(sizeof *stack) : NULL;
+    if (!stack) {
+        tl_process_count_shortfall(TL_SHORT_OF_STACKS);
+        return 0;
+    }
+    stack_count++;
+    for (unsigned i = 0; i < depth; i++)
+        tl_modules_announce(addresses[i] - 1);
+    stack->hash = hash;
+    stack->id = ++tl_process.shared->last_stack_id;
+    TL_EMIT(stack, .pid = tl_process.pid, .id = stack->id, .addresses = {addresses, depth});
+    while (!atomic_compare_exchange_weak(&buckets[hash % BUCKET_COUNT], &stack->next, stack))
+        continue;
+    return stack->id;
+}
+
+static uint32_t intern(const uint64_t *addresses, unsigned depth)
+{
+    uint64_t hash = tl_hash_mix(tl_modules.generation, (uint64_t)depth << 32);
+    for (unsigned i = 0; i < depth; i++)
+        hash = tl_hash_mix(hash, addresses[i]);
+    for (const struct known_stack *stack = buckets[hash % BUCKET_COUNT]; stack; stack = stack->next)
+        if (stack->hash == hash)
+            return stack->id;
+    return depth > 0 ? define(addresses, depth, hash) : 0;
+}
+
+uint32_t tl_stack_capture(void)
+{
+    uint64_t addresses[TL_MAX_STACK_DEPTH];
+    return intern(addresses, tl_unwind(tl_self.caller, addresses));
+}
+
+uint32_t tl_stack_of_function(const void *function)
+{
+    return intern(&(uint64_t){(uintptr_t)function + 1}, 1);
+}

@@ -1,0 +1,16 @@
+/* Gives each distinct stack an id, and writes its definition the first time. 0 means none. */
+#pragma once
+
+#include <stdint.h>
+
+/* The stack of whoever called the wrapper that holds the guard. */
+uint32_t tl_stack_capture(void);
+
+/* A stack that consists of a function's entry point. */
+uint32_t tl_stack_of_function(const void *function);
+
+static inline uint64_t tl_hash_mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 32;
+}

@@ -1,0 +1,98 @@
+/*
+ * The calling thread's state, and the guard that all tracer code runs under.
+ *
+ * A wrapper calls tl_enter() before it records anything and tl_leave() before the real call. In
+ * between, wrapped calls (the tracer's own, or a signal handler's) pass straight through. The guard
+ * is never held across a call that can block, be cancelled or run the program's code.
+ */
+#pragma once
+
+#include "process.h"
+
+#include <errno.h>
+
+/* Where a wrapper's frame lies: enough to unwind from its caller. */
+struct tl_caller {
+    void *const *frame; /* the caller's frame pointer, then the return address */
+    void *stack;        /* the caller's stack pointer */
+};
+
+/* Valid only while the function that evaluated it is running. */
+#define TL_CALLER ((struct tl_caller){__builtin_frame_address(0), __builtin_dwarf_cfa()})
+
+static inline uintptr_t tl_caller_address(struct tl_caller caller)
+{
+    return (uintptr_t)caller.frame[1];
+}
+
+/* The private half of a `struct tl_held_lock`, at the same index. */
+struct tl_holding {
+    const void *address;
+    struct tl_object *object;
+};
+
+struct tl_thread {
+    bool is_busy;   /* stays set in a thread that is not recorded */
+    bool is_tracer; /* runs LTTng's code: one of its threads, or the one that loads it */
+    bool may_use_lttng;
+    uint8_t held_count;
+    uint32_t epoch, life;
+    int32_t tid, own_tid;
+    int saved_errno;
+    struct tl_thread_slot *slot;
+    struct tl_site *sites;
+    uint32_t site_mask;
+    struct tl_caller caller;
+    struct tl_holding held[TL_MAX_HELD_LOCKS];
+};
+
+extern __thread struct tl_thread tl_self __attribute__((visibility("hidden")));
+
+/* Who started a thread, as far as that is known. */
+struct tl_thread_origin {
+    int32_t creator_tid;
+    uint32_t routine, created_at;
+    bool may_use_lttng;
+};
+
+bool tl_thread_set_up(void);
+
+/* The first thing that a thread started through the wrappers does. */
+void tl_thread_begin(const struct tl_thread_origin *origin, struct tl_caller caller);
+
+bool tl_thread_is_of_this_process(const struct tl_thread_slot *slot);
+void tl_thread_record_name(bool is_new_program);
+void tl_thread_record_end(struct tl_thread_slot *slot);
+
+/* The part of tl_enter() for a new thread, a forked child or a new epoch. */
+bool tl_thread_catch_up(void);
+
+static inline void tl_set_busy(bool is_busy)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    tl_self.is_busy = is_busy;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline bool tl_is_caught_up(void)
+{
+    return tl_self.epoch == atomic_load_explicit(&tl_process.gate->epoch, memory_order_relaxed);
+}
+
+/* Returns false if this call is not to be recorded. */
+static inline bool tl_enter(struct tl_caller caller)
+{
+    if (TL_UNLIKELY(tl_self.is_busy))
+        return false;
+    tl_set_busy(true);
+    tl_self.saved_errno = errno;
+    tl_self.caller = caller;
+    return TL_LIKELY(tl_is_caught_up()) || tl_thread_catch_up();
+}
+
+/* Puts errno back as tl_enter() found it. */
+static inline void tl_leave(void)
+{
+    errno = tl_self.saved_errno;
+    tl_set_busy(false);
+}

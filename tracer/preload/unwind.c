@@ -1,0 +1,102 @@
+#include "unwind.h"
+
+#include "cfi.h"
+#include "modules.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define RULE_CACHE_SIZE 4096
+#define PROBE_BYTES ((uintptr_t)4096)
+/* A caller further away than this is taken to be on another stack, or to be nonsense. */
+#define MAX_FRAME_BYTES ((uintptr_t)8 << 20)
+#define KERNEL_SIGSET_BYTES 8
+
+#if defined(__aarch64__)
+#define ADDRESS_MASK (((uintptr_t)1 << 48) - 1) /* leaves out the pointer authentication code */
+#else
+#define ADDRESS_MASK UINTPTR_MAX
+#endif
+
+union packed_rule {
+    struct tl_frame_rule rule;
+    uint64_t bits;
+};
+_Static_assert(sizeof(union packed_rule) == sizeof(uint64_t), "a rule is stored atomically");
+
+/* `check` is the key mixed with the rule, so that halves written by two threads match no key. */
+static struct {
+    _Atomic uint64_t check, bits;
+} rule_cache[RULE_CACHE_SIZE];
+
+/* The part of the current stack that is known to be readable. */
+static __thread struct tl_range readable;
+
+static inline struct tl_frame_rule find_rule(uintptr_t address, uint64_t generation)
+{
+    size_t index = (address ^ address >> 12) % RULE_CACHE_SIZE;
+    uint64_t key = address ^ generation << 48;
+    union packed_rule packed = {
+        .bits = atomic_load_explicit(&rule_cache[index].bits, memory_order_relaxed)};
+    uint64_t check = atomic_load_explicit(&rule_cache[index].check, memory_order_relaxed);
+    if (TL_UNLIKELY(check != (key ^ packed.bits))) {
+        packed.rule = tl_cfi_find_rule(address);
+        atomic_store_explicit(&rule_cache[index].bits, packed.bits, memory_order_relaxed);
+        atomic_store_explicit(&rule_cache[index].check, key ^ packed.bits, memory_order_relaxed);
+    }
+    return packed.rule;
+}
+
+/* The kernel reads the mask before it refuses the meaningless request, and says if it could not. */
+static bool is_page_readable(uintptr_t page)
+{
+    return syscall(SYS_rt_sigprocmask, -1, page, NULL, KERNEL_SIGSET_BYTES) != 0 && errno == EINVAL;
+}
+
+static bool extend_readable(uintptr_t address)
+{
+    if (address - readable.end > MAX_FRAME_BYTES)
+        return false;
+    for (; readable.end <= address; readable.end += PROBE_BYTES)
+        if (!is_page_readable(readable.end))
+            return false;
+    return true;
+}
+
+static inline bool read_word(uintptr_t address, uintptr_t *word)
+{
+    address &= ~(sizeof *word - 1);
+    if (TL_UNLIKELY(!tl_range_contains(readable, address)) && !extend_readable(address))
+        return false;
+    *word = *(const uintptr_t *)address;
+    return true;
+}
+
+unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STACK_DEPTH])
+{
+    uintptr_t sp = (uintptr_t)caller.stack, fp = (uintptr_t)caller.frame[0];
+    uintptr_t address = tl_caller_address(caller);
+    if (!tl_range_contains(readable, sp))
+        readable = (struct tl_range){sp & -PROBE_BYTES, (sp & -PROBE_BYTES) + PROBE_BYTES};
+    uint64_t generation = tl_modules.generation;
+
+    unsigned depth = 0;
+    while (address != 0 && depth < TL_MAX_STACK_DEPTH) {
+        address &= ADDRESS_MASK;
+        if (!tl_range_contains(tl_modules.own, address))
+            addresses[depth++] = address;
+
+        struct tl_frame_rule rule = find_rule(address, generation);
+        uintptr_t cfa = (rule.base == TL_CFA_FROM_SP ? sp : fp) + rule.cfa_offset;
+        if (TL_UNLIKELY(rule.base == TL_CFA_STORED_AT_FP) &&
+            !(read_word(cfa, &cfa) && read_word(fp, &fp)))
+            break;
+        if (rule.base == TL_CFA_UNKNOWN || cfa <= sp ||
+            !read_word(cfa + rule.return_offset, &address))
+            break;
+        if (rule.fp_offset != 0 && !read_word(cfa + rule.fp_offset, &fp))
+            break;
+        sp = cfa;
+    }
+    return depth;
+}

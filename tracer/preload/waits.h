@@ -1,0 +1,84 @@
+/*
+ * The bracket around every call that may block.
+ *
+ * While the call runs, the wait stands in the thread's slot, where the recorder finds it if it
+ * never ends. A thread has one wait at a time, and no clean-up handler is needed: when the call is
+ * left by cancellation or longjmp(), or a signal handler waits inside it, the thread's next wait or
+ * its end closes it as failed.
+ */
+#pragma once
+
+#include "objects.h"
+
+/* Lives in the wrapper's frame. */
+struct tl_wait {
+    uint64_t begin_ns; /* 0 if this call is not recorded */
+    struct tl_origin origin;
+    enum tl_wait_kind kind;
+    uint64_t value; /* may be changed before the wait is closed */
+    uint32_t life;
+};
+
+/* Under the guard. `object` may be NULL. It counts the thread among its waiters until the close. */
+struct tl_wait tl_wait_open(enum tl_wait_kind kind, struct tl_object *object, uint64_t value);
+
+/* Under the guard. Returns the end's time, or 0 if there was no wait. The record is deferred. */
+uint64_t tl_wait_close_at(const struct tl_wait *wait, enum tl_outcome outcome, uint64_t end_ns);
+
+static inline uint64_t tl_wait_close(const struct tl_wait *wait, enum tl_outcome outcome)
+{
+    return wait->begin_ns ? tl_wait_close_at(wait, outcome, tl_now_ns()) : 0;
+}
+
+/* Under the guard. Closes the wait without a record, for one that turned out to be none. */
+void tl_wait_drop(const struct tl_wait *wait);
+
+/* The same, taking the guard themselves. `address` may be NULL. */
+struct tl_wait tl_wait_begin(struct tl_caller caller, enum tl_wait_kind kind, const void *address,
+                             enum tl_object_kind object_kind);
+void tl_wait_end(struct tl_caller caller, const struct tl_wait *wait, enum tl_outcome outcome);
+void tl_wait_cancel(struct tl_caller caller, const struct tl_wait *wait);
+
+/* Under the guard. Closes the wait in progress, if there is one, as failed. */
+void tl_wait_interrupt(void);
+
+/* In a forked child: the wait in progress is the parent's. */
+void tl_wait_forget(void);
+
+/* What a wake-up call notes before the real call, to be written after it. */
+struct tl_wake {
+    uint64_t at_ns; /* 0 if nobody waited */
+    struct tl_object *object;
+    uint32_t count;
+};
+
+struct tl_wake tl_wake_begin(struct tl_caller caller, const void *address, enum tl_object_kind kind,
+                             uint32_t count);
+void tl_wake_end(struct tl_caller caller, const struct tl_wake *wake);
+
+static inline enum tl_outcome tl_outcome_of_error(int error)
+{
+    return error == 0           ? TL_OUTCOME_DONE
+           : error == ETIMEDOUT ? TL_OUTCOME_TIMEOUT
+                                : TL_OUTCOME_FAILED;
+}
+
+/* For a call that returns a negative number and sets errno. */
+static inline enum tl_outcome tl_outcome_of_result(long result)
+{
+    return result >= 0          ? TL_OUTCOME_DONE
+           : errno == ETIMEDOUT ? TL_OUTCOME_TIMEOUT
+                                : TL_OUTCOME_FAILED;
+}
+
+/* Defines the wrapper of a call that waits for no object. `outcome` and `value` may use `result`.
+ */
+#define TL_WAITING_WRAPPER(type, name, parameters, arguments, kind, outcome, value_afterwards) \
+    TL_WRAPPER(type, name, parameters)                                                         \
+    {                                                                                          \
+        struct tl_wait wait = tl_wait_begin(TL_CALLER, kind, NULL, TL_OBJECT_UNKNOWN);         \
+        type result = TL_REAL(name) arguments;                                                 \
+        wait.value = value_afterwards;                                                         \
+        tl_wait_end(TL_CALLER, &wait, outcome);                                                \
+        return result;                                                                         \
+    }

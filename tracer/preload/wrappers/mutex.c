@@ -1,0 +1,183 @@
+/* pthread mutexes. Their uncontended path is the one place where nanoseconds count. */
+#include "wrapper.h"
+
+#include "../lttng.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+
+/* Bits of glibc's `__kind`. */
+#define KIND_ROBUST_OR_PRIORITY 0x70
+#define KIND_NO_ELISION 0x200
+
+TL_MAKING_WRAPPER(pthread_mutex_init,
+                  (pthread_mutex_t * mutex, const pthread_mutexattr_t *attributes),
+                  (mutex, attributes), mutex, TL_OBJECT_MUTEX)
+TL_DESTROYING_WRAPPER(pthread_mutex_destroy, pthread_mutex_t, TL_OBJECT_MUTEX)
+
+/*
+ * A default mutex is taken and released here as glibc would, with one compare-and-swap. Besides the
+ * two calls, that saves a race: a release fails if a waiter has gone to sleep since it looked, so a
+ * holder that is preempted just then is still blamed. Another interposer must see every call,
+ * though.
+ */
+static bool is_glibc_next;
+
+static inline bool is_plain(const pthread_mutex_t *mutex)
+{
+    int kind = mutex->__data.__kind & ~KIND_NO_ELISION;
+    return (kind == PTHREAD_MUTEX_NORMAL || kind == PTHREAD_MUTEX_ADAPTIVE_NP) && is_glibc_next;
+}
+
+static inline bool swap_word(pthread_mutex_t *mutex, int from, int to)
+{
+    return __atomic_compare_exchange_n(&mutex->__data.__lock, &from, to, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_RELAXED);
+}
+
+static inline bool take_plain(pthread_mutex_t *mutex)
+{
+    if (!swap_word(mutex, 0, 1))
+        return false;
+    mutex->__data.__owner = tl_self.own_tid;
+    mutex->__data.__nusers++;
+    return true;
+}
+
+static inline bool release_plain(pthread_mutex_t *mutex)
+{
+    mutex->__data.__owner = 0;
+    mutex->__data.__nusers--;
+    if (swap_word(mutex, 1, 0))
+        return true;
+    mutex->__data.__owner = tl_self.own_tid;
+    mutex->__data.__nusers++;
+    return false;
+}
+
+/* These two make no call that could change errno, so they take a lighter guard than tl_enter(). */
+static inline bool take_quickly(pthread_mutex_t *mutex, const void *return_address)
+{
+    if (TL_UNLIKELY(tl_self.is_busy || !tl_is_caught_up() || !is_plain(mutex)))
+        return false;
+    tl_set_busy(true);
+    const struct tl_site *site =
+        tl_site_peek(tl_site_key(mutex, TL_WAIT_LOCK), (uintptr_t)return_address);
+    bool is_taken = site && tl_self.held_count < TL_MAX_HELD_LOCKS && take_plain(mutex);
+    if (TL_LIKELY(is_taken)) {
+        uint64_t begin_ns =
+            TL_UNLIKELY(tl_has_waiters(tl_object_read_waiters(site->object))) ? tl_now_ns() : 0;
+        tl_holds_push(mutex, site, (struct tl_held_lock){site->tally->origin, begin_ns, 0});
+    }
+    tl_set_busy(false);
+    return is_taken;
+}
+
+static inline bool release_quickly(pthread_mutex_t *mutex)
+{
+    if (TL_UNLIKELY(tl_self.is_busy || !tl_is_caught_up() || !is_plain(mutex) ||
+                    tl_self.held_count == 0))
+        return false;
+    unsigned top = tl_self.held_count - 1;
+    const struct tl_holding *holding = &tl_self.held[top];
+    if (TL_UNLIKELY(holding->address != mutex ||
+                    tl_has_waiters(tl_object_read_waiters(holding->object)) ||
+                    !release_plain(mutex)))
+        return false;
+    tl_self.slot->held_count = tl_self.held_count = top;
+    return true;
+}
+
+TL_WRAPPER(int, pthread_mutex_trylock, (pthread_mutex_t * mutex))
+{
+    if (take_quickly(mutex, __builtin_return_address(0)))
+        return 0;
+    const struct tl_request *request = TL_LOCK_REQUEST(mutex, TL_OBJECT_MUTEX);
+    bool is_recorded = tl_lock_prepare(request);
+    int error = TL_REAL(pthread_mutex_trylock)(mutex);
+    return is_recorded ? tl_lock_finish(request, NULL, error) : error;
+}
+
+/* A null deadline means no limit. */
+typedef int blocking_call(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline);
+
+/*
+ * A try is not harmless for every kind: it can leave an unrecoverable robust mutex locked, and it
+ * changes priorities. For those, the owner in the futex word says whether there will be a wait.
+ */
+static int acquire(struct tl_caller caller, blocking_call *block, pthread_mutex_t *mutex,
+                   clockid_t clock, const struct timespec *deadline)
+{
+    const struct tl_request request = {caller, mutex, TL_OBJECT_MUTEX, TL_WAIT_LOCK};
+    bool may_try =
+        !(mutex->__data.__kind & KIND_ROBUST_OR_PRIORITY) && tl_deadline_is_valid(clock, deadline);
+    if (may_try)
+        return TL_ACQUIRE(&request, TL_REAL(pthread_mutex_trylock)(mutex),
+                          block(mutex, clock, deadline));
+    if (!tl_lock_prepare(&request))
+        return block(mutex, clock, deadline);
+    int owner = __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
+    struct tl_wait wait =
+        owner && owner != tl_self.own_tid ? tl_lock_wait(&request) : (struct tl_wait){0};
+    return tl_lock_finish(&request, &wait, block(mutex, clock, deadline));
+}
+
+static blocking_call real_lock, real_timedlock, real_clocklock;
+
+TL_WRAPPER(int, pthread_mutex_lock, (pthread_mutex_t * mutex))
+{
+    if (take_quickly(mutex, __builtin_return_address(0)))
+        return 0;
+    /* One of LTTng's locks may have been held at the fork. Only this thread still comes to them. */
+    if (TL_UNLIKELY(tl_process.life > 1) &&
+        tl_lttng_contains((uintptr_t)__builtin_return_address(0)))
+        mutex->__data.__lock = mutex->__data.__owner = 0;
+    return acquire(TL_CALLER, real_lock, mutex, CLOCK_REALTIME, NULL);
+}
+
+TL_WRAPPER(int, pthread_mutex_timedlock, (pthread_mutex_t * mutex, const struct timespec *deadline))
+{
+    return acquire(TL_CALLER, real_timedlock, mutex, CLOCK_REALTIME, deadline);
+}
+
+TL_WRAPPER(int, pthread_mutex_clocklock,
+           (pthread_mutex_t * mutex, clockid_t clock, const struct timespec *deadline))
+{
+    return acquire(TL_CALLER, real_clocklock, mutex, clock, deadline);
+}
+
+TL_WRAPPER(int, pthread_mutex_unlock, (pthread_mutex_t * mutex))
+{
+    if (release_quickly(mutex)) {
+        if (TL_UNLIKELY(tl_self.slot->deferred_count > 0))
+            tl_release_end(TL_CALLER, &(struct tl_release){0});
+        return 0;
+    }
+    struct tl_release release = tl_release_begin(TL_CALLER, mutex, TL_OBJECT_MUTEX);
+    int error = TL_REAL(pthread_mutex_unlock)(mutex);
+    tl_release_end(TL_CALLER, &release);
+    return error;
+}
+
+static int real_lock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline)
+{
+    (void)clock, (void)deadline;
+    return TL_REAL(pthread_mutex_lock)(mutex);
+}
+
+static int real_timedlock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline)
+{
+    (void)clock;
+    return TL_REAL(pthread_mutex_timedlock)(mutex, deadline);
+}
+
+static int real_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline)
+{
+    return TL_REAL(pthread_mutex_clocklock)(mutex, clock, deadline);
+}
+
+__attribute__((constructor)) static void check_for_interposers(void)
+{
+    is_glibc_next = tl_process.shared &&
+                    tl_range_contains(tl_modules.libc, (uintptr_t)TL_REAL(pthread_mutex_lock));
+}

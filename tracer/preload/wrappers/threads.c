@@ -1,0 +1,154 @@
+/* Starting, joining and naming threads, in their POSIX and C11 forms. */
+#include "wrapper.h"
+
+#include "../arena.h"
+#include "../emit.h"
+#include "../lttng.h"
+#include "../stacks.h"
+
+#include <threads.h>
+
+/* Carries a new thread's routine to it. They are used again, since malloc() may be the caller. */
+struct start {
+    struct start *next;
+    _Atomic bool is_in_use;
+    void *routine, *argument;
+    struct tl_thread_origin origin;
+};
+
+static struct start *_Atomic starts;
+
+static struct start *take_start(void)
+{
+    for (struct start *start = starts; start; start = start->next)
+        if (!start->is_in_use && !atomic_exchange(&start->is_in_use, true))
+            return start;
+    struct start *start = tl_arena_allocate(sizeof *start);
+    if (!start)
+        return NULL;
+    start->is_in_use = true;
+    while (!atomic_compare_exchange_weak(&starts, &start->next, start))
+        continue;
+    return start;
+}
+
+/* Returns NULL if the thread is to be started as it is. */
+static struct start *prepare_start(struct tl_caller caller, void *routine, void *argument)
+{
+    if (!tl_enter(caller))
+        return NULL;
+    tl_lttng_load();
+    struct start *start = take_start();
+    if (start) {
+        start->routine = routine;
+        start->argument = argument;
+        start->origin = (struct tl_thread_origin){
+            .creator_tid = tl_self.tid,
+            .routine = tl_stack_of_function(routine),
+            .created_at = tl_stack_capture(),
+            .may_use_lttng = tl_lttng_is_loaded() && !tl_modules_is_allocator((uintptr_t)routine),
+        };
+    }
+    tl_leave();
+    return start;
+}
+
+/* Returns the routine. */
+static void *begin(struct start *start, void **argument)
+{
+    void *routine = start->routine;
+    struct tl_thread_origin origin = start->origin;
+    *argument = start->argument;
+    start->is_in_use = false;
+    tl_thread_begin(&origin, TL_CALLER);
+    return routine;
+}
+
+static void *run_posix_thread(void *start)
+{
+    void *argument;
+    void *(*routine)(void *) = begin(start, &argument);
+    return routine(argument);
+}
+
+static int run_c11_thread(void *start)
+{
+    void *argument;
+    thrd_start_t routine = begin(start, &argument);
+    return routine(argument);
+}
+
+TL_WRAPPER(int, pthread_create,
+           (pthread_t * thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+            void *argument))
+{
+    if (tl_self.is_tracer && !tl_modules_is_allocator((uintptr_t)routine))
+        return tl_lttng_create_listener(TL_REAL(pthread_create), thread, routine, argument);
+    struct start *start = prepare_start(TL_CALLER, routine, argument);
+    if (!start)
+        return TL_REAL(pthread_create)(thread, attributes, routine, argument);
+    int error = TL_REAL(pthread_create)(thread, attributes, run_posix_thread, start);
+    if (error != 0)
+        start->is_in_use = false;
+    return error;
+}
+
+TL_WRAPPER(int, thrd_create, (thrd_t * thread, thrd_start_t routine, void *argument))
+{
+    struct start *start = prepare_start(TL_CALLER, routine, argument);
+    if (!start)
+        return TL_REAL(thrd_create)(thread, routine, argument);
+    int result = TL_REAL(thrd_create)(thread, run_c11_thread, start);
+    if (result != thrd_success)
+        start->is_in_use = false;
+    return result;
+}
+
+/* Returns 0 for a thread that has ended. The id of its CPU clock is the one public way to its tid.
+ */
+static int32_t find_tid(pthread_t thread)
+{
+    clockid_t clock;
+    if (!thread || tl_process.is_in_nested_namespace || pthread_getcpuclockid(thread, &clock) != 0)
+        return 0;
+    return ~(clock >> 3);
+}
+
+static struct tl_wait begin_join(struct tl_caller caller, pthread_t thread)
+{
+    if (!tl_enter(caller))
+        return (struct tl_wait){0};
+    struct tl_wait wait = tl_wait_open(TL_WAIT_JOIN, NULL, find_tid(thread));
+    tl_leave();
+    return wait;
+}
+
+#define JOIN_WRAPPER(name, parameters, arguments)                  \
+    TL_WRAPPER(int, name, parameters)                              \
+    {                                                              \
+        struct tl_wait wait = begin_join(TL_CALLER, thread);       \
+        int error = TL_REAL(name) arguments;                       \
+        tl_wait_end(TL_CALLER, &wait, tl_outcome_of_error(error)); \
+        return error;                                              \
+    }
+
+JOIN_WRAPPER(pthread_join, (pthread_t thread, void **value), (thread, value))
+JOIN_WRAPPER(pthread_timedjoin_np,
+             (pthread_t thread, void **value, const struct timespec *deadline),
+             (thread, value, deadline))
+JOIN_WRAPPER(pthread_clockjoin_np,
+             (pthread_t thread, void **value, clockid_t clock, const struct timespec *deadline),
+             (thread, value, clock, deadline))
+JOIN_WRAPPER(thrd_join, (thrd_t thread, int *value), (thread, value))
+
+TL_WRAPPER(int, pthread_setname_np, (pthread_t thread, const char *name))
+{
+    int error = TL_REAL(pthread_setname_np)(thread, name);
+    if (error == 0 && tl_enter(TL_CALLER)) {
+        int32_t tid = pthread_equal(thread, pthread_self()) ? tl_self.tid : find_tid(thread);
+        if (tid != 0)
+            TL_EMIT(task_name, .tid = tid, .name = name);
+        tl_leave();
+    }
+    return error;
+}
