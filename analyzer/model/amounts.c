@@ -9,15 +9,12 @@ static void settle_tallies(struct tl_builder *builder)
 
         if (!raw || !shape->thread)
             continue;
-        struct tl_tally tally = {&shape->thread->public,
-                                 (const struct tl_object *)shape->object,
-                                 shape->stack,
-                                 shape->key.kind,
-                                 raw->count,
-                                 raw->bytes,
+        struct tl_tally tally = {&shape->thread->base, (const struct tl_object *)shape->object,
+                                 shape->stack,         shape->key.kind,
+                                 raw->count,           raw->bytes,
                                  raw->time_ns};
 
-        g_array_append_val(builder->model->public.tallies, tally);
+        g_array_append_val(builder->model->base.tallies, tally);
     }
 }
 
@@ -29,7 +26,7 @@ static int compare_transfers(const void *a, const void *b)
 
 static void settle_transfers(struct tl_builder *builder)
 {
-    GArray *transfers = builder->model->public.transfers;
+    GArray *transfers = builder->model->base.transfers;
 
     for (guint i = 0; i < builder->transfers->len; i++) {
         const struct tl_raw_transfer *raw =
@@ -52,7 +49,7 @@ static void settle_transfers(struct tl_builder *builder)
 
 static void settle_counters(struct tl_builder *builder)
 {
-    GPtrArray *counters = builder->model->public.counters;
+    GPtrArray *counters = builder->model->base.counters;
 
     for (guint i = 0; i < counters->len; i++) {
         GArray *readings = ((struct tl_counter *)counters->pdata[i])->readings;
@@ -72,7 +69,7 @@ static int compare_losses(const void *a, const void *b)
 
 static void settle_losses(struct tl_builder *builder)
 {
-    struct tl_model *model = &builder->model->public;
+    struct tl_model *model = &builder->model->base;
     int64_t origin_ns = builder->origin_ns;
 
     for (guint i = 0; i < model->losses->len; i++) {

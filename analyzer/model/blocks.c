@@ -11,7 +11,7 @@ static bool is_switch(const struct tl_mark *mark)
 struct tl_block tl_block_at(const struct tl_stored_thread *thread, uint32_t mark)
 {
     struct tl_block block = {.out_ns = tl_mark_at(thread, mark)->time_ns,
-                             .in_ns = thread->public.end_ns,
+                             .in_ns = thread->base.end_ns,
                              .waking_ns = TL_UNMEASURED};
 
     for (uint32_t i = mark + 1; i < thread->draft->marks->len && !block.resumed; i++) {

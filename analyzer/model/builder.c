@@ -84,18 +84,18 @@ struct tl_builder *tl_builder_create(const struct tl_model_options *options)
 /* Frees all but the model, which it returns. */
 static struct tl_model *dismantle(struct tl_builder *builder)
 {
-    struct tl_model *model = &builder->model->public;
+    struct tl_model *model = &builder->model->base;
 
     for (guint i = 0; i < model->threads->len; i++) {
         struct tl_stored_thread *thread = model->threads->pdata[i];
 
-        thread->public.wait_count = thread->waits->len;
+        thread->base.wait_count = thread->waits->len;
         g_clear_pointer(&thread->draft, tl_thread_draft_destroy);
     }
     for (guint i = 0; i < model->objects->len; i++) {
         struct tl_stored_object *object = model->objects->pdata[i];
 
-        object->public.hold_count = tl_length(object->holds);
+        object->base.hold_count = tl_length(object->holds);
         g_clear_pointer(&object->draft, tl_object_draft_destroy);
     }
     for (guint i = 0; i < model->processes->len; i++)
@@ -118,7 +118,7 @@ static struct tl_model *dismantle(struct tl_builder *builder)
 
 static void measure_duration(struct tl_builder *builder)
 {
-    struct tl_model *model = &builder->model->public;
+    struct tl_model *model = &builder->model->base;
     const struct tl_run *run = model->run;
     int64_t end_ns = run->end_ns == TL_UNMEASURED ? builder->last_ns : run->end_ns;
     uint64_t duration_ns = (uint64_t)MAX(end_ns, run->start_ns) - (uint64_t)run->start_ns;
@@ -143,7 +143,7 @@ static void (*const steps[])(struct tl_builder *) = {
 
 struct tl_model *tl_builder_finish(struct tl_builder *builder, struct tl_run *run, GError **error)
 {
-    builder->model->public.run = run;
+    builder->model->base.run = run;
     if (!builder->error)
         measure_duration(builder);
     if (builder->error) {

@@ -45,7 +45,7 @@ struct tl_thread_draft {
 };
 
 struct tl_process_draft {
-    struct tl_process public;
+    struct tl_process base;
     uint32_t index;
     GSList *threads; /* those since its last exec */
 };
@@ -107,7 +107,7 @@ static inline int64_t tl_builder_instant(const struct tl_builder *builder, int64
 
 static inline int64_t tl_builder_clamped(const struct tl_builder *builder, int64_t time_ns)
 {
-    return CLAMP(tl_builder_instant(builder, time_ns), 0, builder->model->public.duration_ns);
+    return CLAMP(tl_builder_instant(builder, time_ns), 0, builder->model->base.duration_ns);
 }
 
 static inline struct tl_shape *tl_builder_shape_at(const struct tl_builder *builder, uint32_t index)

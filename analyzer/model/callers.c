@@ -215,7 +215,7 @@ static void note_service(const struct tl_builder *builder, GHashTable *services,
     uint32_t depth = candidate(builder, stack, 0);
     uint32_t above = depth < stack->depth ? candidate(builder, stack, depth + 1) : depth;
 
-    if (above == stack->depth || object->public.kind >= TL_OBJECT_THREAD)
+    if (above == stack->depth || object->base.kind >= TL_OBJECT_THREAD)
         return;
     const char *function = stack->frames[depth]->function;
     struct service *service = g_hash_table_lookup(services, function);
@@ -224,14 +224,14 @@ static void note_service(const struct tl_builder *builder, GHashTable *services,
         service = g_new0(struct service, 1);
         g_hash_table_insert(services, (void *)function, service);
     }
-    few_add(&service->origins, object->draft->variable ? (const void *)object->draft->variable
-                                                       : object->public.made_at);
+    few_add(&service->origins,
+            object->draft->variable ? (const void *)object->draft->variable : object->base.made_at);
     few_add(&service->callers, stack->frames[above]->function);
 }
 
 static bool skip_servants(struct tl_builder *builder, GHashTable *owners)
 {
-    const GPtrArray *shapes = builder->model->shapes, *objects = builder->model->public.objects;
+    const GPtrArray *shapes = builder->model->shapes, *objects = builder->model->base.objects;
     g_autoptr(GHashTable) services = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     GHashTableIter entries;
     bool found = false;
@@ -247,7 +247,7 @@ static bool skip_servants(struct tl_builder *builder, GHashTable *owners)
     for (guint i = 0; i < objects->len; i++) {
         const struct tl_stored_object *object = objects->pdata[i];
 
-        note_service(builder, services, object, object->public.made_at);
+        note_service(builder, services, object, object->base.made_at);
     }
     g_hash_table_iter_init(&entries, services);
     for (void *function, *value; g_hash_table_iter_next(&entries, &function, &value);) {
@@ -262,7 +262,7 @@ static bool skip_servants(struct tl_builder *builder, GHashTable *owners)
 
 void tl_callers_find(struct tl_builder *builder)
 {
-    GPtrArray *stacks = builder->model->public.stacks;
+    GPtrArray *stacks = builder->model->base.stacks;
     g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
 
     skip_by_glob(builder);

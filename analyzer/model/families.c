@@ -13,21 +13,21 @@ static enum tl_family_class class_of(const struct tl_stored_object *object)
 {
     if (object->draft->is_lock)
         return TL_FAMILY_LOCK;
-    return object->public.kind >= TL_OBJECT_FILE ? TL_FAMILY_FILE : TL_FAMILY_SIGNAL;
+    return object->base.kind >= TL_OBJECT_FILE ? TL_FAMILY_FILE : TL_FAMILY_SIGNAL;
 }
 
 /* By object: the alphabetically first caller that waited for it or took it. */
 static const char **find_first_users(const struct tl_builder *builder)
 {
     const GPtrArray *shapes = builder->model->shapes;
-    const char **users = g_new0(const char *, builder->model->public.objects->len + 1);
+    const char **users = g_new0(const char *, builder->model->base.objects->len + 1);
 
     for (guint i = 0; i < shapes->len; i++) {
         const struct tl_shape *shape = shapes->pdata[i];
 
         if (!shape->object || !shape->stack->caller || shape->key.kind == TL_WAIT_OTHER)
             continue;
-        const char **user = &users[shape->object->public.index];
+        const char **user = &users[shape->object->base.index];
 
         if (!*user || strcmp(shape->stack->caller->function, *user) < 0)
             *user = shape->stack->caller->function;
@@ -57,10 +57,10 @@ static const char *functions_of(struct tl_builder *builder, const struct tl_stac
 static struct tl_family describe(struct tl_builder *builder, const struct tl_stored_object *object,
                                  const char *first_user, const char **keys_by_stack)
 {
-    const struct tl_stack *made_at = object->public.made_at;
-    struct tl_family family = {.kind = object->public.kind, .class = class_of(object)};
+    const struct tl_stack *made_at = object->base.made_at;
+    struct tl_family family = {.kind = object->base.kind, .class = class_of(object)};
 
-    family.key = object->draft->variable ? object->draft->variable : object->public.name;
+    family.key = object->draft->variable ? object->draft->variable : object->base.name;
     if (!family.key && family.class != TL_FAMILY_FILE && made_at->caller) {
         if (!keys_by_stack[made_at->index])
             keys_by_stack[made_at->index] = functions_of(builder, made_at);
@@ -148,7 +148,7 @@ static void rename_namesakes(struct tl_builder *builder, struct tl_family *const
 
 static void name_families(struct tl_builder *builder)
 {
-    GPtrArray *list = builder->model->public.families;
+    GPtrArray *list = builder->model->base.families;
 
     g_ptr_array_sort(list, compare_families);
     struct tl_family **families = (struct tl_family **)list->pdata;
@@ -177,7 +177,7 @@ static void name_objects(struct tl_builder *builder, const struct tl_family *fam
 
 void tl_families_form(struct tl_builder *builder)
 {
-    struct tl_model *model = &builder->model->public;
+    struct tl_model *model = &builder->model->base;
     g_autofree const char **first_users = find_first_users(builder);
     g_autofree const char **keys_by_stack = g_new0(const char *, model->stacks->len);
     g_autoptr(GHashTable) families = g_hash_table_new(hash_family, equal_families);
@@ -194,7 +194,7 @@ void tl_families_form(struct tl_builder *builder)
             g_ptr_array_add(model->families, family);
         }
         g_ptr_array_add(family->objects, object);
-        object->public.family = family;
+        object->base.family = family;
     }
     name_families(builder);
     for (guint i = 0; i < model->families->len; i++) {

@@ -184,7 +184,7 @@ static void feed_counter(struct tl_builder *builder, const struct tl_event *even
         *counter = (struct tl_counter){
             tl_builder_text(builder, event->counter.name ? event->counter.name : ""),
             (const struct tl_thread *)thread, g_array_new(false, false, sizeof reading)};
-        g_ptr_array_add(builder->model->public.counters, counter);
+        g_ptr_array_add(builder->model->base.counters, counter);
         g_hash_table_insert(builder->counters_by_shape, shape, counter);
     }
     g_array_append_val(counter->readings, reading);
@@ -192,7 +192,7 @@ static void feed_counter(struct tl_builder *builder, const struct tl_event *even
 
 static void feed_loss(struct tl_builder *builder, const struct tl_event *event)
 {
-    struct tl_model *model = &builder->model->public;
+    struct tl_model *model = &builder->model->base;
     struct tl_loss loss = {event->loss.begin_ns, event->loss.end_ns, bounded(event->loss.count),
                            event->loss.source == TL_LOSS_WRAPPERS ? TL_LOSS_WRAPPERS
                                                                   : TL_LOSS_SCHEDULER,

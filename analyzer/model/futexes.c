@@ -54,7 +54,7 @@ static bool is_lock(unsigned votes)
 
 static void vote_by_word(const struct tl_builder *builder, uint8_t *votes)
 {
-    GPtrArray *threads = builder->model->public.threads;
+    GPtrArray *threads = builder->model->base.threads;
 
     for (guint i = 0; i < threads->len; i++) {
         const struct tl_stored_thread *thread = threads->pdata[i];
@@ -64,7 +64,7 @@ static void vote_by_word(const struct tl_builder *builder, uint8_t *votes)
             const struct tl_shape *shape = tl_builder_shape_at(builder, wait->shape);
 
             if (shape->key.kind == TL_WAIT_FUTEX && shape->object)
-                votes[shape->object->public.index] |=
+                votes[shape->object->base.index] |=
                     wait->value == CONTENDED_WORD ? VOTE_CONTENDED_WORD : VOTE_OTHER_WORD;
         }
     }
@@ -101,7 +101,7 @@ static void turn_into_lock_wait(struct tl_builder *builder, struct tl_shape *sha
 
 void tl_futexes_classify(struct tl_builder *builder)
 {
-    GPtrArray *objects = builder->model->public.objects, *shapes = builder->model->shapes;
+    GPtrArray *objects = builder->model->base.objects, *shapes = builder->model->shapes;
     g_autofree uint8_t *votes = g_new0(uint8_t, objects->len + 1);
 
     vote_by_word(builder, votes);
@@ -109,11 +109,11 @@ void tl_futexes_classify(struct tl_builder *builder)
         const struct tl_shape *shape = shapes->pdata[i];
 
         if (shape->key.kind == TL_WAIT_FUTEX && shape->object)
-            votes[shape->object->public.index] |= stack_vote(shape->stack);
+            votes[shape->object->base.index] |= stack_vote(shape->stack);
     }
     for (guint i = 0; i < objects->len; i++) {
         struct tl_stored_object *object = objects->pdata[i];
-        enum tl_object_kind kind = object->public.kind;
+        enum tl_object_kind kind = object->base.kind;
 
         object->draft->is_lock = kind == TL_OBJECT_FUTEX
                                      ? is_lock(votes[i])

@@ -90,11 +90,11 @@ void tl_holders_name(struct tl_builder *builder)
 
         if (!is_about_lock(shape))
             continue;
-        GHashTable *takers = g_hash_table_lookup(by_family, shape->object->public.family);
+        GHashTable *takers = g_hash_table_lookup(by_family, shape->object->base.family);
 
         if (!takers) {
             takers = g_hash_table_new(NULL, NULL);
-            g_hash_table_insert(by_family, (void *)shape->object->public.family, takers);
+            g_hash_table_insert(by_family, (void *)shape->object->base.family, takers);
         }
         if (shape->stack->depth) {
             note_taker(takers, shape->stack->caller->function, shape->stack);
@@ -105,7 +105,7 @@ void tl_holders_name(struct tl_builder *builder)
         struct tl_shape *shape = shapes->pdata[i];
 
         if (is_about_lock(shape))
-            shape->stack = holder_stack(
-                builder, shape, g_hash_table_lookup(by_family, shape->object->public.family));
+            shape->stack = holder_stack(builder, shape,
+                                        g_hash_table_lookup(by_family, shape->object->base.family));
     }
 }

@@ -58,7 +58,7 @@ static void drop_restated(struct tl_stored_object *object)
 
 void tl_holds_order_by_release(struct tl_builder *builder)
 {
-    GPtrArray *objects = builder->model->public.objects;
+    GPtrArray *objects = builder->model->base.objects;
 
     for (guint i = 0; i < objects->len; i++) {
         struct tl_stored_object *object = objects->pdata[i];
@@ -154,7 +154,7 @@ static void trim_overlaps(struct tl_stored_object *lock)
 
 void tl_holds_find_beginnings(struct tl_builder *builder)
 {
-    struct tl_model *model = &builder->model->public;
+    struct tl_model *model = &builder->model->base;
     g_autofree struct contention *states = g_new0(struct contention, model->objects->len + 1);
     g_autoptr(tl_edges) edges = tl_edges_create(model, TL_LOCK_WAITS);
 
@@ -167,7 +167,7 @@ void tl_holds_find_beginnings(struct tl_builder *builder)
 
         if (!shape->object)
             continue;
-        struct contention *state = &states[shape->object->public.index];
+        struct contention *state = &states[shape->object->base.index];
 
         pass_holds(shape->object, state, edge.time_ns);
         if (!edge.is_end && state->waiters++ == 0)

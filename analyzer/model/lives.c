@@ -7,10 +7,10 @@
 /* Puts the marks on the run's clock, and drops those from before and after the thread's life. */
 static void settle_marks(const struct tl_builder *builder, struct tl_stored_thread *thread)
 {
-    struct tl_thread *life = &thread->public;
+    struct tl_thread *life = &thread->base;
     GArray *marks = thread->draft->marks;
     int64_t exit_ns = life->end_ns, previous_ns = life->start_ns;
-    int64_t limit_ns = MIN(exit_ns + EXIT_GRACE_NS, builder->model->public.duration_ns);
+    int64_t limit_ns = MIN(exit_ns + EXIT_GRACE_NS, builder->model->base.duration_ns);
     guint kept = 0;
 
     for (; kept < marks->len; kept++) {
@@ -22,7 +22,7 @@ static void settle_marks(const struct tl_builder *builder, struct tl_stored_thre
         mark->time_ns = previous_ns = time_ns;
         if (time_ns >= exit_ns && mark->type == TL_MARK_BLOCK) {
             /* The last switch-out starts a segment of 1 ns, so that it is counted. */
-            life->end_ns = MIN(time_ns + 1, builder->model->public.duration_ns);
+            life->end_ns = MIN(time_ns + 1, builder->model->base.duration_ns);
             g_array_set_size(marks, kept + 1);
             return;
         }
@@ -34,13 +34,13 @@ static void settle_marks(const struct tl_builder *builder, struct tl_stored_thre
 
 static void settle_life(struct tl_builder *builder, struct tl_stored_thread *thread)
 {
-    struct tl_thread *life = &thread->public;
+    struct tl_thread *life = &thread->base;
     const struct tl_stored_thread *creator = (const struct tl_stored_thread *)life->creator;
 
     life->start_ns = tl_builder_clamped(builder, life->start_ns);
     life->end_ns = thread->draft->ended
                        ? MAX(tl_builder_clamped(builder, life->end_ns), life->start_ns)
-                       : builder->model->public.duration_ns;
+                       : builder->model->base.duration_ns;
     settle_marks(builder, thread);
     life->created_at = tl_stacks_find(builder, thread->draft->created_at);
     if (creator && creator->draft->tracer)
@@ -49,12 +49,12 @@ static void settle_life(struct tl_builder *builder, struct tl_stored_thread *thr
         thread->draft->earlier = thread->draft->earlier->draft->earlier;
     if (!thread->draft->process)
         thread->draft->process = tl_tasks_process(builder, 0, false);
-    life->process = &thread->draft->process->public;
+    life->process = &thread->draft->process->base;
 }
 
 static void drop_tracer_threads(struct tl_builder *builder)
 {
-    struct tl_model *model = &builder->model->public;
+    struct tl_model *model = &builder->model->base;
 
     for (guint i = model->counters->len; i-- > 0;) {
         const struct tl_counter *counter = model->counters->pdata[i];
@@ -64,7 +64,7 @@ static void drop_tracer_threads(struct tl_builder *builder)
     }
     for (guint i = model->threads->len; i-- > 0;) {
         struct tl_stored_thread *thread = model->threads->pdata[i];
-        void *tid = GINT_TO_POINTER(thread->public.tid);
+        void *tid = GINT_TO_POINTER(thread->base.tid);
 
         if (!thread->draft->tracer)
             continue;
@@ -82,27 +82,27 @@ static int compare_threads(const void *left, const void *right)
 
     if (a->draft->process != b->draft->process)
         return TL_COMPARE(a->draft->process->index, b->draft->process->index);
-    if (a->public.start_ns != b->public.start_ns)
-        return TL_COMPARE(a->public.start_ns, b->public.start_ns);
+    if (a->base.start_ns != b->base.start_ns)
+        return TL_COMPARE(a->base.start_ns, b->base.start_ns);
     return TL_COMPARE(a->draft->serial, b->draft->serial);
 }
 
 /* A process that never ran a new program is named after its first thread. */
 static void name_process(struct tl_builder *builder, const struct tl_stored_thread *first)
 {
-    struct tl_process *process = &first->draft->process->public;
-    const struct tl_run *run = builder->model->public.run;
+    struct tl_process *process = &first->draft->process->base;
+    const struct tl_run *run = builder->model->base.run;
     g_autofree char *program = process->pid == run->pid && run->command[0]
                                    ? g_path_get_basename(run->command[0])
                                    : g_strdup("unknown");
 
     process->name =
-        process->pid && first->public.name ? first->public.name : tl_builder_text(builder, program);
+        process->pid && first->base.name ? first->base.name : tl_builder_text(builder, program);
 }
 
 void tl_lives_settle(struct tl_builder *builder)
 {
-    GPtrArray *threads = builder->model->public.threads;
+    GPtrArray *threads = builder->model->base.threads;
 
     for (guint i = 0; i < threads->len; i++)
         settle_life(builder, threads->pdata[i]);
@@ -111,15 +111,15 @@ void tl_lives_settle(struct tl_builder *builder)
     for (guint i = 0; i < threads->len; i++) {
         struct tl_stored_thread *thread = threads->pdata[i];
 
-        thread->public.index = i;
-        if (!thread->public.process->name)
+        thread->base.index = i;
+        if (!thread->base.process->name)
             name_process(builder, thread);
-        if (!thread->public.name)
-            thread->public.name = thread->public.process->name;
+        if (!thread->base.name)
+            thread->base.name = thread->base.process->name;
     }
     /* One whose only threads were the tracer's. */
-    for (guint i = 0; i < builder->model->public.processes->len; i++) {
-        struct tl_process *process = builder->model->public.processes->pdata[i];
+    for (guint i = 0; i < builder->model->base.processes->len; i++) {
+        struct tl_process *process = builder->model->base.processes->pdata[i];
 
         process->name = process->name ? process->name : "unknown";
     }

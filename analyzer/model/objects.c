@@ -14,7 +14,7 @@ static const enum tl_object_kind suggested_kinds[TL_WAIT_KIND_COUNT] = {
 struct tl_stored_object *tl_objects_require(struct tl_builder *builder, uint32_t id,
                                             enum tl_wait_kind use)
 {
-    GPtrArray *objects = builder->model->public.objects;
+    GPtrArray *objects = builder->model->base.objects;
     struct tl_stored_object *object =
         g_hash_table_lookup(builder->objects_by_id, GUINT_TO_POINTER(id));
 
@@ -23,7 +23,7 @@ struct tl_stored_object *tl_objects_require(struct tl_builder *builder, uint32_t
     if (!object) {
         object = g_new(struct tl_stored_object, 1);
         *object = (struct tl_stored_object){
-            .public = {.index = objects->len, .made_at = tl_stacks_find(builder, 0)},
+            .base = {.index = objects->len, .made_at = tl_stacks_find(builder, 0)},
             .shapes = builder->model->shapes,
             .draft = g_new0(struct tl_object_draft, 1),
         };
@@ -31,8 +31,8 @@ struct tl_stored_object *tl_objects_require(struct tl_builder *builder, uint32_t
         g_ptr_array_add(objects, object);
         g_hash_table_insert(builder->objects_by_id, GUINT_TO_POINTER(id), object);
     }
-    if (object->public.kind == TL_OBJECT_UNKNOWN)
-        object->public.kind = suggested_kinds[use];
+    if (object->base.kind == TL_OBJECT_UNKNOWN)
+        object->base.kind = suggested_kinds[use];
     return object;
 }
 
@@ -55,8 +55,8 @@ void tl_objects_feed(struct tl_builder *builder, const struct tl_event *event)
         return;
     if (event->object.kind != TL_OBJECT_UNKNOWN &&
         (unsigned)event->object.kind < TL_OBJECT_KIND_COUNT)
-        object->public.kind = event->object.kind;
-    object->public.name = text_unless_empty(builder, event->object.name);
+        object->base.kind = event->object.kind;
+    object->base.name = text_unless_empty(builder, event->object.name);
     object->draft->variable = text_unless_empty(builder, event->object.variable);
     object->draft->made_at = event->object.made_at;
     object->draft->shared_key = event->object.shared_key;
@@ -77,8 +77,8 @@ static void absorb(struct tl_builder *builder, struct tl_stored_object *kept,
     move_elements(&kept->draft->wakes, &twin->draft->wakes);
     if (!kept->draft->made_at)
         kept->draft->made_at = twin->draft->made_at;
-    if (!kept->public.name) {
-        kept->public.name = twin->public.name;
+    if (!kept->base.name) {
+        kept->base.name = twin->base.name;
         kept->draft->variable = twin->draft->variable;
     }
     g_hash_table_insert(builder->objects_by_id, GUINT_TO_POINTER(twin->draft->id), kept);
@@ -88,7 +88,7 @@ static void absorb(struct tl_builder *builder, struct tl_stored_object *kept,
 /* Each process defines its own id for an object in shared memory. They become one. */
 void tl_objects_merge_shared(struct tl_builder *builder)
 {
-    GPtrArray *objects = builder->model->public.objects;
+    GPtrArray *objects = builder->model->base.objects;
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
     guint kept = 0;
 
@@ -97,21 +97,21 @@ void tl_objects_merge_shared(struct tl_builder *builder)
         uint64_t *key = &object->draft->shared_key;
         struct tl_stored_object *first = *key ? g_hash_table_lookup(by_key, key) : NULL;
 
-        if (first && first->public.kind == object->public.kind) {
+        if (first && first->base.kind == object->base.kind) {
             absorb(builder, first, object);
             continue;
         }
         if (*key)
             g_hash_table_replace(by_key, key, object);
         objects->pdata[i] = objects->pdata[kept];
-        object->public.index = kept;
+        object->base.index = kept;
         objects->pdata[kept++] = object;
     }
     g_ptr_array_set_size(objects, (gint)kept);
     for (guint i = 0; i < objects->len; i++) {
         struct tl_stored_object *object = objects->pdata[i];
 
-        object->public.made_at = tl_stacks_find(builder, object->draft->made_at);
+        object->base.made_at = tl_stacks_find(builder, object->draft->made_at);
     }
 }
 
@@ -126,7 +126,7 @@ static uint32_t join_object(struct tl_builder *builder, GHashTable *by_role, con
                                      GUINT_TO_POINTER(id - builder->made_up_objects)))
             builder->made_up_objects++;
         object = tl_objects_require(builder, id - builder->made_up_objects, TL_WAIT_JOIN);
-        object->public.name = object->draft->variable = role;
+        object->base.name = object->draft->variable = role;
         g_hash_table_insert(by_role, (void *)role, object);
     }
     return object->draft->id;
@@ -135,7 +135,7 @@ static uint32_t join_object(struct tl_builder *builder, GHashTable *by_role, con
 /* Joins are grouped by the role of the thread that was joined. */
 void tl_objects_make_up_joins(struct tl_builder *builder)
 {
-    GPtrArray *threads = builder->model->public.threads;
+    GPtrArray *threads = builder->model->base.threads;
     g_autoptr(GHashTable) by_role = g_hash_table_new(g_str_hash, g_str_equal);
 
     for (guint i = 0; i < threads->len; i++) {
@@ -150,7 +150,7 @@ void tl_objects_make_up_joins(struct tl_builder *builder)
             const struct tl_stored_thread *joined =
                 tl_tasks_find(builder, (int32_t)wait->value, wait->end_ns);
 
-            key.object = join_object(builder, by_role, joined ? joined->public.role : "a thread");
+            key.object = join_object(builder, by_role, joined ? joined->base.role : "a thread");
             wait->shape = tl_builder_shape(builder, key)->index;
         }
     }

@@ -34,14 +34,14 @@ static const char *outermost_own_function(const struct tl_stack *stack)
 static void note_entry(const char **entries, const struct tl_stored_thread *thread,
                        const struct tl_stack *stack)
 {
-    if (!entries[thread->public.index])
-        entries[thread->public.index] = outermost_own_function(stack);
+    if (!entries[thread->base.index])
+        entries[thread->base.index] = outermost_own_function(stack);
 }
 
 /* By thread: the outermost function of the program's own that it was seen in, or NULL. */
 static const char **find_entries(const struct tl_builder *builder)
 {
-    const GPtrArray *threads = builder->model->public.threads, *shapes = builder->model->shapes;
+    const GPtrArray *threads = builder->model->base.threads, *shapes = builder->model->shapes;
     const char **entries = g_new0(const char *, threads->len + 1);
 
     for (guint i = 0; i < threads->len; i++) {
@@ -85,15 +85,15 @@ static void share_entries(const GPtrArray *threads, const char **entries)
 static const char *role_of(struct tl_builder *builder, const struct tl_stored_thread *thread,
                            const char *entry)
 {
-    const struct tl_thread *public = &thread->public;
+    const struct tl_thread *base = &thread->base;
 
-    if (public->tid == public->process->pid)
-        return public->tid == builder->model->public.run->pid ? "main" : public->process->name;
+    if (base->tid == base->process->pid)
+        return base->tid == builder->model->base.run->pid ? "main" : base->process->name;
     if (entry)
         return entry;
-    if (thread->draft->named || !public->created_at->caller)
-        return stem_of(builder, public->name);
-    g_autofree char *role = g_strdup_printf("started by %s", public->created_at->caller->function);
+    if (thread->draft->named || !base->created_at->caller)
+        return stem_of(builder, base->name);
+    g_autofree char *role = g_strdup_printf("started by %s", base->created_at->caller->function);
 
     return tl_builder_text(builder, role);
 }
@@ -101,40 +101,40 @@ static const char *role_of(struct tl_builder *builder, const struct tl_stored_th
 /* A runtime such as the JVM starts all kinds of threads in one routine, and names them. */
 static void split_by_name(struct tl_builder *builder)
 {
-    const GPtrArray *threads = builder->model->public.threads;
+    const GPtrArray *threads = builder->model->base.threads;
     g_autoptr(GHashTable) stems = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) mixed = g_hash_table_new(NULL, NULL);
 
     for (guint i = 0; i < threads->len; i++) {
         const struct tl_stored_thread *thread = threads->pdata[i];
-        const char *known = g_hash_table_lookup(stems, thread->public.role);
+        const char *known = g_hash_table_lookup(stems, thread->base.role);
 
         if (!thread->draft->named)
             continue;
-        const char *stem = stem_of(builder, thread->public.name);
+        const char *stem = stem_of(builder, thread->base.name);
 
         if (known && known != stem)
-            g_hash_table_add(mixed, (void *)thread->public.role);
-        g_hash_table_insert(stems, (void *)thread->public.role, (void *)stem);
+            g_hash_table_add(mixed, (void *)thread->base.role);
+        g_hash_table_insert(stems, (void *)thread->base.role, (void *)stem);
     }
     for (guint i = 0; i < threads->len; i++) {
         struct tl_stored_thread *thread = threads->pdata[i];
 
-        if (thread->draft->named && g_hash_table_contains(mixed, thread->public.role))
-            thread->public.role = stem_of(builder, thread->public.name);
+        if (thread->draft->named && g_hash_table_contains(mixed, thread->base.role))
+            thread->base.role = stem_of(builder, thread->base.name);
     }
 }
 
 void tl_roles_assign(struct tl_builder *builder)
 {
-    const GPtrArray *threads = builder->model->public.threads;
+    const GPtrArray *threads = builder->model->base.threads;
     g_autofree const char **entries = find_entries(builder);
 
     share_entries(threads, entries);
     for (guint i = 0; i < threads->len; i++) {
         struct tl_stored_thread *thread = threads->pdata[i];
 
-        thread->public.role = tl_builder_text(builder, role_of(builder, thread, entries[i]));
+        thread->base.role = tl_builder_text(builder, role_of(builder, thread, entries[i]));
     }
     split_by_name(builder);
 }

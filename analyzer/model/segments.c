@@ -58,7 +58,7 @@ static void extend(struct timeline *line, int64_t until_ns, enum tl_state state,
 {
     bool unexplained = state == TL_STATE_BLOCKED || state == TL_STATE_ACTIVE;
 
-    until_ns = MIN(until_ns, line->thread->public.end_ns);
+    until_ns = MIN(until_ns, line->thread->base.end_ns);
     while (line->now_ns < until_ns) {
         struct gap gap = next_gap(&line->scheduler_gaps, line->now_ns);
 
@@ -117,7 +117,7 @@ static void extend_to_first_switch(struct timeline *line, uint32_t first, bool l
     const struct tl_stored_thread *thread = line->thread;
     const struct tl_mark *mark =
         first < thread->draft->marks->len ? tl_mark_at(thread, first) : NULL;
-    int64_t until_ns = mark ? mark->time_ns : thread->public.end_ns;
+    int64_t until_ns = mark ? mark->time_ns : thread->base.end_ns;
     enum tl_state state = TL_STATE_UNKNOWN;
 
     if (mark && mark->type == TL_MARK_IN && thread->draft->begun && !thread->draft->preexisting) {
@@ -147,7 +147,7 @@ static void follow_scheduler(struct timeline *line, bool launched)
         next = find_switch(thread, index + 1);
         /* Each switch gets at least 1 ns, so that it is counted. */
         int64_t until_ns = next < count ? MAX(tl_mark_at(thread, next)->time_ns, line->now_ns + 1)
-                                        : thread->public.end_ns;
+                                        : thread->base.end_ns;
 
         line->switched_out = !on_core;
         line->migrated = on_core && line->cpu != TL_STORED_NO_CPU &&
@@ -171,7 +171,7 @@ static void follow_wrappers(struct timeline *line)
         extend(line, tl_stored_wait_at(thread, i)->begin_ns, TL_STATE_ACTIVE, TL_STORED_NO_WAIT);
         extend(line, tl_stored_wait_at(thread, i)->end_ns, state_of(thread, i), i);
     }
-    extend(line, thread->public.end_ns, TL_STATE_ACTIVE, TL_STORED_NO_WAIT);
+    extend(line, thread->base.end_ns, TL_STATE_ACTIVE, TL_STORED_NO_WAIT);
 }
 
 static GArray *gaps_of(const struct tl_model *model, enum tl_loss_source source, int32_t pid)
@@ -195,7 +195,7 @@ static GArray *gaps_of(const struct tl_model *model, enum tl_loss_source source,
 
 void tl_segments_build(struct tl_builder *builder)
 {
-    const struct tl_model *model = &builder->model->public;
+    const struct tl_model *model = &builder->model->base;
     const struct tl_process *process = NULL;
     g_autoptr(GArray) scheduler_gaps = NULL;
     g_autoptr(GArray) wrapper_gaps = NULL;
@@ -203,8 +203,8 @@ void tl_segments_build(struct tl_builder *builder)
     for (guint i = 0; i < model->threads->len; i++) {
         struct tl_stored_thread *thread = model->threads->pdata[i];
 
-        if (thread->public.process != process) {
-            process = thread->public.process;
+        if (thread->base.process != process) {
+            process = thread->base.process;
             g_clear_pointer(&scheduler_gaps, g_array_unref);
             g_clear_pointer(&wrapper_gaps, g_array_unref);
             scheduler_gaps = gaps_of(model, TL_LOSS_SCHEDULER, process->pid);
@@ -214,15 +214,15 @@ void tl_segments_build(struct tl_builder *builder)
                                 .scheduler = model->run->scheduler,
                                 .scheduler_gaps.list = scheduler_gaps,
                                 .wrapper_gaps.list = wrapper_gaps,
-                                .now_ns = thread->public.start_ns,
+                                .now_ns = thread->base.start_ns,
                                 .cpu = TL_STORED_NO_CPU};
 
         if (line.scheduler == TL_SCHEDULER_NONE)
             follow_wrappers(&line);
         else
             follow_scheduler(&line,
-                             thread->public.tid == model->run->pid && !thread->draft->preexisting);
-        thread->public.segment_count = thread->segments->len;
+                             thread->base.tid == model->run->pid && !thread->draft->preexisting);
+        thread->base.segment_count = thread->segments->len;
         g_clear_pointer(&thread->draft->marks, g_array_unref);
     }
 }

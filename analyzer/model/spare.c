@@ -29,7 +29,7 @@ static void add_running_time(const struct tl_thread *thread, int64_t slot_ns, do
 void tl_spare_cores_measure(struct tl_builder *builder)
 {
     struct tl_stored_model *stored = builder->model;
-    const struct tl_model *model = &stored->public;
+    const struct tl_model *model = &stored->base;
 
     if (model->run->scheduler == TL_SCHEDULER_NONE)
         return;
@@ -52,7 +52,7 @@ void tl_spare_cores_measure(struct tl_builder *builder)
 
 static double spare_before(const struct tl_stored_model *model, int64_t time_ns)
 {
-    time_ns = CLAMP(time_ns, 0, model->public.duration_ns);
+    time_ns = CLAMP(time_ns, 0, model->base.duration_ns);
     int64_t slot = time_ns / model->slot_ns;
     const double *before_ns = &g_array_index(model->spare_before_ns, double, slot);
 

@@ -63,7 +63,7 @@ static gboolean equal_stacks(const void *left, const void *right)
 struct tl_stack *tl_stacks_intern(struct tl_builder *builder, const struct tl_frame *const *frames,
                                   uint32_t depth)
 {
-    GPtrArray *stacks = builder->model->public.stacks;
+    GPtrArray *stacks = builder->model->base.stacks;
     struct tl_stack wanted = {.depth = depth, .frames = (const struct tl_frame **)frames};
     struct tl_stack *stack = g_hash_table_lookup(builder->stack_set, &wanted);
 
@@ -100,7 +100,7 @@ const struct tl_stack *tl_stacks_find(const struct tl_builder *builder, uint32_t
 {
     const struct tl_stack *stack = g_hash_table_lookup(builder->stacks_by_id, GUINT_TO_POINTER(id));
 
-    return stack ? stack : builder->model->public.stacks->pdata[0];
+    return stack ? stack : builder->model->base.stacks->pdata[0];
 }
 
 uint32_t tl_stack_address_end(const struct tl_stack *stack, uint32_t depth)

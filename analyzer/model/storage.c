@@ -38,7 +38,7 @@ struct tl_stored_model *tl_stored_model_create(void)
 {
     struct tl_stored_model *model = g_new0(struct tl_stored_model, 1);
 
-    model->public = (struct tl_model){
+    model->base = (struct tl_model){
         .processes = g_ptr_array_new_with_free_func(g_free),
         .threads = g_ptr_array_new_with_free_func(destroy_thread),
         .stacks = g_ptr_array_new_with_free_func(g_free),

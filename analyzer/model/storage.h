@@ -66,7 +66,7 @@ _Static_assert(sizeof(struct tl_stored_wait) == 28, "packed");
 _Static_assert(sizeof(struct tl_stored_hold) == 24, "packed");
 
 struct tl_stored_thread {
-    struct tl_thread public;
+    struct tl_thread base;
     const GPtrArray *shapes;
     GArray *segments;              /* struct tl_stored_segment */
     GArray *waits;                 /* struct tl_stored_wait */
@@ -74,14 +74,14 @@ struct tl_stored_thread {
 };
 
 struct tl_stored_object {
-    struct tl_object public;
+    struct tl_object base;
     const GPtrArray *shapes;
     GArray *holds;                 /* struct tl_stored_hold; NULL while there is none */
     struct tl_object_draft *draft; /* only while the model is built */
 };
 
 struct tl_stored_model {
-    struct tl_model public;
+    struct tl_model base;
     GStringChunk *text;
     GHashTable *frames; /* struct tl_frame, as a set */
     GPtrArray *shapes;  /* struct tl_shape */

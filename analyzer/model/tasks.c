@@ -11,14 +11,14 @@ struct tl_stored_thread *tl_tasks_find(const struct tl_builder *builder, int32_t
 {
     struct tl_stored_thread *thread = tid ? latest(builder, tid) : NULL;
 
-    while (thread && thread->public.start_ns > time_ns && thread->draft->earlier)
+    while (thread && thread->base.start_ns > time_ns && thread->draft->earlier)
         thread = thread->draft->earlier;
     return thread;
 }
 
 static void end_thread(struct tl_stored_thread *thread, int64_t time_ns)
 {
-    thread->public.end_ns = time_ns;
+    thread->base.end_ns = time_ns;
     thread->draft->ended = true;
 }
 
@@ -35,7 +35,7 @@ static struct tl_stored_thread *start_thread(struct tl_builder *builder, int32_t
     struct tl_stored_thread *thread = g_new(struct tl_stored_thread, 1);
 
     *thread = (struct tl_stored_thread){
-        .public = {.tid = tid, .start_ns = time_ns, .cpu_ns = TL_UNMEASURED},
+        .base = {.tid = tid, .start_ns = time_ns, .cpu_ns = TL_UNMEASURED},
         .shapes = builder->model->shapes,
         .segments = g_array_new(false, false, sizeof(struct tl_stored_segment)),
         .waits = g_array_new(false, false, sizeof(struct tl_stored_wait)),
@@ -48,7 +48,7 @@ static struct tl_stored_thread *start_thread(struct tl_builder *builder, int32_t
     };
     if (earlier && !earlier->draft->ended)
         end_thread(earlier, time_ns);
-    g_ptr_array_add(builder->model->public.threads, thread);
+    g_ptr_array_add(builder->model->base.threads, thread);
     g_ptr_array_add(builder->threads_by_serial, thread);
     g_hash_table_insert(builder->threads_by_tid, GINT_TO_POINTER(tid), thread);
     return thread;
@@ -70,7 +70,7 @@ struct tl_stored_thread *tl_tasks_require(struct tl_builder *builder, int32_t ti
 
 struct tl_process_draft *tl_tasks_process(struct tl_builder *builder, int32_t pid, bool anew)
 {
-    GPtrArray *processes = builder->model->public.processes;
+    GPtrArray *processes = builder->model->base.processes;
     struct tl_process_draft *process =
         g_hash_table_lookup(builder->processes_by_pid, GINT_TO_POINTER(pid));
 
@@ -93,19 +93,19 @@ static void join_process(struct tl_stored_thread *thread, struct tl_process_draf
 static void introduce(struct tl_builder *builder, struct tl_stored_thread *thread, int32_t pid,
                       int32_t creator_tid)
 {
-    struct tl_thread *public = &thread->public;
-    const struct tl_stored_thread *creator = tl_tasks_find(builder, creator_tid, public->start_ns);
+    struct tl_thread *base = &thread->base;
+    const struct tl_stored_thread *creator = tl_tasks_find(builder, creator_tid, base->start_ns);
 
     if (pid && !thread->draft->process) {
-        bool reused_pid = public->tid == pid && thread->draft->earlier;
+        bool reused_pid = base->tid == pid && thread->draft->earlier;
 
         join_process(thread, tl_tasks_process(builder, pid, reused_pid));
     }
     /* An older creator keeps the chain of creators free of cycles. */
-    if (creator && !public->creator && creator->draft->serial < thread->draft->serial)
-    public->creator = &creator->public;
-    if (public->creator && !public->name)
-    public->name = public->creator->name;
+    if (creator && !base->creator && creator->draft->serial < thread->draft->serial)
+        base->creator = &creator->base;
+    if (base->creator && !base->name)
+        base->name = base->creator->name;
 }
 
 static void feed_begin(struct tl_builder *builder, const struct tl_event *event)
@@ -128,20 +128,20 @@ static void feed_thread(struct tl_builder *builder, const struct tl_event *event
     int64_t begin_ns = event->thread.begin_ns ? event->thread.begin_ns : event->time_ns;
 
     if (!thread ||
-        (!thread->draft->begun && thread->draft->ended && begin_ns > thread->public.end_ns))
+        (!thread->draft->begun && thread->draft->ended && begin_ns > thread->base.end_ns))
         thread = start_thread(builder, event->tid, begin_ns);
     if (!thread)
         return;
     struct tl_thread_draft *draft = thread->draft;
 
     if (!draft->begun)
-        thread->public.start_ns = MIN(thread->public.start_ns, begin_ns);
+        thread->base.start_ns = MIN(thread->base.start_ns, begin_ns);
     introduce(builder, thread, event->thread.pid, event->thread.creator_tid);
     draft->routine = event->thread.routine ? event->thread.routine : draft->routine;
     draft->created_at = event->thread.created_at ? event->thread.created_at : draft->created_at;
     draft->tracer |= event->thread.tracer;
     if (draft->process)
-        draft->process->public.wrapped = true;
+        draft->process->base.wrapped = true;
 }
 
 /* One thread survives an exec, under the leader's id, even if it was not the leader before. */
@@ -151,7 +151,7 @@ static struct tl_stored_thread *survive_exec(struct tl_builder *builder,
     struct tl_process_draft *process = leader->draft->process;
 
     if (leader->draft->ended && leader->draft->begun)
-        leader = start_thread(builder, leader->public.tid, time_ns);
+        leader = start_thread(builder, leader->base.tid, time_ns);
     if (!leader || !process)
         return leader;
     for (GSList *link = process->threads; link; link = link->next) {
@@ -176,10 +176,10 @@ static void feed_name(struct tl_builder *builder, struct tl_stored_thread *threa
     if (!thread || !name || !*name)
         return;
     if (event->name.exec && thread->draft->process)
-        thread->draft->process->public.name = name;
-    if (name != thread->public.name)
+        thread->draft->process->base.name = name;
+    if (name != thread->base.name)
         thread->draft->named = !event->name.exec;
-    thread->public.name = name;
+    thread->base.name = name;
 }
 
 void tl_tasks_feed(struct tl_builder *builder, const struct tl_event *event)
@@ -195,5 +195,5 @@ void tl_tasks_feed(struct tl_builder *builder, const struct tl_event *event)
     else if (thread && event->type == TL_EVENT_TASK_END)
         end_thread(thread, event->time_ns);
     else if (thread && event->type == TL_EVENT_CPU_CLOCK && event->cpu_clock.cpu_ns >= 0)
-        thread->public.cpu_ns = MIN(event->cpu_clock.cpu_ns, TL_MAX_DURATION_NS);
+        thread->base.cpu_ns = MIN(event->cpu_clock.cpu_ns, TL_MAX_DURATION_NS);
 }

@@ -42,7 +42,7 @@ static bool reconcile(const struct tl_builder *builder, struct tl_stored_wait *l
 
 static void order_waits(const struct tl_builder *builder, struct tl_stored_thread *thread)
 {
-    const struct tl_thread *life = &thread->public;
+    const struct tl_thread *life = &thread->base;
     guint kept = 0;
 
     for (guint i = 0; i < thread->waits->len; i++) {
@@ -88,12 +88,12 @@ static void add_kernel_waits(struct tl_builder *builder, struct tl_stored_thread
     g_autoptr(GArray) added = g_array_new(false, false, sizeof(struct tl_stored_wait));
     uint32_t mark = 0, next = 0;
 
-    for (struct tl_block block; tl_block_next(thread, &mark, thread->public.end_ns, &block);) {
+    for (struct tl_block block; tl_block_next(thread, &mark, thread->base.end_ns, &block);) {
         while (next < thread->waits->len && tl_stored_wait_at(thread, next)->end_ns <= block.out_ns)
             next++;
         int64_t free_until_ns = next < thread->waits->len
                                     ? tl_stored_wait_at(thread, next)->begin_ns
-                                    : thread->public.end_ns;
+                                    : thread->base.end_ns;
         struct tl_stored_wait wait = {.begin_ns = block.out_ns,
                                       .end_ns = MIN(block.in_ns, free_until_ns),
                                       .shape = block.reason};
@@ -114,7 +114,7 @@ static void add_kernel_waits(struct tl_builder *builder, struct tl_stored_thread
 
 void tl_waits_settle(struct tl_builder *builder)
 {
-    GPtrArray *threads = builder->model->public.threads;
+    GPtrArray *threads = builder->model->base.threads;
 
     for (guint i = 0; i < threads->len; i++) {
         order_waits(builder, threads->pdata[i]);
@@ -134,7 +134,7 @@ static int64_t relock_time(const struct tl_builder *builder, const struct tl_sto
 
     if (!hold)
         return TL_UNMEASURED;
-    if (builder->model->public.run->scheduler == TL_SCHEDULER_NONE)
+    if (builder->model->base.run->scheduler == TL_SCHEDULER_NONE)
         return wait->waker && hold->end_ns - wake_ns > WAKE_UP_NS ? wake_ns : TL_UNMEASURED;
     tl_marks_advance(thread, mark, wait->begin_ns);
     for (struct tl_block block; tl_block_next(thread, mark, wait->end_ns, &block); first = false) {
@@ -182,7 +182,7 @@ static void split_conditions(struct tl_builder *builder, struct tl_stored_thread
 /* glibc takes the mutex again out of sight. Blocking on it there is contention on that mutex. */
 void tl_waits_split_conditions(struct tl_builder *builder)
 {
-    GPtrArray *threads = builder->model->public.threads;
+    GPtrArray *threads = builder->model->base.threads;
 
     for (guint i = 0; i < threads->len; i++)
         split_conditions(builder, threads->pdata[i]);

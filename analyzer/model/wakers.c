@@ -135,11 +135,11 @@ static void link_to_exit(struct tl_builder *builder, const struct tl_stored_thre
     const struct tl_stored_thread *ended =
         tl_tasks_find(builder, (int32_t)wait->value, wait->end_ns);
 
-    if (ended && ended != thread && ended->draft->ended && ended->public.end_ns > wait->begin_ns)
+    if (ended && ended != thread && ended->draft->ended && ended->base.end_ns > wait->begin_ns)
         set_waker(
             wait,
             tl_builder_shape(builder, (struct tl_shape_key){.thread = ended->draft->serial})->index,
-            ended->public.end_ns);
+            ended->base.end_ns);
 }
 
 /* The first to leave a round shows that it is complete, and the last to arrive by then opened it.
@@ -187,7 +187,7 @@ static void link_signal(struct tl_builder *builder, const struct tl_stored_threa
     if (done && (kind == TL_WAIT_JOIN || kind == TL_WAIT_CHILD))
         link_to_exit(builder, thread, wait);
     else if (done && kind == TL_WAIT_BARRIER && shape->object)
-        link_to_arrival(builder, thread, wait, &barriers[shape->object->public.index]);
+        link_to_arrival(builder, thread, wait, &barriers[shape->object->base.index]);
     else if ((done || maybe_signalled) && shape->object && shape->object->draft->wakes)
         link_to_wake(builder, thread, wait);
     if (!wait->waker)
@@ -196,7 +196,7 @@ static void link_signal(struct tl_builder *builder, const struct tl_stored_threa
 
 void tl_wakers_link_signals(struct tl_builder *builder)
 {
-    struct tl_model *model = &builder->model->public;
+    struct tl_model *model = &builder->model->base;
     g_autofree struct barrier *barriers = g_new0(struct barrier, model->objects->len + 1);
     g_autoptr(tl_edges) edges = tl_edges_create(model, ~TL_LOCK_WAITS);
 
@@ -214,7 +214,7 @@ void tl_wakers_link_signals(struct tl_builder *builder)
         if (edge.is_end)
             link_signal(builder, thread, wait, barriers);
         else if (shape->key.kind == TL_WAIT_BARRIER && shape->object)
-            barriers[shape->object->public.index].latest = (struct arrival){
+            barriers[shape->object->base.index].latest = (struct arrival){
                 edge.time_ns, {.thread = thread->draft->serial, .stack = shape->key.stack}};
     }
     for (guint i = 0; i < model->objects->len; i++)
@@ -247,7 +247,7 @@ static void link_locks(const struct tl_builder *builder, const struct tl_stored_
 
 void tl_wakers_link_locks(struct tl_builder *builder)
 {
-    GPtrArray *threads = builder->model->public.threads;
+    GPtrArray *threads = builder->model->base.threads;
 
     for (guint i = 0; i < threads->len; i++)
         link_locks(builder, threads->pdata[i]);
