@@ -77,7 +77,7 @@ struct tl_process_draft *tl_tasks_process(struct tl_builder *builder, int32_t pi
     if (process && !anew)
         return process;
     process = g_new(struct tl_process_draft, 1);
-    *process = (struct tl_process_draft){.public.pid = pid, .index = processes->len};
+    *process = (struct tl_process_draft){.base.pid = pid, .index = processes->len};
     g_ptr_array_add(processes, process);
     g_hash_table_insert(builder->processes_by_pid, GINT_TO_POINTER(pid), process);
     return process;
