@@ -5,9 +5,9 @@
 #include "folder.h"
 #include "launch.h"
 #include "manifest.h"
+#include "roster.h"
 #include "sources.h"
 #include "supervisor.h"
-#include "tasks.h"
 
 #include <threadlane/recording.h>
 
@@ -64,7 +64,7 @@ static bool create_recording(struct recorder *recorder, GError **error)
     fallocate(recorder->reserve_fd, 0, 0, RESERVE_BYTES);
     recorder->disk_margin_bytes = MIN(DISK_MARGIN_BYTES, tl_folder_free_bytes(capture->path) / 4);
     capture->ctf = tl_ctf_create(trace, capture->machine.cpu_count, error);
-    capture->tasks = tl_tasks_create(capture->ctf);
+    capture->roster = tl_roster_create(capture->ctf);
     return capture->ctf;
 }
 
@@ -109,7 +109,7 @@ static void watch_disk(struct recorder *recorder)
 
 static void note_loose_ends(struct tl_capture *capture)
 {
-    g_autoptr(GHashTable) living = tl_tasks_living_processes(capture->tasks);
+    g_autoptr(GHashTable) living = tl_roster_living_processes(capture->roster);
     unsigned count = g_hash_table_size(living);
 
     if (tl_ctf_error(capture->ctf))
@@ -155,8 +155,8 @@ static struct tl_record_result *conclude(struct recorder *recorder)
         .exit_status = recorder->supervisor.exit_status,
         .timed_out = recorder->supervisor.timed_out,
         .duration_ns = capture->end_ns - capture->start_ns,
-        .threads = capture->tasks->threads_begun,
-        .processes = capture->tasks->processes_begun,
+        .threads = capture->roster->threads_begun,
+        .processes = capture->roster->processes_begun,
         .buffer_bytes = capture->buffer_bytes,
         .scheduler_buffer_bytes = capture->scheduler_buffer_bytes,
         .missing = g_strdupv((char **)capture->missing->pdata),
@@ -173,7 +173,7 @@ static void clear_recorder(struct recorder *recorder)
     tl_sources_destroy(recorder->sources);
     if (recorder->supervisor.pid)
         tl_supervisor_clear(&recorder->supervisor);
-    tl_tasks_destroy(capture->tasks);
+    tl_roster_destroy(capture->roster);
     tl_ctf_destroy(capture->ctf);
     close(recorder->reserve_fd);
     if (capture->path)

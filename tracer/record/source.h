@@ -24,7 +24,7 @@ struct tl_capture {
     enum tl_scheduler_source scheduler; /* the one in use, or being tried */
     struct tl_ctf *ctf;
     struct tl_perf *perf;
-    struct tl_tasks *tasks;
+    struct tl_roster *roster;
     GPtrArray *missing;
     char *warning;     /* a sentence about a fallback that lost nothing, or NULL */
     bool has_wrappers; /* some process loaded them, or still may */

@@ -3,7 +3,7 @@
  * both ends are writes to shared memory. The tracepoints are open on the whole machine, because a
  * request may complete in an interrupt or a kernel thread.
  */
-#include "tracer/record/tasks.h"
+#include "tracer/record/roster.h"
 #include "tracer/record/tracefs.h"
 
 #include <threadlane/recording.h>
@@ -60,7 +60,7 @@ static void handle_submit(struct io_uring *self, struct tl_capture *capture,
     };
 
     /* A request that asked for no completion is known to be over only when its address returns. */
-    if (transfer.kind != TL_WAIT_OTHER && tl_tasks_find(capture->tasks, record->tid))
+    if (transfer.kind != TL_WAIT_OTHER && tl_roster_find(capture->roster, record->tid))
         g_hash_table_insert(self->in_flight, key, g_memdup2(&transfer, sizeof transfer));
     else
         g_hash_table_remove(self->in_flight, key);

@@ -3,7 +3,7 @@
  * system calls would do too, but slows each call of every process on the machine.
  */
 #include "tracer/record/kernel_calls.h"
-#include "tracer/record/tasks.h"
+#include "tracer/record/roster.h"
 #include "tracer/record/tracefs.h"
 
 struct kernel_reasons {
@@ -18,7 +18,7 @@ struct call_chain {
 static void handle(void *state, struct tl_capture *capture, const struct tl_perf_record *record)
 {
     struct kernel_reasons *self = state;
-    struct tl_task *task = tl_tasks_find(capture->tasks, record->tid);
+    struct tl_task *task = tl_roster_find(capture->roster, record->tid);
     const struct call_chain *chain = (const void *)record->body;
 
     if (!task || record->type != PERF_RECORD_SAMPLE)
@@ -30,7 +30,7 @@ static void handle(void *state, struct tl_capture *capture, const struct tl_perf
     if (!task->blocked)
         task->coming_reason = reason;
     else if (reason)
-        tl_tasks_name_block(capture->tasks, record->place, task, reason);
+        tl_roster_name_block(capture->roster, record->place, task, reason);
 }
 
 static bool wanted(const struct tl_capture *capture)

@@ -2,7 +2,7 @@
  */
 #include "tracer/record/failure.h"
 #include "tracer/record/perf.h"
-#include "tracer/record/tasks.h"
+#include "tracer/record/roster.h"
 
 struct fork_body {
     uint32_t pid, parent_pid, tid, parent_tid;
@@ -13,26 +13,26 @@ struct comm_body {
     char name[];
 };
 
-static void handle_fork(struct tl_tasks *tasks, const struct tl_perf_record *record)
+static void handle_fork(struct tl_roster *roster, const struct tl_perf_record *record)
 {
     const struct fork_body *body = (const void *)record->body;
-    struct tl_task *parent = tl_tasks_find(tasks, (pid_t)body->parent_tid);
-    struct tl_task *task = tl_tasks_begin(tasks, record->place, (pid_t)body->pid, (pid_t)body->tid,
-                                          (pid_t)body->parent_tid);
+    struct tl_task *parent = tl_roster_find(roster, (pid_t)body->parent_tid);
+    struct tl_task *task = tl_roster_begin(roster, record->place, (pid_t)body->pid,
+                                           (pid_t)body->tid, (pid_t)body->parent_tid);
 
     if (!parent)
         return;
     parent->last_child_tid = task->tid;
-    tl_tasks_name(tasks, record->place, task, parent->name, false);
+    tl_roster_name(roster, record->place, task, parent->name, false);
 }
 
 /*
  * Two execs bring a task that was never forked: the program's first, and one by a thread other than
  * the leader, which takes over the leader's id. Either is on the record's core at that moment.
  */
-static struct tl_task *begin_at_exec(struct tl_tasks *tasks, const struct tl_perf_record *record)
+static struct tl_task *begin_at_exec(struct tl_roster *roster, const struct tl_perf_record *record)
 {
-    g_autoptr(GList) all = tl_tasks_list(tasks);
+    g_autoptr(GList) all = tl_roster_list(roster);
     pid_t former_tid = 0;
 
     for (GList *item = all; item; item = item->next) {
@@ -40,48 +40,48 @@ static struct tl_task *begin_at_exec(struct tl_tasks *tasks, const struct tl_per
 
         if (task->pid == record->pid && !task->exiting) {
             former_tid = task->tid;
-            tl_tasks_end(tasks, record->place, task);
+            tl_roster_end(roster, record->place, task);
         }
     }
 
     struct tl_task *task =
-        tl_tasks_begin(tasks, record->place, record->pid, record->tid, former_tid);
+        tl_roster_begin(roster, record->place, record->pid, record->tid, former_tid);
 
-    tl_tasks_switch_in(tasks, record->place, task);
+    tl_roster_switch_in(roster, record->place, task);
     return task;
 }
 
-static void handle_name(struct tl_tasks *tasks, const struct tl_perf_record *record)
+static void handle_name(struct tl_roster *roster, const struct tl_perf_record *record)
 {
     const struct comm_body *body = (const void *)record->body;
-    struct tl_task *task = tl_tasks_find(tasks, (pid_t)body->tid);
+    struct tl_task *task = tl_roster_find(roster, (pid_t)body->tid);
     bool exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
 
     if (exec && (!task || task->exiting))
-        task = begin_at_exec(tasks, record);
+        task = begin_at_exec(roster, record);
     if (task)
-        tl_tasks_name(tasks, record->place, task, body->name, exec);
+        tl_roster_name(roster, record->place, task, body->name, exec);
 }
 
 static void handle_exit(struct tl_capture *capture, const struct tl_perf_record *record)
 {
     const struct fork_body *body = (const void *)record->body;
-    struct tl_task *task = tl_tasks_find(capture->tasks, (pid_t)body->tid);
+    struct tl_task *task = tl_roster_find(capture->roster, (pid_t)body->tid);
 
     /* A task wakes its joiner after this record. Tracepoints see that, and its last switch. */
     if (task && capture->scheduler == TL_SOURCE_TRACEPOINTS)
         task->exiting = true;
     else if (task)
-        tl_tasks_end(capture->tasks, record->place, task);
+        tl_roster_end(capture->roster, record->place, task);
 }
 
 static void handle(void *state G_GNUC_UNUSED, struct tl_capture *capture,
                    const struct tl_perf_record *record)
 {
     if (record->type == PERF_RECORD_FORK)
-        handle_fork(capture->tasks, record);
+        handle_fork(capture->roster, record);
     else if (record->type == PERF_RECORD_COMM)
-        handle_name(capture->tasks, record);
+        handle_name(capture->roster, record);
     else if (record->type == PERF_RECORD_EXIT)
         handle_exit(capture, record);
 }
@@ -112,13 +112,13 @@ static bool start(void *state G_GNUC_UNUSED, struct tl_capture *capture, GError 
 
 static void stop(void *state G_GNUC_UNUSED, struct tl_capture *capture)
 {
-    g_autoptr(GList) all = tl_tasks_list(capture->tasks);
+    g_autoptr(GList) all = tl_roster_list(capture->roster);
 
     for (GList *item = all; item; item = item->next) {
         struct tl_task *task = item->data;
 
         if (task->exiting)
-            tl_tasks_end(capture->tasks, (struct tl_place){0, capture->end_ns}, task);
+            tl_roster_end(capture->roster, (struct tl_place){0, capture->end_ns}, task);
     }
 }
 

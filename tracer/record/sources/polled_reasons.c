@@ -1,8 +1,8 @@
 /* Names each block that lasts until a poll, by the system call that /proc shows the thread in. */
 #include "tracer/record/clock.h"
 #include "tracer/record/procfs.h"
+#include "tracer/record/roster.h"
 #include "tracer/record/source.h"
-#include "tracer/record/tasks.h"
 
 #include <sys/syscall.h>
 
@@ -67,7 +67,7 @@ static void poll_reasons(void *state G_GNUC_UNUSED, struct tl_capture *capture,
     struct tl_task *task;
     int reads = 0;
 
-    g_hash_table_iter_init(&each, capture->tasks->by_tid);
+    g_hash_table_iter_init(&each, capture->roster->by_tid);
     while (reads < MAX_READS_PER_POLL && g_hash_table_iter_next(&each, NULL, (void **)&task)) {
         if (!task->blocked || task->block_named)
             continue;
@@ -77,8 +77,8 @@ static void poll_reasons(void *state G_GNUC_UNUSED, struct tl_capture *capture,
         reads++;
         task->block_named = true;
         if (reason)
-            tl_tasks_name_block(capture->tasks, (struct tl_place){TL_STREAM_POLLED, tl_now_ns()},
-                                task, reason);
+            tl_roster_name_block(capture->roster, (struct tl_place){TL_STREAM_POLLED, tl_now_ns()},
+                                 task, reason);
     }
 }
 

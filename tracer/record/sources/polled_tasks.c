@@ -4,8 +4,8 @@
  */
 #include "tracer/record/clock.h"
 #include "tracer/record/procfs.h"
+#include "tracer/record/roster.h"
 #include "tracer/record/source.h"
-#include "tracer/record/tasks.h"
 
 /* Looks are spaced so that they take at most a fiftieth of a core. */
 #define REST_PER_LOOK 50
@@ -20,18 +20,18 @@ static void look_at_thread(struct tl_capture *capture, struct tl_place place, pi
     g_autofree char *name = tl_procfs_read(pid, tid, "comm");
     g_autofree char *times = tl_procfs_read(pid, tid, "schedstat");
     char state = tl_procfs_state(pid, tid);
-    struct tl_task *task = tl_tasks_find(capture->tasks, tid);
+    struct tl_task *task = tl_roster_find(capture->roster, tid);
     bool dead = !state || state == 'Z' || state == 'X';
     int64_t cpu_ns = times ? g_ascii_strtoll(times, NULL, 10) : 0;
 
     if (!name || (dead && !task))
         return;
     if (!task)
-        task = tl_tasks_begin(capture->tasks, place, pid, tid, -1);
+        task = tl_roster_begin(capture->roster, place, pid, tid, -1);
     if (!dead)
         task->seen_ns = place.time_ns;
     if (!g_str_equal(g_strchomp(name), task->name))
-        tl_tasks_name(capture->tasks, place, task, name, false);
+        tl_roster_name(capture->roster, place, task, name, false);
     if (cpu_ns > task->cpu_ns) {
         task->cpu_ns = cpu_ns;
         tl_ctf_write_record(capture->ctf, place, TL_RECORD_cpu_clock,
@@ -61,7 +61,7 @@ static void look_at_process(struct tl_capture *capture, struct tl_place place, p
 static void look(struct tl_capture *capture, int64_t now_ns)
 {
     struct tl_place place = {TL_STREAM_POLLED, now_ns};
-    g_autoptr(GHashTable) known = tl_tasks_living_processes(capture->tasks);
+    g_autoptr(GHashTable) known = tl_roster_living_processes(capture->roster);
     GQueue pending = G_QUEUE_INIT;
     GHashTableIter each;
 
@@ -71,13 +71,13 @@ static void look(struct tl_capture *capture, int64_t now_ns)
     for (void *pid; (pid = g_queue_pop_head(&pending));)
         look_at_process(capture, place, GPOINTER_TO_INT(pid), known, &pending);
 
-    g_autoptr(GList) all = tl_tasks_list(capture->tasks);
+    g_autoptr(GList) all = tl_roster_list(capture->roster);
 
     for (GList *item = all; item; item = item->next) {
         struct tl_task *task = item->data;
 
         if (task->seen_ns != now_ns)
-            tl_tasks_end(capture->tasks, place, task);
+            tl_roster_end(capture->roster, place, task);
     }
 }
 
@@ -94,8 +94,9 @@ static void begin_program(struct polled_tasks *self, struct tl_capture *capture)
     if (self->began)
         return;
     self->began = true;
-    tl_tasks_name(capture->tasks, place,
-                  tl_tasks_begin(capture->tasks, place, capture->pid, capture->pid, 0), name, true);
+    tl_roster_name(capture->roster, place,
+                   tl_roster_begin(capture->roster, place, capture->pid, capture->pid, 0), name,
+                   true);
 }
 
 static void poll_tasks(void *state, struct tl_capture *capture, int64_t now_ns)

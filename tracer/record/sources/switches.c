@@ -1,6 +1,6 @@
 /* The `switches` scheduler source: perf's own switch records, which any user may have. */
 #include "tracer/record/perf.h"
-#include "tracer/record/tasks.h"
+#include "tracer/record/roster.h"
 
 #define SWITCH_OUT(F) F(I32, tid) F(U8, preempted)
 TL_CTF_CLASS(switch_out, "threadlane:switch_out", SWITCH_OUT);
@@ -8,13 +8,13 @@ TL_CTF_CLASS(switch_out, "threadlane:switch_out", SWITCH_OUT);
 static void handle(void *state G_GNUC_UNUSED, struct tl_capture *capture,
                    const struct tl_perf_record *record)
 {
-    struct tl_task *task = tl_tasks_find(capture->tasks, record->tid);
+    struct tl_task *task = tl_roster_find(capture->roster, record->tid);
     bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 
     if (!task || record->type != PERF_RECORD_SWITCH)
         return;
     if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
-        tl_tasks_switch_in(capture->tasks, record->place, task);
+        tl_roster_switch_in(capture->roster, record->place, task);
         return;
     }
     task->blocked = !preempted;

@@ -6,7 +6,7 @@
  * Where they differ, a task's host id is learned from its creation, or else from its first switch
  * out.
  */
-#include "tracer/record/tasks.h"
+#include "tracer/record/roster.h"
 #include "tracer/record/tracefs.h"
 
 #include <sys/stat.h>
@@ -44,18 +44,18 @@ enum {
 
 struct tracepoints {
     struct tl_tracepoint switching, waking, creation;
-    GHashTable *tids; /* of the program's tasks, by host id */
+    GHashTable *tids; /* of the program's roster, by host id */
     bool in_namespace;
 };
 
-static struct tl_task *find_by_host_id(struct tracepoints *self, struct tl_tasks *tasks,
+static struct tl_task *find_by_host_id(struct tracepoints *self, struct tl_roster *roster,
                                        pid_t host_id)
 {
     if (!self->in_namespace)
-        return tl_tasks_find(tasks, host_id);
+        return tl_roster_find(roster, host_id);
 
     void *tid = g_hash_table_lookup(self->tids, GINT_TO_POINTER(host_id));
-    struct tl_task *task = tid ? tl_tasks_find(tasks, GPOINTER_TO_INT(tid)) : NULL;
+    struct tl_task *task = tid ? tl_roster_find(roster, GPOINTER_TO_INT(tid)) : NULL;
 
     return task && task->host_id == host_id ? task : NULL;
 }
@@ -75,17 +75,17 @@ static pid_t stored_tid(const struct tracepoints *self, const struct tl_task *ta
     return host_id && self->in_namespace ? UNKNOWN_TID : host_id;
 }
 
-static void leave_core(struct tracepoints *self, struct tl_tasks *tasks, struct tl_place place,
+static void leave_core(struct tracepoints *self, struct tl_roster *roster, struct tl_place place,
                        struct tl_task *task, int64_t state)
 {
     task->blocked = state & STATE_ASLEEP;
     task->block_named = false;
     if (task->blocked && task->coming_reason)
-        tl_tasks_name_block(tasks, place, task, task->coming_reason);
+        tl_roster_name_block(roster, place, task, task->coming_reason);
     task->coming_reason = NULL;
     if (state & STATE_DEAD) {
         g_hash_table_remove(self->tids, GINT_TO_POINTER(task->host_id));
-        tl_tasks_end(tasks, place, task);
+        tl_roster_end(roster, place, task);
     }
 }
 
@@ -93,13 +93,13 @@ static void handle_switch(struct tracepoints *self, struct tl_capture *capture,
                           const struct tl_perf_record *record, const uint8_t *hit)
 {
     const struct tl_tracepoint *point = &self->switching;
-    struct tl_tasks *tasks = capture->tasks;
+    struct tl_roster *roster = capture->roster;
     pid_t prev_id = (pid_t)tl_tracepoint_number(point, hit, PREV_PID);
     pid_t next_id = (pid_t)tl_tracepoint_number(point, hit, NEXT_PID);
-    struct tl_task *prev = find_by_host_id(self, tasks, prev_id);
-    struct tl_task *next = find_by_host_id(self, tasks, next_id);
+    struct tl_task *prev = find_by_host_id(self, roster, prev_id);
+    struct tl_task *next = find_by_host_id(self, roster, next_id);
 
-    if (!prev && (prev = tl_tasks_find(tasks, record->tid))) {
+    if (!prev && (prev = tl_roster_find(roster, record->tid))) {
         if (prev->host_id)
             prev = NULL;
         else
@@ -120,7 +120,7 @@ static void handle_switch(struct tracepoints *self, struct tl_capture *capture,
     if (next)
         next->blocked = false;
     if (prev)
-        leave_core(self, tasks, record->place, prev, state);
+        leave_core(self, roster, record->place, prev, state);
 }
 
 static void handle_waking(struct tracepoints *self, struct tl_capture *capture,
@@ -128,13 +128,13 @@ static void handle_waking(struct tracepoints *self, struct tl_capture *capture,
 {
     const struct tl_tracepoint *point = &self->waking;
     const struct tl_task *woken =
-        find_by_host_id(self, capture->tasks, (pid_t)tl_tracepoint_number(point, hit, WOKEN_PID));
+        find_by_host_id(self, capture->roster, (pid_t)tl_tracepoint_number(point, hit, WOKEN_PID));
 
     if (!woken)
         return;
 
     bool by_program = !(tl_tracepoint_number(point, hit, WAKER_FLAGS) & FLAGS_IN_INTERRUPT) &&
-                      tl_tasks_find(capture->tasks, record->tid);
+                      tl_roster_find(capture->roster, record->tid);
 
     tl_ctf_write(
         capture->ctf, record->place, &sched_waking,
@@ -162,9 +162,9 @@ static void handle_creation(void *state, struct tl_capture *capture,
 {
     struct tracepoints *self = state;
     const uint8_t *hit = tl_tracepoint_match(&self->creation, record);
-    const struct tl_task *creator = tl_tasks_find(capture->tasks, record->tid);
+    const struct tl_task *creator = tl_roster_find(capture->roster, record->tid);
     struct tl_task *task =
-        hit && creator ? tl_tasks_find(capture->tasks, creator->last_child_tid) : NULL;
+        hit && creator ? tl_roster_find(capture->roster, creator->last_child_tid) : NULL;
 
     if (task && !task->host_id)
         learn_host_id(self, task, (pid_t)tl_tracepoint_number(&self->creation, hit, CREATED_PID));

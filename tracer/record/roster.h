@@ -22,30 +22,30 @@ struct tl_task {
     int64_t seen_ns; /* when /proc last listed it */
 };
 
-struct tl_tasks {
+struct tl_roster {
     struct tl_ctf *ctf;
     GHashTable *by_tid;
     unsigned threads_begun, processes_begun;
 };
 
-struct tl_tasks *tl_tasks_create(struct tl_ctf *ctf);
-void tl_tasks_destroy(struct tl_tasks *tasks);
+struct tl_roster *tl_roster_create(struct tl_ctf *ctf);
+void tl_roster_destroy(struct tl_roster *roster);
 
-struct tl_task *tl_tasks_find(const struct tl_tasks *tasks, pid_t tid);
+struct tl_task *tl_roster_find(const struct tl_roster *roster, pid_t tid);
 /* A copy of the list, so that tasks can be ended on the way through it. Free with g_list_free(). */
-GList *tl_tasks_list(const struct tl_tasks *tasks);
+GList *tl_roster_list(const struct tl_roster *roster);
 
 /* A `parent_tid` of -1 means that its birth was not seen. Ends an earlier task of that id. */
-struct tl_task *tl_tasks_begin(struct tl_tasks *tasks, struct tl_place place, pid_t pid, pid_t tid,
-                               pid_t parent_tid);
-void tl_tasks_name(struct tl_tasks *tasks, struct tl_place place, struct tl_task *task,
-                   const char *name, bool exec);
+struct tl_task *tl_roster_begin(struct tl_roster *roster, struct tl_place place, pid_t pid,
+                                pid_t tid, pid_t parent_tid);
+void tl_roster_name(struct tl_roster *roster, struct tl_place place, struct tl_task *task,
+                    const char *name, bool exec);
 /* Frees the task. */
-void tl_tasks_end(struct tl_tasks *tasks, struct tl_place place, struct tl_task *task);
+void tl_roster_end(struct tl_roster *roster, struct tl_place place, struct tl_task *task);
 
-void tl_tasks_switch_in(struct tl_tasks *tasks, struct tl_place place, struct tl_task *task);
-void tl_tasks_name_block(struct tl_tasks *tasks, struct tl_place place, struct tl_task *task,
-                         const char *reason);
+void tl_roster_switch_in(struct tl_roster *roster, struct tl_place place, struct tl_task *task);
+void tl_roster_name_block(struct tl_roster *roster, struct tl_place place, struct tl_task *task,
+                          const char *reason);
 
 /* The processes with a thread that is not exiting, as a set of pids. */
-GHashTable *tl_tasks_living_processes(const struct tl_tasks *tasks);
+GHashTable *tl_roster_living_processes(const struct tl_roster *roster);
