@@ -44,7 +44,7 @@ enum {
 
 struct tracepoints {
     struct tl_tracepoint switching, waking, creation;
-    GHashTable *tids; /* of the program's roster, by host id */
+    GHashTable *tids; /* of the program's tasks, by host id */
     bool in_namespace;
 };
 
