@@ -7,6 +7,7 @@
 
 struct tl_read_options {
     const char *const *symbol_paths; /* folders with debug files; NULL-terminated, or NULL */
+    int debuginfod_seconds; /* the time allowed for downloading debug files; 0 asks no server */
     /* Called now and then with the share of the work that is done, from 0 to 1. May be NULL. */
     void (*progress)(double done, void *context);
     void *progress_context;
@@ -30,3 +31,13 @@ struct tl_run *tl_recording_read(struct tl_recording *recording, tl_event_handle
 
 /* Resolves every stack and variable, and stores the names so that no binary is needed again. */
 bool tl_recording_store_symbols(struct tl_recording *recording, GError **error);
+
+/* How well the recorded code addresses of one module are named. */
+struct tl_module_coverage {
+    const char *path;
+    const char *build_id; /* or NULL */
+    uint32_t addresses, named, with_lines;
+};
+
+/* After a read or a store: struct tl_module_coverage, by path. The text is the recording's. */
+GArray *tl_recording_symbol_coverage(const struct tl_recording *recording);

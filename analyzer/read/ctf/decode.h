@@ -1,0 +1,23 @@
+/*
+ * Turns CTF traces into one stream of records, in the order of time.
+ *
+ * libbabeltrace2 runs in a child process. On damaged input it can abort, spin or allocate without
+ * bound, and it logs to standard error. The child says where it is in shared memory; if it dies, a
+ * new one is told to stop short of that place, and the records already seen are passed over.
+ * Decoding also overlaps with whatever the handler does.
+ */
+#pragma once
+
+#include "../record.h"
+#include "../traces.h"
+
+struct tl_decode_request {
+    struct tl_traces *traces;
+    const struct tl_row *rows;
+    const char *stream_prefix; /* only stream files whose name starts with this are read */
+    bool (*handler)(const struct tl_record *record, void *context); /* false ends the reading */
+    void *context;
+};
+
+/* Traces that cannot be opened are salvaged and noted in `run`. */
+bool tl_decode(const struct tl_decode_request *request, struct tl_run *run, GError **error);

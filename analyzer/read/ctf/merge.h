@@ -1,0 +1,26 @@
+/* The decoding process: reads every stream through babeltrace, and writes records in order. */
+#pragma once
+
+#include "decode.h"
+
+#define TL_WHOLE_TRACE UINT32_MAX
+
+/* A call into babeltrace. */
+struct tl_place {
+    uint32_t trace;
+    uint32_t stream; /* TL_WHOLE_TRACE while the trace is being opened */
+    uint64_t batch;
+};
+
+/* Shared with the parent, which reads it once the decoder has ended or gone silent. */
+struct tl_merge_status {
+    volatile struct tl_place place;
+    volatile uint64_t steps; /* grows for as long as the decoder gets on */
+    volatile bool finished;
+    volatile bool no_plugin;
+    volatile bool refused[]; /* by trace; no record is written if any is */
+};
+
+/* `fatal` holds the struct tl_place at which earlier decoders died. */
+void tl_merge(const struct tl_decode_request *request, const GArray *fatal,
+              struct tl_merge_status *status, int output);

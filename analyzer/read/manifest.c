@@ -1,0 +1,114 @@
+#include "manifest.h"
+
+#include <threadlane/recording.h>
+
+#include "analyzer/json_fields.h"
+
+#define DAMAGED "has a damaged " TL_MANIFEST_FILE ": "
+
+static bool check_version(json_object *root, GError **error)
+{
+    int64_t version = tl_json_integer(root, "version", 0);
+
+    if (!g_str_equal(tl_json_text(root, "format", ""), "threadlane"))
+        g_set_error(error, TL_ERROR, TL_ERROR_FAILED,
+                    "is not a recording: its " TL_MANIFEST_FILE " was not written by threadlane");
+    else if (version < 1)
+        g_set_error(error, TL_ERROR, TL_ERROR_FAILED, DAMAGED "it has no valid \"version\"");
+    else if (version > TL_FORMAT_VERSION)
+        g_set_error(error, TL_ERROR, TL_ERROR_FAILED,
+                    "has format version %" G_GINT64_FORMAT ", and this threadlane reads up to "
+                    "version %d; use a newer threadlane",
+                    version, TL_FORMAT_VERSION);
+    else
+        return true;
+    return false;
+}
+
+static bool read_scheduler(json_object *root, struct tl_run *run)
+{
+    for (run->scheduler = 0; run->scheduler <= TL_SCHEDULER_TRACEPOINTS; run->scheduler++)
+        if (g_str_equal(tl_scheduler_name(run->scheduler), tl_json_text(root, "scheduler", "")))
+            return true;
+    return false;
+}
+
+/* Returns the key of a value that the analyzer cannot do without, or NULL. */
+static const char *read_essentials(json_object *root, struct tl_run *run)
+{
+    int64_t cpus = tl_json_integer(root, "cpus", 0);
+
+    run->cpus = cpus;
+    run->start_ns = tl_json_integer(root, "start_ns", -1);
+    run->end_ns = tl_json_integer(root, "end_ns", TL_UNMEASURED);
+    if (cpus < 1 || cpus > UINT16_MAX)
+        return "cpus";
+    if (run->start_ns < 0 || run->start_ns > INT64_MAX / 2)
+        return "start_ns";
+    if (run->end_ns != TL_UNMEASURED &&
+        (run->end_ns < run->start_ns || run->end_ns > INT64_MAX / 2))
+        return "end_ns";
+    return read_scheduler(root, run) ? NULL : "scheduler";
+}
+
+static GStrv read_texts(json_object *root, const char *key)
+{
+    json_object *list = tl_json_member(root, key, json_type_array);
+    GStrv texts = g_new0(char *, tl_json_length(list) + 1);
+
+    for (size_t i = 0; i < tl_json_length(list); i++) {
+        const char *text = json_object_get_string(json_object_array_get_idx(list, i));
+
+        texts[i] = g_strdup(text ? text : "");
+    }
+    return texts;
+}
+
+static bool read_flag(json_object *root, const char *key)
+{
+    return json_object_get_boolean(tl_json_member(root, key, json_type_boolean));
+}
+
+static void read_details(json_object *root, struct tl_run *run)
+{
+    g_auto(GStrv) missing = read_texts(root, "missing");
+    double quota = json_object_get_double(json_object_object_get(root, "cpu_quota"));
+    int64_t steal_ns = tl_json_integer(root, "steal_ns", -1);
+
+    g_strfreev(run->command);
+    run->command = read_texts(root, "command");
+    run->host = g_strdup(tl_json_text(root, "host", NULL));
+    run->pid = (int32_t)tl_json_integer(root, "pid", 0);
+    run->cpu_quota = quota > 0 && quota <= UINT16_MAX ? quota : 0;
+    run->exit_status = tl_json_integer(root, "exit_status", TL_UNMEASURED);
+    run->steal_ns = steal_ns >= 0 ? steal_ns : TL_UNMEASURED;
+    run->contention = read_flag(root, "contention");
+    for (size_t i = 0; missing[i]; i++)
+        g_ptr_array_add(run->missing, g_strdup(missing[i]));
+    run->complete = read_flag(root, "complete");
+    if (!read_flag(root, "finished"))
+        tl_run_add_missing(run, "The recorder was killed or is still running, so the last events, "
+                                "the counts of acquisitions and the exit status are absent.");
+}
+
+struct tl_run *tl_manifest_parse(const char *text, size_t size, GError **error)
+{
+    g_autoptr(json_object) root = tl_json_parse(text, size, error);
+    g_autoptr(tl_run) run = tl_run_create();
+
+    if (!root) {
+        g_prefix_error(error, DAMAGED);
+        return NULL;
+    }
+    if (!check_version(root, error))
+        return NULL;
+
+    const char *fault = read_essentials(root, run);
+
+    if (fault) {
+        g_set_error(error, TL_ERROR, TL_ERROR_FAILED, DAMAGED "it has no valid \"%s\"", fault);
+        return NULL;
+    }
+    read_details(root, run);
+    return g_steal_pointer(&run);
+}

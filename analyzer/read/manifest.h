@@ -1,0 +1,8 @@
+/* manifest.json, as docs/recording-format.md describes it. */
+#pragma once
+
+#include <threadlane/analyzer/error.h>
+#include <threadlane/analyzer/run.h>
+
+/* An error's message completes a sentence that starts with the recording's name. */
+struct tl_run *tl_manifest_parse(const char *text, size_t size, GError **error);

@@ -1,0 +1,12 @@
+/* Finds where the whole part of a damaged CTF 1.8 file ends. babeltrace takes all or nothing. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The text of a metadata file, plain or in packets, up to its last whole declaration. */
+GString *tl_whole_metadata(const uint8_t *bytes, size_t size, bool *cut);
+
+/* The size of the leading whole packets of a stream, whose headers are laid out as LTTng's. */
+size_t tl_whole_packets_size(const char *metadata, const uint8_t *bytes, size_t size);

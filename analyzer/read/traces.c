@@ -1,0 +1,187 @@
+#include "traces.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+#include "packets.h"
+
+/* LTTng's deepest layout, host/session/archives/chunk/ust/uid/N/64-bit, has eight levels. */
+#define MAX_SEARCH_DEPTH 8
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static GPtrArray *list_folder(const char *path)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        if (name[0] != '.')
+            g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, compare_names);
+    return names;
+}
+
+static void search(struct tl_traces *traces, const char *path, const char *label, int depth)
+{
+    g_autofree char *metadata = g_build_filename(path, "metadata", NULL);
+
+    if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
+        struct tl_trace trace = {g_strdup(path), g_strdup(label), .original = traces->list->len};
+
+        g_array_append_val(traces->list, trace);
+        return;
+    }
+
+    g_autoptr(GPtrArray) names = list_folder(path);
+
+    for (guint i = 0; i < names->len && depth < MAX_SEARCH_DEPTH; i++) {
+        g_autofree char *child = g_build_filename(path, names->pdata[i], NULL);
+        g_autofree char *child_label = g_build_filename(label, names->pdata[i], NULL);
+
+        /* Links are followed at the top only, so that a loop of them ends at once. */
+        if (g_file_test(child, G_FILE_TEST_IS_DIR) &&
+            (depth == 0 || !g_file_test(child, G_FILE_TEST_IS_SYMLINK)))
+            search(traces, child, child_label, depth + 1);
+    }
+}
+
+struct tl_traces *tl_traces_find(const char *directory)
+{
+    struct tl_traces *traces = g_new0(struct tl_traces, 1);
+    g_autofree char *absolute = g_canonicalize_filename(directory, NULL);
+
+    traces->list = g_array_new(false, false, sizeof(struct tl_trace));
+    search(traces, absolute, "", 0);
+    return traces;
+}
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
+{
+    return g_remove(path);
+}
+
+void tl_traces_destroy(struct tl_traces *traces)
+{
+    if (!traces)
+        return;
+    for (guint i = 0; i < traces->list->len; i++) {
+        g_free(tl_traces_at(traces, i)->path);
+        g_free(tl_traces_at(traces, i)->label);
+    }
+    if (traces->scratch)
+        nftw(traces->scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    g_free(traces->scratch);
+    g_array_unref(traces->list);
+    g_free(traces);
+}
+
+static bool write_file(const char *folder, const char *name, const char *bytes, size_t size,
+                       GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+
+    return g_file_set_contents_full(path, bytes, size, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+/* The stand-in leaves LTTng's index behind, since that may be the damaged part. */
+static bool add_stand_in(struct tl_traces *traces, uint32_t index, const char *name,
+                         const GString *metadata, struct tl_run *run, GError **error)
+{
+    struct tl_trace *trace = tl_traces_at(traces, index);
+    g_autofree char *source = g_build_filename(trace->path, name, NULL);
+    g_autofree char *label = g_build_filename(trace->label, name, NULL);
+
+    if (g_str_equal(name, "metadata") || !g_file_test(source, G_FILE_TEST_IS_REGULAR))
+        return true;
+
+    g_autoptr(GMappedFile) stream = g_mapped_file_new(source, false, error);
+
+    if (!stream ||
+        (!traces->scratch && !(traces->scratch = g_dir_make_tmp("threadlane-read-XXXXXX", error))))
+        return false;
+
+    const char *bytes = g_mapped_file_get_contents(stream);
+    size_t size = g_mapped_file_get_length(stream);
+    size_t whole = tl_whole_packets_size(metadata->str, (const uint8_t *)bytes, size);
+
+    if (whole < size) {
+        trace->stream_lost |= whole == 0;
+        tl_run_add_missing(run,
+                           "%s is cut short or damaged: only the whole packets in the first "
+                           "%zu of its %zu bytes were read.",
+                           label, whole, size);
+    }
+    if (whole == 0)
+        return true;
+
+    g_autofree char *folder = g_strdup_printf("%s/%u", traces->scratch, traces->list->len);
+    g_autofree char *link = g_build_filename(folder, name, NULL);
+
+    g_mkdir(folder, 0700);
+    if (!write_file(folder, "metadata", metadata->str, metadata->len, error))
+        return false;
+    if ((whole < size || symlink(source, link) != 0) &&
+        !write_file(folder, name, bytes, whole, error))
+        return false;
+
+    struct tl_trace stand_in = {g_steal_pointer(&folder), g_steal_pointer(&label),
+                                .original = index, .cut = whole < size};
+
+    g_array_append_val(traces->list, stand_in);
+    return true;
+}
+
+static bool add_stand_ins(struct tl_traces *traces, uint32_t index, struct tl_run *run,
+                          GError **error)
+{
+    const struct tl_trace *trace = tl_traces_at(traces, index);
+    g_autofree char *path = g_build_filename(trace->path, "metadata", NULL);
+    g_autofree char *label = g_build_filename(trace->label, "metadata", NULL);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
+    bool cut;
+
+    if (!file)
+        return false;
+
+    g_autoptr(GString) metadata = tl_whole_metadata(
+        (const uint8_t *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file), &cut);
+    g_autoptr(GPtrArray) names = list_folder(trace->path);
+
+    if (!strstr(metadata->str, "packet.context")) {
+        g_set_error(error, TL_ERROR, TL_ERROR_FAILED, "it is cut short, or is no CTF 1.8 metadata");
+        return false;
+    }
+    if (cut)
+        tl_run_add_missing(
+            run, "%s is cut short or damaged: only its whole declarations were read.", label);
+    for (guint i = 0; i < names->len; i++)
+        if (!add_stand_in(traces, index, names->pdata[i], metadata, run, error))
+            return false;
+    return true;
+}
+
+void tl_traces_salvage(struct tl_traces *traces, uint32_t index, struct tl_run *run)
+{
+    struct tl_trace *trace = tl_traces_at(traces, index);
+    g_autoptr(GError) error = NULL;
+
+    trace->skipped = true;
+    if (trace->original != index) {
+        tl_traces_at(traces, trace->original)->stream_lost = true;
+        tl_run_add_missing(run, "%s was left out: it or its metadata is damaged.", trace->label);
+    } else if (!add_stand_ins(traces, index, run, &error)) {
+        trace = tl_traces_at(traces, index);
+        trace->stream_lost = true;
+
+        g_autofree char *label = g_build_filename(trace->label, "metadata", NULL);
+
+        tl_run_add_missing(run, "The trace of %s cannot be read: %s.", label, error->message);
+    }
+}

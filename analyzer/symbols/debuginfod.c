@@ -1,0 +1,72 @@
+/* The client is loaded on demand, since with curl and TLS it would slow the start of each command.
+ */
+#include "debuginfod.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#define LIBRARY "libdebuginfod.so.1"
+
+typedef int progress_function(void *client, long done, long total);
+
+static struct {
+    void *(*begin)(void);
+    void (*end)(void *client);
+    void (*set_progressfn)(void *client, progress_function *function);
+    int (*find_debuginfo)(void *client, const char *build_id, int length, char **path);
+} api;
+
+static int64_t deadline_us;
+
+static bool load_library(void)
+{
+    void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+
+    return library && (api.begin = dlsym(library, "debuginfod_begin")) &&
+           (api.end = dlsym(library, "debuginfod_end")) &&
+           (api.set_progressfn = dlsym(library, "debuginfod_set_progressfn")) &&
+           (api.find_debuginfo = dlsym(library, "debuginfod_find_debuginfo"));
+}
+
+bool tl_debuginfod_check(GError **error)
+{
+    const char *servers = g_getenv("DEBUGINFOD_URLS");
+
+    if (!servers || !*servers)
+        g_set_error(error, TL_ERROR, TL_ERROR_USAGE,
+                    "no debuginfod server is named; set DEBUGINFOD_URLS to its address");
+    else if (!load_library())
+        g_set_error(error, TL_ERROR, TL_ERROR_FAILED,
+                    LIBRARY " is missing; install the libdebuginfod1 package");
+    else
+        return true;
+    return false;
+}
+
+/* The client calls this about once a second, whether or not the server answers. */
+static int is_overdue(void *client G_GNUC_UNUSED, long done G_GNUC_UNUSED, long total G_GNUC_UNUSED)
+{
+    return g_get_monotonic_time() >= deadline_us;
+}
+
+char *tl_debuginfod_fetch(const char *build_id, int64_t *left_us)
+{
+    /* The id becomes part of an address and of a path in the cache. */
+    bool is_hexadecimal = build_id[strspn(build_id, "0123456789abcdef")] == '\0';
+    void *client = is_hexadecimal && load_library() ? api.begin() : NULL;
+    char *path = NULL;
+
+    if (!client)
+        return NULL;
+    deadline_us = g_get_monotonic_time() + *left_us;
+    api.set_progressfn(client, is_overdue);
+
+    int fd = api.find_debuginfo(client, build_id, 0, &path);
+
+    api.end(client);
+    *left_us = deadline_us - g_get_monotonic_time();
+    if (fd < 0)
+        return NULL;
+    close(fd);
+    return path;
+}

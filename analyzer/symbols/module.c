@@ -1,0 +1,139 @@
+#include "module.h"
+
+#include "binary.h"
+
+static const char *keep(struct tl_symbols *symbols, const char *text)
+{
+    return text ? g_string_chunk_insert_const(symbols->texts, text) : NULL;
+}
+
+static bool is_system_library(const char *path, const char *name)
+{
+    return strstr(name, ".so") && (g_str_has_prefix(path, "/lib") ||
+                                   g_str_has_prefix(path, "/usr/lib") || strstr(name, "vdso"));
+}
+
+struct tl_module *tl_module_intern(struct tl_symbols *symbols, const char *path,
+                                   const char *build_id)
+{
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    g_autofree char *key = g_strconcat(build_id, " ", *build_id ? name : path, NULL);
+    struct tl_module *module = g_hash_table_lookup(symbols->by_key, key);
+
+    if (module)
+        return module;
+    module = g_new0(struct tl_module, 1);
+    module->path = keep(symbols, path);
+    module->name = keep(symbols, *name ? name : "[unknown]");
+    module->build_id = *build_id ? keep(symbols, build_id) : NULL;
+    module->system = is_system_library(path, name);
+    module->code = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    module->data = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    g_ptr_array_add(symbols->modules, module);
+    g_hash_table_insert(symbols->by_key, g_steal_pointer(&key), module);
+    return module;
+}
+
+void tl_module_destroy(struct tl_module *module)
+{
+    tl_binary_close(module->binary);
+    g_hash_table_unref(module->code);
+    g_hash_table_unref(module->data);
+    g_free(module);
+}
+
+struct tl_code *tl_module_put_code(struct tl_symbols *symbols, struct tl_module *module,
+                                   uint64_t offset, const struct tl_frame *frames, uint32_t depth)
+{
+    struct tl_code *code = g_malloc(sizeof(*code) + depth * sizeof(*frames));
+
+    *code = (struct tl_code){.offset = offset, .depth = depth};
+    for (uint32_t i = 0; i < depth; i++)
+        code->frames[i] = (struct tl_frame){.function = keep(symbols, frames[i].function),
+                                            .file = keep(symbols, frames[i].file),
+                                            .line = frames[i].line,
+                                            .module = module->name,
+                                            .build_id = module->build_id,
+                                            .offset = offset,
+                                            .named = frames[i].named,
+                                            .inlined = i + 1 < depth,
+                                            .system = module->system};
+    g_hash_table_add(module->code, code);
+    return code;
+}
+
+struct tl_datum *tl_module_put_datum(struct tl_symbols *symbols, struct tl_module *module,
+                                     uint64_t offset, struct tl_variable variable)
+{
+    struct tl_datum *datum = g_new0(struct tl_datum, 1);
+
+    datum->offset = offset;
+    datum->variable =
+        (struct tl_variable){keep(symbols, variable.name), keep(symbols, variable.family)};
+    g_hash_table_add(module->data, datum);
+    return datum;
+}
+
+static struct tl_binary *find_binary(struct tl_symbols *symbols, struct tl_module *module)
+{
+    if (!module->searched)
+        module->binary = tl_binary_open(symbols->finder, module->path, module->build_id);
+    module->searched = true;
+    return module->binary;
+}
+
+static int quality(const struct tl_frame *frame)
+{
+    return frame->named + 2 * (frame->line != 0);
+}
+
+const struct tl_code *tl_module_code(struct tl_symbols *symbols, struct tl_module *module,
+                                     uint64_t offset)
+{
+    struct tl_code *code = g_hash_table_lookup(module->code, &offset);
+
+    if (code &&
+        (code->checked || !symbols->options.improve || !module->build_id || code->frames[0].line))
+        return code;
+
+    struct tl_binary *binary = find_binary(symbols, module);
+    struct tl_frame frames[TL_MAX_INLINE_DEPTH] = {0};
+    uint32_t depth = binary ? tl_binary_describe(binary, offset, frames, G_N_ELEMENTS(frames)) : 1;
+    g_autofree char *stand_in = g_strdup_printf(
+        "%s+0x%" G_GINT64_MODIFIER "x", module->name,
+        binary && !frames[depth - 1].named ? tl_binary_function_start(binary, offset) : offset);
+
+    for (uint32_t i = 0; i < depth; i++)
+        if (!frames[i].named)
+            frames[i].function = stand_in;
+    if (!code || quality(frames) > quality(code->frames)) {
+        code = tl_module_put_code(symbols, module, offset, frames, depth);
+        code->guessed = !binary;
+    }
+    code->checked = true;
+    return code;
+}
+
+struct tl_variable tl_module_variable(struct tl_symbols *symbols, struct tl_module *module,
+                                      uint64_t offset)
+{
+    struct tl_datum *datum = g_hash_table_lookup(module->data, &offset);
+
+    if (datum && (datum->checked || !symbols->options.improve || !module->build_id))
+        return datum->variable;
+
+    struct tl_binary *binary = find_binary(symbols, module);
+    g_autoptr(GString) name = g_string_new("");
+    g_autoptr(GString) family = g_string_new("");
+    enum tl_naming naming =
+        binary ? tl_binary_name_datum(binary, offset, name, family) : TL_NAMING_NONE;
+
+    if (naming == TL_NAMING_TYPES ||
+        (naming == TL_NAMING_SYMBOL && !(datum && datum->variable.name)))
+        datum = tl_module_put_datum(symbols, module, offset,
+                                    (struct tl_variable){name->str, family->str});
+    else if (!datum)
+        datum = tl_module_put_datum(symbols, module, offset, (struct tl_variable){0});
+    datum->checked = true;
+    return datum->variable;
+}

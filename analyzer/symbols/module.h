@@ -1,0 +1,55 @@
+/* One build of an ELF file, and the names found in it so far. */
+#pragma once
+
+#include "symbols.h"
+
+/* Inlining deeper than this is cut at its inner end. */
+#define TL_MAX_INLINE_DEPTH 64
+
+struct tl_code {
+    uint64_t offset; /* the key */
+    bool checked;    /* against the files, or there is no need */
+    bool guessed;    /* no file was found, so it is not worth storing */
+    uint32_t depth;
+    struct tl_frame frames[];
+};
+
+struct tl_datum {
+    uint64_t offset; /* the key */
+    bool checked;
+    struct tl_variable variable;
+};
+
+struct tl_module {
+    const char *path, *name;
+    const char *build_id; /* or NULL */
+    bool system;
+    GHashTable *code; /* struct tl_code */
+    GHashTable *data; /* struct tl_datum */
+    bool searched;
+    struct tl_binary *binary; /* NULL until searched for, and where nothing was found */
+};
+
+struct tl_symbols {
+    struct tl_symbol_options options;
+    struct tl_finder *finder;
+    GStringChunk *texts;
+    GPtrArray *modules;    /* struct tl_module, in order of appearance */
+    GHashTable *by_key;    /* "BUILD-ID NAME" or " PATH" to struct tl_module */
+    GHashTable *processes; /* pid to a GArray of its mapped modules */
+};
+
+struct tl_module *tl_module_intern(struct tl_symbols *symbols, const char *path,
+                                   const char *build_id);
+void tl_module_destroy(struct tl_module *module);
+
+/* Takes `function`, `file`, `line` and `named` from the frames, and copies the text. */
+struct tl_code *tl_module_put_code(struct tl_symbols *symbols, struct tl_module *module,
+                                   uint64_t offset, const struct tl_frame *frames, uint32_t depth);
+struct tl_datum *tl_module_put_datum(struct tl_symbols *symbols, struct tl_module *module,
+                                     uint64_t offset, struct tl_variable variable);
+
+const struct tl_code *tl_module_code(struct tl_symbols *symbols, struct tl_module *module,
+                                     uint64_t offset);
+struct tl_variable tl_module_variable(struct tl_symbols *symbols, struct tl_module *module,
+                                      uint64_t offset);
