@@ -1,7 +1,6 @@
 #include <threadlane/analyzer/blocked.h>
 
 #include "analyzer/activity.h"
-#include "analyzer/order.h"
 
 /* A node of the growing tree. Its parent, name and module identify it. */
 struct branch {
@@ -155,7 +154,7 @@ static int compare_branches(const void *left, const void *right)
 {
     const struct branch *first = left, *second = right;
 
-    return tl_descending(first->node.inclusive_ns, second->node.inclusive_ns)
+    return -TL_COMPARE(first->node.inclusive_ns, second->node.inclusive_ns)
                ?: compare_names(&first->node, &second->node);
 }
 

@@ -1,6 +1,6 @@
 #include <threadlane/analyzer/cores.h>
 
-#include "analyzer/order.h"
+#include "analyzer/quantile.h"
 
 struct core_tally {
     struct tl_core core;
@@ -19,23 +19,14 @@ static void count_stay(struct core_tally *tally, struct tl_thread_placement *pla
     }
 }
 
-/* The nearest-rank percentile of sorted times. */
-static int64_t percentile_ns(const GArray *sorted_ns, unsigned percent)
-{
-    if (sorted_ns->len == 0)
-        return TL_UNMEASURED;
-    return g_array_index(sorted_ns, int64_t, ((uint64_t)sorted_ns->len * percent + 99) / 100 - 1);
-}
-
 static void sum_latencies(struct tl_thread_placement *placement, GArray *latencies_ns)
 {
-    g_array_sort(latencies_ns, tl_compare_times);
     placement->wakeups = latencies_ns->len;
     for (guint i = 0; i < latencies_ns->len; i++)
         placement->latency_ns += g_array_index(latencies_ns, int64_t, i);
-    placement->median_latency_ns = percentile_ns(latencies_ns, 50);
-    placement->p99_latency_ns = percentile_ns(latencies_ns, 99);
-    placement->max_latency_ns = percentile_ns(latencies_ns, 100);
+    placement->median_latency_ns = tl_quantile(latencies_ns, 0.5);
+    placement->p99_latency_ns = tl_quantile(latencies_ns, 0.99);
+    placement->max_latency_ns = tl_quantile(latencies_ns, 1);
 }
 
 static struct tl_thread_placement place_thread(const struct tl_selection *selection,

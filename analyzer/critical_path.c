@@ -1,7 +1,5 @@
 #include <threadlane/analyzer/critical_path.h>
 
-#include "analyzer/order.h"
-
 /* Threads that `exit` kills can outlive the main thread by this long, and decide nothing. */
 #define EXIT_SLACK_NS 50000000
 
@@ -213,14 +211,14 @@ static void walk_back(struct walk *walk)
 
 static int compare_threads(const void *left, const void *right)
 {
-    return tl_descending(((const struct tl_path_thread *)left)->ns,
-                         ((const struct tl_path_thread *)right)->ns);
+    return -TL_COMPARE(((const struct tl_path_thread *)left)->ns,
+                       ((const struct tl_path_thread *)right)->ns);
 }
 
 static int compare_objects(const void *left, const void *right)
 {
-    return tl_descending(((const struct tl_path_object *)left)->ns,
-                         ((const struct tl_path_object *)right)->ns);
+    return -TL_COMPARE(((const struct tl_path_object *)left)->ns,
+                       ((const struct tl_path_object *)right)->ns);
 }
 
 static void list_results(const struct walk *walk, const struct tl_model *model)

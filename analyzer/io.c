@@ -1,6 +1,5 @@
 #include <threadlane/analyzer/io.h>
 
-#include "analyzer/order.h"
 #include "analyzer/sweep.h"
 
 /* Calls that the file table adds up. Only the part inside the range is in `time_ns`. */
@@ -89,6 +88,11 @@ static void charge_calls(struct flight *flight)
     }
 }
 
+static int compare_instants(const void *first, const void *second)
+{
+    return TL_COMPARE(*(const int64_t *)first, *(const int64_t *)second);
+}
+
 static void charge_transfers(struct flight *flight)
 {
     const struct tl_selection *selection = flight->selection;
@@ -113,7 +117,7 @@ static void charge_transfers(struct flight *flight)
         g_array_append_val(flight->submissions, from_ns);
         g_array_append_val(flight->completions, to_ns);
     }
-    g_array_sort(flight->completions, tl_compare_times);
+    g_array_sort(flight->completions, compare_instants);
 }
 
 static void charge_quick_calls(struct flight *flight)
@@ -194,7 +198,7 @@ static int compare_files(const void *left, const void *right)
 {
     const struct tl_io_file *first = left, *second = right;
 
-    return tl_descending(first->time_ns, second->time_ns) ?: strcmp(first->name, second->name);
+    return -TL_COMPARE(first->time_ns, second->time_ns) ?: strcmp(first->name, second->name);
 }
 
 static void list_file(void *family G_GNUC_UNUSED, void *tally, void *files)

@@ -51,3 +51,8 @@ uint32_t tl_series_bin(const struct tl_series *series, int64_t time_ns)
 
     return (uint32_t)((offset_ns * TL_SERIES_BINS + range_ns / 2) / range_ns);
 }
+
+int64_t tl_series_part_ns(const struct tl_series *series, uint32_t index, uint32_t parts)
+{
+    return series->from_ns + (series->to_ns - series->from_ns) * index / parts;
+}

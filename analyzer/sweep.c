@@ -112,11 +112,12 @@ void tl_sweep(const GPtrArray *threads, int64_t from_ns, int64_t to_ns,
 
     while (sweep.size > 0) {
         if (heap[0].time_ns > now_ns) {
-            observer->elapse(now_ns, heap[0].time_ns, context);
+            if (observer->elapse)
+                observer->elapse(now_ns, heap[0].time_ns, context);
             now_ns = heap[0].time_ns;
         }
         advance_first(&sweep);
     }
-    if (now_ns < to_ns)
+    if (now_ns < to_ns && observer->elapse)
         observer->elapse(now_ns, to_ns, context);
 }

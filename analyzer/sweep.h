@@ -19,7 +19,7 @@ struct tl_observer {
     bool (*watches)(const struct tl_wait *wait, void *context);
     /* Called with 1 as a step begins, and with -1 as it ends. */
     void (*count)(const struct tl_step *step, int sign, void *context);
-    /* Time in which no step begins or ends. The calls cover the whole range. */
+    /* Time in which no step begins or ends. The calls cover the whole range. May be NULL. */
     void (*elapse)(int64_t from_ns, int64_t to_ns, void *context);
 };
 

@@ -114,6 +114,7 @@ struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index)
         .stack = shape->stack,
         .call = shape->key.call ? g_quark_to_string(shape->key.call) : NULL,
         .bytes = moves_data ? wait->value : 0,
+        .joined_tid = shape->key.kind == TL_WAIT_JOIN ? (int32_t)wait->value : 0,
         .waker = (const struct tl_thread *)waker->thread,
         .waker_stack = waker->stack,
         .wake_ns = wait->end_ns - (int64_t)wait->latency_ns,

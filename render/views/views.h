@@ -4,15 +4,24 @@
 #include <threadlane/render/view.h>
 
 extern const struct tl_view tl_recording_view;
+extern const struct tl_view tl_findings_view, tl_verdict_view;
 extern const struct tl_view tl_threads_view;
 extern const struct tl_view tl_locks_view;
-extern const struct tl_view tl_signals_view;
+extern const struct tl_view tl_signals_view, tl_blocked_view;
+extern const struct tl_view tl_critical_path_view;
+extern const struct tl_view tl_cores_view, tl_placement_view;
+extern const struct tl_view tl_utilization_view;
+extern const struct tl_view tl_io_view;
 extern const struct tl_view tl_events_view;
 
 /* Whether the wrappers ran anywhere, so that a lack of locks and waits means that there were none.
  */
 bool tl_saw_calls(const struct tl_model *model);
 #define TL_NEEDS_CALLS "it needs a dynamically linked program, recorded without --no-contention"
+#define TL_NEEDS_SCHEDULER "it needs scheduler data; 'threadlane doctor' says how to get it"
+
+/* The rows of a table over time. */
+#define TL_TIMELINE_SLICES 20
 
 /* The summaries that have files of their own. */
 void tl_summarize_threads(struct tl_page *page, struct tl_results *results);

@@ -21,10 +21,10 @@ const char *tl_finding_kind_name(enum tl_finding_kind kind);
 /* One thread of a deadlock. It wants what the next one holds. */
 struct tl_deadlock_link {
     const struct tl_thread *thread;
-    const struct tl_object *holds; /* NULL where the previous thread is joining this one */
+    const struct tl_object *holds; /* NULL where the previous thread does not wait for a lock */
     const struct tl_stack *taken_at;
     const struct tl_object *wants; /* NULL where it is joining the next thread */
-    const struct tl_stack *stack;
+    const struct tl_stack *stack;  /* NULL where it ended without releasing `holds` */
     int64_t since_ns;
 };
 
@@ -41,7 +41,7 @@ struct tl_finding {
 
 struct tl_findings {
     GArray *rows;  /* struct tl_finding: deadlocks, then by cost */
-    char *verdict; /* one sentence on the whole, such as "CPU-bound; the locks do not matter" */
+    char *verdict; /* what limits the run, such as "CPU-bound", and whether the locks matter */
 };
 
 const struct tl_findings *tl_findings_of(struct tl_results *results);

@@ -119,6 +119,7 @@ struct tl_wait {
     const struct tl_stack *stack;   /* never NULL */
     const char *call;               /* the kernel's name for the block, or NULL */
     uint32_t bytes;
+    int32_t joined_tid;                 /* of a join, finished or not; else 0 */
     const struct tl_thread *waker;      /* the traced thread that ended it, or NULL */
     const struct tl_stack *waker_stack; /* never NULL; for a lock, that of the last holder */
     int64_t wake_ns;                    /* within the wait; `end_ns` where nothing tells */

@@ -21,3 +21,6 @@ double tl_series_part(const struct tl_series *series, uint32_t index, uint32_t p
 
 /* The bin that begins nearest to an instant: from 0 to TL_SERIES_BINS, which is past the last. */
 uint32_t tl_series_bin(const struct tl_series *series, int64_t time_ns);
+
+/* When part `index` begins. */
+int64_t tl_series_part_ns(const struct tl_series *series, uint32_t index, uint32_t parts);

@@ -1,0 +1,56 @@
+/* A lock whose holder went to sleep with it. */
+#include "stalls.h"
+
+#include "analyzer/activity.h"
+
+/* The share of the wait that blocked holders must have caused. */
+#define LEAST_SHARE 0.25
+
+static const struct cause {
+    enum tl_state state;
+    const char *doing, *remedy;
+} causes[] = {
+    {TL_STATE_IO, "in I/O", "Move the I/O out of the critical section"},
+    {TL_STATE_SLEEP, "asleep", "Release the lock before sleeping"},
+    {TL_STATE_LOCK, "waiting for another lock", "Release the lock before taking the next one"},
+    {TL_STATE_MEMORY, "in page faults", "Touch the memory before taking the lock"},
+    {TL_STATE_BLOCKED, "blocked in the kernel",
+     "Move the blocking call out of the critical section"},
+};
+
+static const struct tl_site *worst_holder(const struct tl_lock *lock, enum tl_state state)
+{
+    const GArray *sites = lock->holders.by_caller;
+    const struct tl_site *worst = &g_array_index(sites, struct tl_site, 0);
+
+    for (guint i = 1; i < sites->len; i++) {
+        if (g_array_index(sites, struct tl_site, i).state_ns[state] > worst->state_ns[state])
+            worst = &g_array_index(sites, struct tl_site, i);
+    }
+    return worst;
+}
+
+bool tl_explain_blocking_under_lock(const struct tl_lock *lock, struct tl_finding *finding)
+{
+    const int64_t *state_ns = lock->holder_state_ns;
+    const struct cause *chief = causes;
+    int64_t blocked_ns = 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
+        blocked_ns += state_ns[causes[i].state];
+        if (state_ns[causes[i].state] > state_ns[chief->state])
+            chief = &causes[i];
+    }
+    if (blocked_ns <= tl_states_ns(state_ns, tl_state_computes) ||
+        blocked_ns < LEAST_SHARE * lock->wait_ns)
+        return false;
+
+    g_autofree char *holder = tl_caller_describe(worst_holder(lock, chief->state)->stack);
+
+    finding->kind = TL_FINDING_BLOCKING_UNDER_LOCK;
+    finding->message =
+        g_strdup_printf("For %s of that its holder, mostly %s, was %s.",
+                        TL_PART(state_ns[chief->state], lock->wait_ns), holder, chief->doing);
+    finding->advice = g_strdup_printf("%s in %s.", chief->remedy, holder);
+    return true;
+}

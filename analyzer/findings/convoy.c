@@ -1,0 +1,61 @@
+/* A lock with little work under it, whose queue waits for the scheduler. */
+#include "stalls.h"
+
+#include <math.h>
+
+/* With more work in a hold than this, shortening it helps whatever the scheduler does. */
+#define SHORT_HOLD_NS 100000
+#define LEAST_WAITERS 2
+
+static void blame_preemption(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
+                             int64_t queued_ns, struct tl_finding *finding)
+{
+    g_autofree char *holder = tl_sites_describe(&lock->holders);
+    int64_t cores = (int64_t)ceil(diagnosis->capacity);
+
+    finding->message = g_strdup_printf(
+        "For %s of that its holder, mostly %s, had lost its core, with up to %u threads behind it.",
+        TL_PART(queued_ns, lock->wait_ns), holder, lock->max_waiters);
+    if (lock->max_waiters >= cores)
+        finding->advice =
+            g_strdup_printf("Use fewer threads, no more than the %s, so that holders keep running.",
+                            tl_figure_plural(cores, "core").text);
+    else
+        finding->advice =
+            g_strdup("Keep other work off these cores, so that holders keep running.");
+}
+
+static void blame_handoffs(const struct tl_lock *lock, struct tl_finding *finding)
+{
+    g_autofree char *waiter = tl_sites_describe(&lock->waiters);
+
+    finding->message = g_strdup_printf(
+        "For %s of that it was free, while up to %u threads slept or were being woken for it.",
+        TL_PART(lock->handoff_ns, lock->wait_ns), lock->max_waiters);
+    finding->advice = g_strdup_printf(
+        "Take the lock less often in %s, by batching or per-thread data; shorter holds won't help.",
+        waiter);
+}
+
+bool tl_explain_convoy(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
+                       struct tl_finding *finding)
+{
+    const int64_t *state_ns = lock->holder_state_ns;
+    int64_t queued_ns = state_ns[TL_STATE_PREEMPTED] + state_ns[TL_STATE_READY];
+    int64_t blamed_ns = lock->wait_ns - lock->handoff_ns - lock->unattributed_ns;
+
+    if (diagnosis->selection->model->run->scheduler == TL_SCHEDULER_NONE || blamed_ns <= 0 ||
+        lock->mean_hold_ns == TL_UNMEASURED || lock->max_waiters < LEAST_WAITERS)
+        return false;
+
+    double work_per_hold_ns = (double)lock->mean_hold_ns * state_ns[TL_STATE_RUNNING] / blamed_ns;
+
+    if (work_per_hold_ns > SHORT_HOLD_NS || 2 * (queued_ns + lock->handoff_ns) < lock->wait_ns)
+        return false;
+    finding->kind = TL_FINDING_CONVOY;
+    if (queued_ns >= lock->handoff_ns)
+        blame_preemption(diagnosis, lock, queued_ns, finding);
+    else
+        blame_handoffs(lock, finding);
+    return true;
+}

@@ -1,0 +1,48 @@
+/*
+ * What the rules share. Each rule is a file that adds findings of one kind. A stretch of lost time
+ * belongs to one rule only, so that costs can be added up.
+ */
+#pragma once
+
+#include <threadlane/analyzer/critical_path.h>
+#include <threadlane/analyzer/findings.h>
+#include <threadlane/analyzer/locks.h>
+#include <threadlane/render/code.h>
+#include <threadlane/render/units.h>
+
+#define TL_TIME(ns) (tl_figure_duration(ns).text)
+#define TL_PART(part, whole) (tl_figure_percent(MIN((double)(part) / (double)(whole), 1)).text)
+
+struct tl_diagnosis {
+    struct tl_results *results;
+    const struct tl_selection *selection;
+    const struct tl_critical_path *path;
+    int64_t range_ns;
+    double capacity;
+    int64_t least_cost_ns; /* that is worth a finding */
+    int64_t paced_ns;      /* of the critical path: awaiting a timer or input, outside lock waits */
+    bool deadlocked;
+    GArray *rows; /* struct tl_finding */
+};
+
+/* Takes the finding's text and its cycle. */
+void tl_diagnosis_add(struct tl_diagnosis *diagnosis, struct tl_finding finding);
+
+/* Whether a timer or outside input, and not the program's speed, decided the range's length. */
+bool tl_diagnosis_is_paced(const struct tl_diagnosis *diagnosis);
+
+/* The critical path's time in waits for a lock, or a condition or its kin. */
+int64_t tl_diagnosis_path_ns(const struct tl_diagnosis *diagnosis, const struct tl_family *family);
+
+/* The caller of the costliest of these sites, for a sentence. */
+char *tl_sites_describe(const struct tl_sites *sites);
+
+void tl_find_deadlocks(struct tl_diagnosis *diagnosis);
+void tl_find_stalls(struct tl_diagnosis *diagnosis);
+void tl_find_imbalance(struct tl_diagnosis *diagnosis);
+void tl_find_oversubscription(struct tl_diagnosis *diagnosis);
+void tl_find_serial_io(struct tl_diagnosis *diagnosis);
+void tl_find_migration(struct tl_diagnosis *diagnosis);
+
+/* After the rules, with their findings in order. */
+char *tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis);

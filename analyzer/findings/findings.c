@@ -1,0 +1,155 @@
+#include "diagnosis.h"
+
+#include "analyzer/activity.h"
+
+/* A finding must cost this share of the range, and more than a scheduler's whim can. */
+#define LEAST_COST_SHARE 0.05
+#define LEAST_COST_NS 10000000
+#define PACED_SHARE 0.75
+
+/* Deadlocks come first, since the other rules leave a hang alone. */
+static void (*const rules[])(struct tl_diagnosis *) = {
+    tl_find_deadlocks,        tl_find_stalls,    tl_find_imbalance,
+    tl_find_oversubscription, tl_find_serial_io, tl_find_migration,
+};
+
+const char *tl_finding_kind_name(enum tl_finding_kind kind)
+{
+    static const char *const names[TL_FINDING_KIND_COUNT] = {
+        [TL_FINDING_DEADLOCK] = "deadlock",
+        [TL_FINDING_CONTENTION] = "contention",
+        [TL_FINDING_SERIALIZATION] = "serialization",
+        [TL_FINDING_CONVOY] = "convoy",
+        [TL_FINDING_IMBALANCE] = "imbalance",
+        [TL_FINDING_OVERSUBSCRIPTION] = "oversubscription",
+        [TL_FINDING_SERIAL_IO] = "serial_io",
+        [TL_FINDING_BLOCKING_UNDER_LOCK] = "blocking_under_lock",
+        [TL_FINDING_MIGRATION] = "migration",
+    };
+
+    return names[kind];
+}
+
+void tl_diagnosis_add(struct tl_diagnosis *diagnosis, struct tl_finding finding)
+{
+    g_array_append_val(diagnosis->rows, finding);
+}
+
+bool tl_diagnosis_is_paced(const struct tl_diagnosis *diagnosis)
+{
+    return diagnosis->paced_ns >= PACED_SHARE * diagnosis->path->length_ns;
+}
+
+int64_t tl_diagnosis_path_ns(const struct tl_diagnosis *diagnosis, const struct tl_family *family)
+{
+    const struct tl_critical_path *path = diagnosis->path;
+    const GArray *objects = family->class == TL_FAMILY_LOCK ? path->locks : path->signals;
+
+    for (guint i = 0; i < objects->len; i++) {
+        if (g_array_index(objects, struct tl_path_object, i).family == family)
+            return g_array_index(objects, struct tl_path_object, i).ns;
+    }
+    return 0;
+}
+
+char *tl_sites_describe(const struct tl_sites *sites)
+{
+    const struct tl_stack *stack =
+        sites->by_caller->len ? g_array_index(sites->by_caller, struct tl_site, 0).stack : NULL;
+
+    return stack && stack->caller ? tl_caller_describe(stack) : g_strdup("unknown code");
+}
+
+/* A file answers by itself. Any other block outside a lock wait is the world's doing. */
+static int64_t paced_ns(const struct tl_critical_path *path)
+{
+    int64_t idle_ns = tl_states_ns(path->state_ns, tl_state_blocks);
+
+    for (guint i = 0; i < path->locks->len; i++)
+        idle_ns -= tl_states_ns(g_array_index(path->locks, struct tl_path_object, i).state_ns,
+                                tl_state_blocks);
+    for (guint i = 0; i < path->files->len; i++) {
+        const struct tl_path_object *file = &g_array_index(path->files, struct tl_path_object, i);
+
+        if (file->family->kind == TL_OBJECT_FILE)
+            idle_ns -= tl_states_ns(file->state_ns, tl_state_blocks);
+    }
+    return idle_ns;
+}
+
+static int64_t rank(const struct tl_finding *finding)
+{
+    return finding->kind == TL_FINDING_DEADLOCK ? INT64_MAX : finding->cost_ns;
+}
+
+static int compare_findings(const void *first, const void *second)
+{
+    return -TL_COMPARE(rank(first), rank(second));
+}
+
+/* The costs are separate estimates, but together they cannot exceed the time that there was. */
+static void cap_costs(const struct tl_diagnosis *diagnosis)
+{
+    int64_t left_ns = diagnosis->range_ns;
+
+    for (guint i = 0; i < diagnosis->rows->len; i++) {
+        struct tl_finding *finding = &g_array_index(diagnosis->rows, struct tl_finding, i);
+
+        if (finding->kind != TL_FINDING_DEADLOCK) {
+            finding->cost_ns = MIN(finding->cost_ns, left_ns);
+            left_ns -= finding->cost_ns;
+        }
+    }
+}
+
+static void clear_finding(void *element)
+{
+    struct tl_finding *finding = element;
+
+    g_free(finding->subject);
+    g_free(finding->message);
+    g_free(finding->advice);
+    g_clear_pointer(&finding->cycle, g_array_unref);
+}
+
+static void *analyze(struct tl_results *results)
+{
+    const struct tl_selection *selection = results->selection;
+    struct tl_findings *findings = g_new0(struct tl_findings, 1);
+    struct tl_diagnosis diagnosis = {
+        .results = results,
+        .selection = selection,
+        .path = tl_critical_path_of(results),
+        .range_ns = selection->to_ns - selection->from_ns,
+        .capacity = tl_run_capacity(results->model->run),
+        .rows = g_array_new(false, false, sizeof(struct tl_finding)),
+    };
+
+    diagnosis.least_cost_ns = MAX(LEAST_COST_NS, (int64_t)(LEAST_COST_SHARE * diagnosis.range_ns));
+    diagnosis.paced_ns = paced_ns(diagnosis.path);
+    g_array_set_clear_func(diagnosis.rows, clear_finding);
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        rules[i](&diagnosis);
+    g_array_sort(diagnosis.rows, compare_findings);
+    cap_costs(&diagnosis);
+
+    findings->rows = diagnosis.rows;
+    findings->verdict = tl_diagnosis_verdict(&diagnosis);
+    return findings;
+}
+
+static void destroy(void *result)
+{
+    struct tl_findings *findings = result;
+
+    g_array_unref(findings->rows);
+    g_free(findings->verdict);
+    g_free(findings);
+}
+
+const struct tl_findings *tl_findings_of(struct tl_results *results)
+{
+    static const struct tl_analysis analysis = {analyze, destroy};
+
+    return tl_results_get(results, &analysis);
+}

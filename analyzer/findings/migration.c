@@ -1,0 +1,78 @@
+/* Threads that are moved between cores in the middle of their work. */
+#include "diagnosis.h"
+
+#include <threadlane/analyzer/cores.h>
+
+/* Several times what the kernel's load balancer does to threads that outnumber the cores. */
+#define LEAST_MOVES_PER_SECOND 200
+#define LEAST_MOVES 50
+#define LEAST_SHARE_OF_SWITCHES 0.3
+/* Assumed, for the move and for refilling the caches: a trace does not show it. */
+#define MOVE_COST_NS 20000
+
+/* Waking up on whichever core is free is the scheduler doing well, and does not count. */
+static int64_t count_moves(const struct tl_selection *selection, const struct tl_thread *thread)
+{
+    struct tl_segment_cursor cursor = tl_segments_in(thread, selection->from_ns, selection->to_ns);
+    struct tl_segment segment;
+    bool interrupted = false;
+    int64_t moves = 0;
+
+    while (tl_segment_next(&cursor, &segment)) {
+        if (segment.switched_out)
+            interrupted = segment.state == TL_STATE_PREEMPTED;
+        moves += segment.migrated && interrupted;
+    }
+    return moves;
+}
+
+static bool is_restless(const struct tl_thread_placement *placement, int64_t moves)
+{
+    return moves >= LEAST_MOVES && moves >= LEAST_SHARE_OF_SWITCHES * placement->context_switches &&
+           moves >= LEAST_MOVES_PER_SECOND * (placement->running_ns / 1e9);
+}
+
+void tl_find_migration(struct tl_diagnosis *diagnosis)
+{
+    const GArray *threads = tl_cores_of(diagnosis->results)->threads;
+    const struct tl_thread *worst = NULL;
+    int64_t moves = 0, most_moves = 0, switches = 0, running_ns = 0, restless = 0;
+
+    for (guint i = 0; i < threads->len; i++) {
+        const struct tl_thread_placement *placement =
+            &g_array_index(threads, struct tl_thread_placement, i);
+        int64_t own_moves = is_restless(placement, placement->migrations)
+                                ? count_moves(diagnosis->selection, placement->thread)
+                                : 0;
+
+        if (!is_restless(placement, own_moves))
+            continue;
+        restless++;
+        moves += own_moves;
+        switches += placement->context_switches;
+        running_ns += placement->running_ns;
+        if (own_moves > most_moves) {
+            most_moves = own_moves;
+            worst = placement->thread;
+        }
+    }
+    if (!worst || running_ns < diagnosis->least_cost_ns)
+        return;
+
+    struct tl_finding finding = {
+        .kind = TL_FINDING_MIGRATION,
+        .subject = g_strdup(worst->role),
+        .advice = g_strdup("Pin each busy thread to one core, and stop whatever keeps changing its "
+                           "affinity or pushing it off."),
+        .thread_ns = MIN(moves * MOVE_COST_NS, running_ns),
+    };
+
+    finding.cost_ns = (int64_t)(finding.thread_ns / CLAMP(diagnosis->capacity, 1, restless));
+    finding.message = g_strdup_printf(
+        "%s (%s%s) changed cores in mid-work %s: in %s of the context switches, or once for every "
+        "%s of running.",
+        tl_figure_plural(restless, "thread").text, restless > 1 ? "most of all " : "", worst->role,
+        tl_figure_plural(moves, "time").text, TL_PART(moves, switches),
+        TL_TIME(running_ns / moves));
+    tl_diagnosis_add(diagnosis, finding);
+}

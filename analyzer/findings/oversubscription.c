@@ -1,0 +1,59 @@
+/* Far more runnable threads than cores. */
+#include "diagnosis.h"
+
+#include <math.h>
+
+#include <threadlane/analyzer/cores.h>
+#include <threadlane/analyzer/utilization.h>
+
+/* A pool of twice the cores is common and harmless. */
+#define CROWDED_THREADS_PER_CORE 3
+#define LEAST_CROWDED_SHARE 0.25
+#define LEAST_CROWDED_NS 50000000
+/* Assumed, for the switch and for refilling the caches: a trace does not show it. */
+#define PREEMPTION_COST_NS 10000
+
+void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
+{
+    const struct tl_utilization *utilization = tl_utilization_of(diagnosis->results);
+    const GArray *threads = tl_cores_of(diagnosis->results)->threads;
+    int64_t cores = (int64_t)ceil(diagnosis->capacity), preemptions = 0;
+    double runnable_sum = 0;
+    unsigned crowded_bins = 0;
+
+    for (unsigned bin = 0; bin < TL_SERIES_BINS; bin++) {
+        double runnable = utilization->program->mean[bin] + utilization->queued->mean[bin];
+
+        if (round(runnable) >= (double)(CROWDED_THREADS_PER_CORE * cores)) {
+            runnable_sum += runnable;
+            crowded_bins++;
+        }
+    }
+
+    int64_t crowded_ns = diagnosis->range_ns * crowded_bins / TL_SERIES_BINS;
+
+    if (crowded_ns < LEAST_CROWDED_NS || crowded_bins < LEAST_CROWDED_SHARE * TL_SERIES_BINS)
+        return;
+    for (guint i = 0; i < threads->len; i++)
+        preemptions += g_array_index(threads, struct tl_thread_placement, i).preemptions;
+
+    g_autofree char *supply = diagnosis->capacity < utilization->cpus
+                                  ? g_strdup_printf("a quota of %.3g cores", diagnosis->capacity)
+                                  : g_strdup(tl_figure_plural(cores, "core").text);
+    struct tl_finding finding = {
+        .kind = TL_FINDING_OVERSUBSCRIPTION,
+        .subject = g_strdup_printf("%.0f threads on %s", runnable_sum / crowded_bins, supply),
+        .thread_ns = utilization->queued_ns,
+        .cost_ns = preemptions * PREEMPTION_COST_NS / cores,
+    };
+
+    finding.message = g_strdup_printf(
+        "For %s of the time, about %.0f threads were runnable on %s. They queued for %s in all, "
+        "and were preempted %s.",
+        TL_PART(crowded_bins, TL_SERIES_BINS), runnable_sum / crowded_bins, supply,
+        TL_TIME(utilization->queued_ns), tl_figure_plural(preemptions, "time").text);
+    finding.advice = g_strdup_printf(
+        "Run about %s, so that each task finishes sooner; only more cores shorten the run by much.",
+        tl_figure_plural(cores, "busy thread").text);
+    tl_diagnosis_add(diagnosis, finding);
+}

@@ -1,0 +1,136 @@
+/* I/O that the whole program stands still for, one operation at a time. */
+#include "diagnosis.h"
+
+#include <threadlane/analyzer/io.h>
+
+#include "analyzer/activity.h"
+
+#define LEAST_OPERATIONS 4
+/* With more in flight on average, the program is already doing what the advice would say. */
+#define MOST_IN_FLIGHT 1.5
+/* Every program that reads its input waits a little for it. */
+#define LEAST_SHARE 0.15
+
+/* The files, or the pipes and sockets, that the critical path was blocked on. */
+struct holdup {
+    const struct tl_io_file *worst;
+    int64_t worst_ns, blocked_ns, path_ns, time_ns;
+    uint64_t operations, files;
+};
+
+/* A process that accepts connections reads from its sockets to wait for work. */
+static bool serves(const struct tl_diagnosis *diagnosis, GHashTable *files)
+{
+    struct tl_wait_cursor cursor = {.selection = diagnosis->selection};
+    struct tl_selected_wait selected;
+
+    while (tl_wait_next(&cursor, &selected)) {
+        const struct tl_object *socket = selected.wait.object;
+
+        /* Unlike a socket that connects, one that listens moves no data. */
+        if (selected.wait.kind == TL_WAIT_PEER &&
+            (!socket || !g_hash_table_contains(files, socket->family)))
+            return true;
+    }
+    return false;
+}
+
+static void add_file(struct holdup *holdup, const struct tl_path_object *on_path,
+                     const struct tl_io_file *file)
+{
+    int64_t blocked_ns = tl_states_ns(on_path->state_ns, tl_state_blocks);
+
+    if (!file || blocked_ns == 0)
+        return;
+    holdup->blocked_ns += blocked_ns;
+    holdup->path_ns += on_path->ns;
+    holdup->time_ns += file->time_ns;
+    holdup->operations += file->operations;
+    holdup->files++;
+    if (blocked_ns > holdup->worst_ns) {
+        holdup->worst_ns = blocked_ns;
+        holdup->worst = file;
+    }
+}
+
+static const char *advise(const struct tl_io_file *file, bool work_can_hide_it)
+{
+    if (file->family->kind != TL_OBJECT_FILE)
+        return "Unless the other end has nothing to give sooner, keep a request in flight while "
+               "computing, from a thread of its own or without blocking.";
+    if (work_can_hide_it)
+        return "Overlap the I/O with the computation: read ahead or write behind, in a thread of "
+               "its own or asynchronously.";
+    return "Make fewer, larger operations and sync less often, or keep several in flight.";
+}
+
+static int64_t report(struct tl_diagnosis *diagnosis, const struct holdup *holdup, int64_t cost_ns,
+                      int64_t work_ns)
+{
+    if (cost_ns < diagnosis->least_cost_ns || cost_ns < LEAST_SHARE * diagnosis->range_ns ||
+        holdup->operations < LEAST_OPERATIONS || holdup->time_ns > MOST_IN_FLIGHT * holdup->path_ns)
+        return 0;
+
+    const struct tl_io_file *file = holdup->worst;
+    g_autofree char *caller = tl_caller_describe(file->stack);
+    g_autofree char *others =
+        holdup->files > 1
+            ? g_strdup_printf(" and %s", tl_figure_plural(holdup->files - 1, "other").text)
+            : g_strdup("");
+    struct tl_finding finding = {
+        .kind = TL_FINDING_SERIAL_IO,
+        .subject = g_strdup(file->name),
+        .advice = g_strdup(advise(file, 2 * work_ns >= cost_ns)),
+        .thread_ns = holdup->time_ns,
+        .cost_ns = cost_ns,
+        .family = file->family,
+    };
+
+    finding.message = g_strdup_printf(
+        "The run was blocked for %s on %s%s, in %s made one at a time, mostly by %s. It computed "
+        "for %s in between.",
+        TL_TIME(holdup->blocked_ns), file->name, others,
+        tl_figure_plural(holdup->operations, "operation").text, caller, TL_TIME(work_ns));
+    tl_diagnosis_add(diagnosis, finding);
+    return cost_ns;
+}
+
+void tl_find_serial_io(struct tl_diagnosis *diagnosis)
+{
+    const struct tl_critical_path *path = diagnosis->path;
+
+    if (path->state_ns[TL_STATE_IO] < diagnosis->least_cost_ns)
+        return;
+
+    const struct tl_io *io = tl_io_of(diagnosis->results);
+    g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
+    struct holdup disks = {0}, streams = {0};
+
+    if (io->overlapped_ns == TL_UNMEASURED)
+        return;
+    for (guint i = 0; i < io->files->len; i++) {
+        struct tl_io_file *file = &g_array_index(io->files, struct tl_io_file, i);
+
+        g_hash_table_insert(files, (void *)file->family, file);
+    }
+
+    bool server = serves(diagnosis, files);
+    int64_t work_ns = path->state_ns[TL_STATE_RUNNING];
+    int64_t exposed_ns = io->busy_ns - io->overlapped_ns;
+
+    for (guint i = 0; i < path->files->len; i++) {
+        const struct tl_path_object *file = &g_array_index(path->files, struct tl_path_object, i);
+        enum tl_object_kind kind = file->family->kind;
+
+        work_ns -= file->state_ns[TL_STATE_RUNNING];
+        if (kind != TL_OBJECT_SOCKET || !server)
+            add_file(kind == TL_OBJECT_FILE ? &disks : &streams, file,
+                     g_hash_table_lookup(files, file->family));
+    }
+    exposed_ns -= report(diagnosis, &disks, MIN(disks.blocked_ns, exposed_ns), work_ns);
+
+    /* A peer sets its own pace. All that can be won is the work that is not yet done meanwhile. */
+    int64_t hideable_ns = MIN(work_ns, exposed_ns);
+
+    report(diagnosis, &streams, MIN(streams.blocked_ns, hideable_ns), work_ns);
+}

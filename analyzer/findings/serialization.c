@@ -1,0 +1,147 @@
+/*
+ * A condition that is a lock in disguise. An idle pool waits on a condition too, but its waiters
+ * are woken by a producer. Here they wake each other, and then only one of them works.
+ */
+#include "stalls.h"
+
+#include "analyzer/activity.h"
+#include "analyzer/sweep.h"
+
+/* Each takes a pass over the run, and only those with the most waiting can cost much. */
+#define MOST_CANDIDATES 4
+#define LEAST_TURNS 8
+#define LEAST_ALONE_SHARE 0.7
+
+enum part {
+    WAITS = 1 << 0,
+    WAKES = 1 << 1,
+};
+
+struct circle {
+    const struct tl_family *family;
+    struct tl_turnstile *turnstile;
+    int64_t *work_ns; /* by thread */
+    int working;
+};
+
+/* The threads that both wait and wake, if it is they who end most waits. Otherwise none. */
+static GPtrArray *find_peers(const struct tl_selection *selection, const struct tl_family *family)
+{
+    const GPtrArray *threads = selection->model->threads;
+    g_autofree uint8_t *parts = g_new0(uint8_t, threads->len);
+    g_autofree uint64_t *wakes = g_new0(uint64_t, threads->len);
+    GPtrArray *peers = g_ptr_array_new();
+    struct tl_wait_cursor cursor = {.selection = selection};
+    struct tl_selected_wait selected;
+    uint64_t all_wakes = 0, turns = 0;
+
+    while (tl_wait_next(&cursor, &selected)) {
+        const struct tl_wait *wait = &selected.wait;
+
+        if (!wait->object || wait->object->family != family)
+            continue;
+        parts[selected.thread->index] |= WAITS;
+        if (wait->waker) {
+            parts[wait->waker->index] |= WAKES;
+            wakes[wait->waker->index]++;
+            all_wakes++;
+        }
+    }
+    for (guint i = 0; i < threads->len; i++) {
+        if (parts[i] == (WAITS | WAKES)) {
+            g_ptr_array_add(peers, threads->pdata[i]);
+            turns += wakes[i];
+        }
+    }
+    if (turns < LEAST_TURNS || 4 * turns < 3 * all_wakes)
+        g_ptr_array_set_size(peers, 0);
+    return peers;
+}
+
+static bool watches(const struct tl_wait *wait, void *context)
+{
+    const struct circle *circle = context;
+
+    return wait->object && (wait->object->family == circle->family ||
+                            wait->object->family->class == TL_FAMILY_LOCK);
+}
+
+static void count(const struct tl_step *step, int sign, void *context)
+{
+    struct circle *circle = context;
+    bool computes = tl_state_computes(step->state);
+
+    if (step->wait || !(computes || tl_state_queues(step->state)))
+        return;
+    circle->working += sign;
+    if (computes && sign > 0)
+        circle->work_ns[step->thread->index] += step->to_ns - step->from_ns;
+}
+
+static void elapse(int64_t from_ns, int64_t to_ns, void *context)
+{
+    struct circle *circle = context;
+
+    circle->turnstile->busy_ns += circle->working > 0 ? to_ns - from_ns : 0;
+    circle->turnstile->alone_ns += circle->working == 1 ? to_ns - from_ns : 0;
+}
+
+static bool examine(const struct tl_diagnosis *diagnosis, struct tl_turnstile *turnstile)
+{
+    static const struct tl_observer observer = {watches, count, elapse};
+    const struct tl_selection *selection = diagnosis->selection;
+    const struct tl_family *family = turnstile->signal->family;
+    g_autoptr(GPtrArray) peers = find_peers(selection, family);
+    g_autofree int64_t *work_ns = g_new0(int64_t, selection->model->threads->len);
+    struct circle circle = {family, turnstile, .work_ns = work_ns};
+    int64_t total_ns = 0, most_ns = 0;
+
+    if (peers->len < 2)
+        return false;
+    tl_sweep(peers, selection->from_ns, selection->to_ns, &observer, &circle);
+    for (guint i = 0; i < selection->model->threads->len; i++) {
+        total_ns += work_ns[i];
+        most_ns = MAX(most_ns, work_ns[i]);
+    }
+    turnstile->threads = peers->len;
+    turnstile->most_gain_ns = total_ns - MAX(most_ns, (int64_t)(total_ns / diagnosis->capacity));
+    return turnstile->most_gain_ns >= diagnosis->least_cost_ns &&
+           turnstile->alone_ns >= LEAST_ALONE_SHARE * turnstile->busy_ns;
+}
+
+GArray *tl_find_turnstiles(const struct tl_diagnosis *diagnosis)
+{
+    const GArray *signals = tl_signals_of(diagnosis->results)->rows;
+    GArray *turnstiles = g_array_new(false, false, sizeof(struct tl_turnstile));
+    unsigned candidates = 0;
+
+    for (guint i = 0; i < signals->len && candidates < MOST_CANDIDATES; i++) {
+        const struct tl_signal *signal = &g_array_index(signals, struct tl_signal, i);
+        struct tl_turnstile turnstile = {.signal = signal};
+        enum tl_object_kind kind = signal->family->kind;
+
+        if (kind == TL_OBJECT_BARRIER || kind == TL_OBJECT_THREAD ||
+            signal->count - signal->timeouts < LEAST_TURNS ||
+            signal->wait_ns < diagnosis->least_cost_ns)
+            continue;
+        candidates++;
+        if (examine(diagnosis, &turnstile))
+            g_array_append_val(turnstiles, turnstile);
+    }
+    return turnstiles;
+}
+
+void tl_explain_serialization(const struct tl_turnstile *turnstile, struct tl_finding *finding)
+{
+    const struct tl_signal *signal = turnstile->signal;
+    g_autofree char *waiter = tl_sites_describe(&signal->waiters);
+
+    finding->kind = TL_FINDING_SERIALIZATION;
+    finding->message = g_strdup_printf(
+        "%u threads take turns on the %s %s, which acts as a lock: for %s of their busy time only "
+        "one had work, and they waited %s, mostly in %s.",
+        turnstile->threads, tl_object_kind_name(signal->family->kind), signal->family->name,
+        TL_PART(turnstile->alone_ns, turnstile->busy_ns), TL_TIME(signal->wait_ns), waiter);
+    finding->advice = g_strdup("More threads will not help: do the work outside the turn, or "
+                               "spread it over processes that share nothing.");
+}

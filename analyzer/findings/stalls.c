@@ -1,0 +1,148 @@
+/* Turns waiting, which threads do side by side, into wall time. */
+#include "stalls.h"
+
+#include <math.h>
+
+#include "analyzer/activity.h"
+#include "analyzer/sweep.h"
+
+struct ledger {
+    const struct tl_diagnosis *diagnosis;
+    bool *is_turnstile; /* by family */
+    double *lost_ns;    /* by family */
+    /* What a thread would owe had it been stalled all along. A wait owes the rise during it. */
+    double dues_ns;
+    int stalled, computing, queued;
+};
+
+static bool watches(const struct tl_wait *wait, void *context)
+{
+    const struct ledger *ledger = context;
+    const struct tl_family *family = wait->object ? wait->object->family : NULL;
+
+    if (!family || (ledger->diagnosis->deadlocked && wait->outcome == TL_OUTCOME_UNFINISHED))
+        return false;
+    return family->class == TL_FAMILY_LOCK || ledger->is_turnstile[family->index];
+}
+
+static void count(const struct tl_step *step, int sign, void *context)
+{
+    struct ledger *ledger = context;
+    const struct tl_selection *selection = ledger->diagnosis->selection;
+    const struct tl_wait *wait = step->wait;
+
+    if (!wait) {
+        ledger->computing += tl_state_computes(step->state) ? sign : 0;
+        ledger->queued += tl_state_queues(step->state) ? sign : 0;
+        return;
+    }
+    ledger->stalled += sign;
+    if (selection->has_thread[step->thread->index] &&
+        tl_selection_admits(selection, wait->object, wait->stack))
+        ledger->lost_ns[wait->object->family->index] -= sign * ledger->dues_ns;
+}
+
+/* Had the stalled threads used the free cores, this stretch's work would have taken less time. */
+static void elapse(int64_t from_ns, int64_t to_ns, void *context)
+{
+    struct ledger *ledger = context;
+    const struct tl_diagnosis *diagnosis = ledger->diagnosis;
+
+    if (ledger->stalled == 0)
+        return;
+
+    /* Under a quota, a core that stands idle while threads queue is not the program's to use. */
+    bool rationed = diagnosis->capacity < diagnosis->selection->model->run->cpus;
+    double free_cores = diagnosis->capacity - ledger->computing - (rationed ? ledger->queued : 0);
+    int working = ledger->computing + ledger->queued;
+    /* Blocked threads need no core to make progress side by side. */
+    double gained = working == 0 ? ledger->stalled : CLAMP(free_cores, 0, ledger->stalled);
+
+    ledger->dues_ns += (to_ns - from_ns) * gained / (MAX(working, 1) + gained) / ledger->stalled;
+}
+
+/* Waiting off the critical path delays nothing, unless the path itself was only marking time. */
+static int64_t cost_ns(const struct ledger *ledger, const struct tl_family *family, double share)
+{
+    const struct tl_diagnosis *diagnosis = ledger->diagnosis;
+    int64_t lost_ns = llround(ledger->lost_ns[family->index] * share);
+
+    if (lost_ns < diagnosis->least_cost_ns || tl_diagnosis_is_paced(diagnosis))
+        return lost_ns;
+    return MIN(lost_ns, tl_diagnosis_path_ns(diagnosis, family));
+}
+
+static void report_lock(struct tl_diagnosis *diagnosis, const struct tl_lock *lock, int64_t cost)
+{
+    struct tl_finding finding = {.subject = g_strdup(lock->family->name),
+                                 .thread_ns = lock->wait_ns,
+                                 .cost_ns = cost,
+                                 .family = lock->family};
+
+    if (!tl_explain_blocking_under_lock(lock, &finding) &&
+        !tl_explain_convoy(diagnosis, lock, &finding))
+        tl_explain_contention(lock, &finding);
+
+    g_autofree char *cause = finding.message;
+
+    finding.message = g_strdup_printf("Threads waited %s for %s, in %s. %s", TL_TIME(lock->wait_ns),
+                                      lock->family->name,
+                                      tl_figure_plural(lock->contentions, "wait").text, cause);
+    tl_diagnosis_add(diagnosis, finding);
+}
+
+static void judge_lock(struct tl_diagnosis *diagnosis, const struct ledger *ledger,
+                       const struct tl_lock *lock)
+{
+    /* Idle workers line up behind the one that holds the queue's lock while it awaits work. */
+    int64_t idle_ns = lock->holder_state_ns[TL_STATE_WAIT] + lock->holder_state_ns[TL_STATE_POLL];
+
+    if (lock->wait_ns == 0)
+        return;
+
+    int64_t cost = cost_ns(ledger, lock->family, 1 - (double)idle_ns / lock->wait_ns);
+
+    if (cost >= diagnosis->least_cost_ns)
+        report_lock(diagnosis, lock, cost);
+}
+
+static void judge_turnstile(struct tl_diagnosis *diagnosis, const struct ledger *ledger,
+                            const struct tl_turnstile *turnstile)
+{
+    const struct tl_family *family = turnstile->signal->family;
+    struct tl_finding finding = {.thread_ns = turnstile->signal->wait_ns,
+                                 .cost_ns = cost_ns(ledger, family, 1),
+                                 .family = family};
+
+    finding.cost_ns = MIN(finding.cost_ns, turnstile->most_gain_ns);
+    if (finding.cost_ns < diagnosis->least_cost_ns)
+        return;
+    finding.subject = g_strdup(family->name);
+    tl_explain_serialization(turnstile, &finding);
+    tl_diagnosis_add(diagnosis, finding);
+}
+
+void tl_find_stalls(struct tl_diagnosis *diagnosis)
+{
+    static const struct tl_observer observer = {watches, count, elapse};
+    const struct tl_selection *selection = diagnosis->selection;
+    const struct tl_model *model = selection->model;
+    const struct tl_locks *locks = tl_locks_of(diagnosis->results);
+    g_autoptr(GArray) turnstiles = tl_find_turnstiles(diagnosis);
+    g_autofree bool *is_turnstile = g_new0(bool, model->families->len);
+    g_autofree double *lost_ns = g_new0(double, model->families->len);
+    struct ledger ledger = {diagnosis, is_turnstile, .lost_ns = lost_ns};
+
+    if (turnstiles->len == 0 && locks->wait_ns < diagnosis->least_cost_ns)
+        return;
+    for (guint i = 0; i < turnstiles->len; i++)
+        is_turnstile[g_array_index(turnstiles, struct tl_turnstile, i).signal->family->index] =
+            true;
+    /* Threads that the filter leaves out still take cores. */
+    tl_sweep(model->threads, selection->from_ns, selection->to_ns, &observer, &ledger);
+
+    for (guint i = 0; i < locks->rows->len; i++)
+        judge_lock(diagnosis, &ledger, &g_array_index(locks->rows, struct tl_lock, i));
+    for (guint i = 0; i < turnstiles->len; i++)
+        judge_turnstile(diagnosis, &ledger, &g_array_index(turnstiles, struct tl_turnstile, i));
+}

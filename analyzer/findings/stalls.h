@@ -1,0 +1,27 @@
+/*
+ * The rules about threads that had work and waited their turn: for a lock, or for a condition that
+ * acts as one. stalls.c prices the waits, and these say what caused them.
+ */
+#pragma once
+
+#include "diagnosis.h"
+
+#include <threadlane/analyzer/signals.h>
+
+/* Each fills in the kind, the cause as the message, and the advice; or leaves all alone. */
+bool tl_explain_blocking_under_lock(const struct tl_lock *lock, struct tl_finding *finding);
+bool tl_explain_convoy(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
+                       struct tl_finding *finding);
+void tl_explain_contention(const struct tl_lock *lock, struct tl_finding *finding);
+
+/* A condition, semaphore or futex by which threads take turns. */
+struct tl_turnstile {
+    const struct tl_signal *signal;
+    uint32_t threads;
+    int64_t alone_ns, busy_ns; /* exactly one of them had work; any had */
+    int64_t most_gain_ns;      /* if they could all run at once */
+};
+
+/* An array of struct tl_turnstile. */
+GArray *tl_find_turnstiles(const struct tl_diagnosis *diagnosis);
+void tl_explain_serialization(const struct tl_turnstile *turnstile, struct tl_finding *finding);

@@ -1,0 +1,121 @@
+/* What limits the run as a whole, which is worth saying even where nothing is wrong. */
+#include "diagnosis.h"
+
+#include <threadlane/analyzer/utilization.h>
+
+#include "analyzer/activity.h"
+
+#define SATURATED_SHARE 0.85
+#define COMPUTING_PATH_SHARE 0.8
+#define NOTABLE_OTHERS_SHARE 0.2
+
+/* The cores that the program would have used, had it had the machine to itself. */
+static double cores_wanted(const struct tl_utilization *utilization)
+{
+    double sum = 0;
+
+    for (unsigned bin = 0; bin < TL_SERIES_BINS; bin++)
+        sum += MIN(utilization->program->mean[bin] + utilization->queued->mean[bin],
+                   utilization->capacity);
+    return sum / TL_SERIES_BINS;
+}
+
+static int64_t total_cost_ns(const struct tl_diagnosis *diagnosis)
+{
+    int64_t cost_ns = 0;
+
+    for (guint i = 0; i < diagnosis->rows->len; i++)
+        cost_ns += g_array_index(diagnosis->rows, struct tl_finding, i).cost_ns;
+    return cost_ns;
+}
+
+static const char *name_limit(const struct tl_diagnosis *diagnosis,
+                              const struct tl_utilization *utilization)
+{
+    const int64_t *state_ns = diagnosis->path->state_ns;
+    int64_t length_ns = diagnosis->path->length_ns;
+    int64_t busy_ns = state_ns[TL_STATE_RUNNING] + tl_states_ns(state_ns, tl_state_queues);
+    double wanted = cores_wanted(utilization);
+
+    if (total_cost_ns(diagnosis) >= (1 - SATURATED_SHARE) * diagnosis->range_ns)
+        return "Held back";
+    if (wanted >= SATURATED_SHARE * diagnosis->capacity)
+        return "CPU-bound";
+    if (busy_ns >= COMPUTING_PATH_SHARE * length_ns)
+        return "CPU-bound on its critical path";
+    if (2 * state_ns[TL_STATE_IO] >= length_ns)
+        return "Mostly waiting for I/O";
+    if (2 * diagnosis->paced_ns >= length_ns)
+        return wanted < 0.5 ? "Mostly idle or asleep" : "Paced by timers or input";
+    return "Partly computing, partly waiting";
+}
+
+static bool is_blamed(const struct tl_diagnosis *diagnosis, const struct tl_family *family)
+{
+    for (guint i = 0; i < diagnosis->rows->len; i++) {
+        if (g_array_index(diagnosis->rows, struct tl_finding, i).family == family)
+            return true;
+    }
+    return false;
+}
+
+/* The lock with the most waiting leads every other table, so say it if that misleads. */
+static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
+{
+    const struct tl_locks *locks = tl_locks_of(diagnosis->results);
+    const GArray *on_path = diagnosis->path->locks;
+
+    if (locks->rows->len == 0 || diagnosis->range_ns < diagnosis->least_cost_ns)
+        return;
+
+    const struct tl_lock *busiest = &g_array_index(locks->rows, struct tl_lock, 0);
+    const struct tl_path_object *longest = on_path->len ? (const void *)on_path->data : NULL;
+    bool any_blamed = false;
+
+    for (guint i = 0; i < diagnosis->rows->len; i++)
+        any_blamed |=
+            g_array_index(diagnosis->rows, struct tl_finding, i).family &&
+            g_array_index(diagnosis->rows, struct tl_finding, i).family->class != TL_FAMILY_FILE;
+    if (!any_blamed && longest && 4 * longest->ns >= diagnosis->path->length_ns)
+        g_string_append_printf(verdict,
+                               " Waits for %s are %s of the critical path, but kept no core from "
+                               "working for long.",
+                               longest->family->name,
+                               TL_PART(longest->ns, diagnosis->path->length_ns));
+    else if (!any_blamed)
+        g_string_append(verdict, " The locks do not matter.");
+    else if (busiest->wait_ns >= diagnosis->least_cost_ns && !is_blamed(diagnosis, busiest->family))
+        g_string_append_printf(verdict,
+                               " %s has the most waiting of any lock, %s, but delays little.",
+                               busiest->family->name, TL_TIME(busiest->wait_ns));
+}
+
+char *tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis)
+{
+    const struct tl_utilization *utilization = tl_utilization_of(diagnosis->results);
+
+    if (diagnosis->deadlocked)
+        return g_strdup("Deadlocked.");
+    if (diagnosis->path->length_ns == 0)
+        return g_strdup("No thread ran in this range.");
+    if (!utilization->measured)
+        return g_strdup(
+            "Without scheduler data, what limits the run is unknown, and costs are rough.");
+
+    GString *verdict = g_string_new(name_limit(diagnosis, utilization));
+    int64_t cost_ns = total_cost_ns(diagnosis);
+    int64_t core_ns = utilization->cpus * diagnosis->range_ns;
+
+    g_string_append_printf(verdict, ": %.2f of %.4g cores in use",
+                           (double)utilization->program_ns / diagnosis->range_ns,
+                           diagnosis->capacity);
+    if (utilization->others && utilization->others_ns >= NOTABLE_OTHERS_SHARE * core_ns)
+        g_string_append_printf(verdict, ", while other work took %.2f",
+                               (double)utilization->others_ns / diagnosis->range_ns);
+    if (cost_ns >= diagnosis->least_cost_ns)
+        g_string_append_printf(verdict, "; the findings cost about %s of the time",
+                               TL_PART(cost_ns, diagnosis->range_ns));
+    g_string_append_c(verdict, '.');
+    judge_locks(diagnosis, verdict);
+    return g_string_free(verdict, false);
+}

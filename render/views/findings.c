@@ -1,0 +1,132 @@
+#include "cells.h"
+#include "views.h"
+
+#include <threadlane/analyzer/findings.h>
+#include <threadlane/render/report.h>
+#include <threadlane/render/units.h>
+
+#define MOST_SUMMARIZED 3
+
+static const struct tl_column link_columns[] = {
+    {"tid", "TID", TL_ID},
+    {"name", "Thread", TL_TEXT},
+    {"holds", "Holds", TL_TEXT},
+    {"taken_in", "Taken in", TL_TEXT, TL_PEOPLE_ONLY},
+    {"taken_at", "Taken at", TL_STACK, TL_DATA_ONLY},
+    {"wants", "Wants", TL_TEXT},
+    {"since_ns", "Since", TL_INSTANT, TL_OPTIONAL},
+    {"stack", "Stack", TL_STACK},
+    {0},
+};
+
+static const struct tl_column columns[] = {
+    {"kind", "Kind", TL_TEXT, .compare = TL_NAMES_ROW},
+    {"subject", "Subject", TL_TEXT, .compare = TL_NAMES_ROW},
+    {"message", "Evidence", TL_TEXT, TL_PROSE},
+    {"advice", "Advice", TL_TEXT, TL_PROSE},
+    {"thread_ns", "Thread time", TL_DURATION},
+    {"cost_ns", "Cost", TL_DURATION, .compare = TL_LOWER_IS_BETTER},
+    {"share", "Share", TL_SHARE, TL_PEOPLE_ONLY},
+    {"cycle", "Cycle", TL_LIST, .columns = link_columns},
+    {0},
+};
+
+static const struct tl_column verdict_columns[] = {{"message", "", TL_TEXT, TL_PROSE}, {0}};
+
+static struct tl_table *cycle_table(const GArray *cycle)
+{
+    struct tl_table *table = tl_table_create(link_columns);
+
+    for (guint i = 0; cycle && i < cycle->len; i++) {
+        const struct tl_deadlock_link *link = &g_array_index(cycle, struct tl_deadlock_link, i);
+
+        TL_TABLE_ADD(table, tl_integer(link->thread->tid), tl_text(link->thread->name),
+                     tl_text(link->holds ? link->holds->name : NULL),
+                     link->holds ? tl_caller_cell(table, link->taken_at) : tl_absent(),
+                     tl_frames(link->taken_at), tl_text(link->wants ? link->wants->name : NULL),
+                     tl_integer(link->since_ns), tl_frames(link->stack));
+    }
+    return table;
+}
+
+static int64_t range_ns(const struct tl_results *results)
+{
+    return results->selection->to_ns - results->selection->from_ns;
+}
+
+static struct tl_table *build(struct tl_results *results)
+{
+    const GArray *findings = tl_findings_of(results)->rows;
+    struct tl_table *table = tl_table_create(columns);
+
+    for (guint i = 0; i < findings->len; i++) {
+        const struct tl_finding *finding = &g_array_index(findings, struct tl_finding, i);
+
+        TL_TABLE_ADD(table, tl_text(tl_finding_kind_name(finding->kind)), tl_text(finding->subject),
+                     tl_text(finding->message), tl_text(finding->advice),
+                     tl_integer(finding->thread_ns), tl_integer(finding->cost_ns),
+                     tl_share(finding->cost_ns, range_ns(results)),
+                     tl_nested(cycle_table(finding->cycle)));
+    }
+    return table;
+}
+
+static struct tl_table *build_verdict(struct tl_results *results)
+{
+    struct tl_table *table = tl_table_create(verdict_columns);
+
+    TL_TABLE_ADD(table, tl_text(tl_findings_of(results)->verdict));
+    return table;
+}
+
+static void write_finding(struct tl_page *page, const struct tl_finding *finding, guint rank,
+                          int64_t whole_ns)
+{
+    g_autofree char *label = g_strdup_printf("%u.", rank);
+    const char *kind = tl_finding_kind_name(finding->kind);
+
+    if (finding->cycle) {
+        g_autoptr(tl_table) cycle = cycle_table(finding->cycle);
+
+        tl_page_item(page, label, "%s: %s", kind, finding->subject);
+        page->indent += page->hang;
+        tl_page_list(page, cycle, TL_DEFAULT_TOP);
+        page->indent -= page->hang;
+    } else {
+        tl_page_item(page, label, "%s: %s, costing about %s (%s)", kind, finding->subject,
+                     tl_figure_duration(finding->cost_ns).text,
+                     tl_figure_percent((double)finding->cost_ns / (double)whole_ns).text);
+        tl_page_item(page, "", "%s", finding->message);
+    }
+    tl_page_item(page, "", "Fix: %s", finding->advice);
+}
+
+static void summarize(struct tl_page *page, struct tl_results *results)
+{
+    const struct tl_findings *findings = tl_findings_of(results);
+    const GArray *rows = findings->rows;
+
+    tl_page_heading(page, "Findings%s", rows->len ? ", costliest first" : ": none");
+    tl_page_text(page, "%s", findings->verdict);
+    for (guint i = 0; i < MIN(rows->len, MOST_SUMMARIZED); i++)
+        write_finding(page, &g_array_index(rows, struct tl_finding, i), i + 1, range_ns(results));
+    if (rows->len > MOST_SUMMARIZED)
+        tl_page_text(page, "--view findings has %u more.", rows->len - MOST_SUMMARIZED);
+}
+
+const struct tl_view tl_findings_view = {
+    .name = "findings",
+    .key = "findings",
+    .title = "Findings, costliest first",
+    .summary = "what is worth fixing, with evidence, cost and advice",
+    .build = build,
+    .summarize = summarize,
+};
+
+const struct tl_view tl_verdict_view = {
+    .name = "findings",
+    .key = "verdict",
+    .title = "Verdict",
+    .record = true,
+    .build = build_verdict,
+};
