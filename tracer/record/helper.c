@@ -11,7 +11,8 @@
 
 static void keep_only(int socket)
 {
-    dup3(socket, HELPER_SOCKET, O_CLOEXEC);
+    dup2(socket, HELPER_SOCKET);
+    fcntl(HELPER_SOCKET, F_SETFD, FD_CLOEXEC);
     closefrom(HELPER_SOCKET + 1);
     for (int fd = 0; fd < HELPER_SOCKET; fd++) {
         close(fd);

@@ -49,6 +49,16 @@ static void set_up_daemon(void *unused G_GNUC_UNUSED)
     setrlimit(RLIMIT_NOFILE, &files);
 }
 
+/* By a descriptor, since the user that the daemon runs as may not be able to follow the path. */
+static bool preload_adjustments(GError **error)
+{
+    g_autofree char *path = tl_preload_path("libthreadlane-daemon.so", error);
+    int fd = path ? open(path, O_RDONLY) : -1;
+    g_autofree char *by_descriptor = g_strdup_printf("/proc/self/fd/%d", fd);
+
+    return path && g_setenv("LD_PRELOAD", by_descriptor, true);
+}
+
 static bool start_daemon(GError **error)
 {
     /* Loading from the folder for the traces, which is empty, keeps saved sessions out. */
@@ -63,8 +73,8 @@ static bool start_daemon(GError **error)
         return tl_fail(error, DAEMON " is not installed; it is in the package lttng-tools");
     argv[0] = path;
 
-    if (!g_spawn_async(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, set_up_daemon, NULL, &pid,
-                       &cause))
+    if (!g_spawn_async(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+                       set_up_daemon, NULL, &pid, &cause))
         return tl_fail(error, "%s", cause->message);
     daemon_pid = pid;
 
@@ -113,12 +123,9 @@ static void detach(void)
  */
 static bool start_tracing(const struct tl_keeper_order *order, GError **error)
 {
-    g_autofree char *short_sleeps = tl_preload_path("libthreadlane-short-sleeps.so", NULL);
 
-    g_setenv("LD_PRELOAD", short_sleeps ?: "", true);
-
-    return tl_isolation_enter(order->home, error) && start_daemon(error) &&
-           tl_session_start("/proc/self/cwd", order->buffer_bytes, error);
+    return preload_adjustments(error) && tl_isolation_enter(order->home, error) &&
+           start_daemon(error) && tl_session_start("/proc/self/cwd", order->buffer_bytes, error);
 }
 
 void tl_keeper_main(int socket, void *context)
