@@ -67,6 +67,11 @@ struct tl_io tl_io_begin(struct tl_caller caller, enum tl_wait_kind kind, int fd
     return io;
 }
 
+bool tl_io_is_slow(const struct tl_io *io)
+{
+    return io->wait.begin_ns != 0 && tl_now_ns() - io->wait.begin_ns >= QUICK_FILE_CALL_NS;
+}
+
 void tl_io_name(struct tl_caller caller, struct tl_io *io, int fd)
 {
     tl_files_forget(fd, fd);

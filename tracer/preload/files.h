@@ -29,6 +29,9 @@ struct tl_io tl_io_begin(struct tl_caller caller, enum tl_wait_kind kind, int fd
 /* `result` is the call's, negative on failure. For a read or a write it is the bytes moved. */
 void tl_io_end(struct tl_caller caller, struct tl_io *io, ssize_t result);
 
+/* Whether a call on a file has by now taken too long to be merely tallied. */
+bool tl_io_is_slow(const struct tl_io *io);
+
 /* For calls that only name their file as they end: open, and connect. Call before tl_io_end(). */
 void tl_io_name(struct tl_caller caller, struct tl_io *io, int fd);
 

@@ -45,6 +45,12 @@ static bool is_loaded_by_program(void)
     return false;
 }
 
+static uintptr_t no_bytes(uintptr_t size)
+{
+    (void)size;
+    return 0;
+}
+
 /*
  * LTTng's destructors wait for locks and threads that a forked child does not have, close
  * descriptors that may be the program's by then, and pull the buffers from under threads that still
@@ -60,9 +66,10 @@ static void adopt_libraries(void *provider)
             continue;
         libraries[library_count] = tl_modules_find_range(module->l_ld);
         library_count++;
-        for (ElfW(Dyn) *entry = module->l_ld; entry->d_tag != DT_NULL; entry++)
+        for (const ElfW(Dyn) *entry = module->l_ld; entry->d_tag != DT_NULL; entry++)
             if (entry->d_tag == DT_FINI_ARRAYSZ)
-                tl_modules_overwrite((uintptr_t *)&entry->d_un.d_val, 0);
+                tl_modules_substitute(
+                    (struct tl_range){(uintptr_t)&entry->d_un, (uintptr_t)(entry + 1)}, no_bytes);
     }
 }
 

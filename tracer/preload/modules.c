@@ -76,16 +76,22 @@ struct tl_range tl_modules_find_relro(const void *address)
     return find_module(address, &module) ? span_of(&module, PT_GNU_RELRO) : (struct tl_range){0};
 }
 
-void tl_modules_overwrite(uintptr_t *word, uintptr_t value)
+void tl_modules_substitute(struct tl_range range, uintptr_t (*replace)(uintptr_t word))
 {
-    size_t page_size = getpagesize();
-    char *page = (char *)word - (uintptr_t)word % page_size;
-    if (mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0)
+    uintptr_t page_mask = -(uintptr_t)getpagesize(), first_page = range.start & page_mask;
+    if (range.end == 0 ||
+        mprotect((void *)first_page, range.end - first_page, PROT_READ | PROT_WRITE) != 0)
         return;
-    *word = value;
-    struct tl_range relro = tl_modules_find_relro(word);
-    if (tl_range_contains(relro, (uintptr_t)page + page_size - 1))
-        mprotect(page, page_size, PROT_READ);
+    uintptr_t *word = (uintptr_t *)roundup(range.start, sizeof *word);
+    for (; (uintptr_t)(word + 1) <= range.end; word++) {
+        uintptr_t replacement = replace(*word);
+        if (replacement != *word)
+            *word = replacement;
+    }
+    /* The loader rounds both ends down. */
+    struct tl_range relro = tl_modules_find_relro((const void *)range.start);
+    mprotect((void *)(relro.start & page_mask), (relro.end & page_mask) - (relro.start & page_mask),
+             PROT_READ);
 }
 
 void tl_modules_set_up(void)

@@ -37,8 +37,11 @@ const char *tl_modules_own_path(void);
 struct tl_range tl_modules_find_range(const void *address);
 struct tl_range tl_modules_find_relro(const void *address);
 
-/* Changes a word of a module's data, even one that the loader has made read-only. */
-void tl_modules_overwrite(uintptr_t *word, uintptr_t value);
+/*
+ * Replaces words in part of a module's data, even if the loader has made it read-only. `replace`
+ * gets each word, and returns what is to stand there.
+ */
+void tl_modules_substitute(struct tl_range range, uintptr_t (*replace)(uintptr_t word));
 
 void tl_modules_announce(uintptr_t address);
 

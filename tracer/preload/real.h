@@ -22,9 +22,12 @@ struct tl_real {
 #define TL_REAL(name) ((__typeof__(&(name)))tl_real_address(&real_##name))
 
 /* The same for a library that the program may load late, privately, or not at all. */
-#define TL_OPTIONAL_WRAPPER(type, name, parameters)                          \
-    static struct tl_real real_##name                                        \
-        __attribute__((section("tl_optional_reals"), used)) = {#name, NULL}; \
+#define TL_OPTIONAL_FUNCTION(name)    \
+    static struct tl_real real_##name \
+        __attribute__((section("tl_optional_reals"), used)) = {#name, NULL}
+
+#define TL_OPTIONAL_WRAPPER(type, name, parameters) \
+    TL_OPTIONAL_FUNCTION(name);                     \
     TL_EXPORT type name parameters
 
 #define TL_OPTIONAL_REAL(name) \

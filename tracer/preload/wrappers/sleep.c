@@ -4,7 +4,6 @@
 #include "../lttng.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <threads.h>
@@ -72,4 +71,3 @@ CHILD_WRAPPER(wait4, (pid_t pid, int *status, int options, struct rusage *usage)
 CHILD_WRAPPER(waitid, (idtype_t type, id_t id, siginfo_t *info, int options),
               (type, id, info, options), options, result == 0 && info ? info->si_pid : 0)
 CHILD_WRAPPER(system, (const char *command), (command), 0, 0)
-CHILD_WRAPPER(pclose, (FILE * stream), (stream), 0, 0)

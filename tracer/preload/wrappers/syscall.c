@@ -1,109 +1,75 @@
-/* libc's syscall(), through which Rust's std, C++20 and Abseil wait on futexes. */
-#include "wrapper.h"
+#include "syscall.h"
 
 #include "../lttng.h"
+#include "../real.h"
 #include "closing.h"
 
-#include <linux/futex.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define MAX_ARGUMENTS 6
-
-static long pass_on(long number, const long *words);
-
-/* Under the guard. */
-static struct tl_object *find_futex(const long *words)
+static long close_one(const struct tl_syscall *call)
 {
-    return tl_object_find_opaque((const void *)words[0], TL_OBJECT_FUTEX,
-                                 !(words[1] & FUTEX_PRIVATE_FLAG));
+    return tl_closing_allow((int)call->words[0]) ? tl_syscall_make(call) : -1;
 }
 
-static long wait_on_futex(struct tl_caller caller, const long *words)
+static long close_many(const struct tl_syscall *call)
 {
-    tl_lttng_end_idle_listener();
-    if (!tl_enter(caller))
-        return pass_on(SYS_futex, words);
-    struct tl_wait wait = tl_wait_open(TL_WAIT_FUTEX, find_futex(words), (uint32_t)words[2]);
-    tl_leave();
-    long result = pass_on(SYS_futex, words);
-    /* The word had changed already, so the thread did not wait. */
-    if (result < 0 && errno == EAGAIN)
-        tl_wait_cancel(caller, &wait);
-    else
-        tl_wait_end(caller, &wait, tl_outcome_of_result(result));
-    return result;
+    return close_range(call->words[0], call->words[1], (int)call->words[2]);
 }
 
-static long wake_futex(struct tl_caller caller, const long *words)
+static long duplicate(const struct tl_syscall *call)
 {
-    if (tl_self.is_busy)
-        return pass_on(SYS_futex, words);
-    struct tl_wake wake = {.at_ns = tl_now_ns()};
-    long woken = pass_on(SYS_futex, words);
-    if (woken > 0 && tl_enter(caller)) {
-        wake.object = find_futex(words);
-        wake.count = woken;
-        tl_leave();
-        tl_wake_end(caller, &wake);
-    }
-    return woken;
+    tl_closing_make_way((int)call->words[1]);
+    return tl_syscall_make(call);
 }
 
-static long call_futex(struct tl_caller caller, const long *words)
+/* wrappers/process.c gives the reasons. */
+static long without_lttng(const struct tl_syscall *call)
 {
-    switch ((int)words[1] & FUTEX_CMD_MASK) {
-    case FUTEX_WAIT:
-    case FUTEX_WAIT_BITSET:
-        return wait_on_futex(caller, words);
-    case FUTEX_WAKE:
-    case FUTEX_WAKE_BITSET:
-        return wake_futex(caller, words);
-    default:
-        return pass_on(SYS_futex, words);
-    }
+    tl_lttng_leave();
+    return tl_syscall_make(call);
 }
+
+/* No destructor will run, and LTTng's threads could be all that is left of the process. */
+static long exit_thread(const struct tl_syscall *call)
+{
+    return tl_self.tid == tl_process.pid ? without_lttng(call) : tl_syscall_make(call);
+}
+
+static long (*const handlers[])(const struct tl_syscall *) = {
+    [SYS_futex] = tl_syscall_futex,
+    [SYS_io_submit] = tl_syscall_submit_io,
+    [SYS_io_getevents] = tl_syscall_reap_io,
+    [SYS_io_pgetevents] = tl_syscall_reap_io,
+    [SYS_io_uring_enter] = tl_syscall_enter_ring,
+    [SYS_close] = close_one,
+    [SYS_close_range] = close_many,
+#ifdef SYS_dup2
+    [SYS_dup2] = duplicate,
+#endif
+    [SYS_dup3] = duplicate,
+    [SYS_capset] = without_lttng,
+    [SYS_setns] = without_lttng,
+    [SYS_unshare] = without_lttng,
+    [SYS_exit] = exit_thread,
+};
 
 TL_WRAPPER(long, syscall, (long number, ...))
 {
-    long words[MAX_ARGUMENTS];
+    struct tl_syscall call = {.caller = TL_CALLER, .number = number};
     va_list arguments;
     va_start(arguments, number);
-    for (int i = 0; i < MAX_ARGUMENTS; i++)
-        words[i] = va_arg(arguments, long);
+    for (int i = 0; i < TL_SYSCALL_ARGUMENTS; i++)
+        call.words[i] = va_arg(arguments, long);
     va_end(arguments);
-
-    switch (number) {
-    case SYS_futex:
-        return call_futex(TL_CALLER, words);
-    case SYS_close:
-        return tl_closing_allow((int)words[0]) ? pass_on(number, words) : -1;
-    case SYS_close_range:
-        return close_range(words[0], words[1], (int)words[2]);
-#ifdef SYS_dup2
-    case SYS_dup2:
-#endif
-    case SYS_dup3:
-        tl_closing_make_way((int)words[1]);
-        break;
-    case SYS_capset:
-    case SYS_setns:
-    case SYS_unshare:
-        tl_lttng_leave();
-        break;
-    case SYS_exit:
-        /* No destructor will run, and LTTng's threads could be all that is left of the process. */
-        if (tl_self.tid == tl_process.pid)
-            tl_lttng_leave();
-        break;
-    default:
-        break;
-    }
-    return pass_on(number, words);
+    bool is_handled = (size_t)number < sizeof handlers / sizeof *handlers && handlers[number];
+    return is_handled ? handlers[number](&call) : tl_syscall_make(&call);
 }
 
-static long pass_on(long number, const long *words)
+long tl_syscall_make(const struct tl_syscall *call)
 {
-    return TL_REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    const long *words = call->words;
+    return TL_REAL(syscall)(call->number, words[0], words[1], words[2], words[3], words[4],
+                            words[5]);
 }

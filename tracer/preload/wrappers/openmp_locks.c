@@ -1,0 +1,66 @@
+/* OpenMP's critical sections and locks. */
+#include "wrapper.h"
+
+static const char unnamed_section;
+
+/* A critical section cannot be tried, so the threads that are in it or want it are counted. */
+static bool is_occupied(const void *section, int change)
+{
+    struct tl_object *object = tl_object_peek(section, TL_OBJECT_OMP_CRITICAL);
+    if (!object || tl_self.is_busy)
+        return false;
+    return (int64_t)atomic_fetch_add(&object->contenders, change) > 0;
+}
+
+#define CRITICAL_WRAPPERS(start, end, parameters, arguments, section)                             \
+    TL_OPTIONAL_WRAPPER(void, start, parameters)                                                  \
+    {                                                                                             \
+        __typeof__(&(start)) real = TL_OPTIONAL_REAL(start);                                      \
+        const struct tl_request *request = TL_LOCK_REQUEST(section, TL_OBJECT_OMP_CRITICAL);      \
+        bool waits = tl_lock_prepare(request) && is_occupied(section, 1);                         \
+        struct tl_wait wait = waits ? tl_lock_wait(request) : (struct tl_wait){0};                \
+        real arguments;                                                                           \
+        tl_lock_finish(request, &wait, 0);                                                        \
+    }                                                                                             \
+    TL_OPTIONAL_WRAPPER(void, end, parameters)                                                    \
+    {                                                                                             \
+        __typeof__(&(end)) real = TL_OPTIONAL_REAL(end);                                          \
+        struct tl_release release = tl_release_begin(TL_CALLER, section, TL_OBJECT_OMP_CRITICAL); \
+        is_occupied(section, -1);                                                                 \
+        real arguments;                                                                           \
+        tl_release_end(TL_CALLER, &release);                                                      \
+    }
+
+CRITICAL_WRAPPERS(GOMP_critical_start, GOMP_critical_end, (void), (), &unnamed_section)
+CRITICAL_WRAPPERS(GOMP_critical_name_start, GOMP_critical_name_end, (void **name), (name), name)
+
+/* `kind` is lock or nest_lock. A test that succeeds returns other than 0. */
+#define LOCK_WRAPPERS(kind)                                                                 \
+    TL_OPTIONAL_WRAPPER(void, omp_init_##kind, (void *lock))                                \
+    {                                                                                       \
+        TL_OPTIONAL_REAL(omp_init_##kind)(lock);                                            \
+        tl_object_made(TL_CALLER, lock, TL_OBJECT_OMP_LOCK);                                \
+    }                                                                                       \
+    TL_OPTIONAL_WRAPPER(int, omp_test_##kind, (void *lock))                                 \
+    {                                                                                       \
+        int depth = TL_OPTIONAL_REAL(omp_test_##kind)(lock);                                \
+        tl_lock_finish(TL_LOCK_REQUEST(lock, TL_OBJECT_OMP_LOCK), NULL, depth ? 0 : EBUSY); \
+        return depth;                                                                       \
+    }                                                                                       \
+    TL_OPTIONAL_WRAPPER(void, omp_set_##kind, (void *lock))                                 \
+    {                                                                                       \
+        void (*set)(void *) = TL_OPTIONAL_REAL(omp_set_##kind);                             \
+        int (*test)(void *) = TL_OPTIONAL_REAL(omp_test_##kind);                            \
+        const struct tl_request *request = TL_LOCK_REQUEST(lock, TL_OBJECT_OMP_LOCK);       \
+        (void)TL_ACQUIRE(request, !test(lock), (set(lock), 0));                             \
+    }                                                                                       \
+    TL_OPTIONAL_WRAPPER(void, omp_unset_##kind, (void *lock))                               \
+    {                                                                                       \
+        void (*unset)(void *) = TL_OPTIONAL_REAL(omp_unset_##kind);                         \
+        struct tl_release release = tl_release_begin(TL_CALLER, lock, TL_OBJECT_OMP_LOCK);  \
+        unset(lock);                                                                        \
+        tl_release_end(TL_CALLER, &release);                                                \
+    }
+
+LOCK_WRAPPERS(lock)
+LOCK_WRAPPERS(nest_lock)
