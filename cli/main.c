@@ -15,6 +15,7 @@ static int help_main(int argc, char **argv);
 static const struct command commands[] = {
     {"record", "Run a program and record its threads", tl_record_main},
     {"report", "Print where the time went, as text, JSON or CSV", tl_report_main},
+    {"render", "Draw a recording as a PNG or SVG chart", tl_render_main},
     {"export", "Write a recording for Perfetto or flame graph tools", tl_export_main},
     {"doctor", "Say what this machine lets you record", tl_doctor_main},
     {"help", "Show a command's options and examples", help_main},

@@ -1,0 +1,83 @@
+/* The critical path, over the lanes that it passes through. */
+#include <threadlane/render/swimlanes.h>
+
+#include <math.h>
+#include <threadlane/analyzer/critical_path.h>
+
+/* An outline around less would hide what it encloses. */
+#define MIN_OUTLINE_PX 6
+
+/* The path's present stay on a lane, and the rule that marks the brief stays before it. */
+struct trail {
+    double left, right;
+    double rule_left, rule_right;
+};
+
+static void end_rule(struct tl_chart *chart, struct tl_box lane, struct trail *trail)
+{
+    if (trail->rule_right > trail->rule_left)
+        tl_chart_box(chart, TL_PART_CRITICAL_PATH,
+                     (struct tl_box){trail->rule_left, lane.y + lane.height,
+                                     trail->rule_right - trail->rule_left, 2},
+                     (struct tl_paint){.color = TL_COLOR_INK});
+    trail->rule_left = trail->rule_right;
+}
+
+/* Returns whether the stay was too brief for an outline. */
+static bool end_stay(const struct tl_timeline *timeline, struct tl_box lane, struct trail *trail)
+{
+    if (trail->right <= trail->left)
+        return false;
+    if (trail->right - trail->left >= MIN_OUTLINE_PX * timeline->column_px) {
+        lane.x = round(trail->left);
+        lane.width = round(trail->right) - lane.x;
+        tl_chart_outline(timeline->chart, TL_PART_CRITICAL_PATH, lane, TL_COLOR_INK);
+        return false;
+    }
+    if (floor(trail->left) >= trail->rule_right + 2 * timeline->column_px) {
+        end_rule(timeline->chart, lane, trail);
+        trail->rule_left = floor(trail->left);
+    }
+    trail->rule_right = ceil(trail->right);
+    return true;
+}
+
+void tl_draw_critical_path(const struct tl_swimlanes *swimlanes, struct tl_legend *legend)
+{
+    const struct tl_timeline *timeline = swimlanes->timeline;
+    const struct tl_placed_lane *lanes = (const struct tl_placed_lane *)swimlanes->placed->data;
+    guint shapes_before = timeline->chart->shapes->len;
+    bool any_brief = false;
+
+    if (swimlanes->placed->len < 2)
+        return;
+
+    const GArray *stretches = tl_critical_path_of(swimlanes->results)->stretches;
+    g_autofree struct trail *trails = g_new0(struct trail, swimlanes->placed->len);
+
+    for (guint i = 0; i < stretches->len; i++) {
+        const struct tl_path_stretch *stretch =
+            &g_array_index(stretches, struct tl_path_stretch, i);
+        const struct tl_placed_lane *lane = tl_swimlanes_find(swimlanes, stretch->thread);
+
+        if (!lane)
+            continue;
+
+        struct trail *trail = &trails[lane - lanes];
+        double left = tl_timeline_x(timeline, stretch->start_ns);
+
+        /* Between threads of one group the path stays on its lane. */
+        if (left > trail->right) {
+            any_brief |= end_stay(timeline, lane->box, trail);
+            trail->left = left;
+        }
+        trail->right = tl_timeline_x(timeline, stretch->end_ns);
+    }
+    for (guint i = 0; i < swimlanes->placed->len; i++) {
+        any_brief |= end_stay(timeline, lanes[i].box, &trails[i]);
+        end_rule(timeline->chart, lanes[i].box, &trails[i]);
+    }
+    if (timeline->chart->shapes->len > shapes_before)
+        tl_legend_add(legend, TL_SWATCH_OUTLINE, (struct tl_paint){.color = TL_COLOR_INK},
+                      "critical path", any_brief ? "underlined where brief" : NULL);
+}

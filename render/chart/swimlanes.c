@@ -1,0 +1,204 @@
+/* Lanes of thread states. */
+#include <threadlane/render/swimlanes.h>
+
+#include <threadlane/analyzer/threads.h>
+#include <threadlane/render/code.h>
+#include <threadlane/render/units.h>
+
+/* The layers of a lane are the states in their order, and then this. */
+#define FILTERED_LAYER TL_STATE_COUNT
+#define FILTERED_PAINT ((struct tl_paint){.color = TL_COLOR_RULE})
+#define MIN_GROUP_PX 44
+
+/* Running time always; then the largest of what holds threads up, before any idleness. */
+static void choose_figures(struct tl_swimlanes *swimlanes)
+{
+    const struct tl_threads *threads = tl_threads_of(swimlanes->results);
+    int64_t weights[TL_STATE_COUNT];
+    bool chosen[TL_STATE_COUNT] = {0};
+
+    for (int state = 0; state < TL_STATE_COUNT; state++) {
+        bool idle = state == TL_STATE_WAIT || state == TL_STATE_POLL || state == TL_STATE_SLEEP;
+        bool working = state == TL_STATE_RUNNING || state == TL_STATE_ACTIVE;
+
+        weights[state] = threads->state_ns[state];
+        if (weights[state] && (working || (!idle && weights[state] > threads->total_ns / 100)))
+            weights[state] = working ? INT64_MAX : weights[state] / 2 + INT64_MAX / 2;
+    }
+    for (int i = 0; i < swimlanes->timeline->figure_count && i < TL_LANE_FIGURES; i++) {
+        int best = 0;
+
+        for (int state = 1; state < TL_STATE_COUNT; state++)
+            best = weights[state] > weights[best] ? state : best;
+        chosen[best] |= weights[best] > 0;
+        weights[best] = 0;
+    }
+    for (int i = 0; i < TL_STATE_COUNT; i++)
+        if (chosen[tl_state_order[i]])
+            swimlanes->figures[swimlanes->figure_count++] = tl_state_order[i];
+}
+
+struct tl_swimlanes *tl_swimlanes_create(const struct tl_timeline *timeline,
+                                         struct tl_results *results)
+{
+    struct tl_swimlanes *swimlanes = g_new(struct tl_swimlanes, 1);
+
+    *swimlanes = (struct tl_swimlanes){
+        .timeline = timeline,
+        .results = results,
+        .placed = g_array_new(false, false, sizeof(struct tl_placed_lane)),
+        .lane_of = g_new0(uint32_t, results->model->threads->len),
+    };
+    choose_figures(swimlanes);
+    return swimlanes;
+}
+
+void tl_swimlanes_destroy(struct tl_swimlanes *swimlanes)
+{
+    if (!swimlanes)
+        return;
+    g_array_unref(swimlanes->placed);
+    g_free(swimlanes->lane_of);
+    g_free(swimlanes);
+}
+
+const struct tl_placed_lane *tl_swimlanes_find(const struct tl_swimlanes *swimlanes,
+                                               const struct tl_thread *thread)
+{
+    uint32_t place = swimlanes->lane_of[thread->index];
+
+    return place ? &g_array_index(swimlanes->placed, struct tl_placed_lane, place - 1) : NULL;
+}
+
+void tl_swimlanes_section(const struct tl_swimlanes *swimlanes, const char *title)
+{
+    const char *headings[TL_LANE_FIGURES + 1] = {0};
+
+    for (int i = 0; i < swimlanes->figure_count; i++)
+        headings[i] = tl_state_name(swimlanes->figures[i]);
+    tl_timeline_section(swimlanes->timeline, title, swimlanes->placed->len ? NULL : headings);
+}
+
+static void caption_segment(struct tl_row *row, uint32_t layer, const struct tl_thread *thread,
+                            const struct tl_segment *segment)
+{
+    g_autoptr(GString) what = g_string_new(NULL);
+    g_autofree char *caller = NULL, *waker = NULL;
+    const char *label = NULL;
+
+    g_string_printf(what, "%s %d: %s for %s", thread->name, thread->tid,
+                    tl_state_name(segment->state),
+                    tl_figure_duration(segment->end_ns - segment->start_ns).text);
+    if (segment->state == TL_STATE_RUNNING && segment->cpu >= 0)
+        g_string_append_printf(what, " on core %d", segment->cpu);
+    if (segment->wait != TL_NO_WAIT) {
+        struct tl_wait wait = tl_thread_wait(thread, segment->wait);
+
+        label = wait.object ? wait.object->name : wait.call;
+        if (!label && wait.kind != TL_WAIT_OTHER)
+            label = tl_wait_kind_name(wait.kind);
+        caller = wait.stack->caller ? tl_caller_describe(wait.stack) : NULL;
+        if (wait.waker)
+            waker = g_strdup_printf("woken by %s %d", wait.waker->name, wait.waker->tid);
+    }
+    tl_row_caption(row, layer, segment->start_ns, segment->end_ns,
+                   segment->state == TL_STATE_READY ? NULL : label,
+                   (const char *[]){what->str, label ? label : "", caller ? caller : "",
+                                    waker ? waker : "", NULL});
+}
+
+static bool is_filtered(const struct tl_selection *selection, const struct tl_thread *thread,
+                        const struct tl_segment *segment)
+{
+    if ((!selection->has_object && !selection->has_stack) || segment->wait == TL_NO_WAIT ||
+        segment->state == TL_STATE_READY)
+        return false;
+
+    struct tl_wait wait = tl_thread_wait(thread, segment->wait);
+
+    return !tl_selection_admits(selection, wait.object, wait.stack);
+}
+
+static void add_thread(struct tl_row *row, const struct tl_selection *selection,
+                       const struct tl_thread *thread, bool alone)
+{
+    struct tl_segment_cursor cursor = tl_segments_in(thread, selection->from_ns, selection->to_ns);
+    struct tl_segment segment;
+    uint32_t layers[TL_STATE_COUNT];
+
+    for (uint32_t i = 0; i < TL_STATE_COUNT; i++)
+        layers[tl_state_order[i]] = i;
+    while (tl_segment_next(&cursor, &segment)) {
+        uint32_t layer =
+            is_filtered(selection, thread, &segment) ? FILTERED_LAYER : layers[segment.state];
+
+        if (tl_row_add(row, layer, segment.start_ns, segment.end_ns) && alone)
+            caption_segment(row, layer, thread, &segment);
+    }
+}
+
+static void label_lane(const struct tl_swimlanes *swimlanes, const struct tl_lane *lane,
+                       struct tl_box box)
+{
+    const struct tl_timeline *timeline = swimlanes->timeline;
+    struct tl_figure shares[TL_LANE_FIGURES];
+    const char *figures[TL_LANE_FIGURES + 1] = {0};
+
+    for (int i = 0; i < swimlanes->figure_count; i++) {
+        int64_t time_ns = lane->state_ns[swimlanes->figures[i]];
+
+        shares[i] = tl_figure_percent((double)time_ns / (double)MAX(lane->total_ns, 1));
+        figures[i] = time_ns ? shares[i].text : "–";
+    }
+    tl_timeline_figures(timeline, box, TL_FONT(12, TL_COLOR_INK), figures);
+    tl_timeline_label(timeline, box, lane->name, lane->detail);
+}
+
+void tl_swimlanes_add(struct tl_swimlanes *swimlanes, const struct tl_lane *lane)
+{
+    const struct tl_timeline *timeline = swimlanes->timeline;
+    struct tl_paint paints[TL_STATE_COUNT + 1] = {[FILTERED_LAYER] = FILTERED_PAINT};
+    bool alone = lane->threads->len == 1;
+    int height = alone ? timeline->row_height : MAX(timeline->row_height * 5 / 2, MIN_GROUP_PX);
+
+    for (int i = 0; i < TL_STATE_COUNT; i++)
+        paints[i] = tl_state_paint(tl_state_order[i]);
+
+    struct tl_row row = tl_row_begin(timeline, height, paints, G_N_ELEMENTS(paints));
+    struct tl_placed_lane placed = {lane, row.box};
+
+    g_array_append_val(swimlanes->placed, placed);
+    for (guint i = 0; i < lane->threads->len; i++) {
+        const struct tl_thread *thread = lane->threads->pdata[i];
+
+        swimlanes->lane_of[thread->index] = swimlanes->placed->len;
+        add_thread(&row, swimlanes->results->selection, thread, alone);
+    }
+    for (int i = 0; i < TL_STATE_COUNT; i++)
+        swimlanes->state_ns[tl_state_order[i]] += row.layer_ns[i];
+    swimlanes->filtered_ns += row.layer_ns[FILTERED_LAYER];
+
+    label_lane(swimlanes, lane, row.box);
+    if (alone)
+        tl_row_end(&row, TL_ROW_FILLED);
+    else
+        tl_row_end_level(&row);
+}
+
+struct tl_legend tl_swimlanes_legend(const struct tl_swimlanes *swimlanes, const char *title)
+{
+    struct tl_legend legend =
+        tl_legend_begin(swimlanes->timeline->chart, swimlanes->timeline->left, title);
+    int64_t total_ns = swimlanes->filtered_ns;
+
+    for (int state = 0; state < TL_STATE_COUNT; state++)
+        total_ns += swimlanes->state_ns[state];
+    for (int i = 0; i < TL_STATE_COUNT; i++) {
+        enum tl_state state = tl_state_order[i];
+
+        tl_legend_add_time(&legend, tl_state_paint(state), tl_state_name(state),
+                           swimlanes->state_ns[state], total_ns);
+    }
+    tl_legend_add_time(&legend, FILTERED_PAINT, "other waits", swimlanes->filtered_ns, total_ns);
+    return legend;
+}

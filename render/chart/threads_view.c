@@ -1,0 +1,89 @@
+/* The swimlane chart: each thread's states over time, under the cores in use. */
+#include "views.h"
+
+#include <threadlane/analyzer/findings.h>
+
+#define STRIP_PX 48
+#define LANES_PER_SCREEN 20
+
+static void (*const under_each_lane[])(const struct tl_swimlanes *, const struct tl_lane *) = {
+    tl_draw_transfers,
+};
+
+/* The state whose colour marks the finding on the lanes. */
+static const enum tl_state finding_states[TL_FINDING_KIND_COUNT] = {
+    [TL_FINDING_DEADLOCK] = TL_STATE_LOCK,
+    [TL_FINDING_CONTENTION] = TL_STATE_LOCK,
+    [TL_FINDING_SERIALIZATION] = TL_STATE_BLOCKED,
+    [TL_FINDING_CONVOY] = TL_STATE_LOCK,
+    [TL_FINDING_IMBALANCE] = TL_STATE_BLOCKED,
+    [TL_FINDING_OVERSUBSCRIPTION] = TL_STATE_PREEMPTED,
+    [TL_FINDING_SERIAL_IO] = TL_STATE_IO,
+    [TL_FINDING_BLOCKING_UNDER_LOCK] = TL_STATE_LOCK,
+    [TL_FINDING_MIGRATION] = TL_STATE_BLOCKED,
+};
+
+static void conclude(struct tl_chart *chart, struct tl_results *results)
+{
+    const struct tl_findings *findings = tl_findings_of(results);
+
+    if (!findings->rows->len) {
+        tl_chart_finding(chart, TL_COLOR_NEUTRAL, findings->verdict, NULL);
+        return;
+    }
+
+    const struct tl_finding *worst = &g_array_index(findings->rows, struct tl_finding, 0);
+
+    tl_chart_finding(chart, tl_state_paint(finding_states[worst->kind]).color, worst->message,
+                     worst->advice);
+}
+
+static void draw_lanes(struct tl_swimlanes *swimlanes, const GPtrArray *lanes)
+{
+    const char *section = NULL;
+
+    for (guint i = 0; i < lanes->len; i++) {
+        const struct tl_lane *lane = lanes->pdata[i];
+
+        if (g_strcmp0(section, lane->section) != 0)
+            tl_swimlanes_section(swimlanes, section = lane->section);
+        tl_swimlanes_add(swimlanes, lane);
+        for (size_t k = 0; k < G_N_ELEMENTS(under_each_lane); k++)
+            under_each_lane[k](swimlanes, lane);
+    }
+}
+
+static void draw(struct tl_chart *chart, struct tl_results *results,
+                 const struct tl_chart_options *options)
+{
+    g_autoptr(GPtrArray) lanes = tl_lanes_create(results, options->max_lanes);
+    struct tl_timeline_plan plan = {results->selection->from_ns, results->selection->to_ns,
+                                    .rows = lanes->len, .figure_count = TL_LANE_FIGURES};
+
+    for (guint i = 0; i < lanes->len; i++) {
+        const struct tl_lane *lane = lanes->pdata[i];
+        double label_px = tl_chart_label_px(chart, lane->name, lane->detail);
+
+        plan.label_px = MAX(plan.label_px, label_px);
+    }
+
+    struct tl_timeline timeline = tl_timeline_begin(chart, &plan);
+    g_autoptr(tl_swimlanes) swimlanes = tl_swimlanes_create(&timeline, results);
+
+    if (lanes->len > LANES_PER_SCREEN)
+        tl_timeline_top_axis(&timeline);
+    tl_draw_cores_in_use(&timeline, results, STRIP_PX);
+    tl_draw_losses(&timeline, results->model);
+    draw_lanes(swimlanes, lanes);
+    tl_timeline_end(&timeline);
+
+    struct tl_legend legend = tl_swimlanes_legend(swimlanes, "Thread time");
+
+    if (!options->plain) {
+        tl_draw_critical_path(swimlanes, &legend);
+        tl_draw_wakes(swimlanes, &legend);
+    }
+}
+
+const struct tl_chart_view tl_threads_chart = {"threads", "Thread timeline", .conclude = conclude,
+                                               .draw = draw};
