@@ -21,6 +21,23 @@ static const struct tl_usage usage = {
     .options_first = true,
 };
 
+static void store_symbols(const char *path, const struct tl_record_settings *settings)
+{
+    struct tl_progress progress = tl_progress_begin("Resolving symbols");
+    struct tl_read_options options = {
+        .symbol_paths = (const char *const *)settings->symbol_paths,
+        .progress = tl_progress_update,
+        .progress_context = &progress,
+    };
+    g_autoptr(GError) error = NULL;
+    g_autoptr(tl_recording) recording = tl_recording_open(path, &options, &error);
+    bool stored = recording && tl_recording_store_symbols(recording, &error);
+
+    tl_progress_end(&progress);
+    if (!stored)
+        tl_cli_warn("symbols are not stored, so keep the binaries: %s", error->message);
+}
+
 static void print_summary(const struct tl_record_result *result)
 {
     g_autofree char *quoted = g_shell_quote(result->path);
@@ -55,6 +72,7 @@ int tl_record_main(int argc, char **argv)
     /* The program's status must come through, whatever becomes of what is still to be written. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    store_symbols(result->path, &settings);
     print_summary(result);
     return result->timed_out ? TL_EXIT_OK : result->exit_status;
 }
