@@ -15,6 +15,11 @@ static inline bool tl_state_queues(enum tl_state state)
     return state == TL_STATE_PREEMPTED || state == TL_STATE_READY;
 }
 
+static inline bool tl_state_is_runnable(enum tl_state state)
+{
+    return tl_state_computes(state) || tl_state_queues(state);
+}
+
 /* Off its core until something happens. */
 static inline bool tl_state_blocks(enum tl_state state)
 {

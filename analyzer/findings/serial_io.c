@@ -115,14 +115,14 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
     }
 
     bool server = serves(diagnosis, files);
-    int64_t work_ns = path->state_ns[TL_STATE_RUNNING];
+    int64_t work_ns = tl_states_ns(path->state_ns, tl_state_is_runnable);
     int64_t exposed_ns = io->busy_ns - io->overlapped_ns;
 
     for (guint i = 0; i < path->files->len; i++) {
         const struct tl_path_object *file = &g_array_index(path->files, struct tl_path_object, i);
         enum tl_object_kind kind = file->family->kind;
 
-        work_ns -= file->state_ns[TL_STATE_RUNNING];
+        work_ns -= tl_states_ns(file->state_ns, tl_state_is_runnable);
         if (kind != TL_OBJECT_SOCKET || !server)
             add_file(kind == TL_OBJECT_FILE ? &disks : &streams, file,
                      g_hash_table_lookup(files, file->family));

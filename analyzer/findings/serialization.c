@@ -69,12 +69,11 @@ static bool watches(const struct tl_wait *wait, void *context)
 static void count(const struct tl_step *step, int sign, void *context)
 {
     struct circle *circle = context;
-    bool computes = tl_state_computes(step->state);
 
-    if (step->wait || !(computes || tl_state_queues(step->state)))
+    if (step->wait || !tl_state_is_runnable(step->state))
         return;
     circle->working += sign;
-    if (computes && sign > 0)
+    if (sign > 0)
         circle->work_ns[step->thread->index] += step->to_ns - step->from_ns;
 }
 

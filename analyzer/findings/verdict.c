@@ -34,7 +34,7 @@ static const char *name_limit(const struct tl_diagnosis *diagnosis,
 {
     const int64_t *state_ns = diagnosis->path->state_ns;
     int64_t length_ns = diagnosis->path->length_ns;
-    int64_t busy_ns = state_ns[TL_STATE_RUNNING] + tl_states_ns(state_ns, tl_state_queues);
+    int64_t busy_ns = tl_states_ns(state_ns, tl_state_is_runnable);
     double wanted = cores_wanted(utilization);
 
     if (total_cost_ns(diagnosis) >= (1 - SATURATED_SHARE) * diagnosis->range_ns)
