@@ -23,8 +23,7 @@ char *tl_frame_describe_fully(const struct tl_frame *frame)
 {
     if (frame->named)
         return describe_in_file(frame, frame->file);
-    return g_strdup_printf("%s (at +0x%" PRIx64 ", build id %s)", frame->function, frame->offset,
-                           frame->build_id ? frame->build_id : "unknown");
+    return g_strdup_printf("%s (at +0x%" PRIx64 ")", frame->function, frame->offset);
 }
 
 /* Every thread starts in the C library, so its names say nothing about who called. */
@@ -43,6 +42,9 @@ char *tl_caller_describe(const struct tl_stack *stack)
 {
     if (!stack || !stack->caller)
         return g_strdup("(no stack)");
+
+    if (stack->caller->named && !stack->caller->file)
+        return g_strdup(stack->caller->function);
 
     const struct tl_frame *named = stack->caller->named ? NULL : nearest_named_caller(stack);
 

@@ -11,7 +11,7 @@
 #define SLIGHT_SHARE 0.005
 #define MAX_TREE_INDENT 24
 /* Names give up room down to the first width before a column is dropped, and then the second. */
-#define AMPLE_TEXT_WIDTH 36
+#define AMPLE_TEXT_WIDTH 30
 #define MIN_TEXT_WIDTH 12
 
 size_t tl_grid_detail(size_t top)
@@ -73,14 +73,16 @@ static void measure_row(struct tl_grid *grid, const struct tl_grid_row *row)
 {
     for (size_t i = 0; row->cells && i < grid->fields->len; i++) {
         struct tl_grid_column *column = &grid->columns[i];
+        enum tl_column_type type = column->field->column->type;
+        struct tl_cell cell = tl_field_cell(column->field, row->cells);
 
+        if (type == TL_STACK && cell.present)
+            tl_page_note_stack(grid->page, cell.stack);
         if (!column->shown)
             continue;
 
         g_autofree char *text = tl_grid_cell_text(grid, row, i);
         unsigned width = tl_text_width(text);
-        enum tl_column_type type = column->field->column->type;
-        struct tl_cell cell = tl_field_cell(column->field, row->cells);
 
         column->width = MAX(column->width, width);
         column->blank &= tl_cell_is_blank(type, cell);
@@ -175,17 +177,33 @@ static struct tl_grid_column *least_needed(struct tl_grid *grid)
     return least && least->total_ns < SLIGHT_SHARE * total_ns ? least : optional;
 }
 
+static void drop_columns(struct tl_grid *grid, unsigned room)
+{
+    for (struct tl_grid_column *column;
+         total_width(grid, AMPLE_TEXT_WIDTH) > room && (column = least_needed(grid));) {
+        column->shown = false;
+        column->dropped = true;
+    }
+    /* A wide column's going may have left room for narrow ones that went before it. */
+    for (size_t i = 0; i < grid->fields->len; i++) {
+        struct tl_grid_column *column = &grid->columns[i];
+
+        if (column->dropped && column->field->flags & TL_OPTIONAL) {
+            column->shown = true;
+            column->shown = total_width(grid, AMPLE_TEXT_WIDTH) <= room;
+            column->dropped = !column->shown;
+        }
+        grid->page->too_narrow |= column->dropped;
+    }
+}
+
 static void fit(struct tl_grid *grid)
 {
     unsigned room = tl_page_room(grid->page);
     unsigned text_limit = grid->page->wide_tables ? UINT_MAX : room;
 
     if (!grid->page->wide_tables) {
-        for (struct tl_grid_column *column;
-             total_width(grid, AMPLE_TEXT_WIDTH) > room && (column = least_needed(grid));) {
-            column->shown = false;
-            column->dropped = grid->page->too_narrow = true;
-        }
+        drop_columns(grid, room);
         while (text_limit > MIN_TEXT_WIDTH && total_width(grid, text_limit) > room)
             text_limit--;
     }

@@ -42,20 +42,32 @@ static void write_header(const struct tl_grid *grid)
         tl_page_line(grid->page, TL_STYLE_DIM, lower->str);
 }
 
+/* The frames above these are the same in every thread. */
+static uint32_t depth_below_start(const struct tl_stack *stack)
+{
+    for (uint32_t i = stack->caller_depth + 1; i < stack->depth; i++)
+        if (g_str_equal(stack->frames[i]->function, "start_thread") ||
+            g_str_has_prefix(stack->frames[i]->function, "__libc_start_"))
+            return i;
+    return stack->depth;
+}
+
 /* Unless everything is asked for, a stack starts at its caller, and ends after a few frames. */
 static void write_stack(const struct tl_grid *grid, const struct tl_stack *stack)
 {
     uint32_t first = grid->top == SIZE_MAX ? 0 : stack->caller_depth;
-    size_t count = MIN(stack->depth - first, MAX(6, tl_grid_detail(grid->top)));
+    uint32_t depth = grid->top == SIZE_MAX ? stack->depth : depth_below_start(stack);
+    size_t count = MIN(depth - first, MAX(6, tl_grid_detail(grid->top)));
 
     for (size_t i = first; i < first + count; i++) {
         g_autofree char *frame = tl_frame_describe_fully(stack->frames[i]);
         g_autofree char *printable = tl_text_printable(frame);
-        bool cut = i + 1 == first + count && i + 1 < stack->depth;
+        bool cut = i + 1 == first + count && i + 1 < depth;
         g_autofree char *line =
             g_strconcat(i == first ? "at " : "<  ", printable, cut ? " < …" : "", NULL);
 
         tl_page_line(grid->page, TL_STYLE_DIM, line);
+        grid->page->cut_short |= cut;
     }
 }
 

@@ -15,5 +15,8 @@ void tl_page_line(struct tl_page *page, enum tl_style style, const char *text);
 /* The columns that a line has after the indent. */
 unsigned tl_page_room(const struct tl_page *page);
 
+/* Remembers the modules whose code the stack shows without names, for the footnotes. */
+void tl_page_note_stack(struct tl_page *page, const struct tl_stack *stack);
+
 /* Printable text that markdown shows as it is. */
 char *tl_markdown_escape(const char *text);

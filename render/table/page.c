@@ -128,3 +128,30 @@ void tl_page_item(struct tl_page *page, const char *label, const char *format, .
     else
         write_wrapped(page, TL_STYLE_PLAIN, label, page->hang, text);
 }
+
+void tl_page_note_stack(struct tl_page *page, const struct tl_stack *stack)
+{
+    for (uint32_t i = 0; i < stack->depth; i++) {
+        const struct tl_frame *frame = stack->frames[i];
+
+        for (size_t j = 0; !frame->named && frame->build_id && j < TL_PAGE_MAX_MODULES; j++) {
+            if (!page->stripped[j])
+                page->stripped[j] = frame;
+            if (g_str_equal(page->stripped[j]->build_id, frame->build_id))
+                break;
+        }
+    }
+}
+
+void tl_page_footnotes(struct tl_page *page)
+{
+    if (page->stripped[0] || page->cut_short || page->too_narrow)
+        tl_page_gap(page);
+    for (size_t i = 0; i < TL_PAGE_MAX_MODULES && page->stripped[i]; i++)
+        tl_page_text(page, "The build id of %s is %s.", page->stripped[i]->module,
+                     page->stripped[i]->build_id);
+    if (page->cut_short)
+        tl_page_text(page, "--top N or --top all shows more rows, and whole stacks.");
+    if (page->too_narrow)
+        tl_page_text(page, "Some columns did not fit; a wider terminal or '| less -S' shows them.");
+}

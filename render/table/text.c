@@ -65,7 +65,7 @@ unsigned tl_text_width(const char *text)
     return width;
 }
 
-char *tl_text_shorten(const char *text, unsigned width)
+static char *cut_middle(const char *text, unsigned width)
 {
     unsigned rest = tl_text_width(text);
 
@@ -83,6 +83,33 @@ char *tl_text_shorten(const char *text, unsigned width)
     for (; *tail && (used + rest > room || !character_width(tail)); tail = g_utf8_next_char(tail))
         rest -= character_width(tail);
     return g_strdup_printf("%.*s…%s", (int)(head_end - text), text, tail);
+}
+
+/* What follows a name's outermost scope, or NULL. Scopes within brackets are not the name's own. */
+static const char *after_scope(const char *name)
+{
+    int depth = 0;
+
+    for (const char *at = name; *at && (depth > 0 || *at != ' '); at++) {
+        depth += (strchr("<({", *at) != NULL) - (strchr(">)}", *at) != NULL);
+        if (depth == 0 && at[0] == ':' && at[1] == ':')
+            return at + 2;
+    }
+    return NULL;
+}
+
+char *tl_text_shorten(const char *text, unsigned width)
+{
+    const char *rest = text;
+
+    if (tl_text_width(text) <= width)
+        return g_strdup(text);
+    while (tl_text_width(rest) >= width && after_scope(rest))
+        rest = after_scope(rest);
+
+    g_autofree char *unscoped = g_strconcat(rest == text ? "" : "…", rest, NULL);
+
+    return cut_middle(unscoped, width);
 }
 
 GStrv tl_text_wrap(const char *text, unsigned width)

@@ -185,25 +185,20 @@ static void write_views(struct tl_page *page, struct tl_results *results, const 
         tl_page_heading(page, "%s", section->view->title);
         (section->view->record ? tl_page_record : tl_page_list)(page, section->table, top);
     }
-    if (page->cut_short || page->too_narrow)
-        tl_page_gap(page);
-    if (page->cut_short)
-        tl_page_text(page, "--top N or --top all shows more rows, and whole stacks.");
-    if (page->too_narrow)
-        tl_page_text(page, "Some columns did not fit; a wider terminal or '| less -S' shows them.");
+    tl_page_footnotes(page);
 }
 
 static void write_summary(struct tl_page *page, struct tl_results *results)
 {
     g_autofree const char **names = tl_view_names();
-    g_autofree char *list = g_strjoinv(", ", (char **)names);
+    g_autofree char *list = g_strjoinv("|", (char **)names);
 
     page->wide_tables = false;
     for (const struct tl_view *const *view = tl_views; *view; view++)
         if ((*view)->summarize)
             (*view)->summarize(page, results);
     tl_page_gap(page);
-    tl_page_text(page, "More with --view: %s.", list);
+    tl_page_text(page, "More: --view %s", list);
 }
 
 bool tl_report_write(struct tl_page *page, struct tl_results *results,

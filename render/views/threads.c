@@ -4,11 +4,12 @@
 #include <threadlane/analyzer/threads.h>
 
 static const struct tl_column columns[] = {
-    {"id", "ID", TL_ID},
+    {"id", "ID", TL_ID, TL_DATA_ONLY},
     {"pid", "PID", TL_ID, TL_DATA_ONLY},
     {"tid", "TID", TL_ID},
-    {"name", "Name", TL_TEXT},
-    {"role", "Role", TL_TEXT, TL_OPTIONAL, TL_NAMES_ROW},
+    {"label", "Thread", TL_TEXT, TL_PEOPLE_ONLY},
+    {"name", "Name", TL_TEXT, TL_DATA_ONLY},
+    {"role", "Role", TL_TEXT, TL_DATA_ONLY, TL_NAMES_ROW},
     {"start_ns", "Start", TL_INSTANT, TL_DATA_ONLY},
     {"end_ns", "End", TL_INSTANT, TL_DATA_ONLY},
     {"life_ns", "Life", TL_DURATION, .compare = TL_NO_DIRECTION},
@@ -37,6 +38,17 @@ static int compare_held_up(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
+/* A thread that was never named bears its program's name, which seldom tells it from the others. */
+static struct tl_cell label_cell(struct tl_table *table, const struct tl_model *model,
+                                 const struct tl_thread *thread)
+{
+    bool unnamed = g_str_equal(thread->name, thread->process->name);
+
+    if (g_str_equal(thread->name, thread->role) || (unnamed && model->processes->len == 1))
+        return tl_text(thread->role);
+    return tl_table_printf(table, "%s (%s)", thread->name, thread->role);
+}
+
 static struct tl_table *build(struct tl_results *results)
 {
     g_autoptr(GArray) rows = g_array_copy(tl_threads_of(results)->rows);
@@ -48,9 +60,9 @@ static struct tl_table *build(struct tl_results *results)
         const struct tl_thread *thread = times->thread;
 
         TL_TABLE_ADD(table, tl_integer(thread->index), tl_integer(thread->process->pid),
-                     tl_integer(thread->tid), tl_text(thread->name), tl_text(thread->role),
-                     tl_integer(times->start_ns), tl_integer(times->end_ns),
-                     tl_integer(times->end_ns - times->start_ns),
+                     tl_integer(thread->tid), label_cell(table, results->model, thread),
+                     tl_text(thread->name), tl_text(thread->role), tl_integer(times->start_ns),
+                     tl_integer(times->end_ns), tl_integer(times->end_ns - times->start_ns),
                      tl_states_cell(results->model->run, times->state_ns),
                      tl_integer(times->context_switches), tl_integer(times->migrations),
                      results->selection->timed ? tl_absent() : tl_integer(thread->cpu_ns),

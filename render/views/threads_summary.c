@@ -6,7 +6,7 @@
 #include <threadlane/render/units.h>
 
 #define MAX_ROWS 5
-/* A state gets a column if it took this share of some row's time. */
+/* A role gets a row from this share of the range, and a state a column from this share of a row. */
 #define NOTABLE_SHARE 0.01
 
 #define SHARE_COLUMN(key, title) {key, title, TL_SHARE, TL_SPARSE},
@@ -14,7 +14,7 @@
 static const struct tl_column columns[] = {
     {"role", "Role", TL_TEXT},
     {"threads", "Threads", TL_COUNT},
-    {"life_ns", "Time", TL_DURATION, TL_OPTIONAL},
+    {"life_ns", "Time", TL_DURATION},
     TL_EACH_STATE(SHARE_COLUMN){0},
 };
 
@@ -51,20 +51,20 @@ static int compare_busy(const void *left, const void *right)
 static GArray *sum_by_role(const struct tl_threads *threads)
 {
     GArray *roles = g_array_new(false, false, sizeof(struct role));
-    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal); /* from 1 */
 
     for (size_t i = 0; i < threads->rows->len; i++) {
         const struct tl_thread_times *times =
             &g_array_index(threads->rows, struct tl_thread_times, i);
         struct role one = {times->thread->role, 1, times->end_ns - times->start_ns};
-        size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, one.name));
+        size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, one.name));
 
         memcpy(one.state_ns, times->state_ns, sizeof one.state_ns);
         if (place) {
             merge(&g_array_index(roles, struct role, place - 1), &one);
         } else {
             g_array_append_val(roles, one);
-            g_hash_table_insert(counts, (void *)one.name, GSIZE_TO_POINTER(roles->len));
+            g_hash_table_insert(places, (void *)one.name, GSIZE_TO_POINTER(roles->len));
         }
     }
     g_array_sort(roles, compare_busy);
@@ -88,11 +88,38 @@ static void write_heading(struct tl_page *page, struct tl_results *results)
     int64_t range_ns = results->selection->to_ns - results->selection->from_ns;
     int64_t running_ns = tl_threads_of(results)->state_ns[TL_STATE_RUNNING];
 
-    if (run->scheduler == TL_SCHEDULER_NONE || range_ns <= 0)
+    if (run->scheduler == TL_SCHEDULER_NONE)
+        tl_page_heading(
+            page, "Thread time: without scheduler data, active means outside any recorded wait");
+    else if (range_ns <= 0)
         tl_page_heading(page, "Thread time");
     else
         tl_page_heading(page, "Thread time: %.2f of %.4g cores busy on average",
                         (double)running_ns / (double)range_ns, tl_run_capacity(run));
+}
+
+/* Sums the roles that are slight or find no room into the last row. `table` keeps its name. */
+static void fold_minor_roles(GArray *roles, int64_t range_ns, struct tl_table *table)
+{
+    struct role rest = {0};
+    unsigned kept = 0, folded = 0;
+
+    for (size_t i = 0; i < roles->len; i++) {
+        struct role role = g_array_index(roles, struct role, i);
+
+        if (kept < MAX_ROWS - 1 && (double)role.life_ns >= NOTABLE_SHARE * (double)range_ns) {
+            g_array_index(roles, struct role, kept++) = role;
+        } else {
+            merge(&rest, &role);
+            rest.name = role.name;
+            folded++;
+        }
+    }
+    g_array_set_size(roles, kept);
+    if (folded > 1)
+        rest.name = tl_table_printf(table, "(%u%s roles)", folded, kept ? " other" : "").text;
+    if (folded > 0)
+        g_array_append_val(roles, rest);
 }
 
 void tl_summarize_threads(struct tl_page *page, struct tl_results *results)
@@ -100,14 +127,7 @@ void tl_summarize_threads(struct tl_page *page, struct tl_results *results)
     g_autoptr(GArray) roles = sum_by_role(tl_threads_of(results));
     g_autoptr(tl_table) table = tl_table_create(columns);
 
-    if (roles->len > MAX_ROWS) {
-        struct role *rest = &g_array_index(roles, struct role, MAX_ROWS - 1);
-
-        rest->name = tl_table_printf(table, "(%u other roles)", roles->len - MAX_ROWS + 1).text;
-        for (size_t i = MAX_ROWS; i < roles->len; i++)
-            merge(rest, &g_array_index(roles, struct role, i));
-        g_array_set_size(roles, MAX_ROWS);
-    }
+    fold_minor_roles(roles, results->selection->to_ns - results->selection->from_ns, table);
     for (size_t i = 0; i < roles->len; i++) {
         const struct role *role = &g_array_index(roles, struct role, i);
         struct tl_cell cells[FIRST_STATE_COLUMN + TL_STATE_COUNT] = {

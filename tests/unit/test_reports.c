@@ -214,7 +214,16 @@ TEST(stripped_code_has_an_offset_a_build_id_and_a_named_caller)
     g_autofree char *frame = tl_frame_describe_fully(&stripped);
 
     assert_string_equal(caller, "libz.so+0x4f0 < deflate");
-    assert_string_equal(frame, "libz.so+0x4f0 (at +0x51c, build id ab12)");
+    assert_string_equal(frame, "libz.so+0x4f0 (at +0x51c)");
+
+    g_autoptr(tl_table) table =
+        tl_table_create((const struct tl_column[]){{"stack", "", TL_STACK}, {0}});
+    struct tl_page page = {.out = capture_begin(), .width = 100};
+
+    TL_TABLE_ADD(table, tl_frames(&stack));
+    tl_page_list(&page, table, 1);
+    tl_page_footnotes(&page);
+    assert_contains(capture_end(), "deflate (libz.so)\n\nThe build id of libz.so is ab12.\n");
 }
 
 int main(void)

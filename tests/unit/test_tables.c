@@ -116,10 +116,14 @@ TEST(one_definition_gives_every_format)
 TEST(a_narrow_page_moves_optional_columns_and_shortens_names)
 {
     g_autoptr(tl_table) table = files();
-    g_autoptr(tl_table) long_name = names(ARGV("rocksdb::LRUCacheShard::Lookup"));
+    g_autoptr(tl_table) long_name =
+        names(ARGV("rocksdb::LRUCacheShard::Lookup", "/var/lib/database/tables/000012.sst",
+                   "rocksdb::Table::Read<rocksdb::Block>"));
 
     assert_contains(as_text(table, 24), "data    25%  1.25 ms\n\ndata\nSize: 1.50 KiB\n");
-    assert_contains(as_text(long_name, 20), "\nrocksdb:…::Lookup  0\n");
+    assert_contains(as_text(long_name, 26), "\n…LRUCacheShard::Lookup ");
+    assert_contains(as_text(long_name, 26), "\n/var/lib/da…/000012.sst  1\n");
+    assert_contains(as_text(long_name, 26), "\n…Read<rocksdb::Block> ");
     assert_contains(as_page(long_name, (struct tl_page){.width = 20, .wide_tables = true}, 1),
                     "rocksdb::LRUCacheShard::Lookup");
 }

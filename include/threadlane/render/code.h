@@ -6,7 +6,7 @@
 /* "pay (bank.c:12)", "deflate (libz.so.1)", or "libz.so.1+0x4f0" for a stripped function. */
 char *tl_frame_describe(const struct tl_frame *frame);
 
-/* As above with the file's path; for a stripped function, the instruction and the build id too. */
+/* As above with the file's path; for a stripped function, its instruction too. */
 char *tl_frame_describe_fully(const struct tl_frame *frame);
 
 /* A stack's caller. A stripped one gets its nearest named caller: "libz.so.1+0x4f0 < deflate". */

@@ -8,6 +8,8 @@
 
 #include <threadlane/render/table.h>
 
+#define TL_PAGE_MAX_MODULES 32
+
 enum tl_markup {
     TL_MARKUP_TEXT,
     TL_MARKUP_MARKDOWN,
@@ -21,11 +23,12 @@ struct tl_page {
     bool styled;      /* bold and dim text, for a terminal */
     unsigned indent;  /* of what is written next */
     /* The page keeps the rest. */
-    unsigned lines;  /* written so far */
-    bool parted;     /* the last one was empty */
-    bool cut_short;  /* rows were left out */
-    bool too_narrow; /* columns were left out */
-    unsigned hang;   /* of the last item */
+    unsigned lines;                                       /* written so far */
+    bool parted;                                          /* the last one was empty */
+    bool cut_short;                                       /* rows were left out */
+    bool too_narrow;                                      /* columns were left out */
+    unsigned hang;                                        /* of the last item */
+    const struct tl_frame *stripped[TL_PAGE_MAX_MODULES]; /* one for each module shown so */
 };
 
 /* Parts what follows from what came before, by an empty line. */
@@ -46,3 +49,6 @@ void tl_page_item(struct tl_page *page, const char *label, const char *format, .
 void tl_page_list(struct tl_page *page, struct tl_table *list, size_t top);
 /* A record's figures, one a line, and then its lists. */
 void tl_page_record(struct tl_page *page, struct tl_table *record, size_t top);
+
+/* Ends a page of tables: the build ids of its stripped code, and how to see what was left out. */
+void tl_page_footnotes(struct tl_page *page);
