@@ -47,13 +47,11 @@ static void print_summary(const struct tl_record_result *result)
         tl_cli_warn("%s", result->warning);
     for (char **sentence = result->missing; *sentence; sentence++)
         tl_cli_warn("%s", *sentence);
-    tl_cli_warn("recorded %s of %s %s in %s %s (scheduler: %s)%s",
-                tl_figure_duration(result->duration_ns).text, tl_figure_count(result->threads).text,
-                result->threads == 1 ? "thread" : "threads",
-                tl_figure_count(result->processes).text,
-                result->processes == 1 ? "process" : "processes",
-                tl_scheduler_source_names[result->scheduler],
-                result->timed_out ? ", until the duration ran out" : "");
+    tl_cli_warn(
+        "recorded %s of %s %s (scheduler: %s)%s", tl_figure_duration(result->duration_ns).text,
+        tl_figure_count(result->processes).text, result->processes == 1 ? "process" : "processes",
+        tl_scheduler_source_names[result->scheduler],
+        result->timed_out ? ", until the duration ran out" : "");
     tl_cli_warn("next: threadlane report %s", plain ? result->path : quoted);
 }
 

@@ -155,7 +155,7 @@ static struct tl_record_result *conclude(struct recorder *recorder)
         .exit_status = recorder->supervisor.exit_status,
         .timed_out = recorder->supervisor.timed_out,
         .duration_ns = capture->end_ns - capture->start_ns,
-        .threads = capture->roster->threads_begun,
+
         .processes = capture->roster->processes_begun,
         .buffer_bytes = capture->buffer_bytes,
         .scheduler_buffer_bytes = capture->scheduler_buffer_bytes,

@@ -48,7 +48,7 @@ typedef struct tl_record_result {
     int exit_status; /* as a shell gives it */
     bool timed_out;  /* the duration ran out, and the recorder ended the program */
     int64_t duration_ns;
-    unsigned threads, processes;
+    unsigned processes;
     uint64_t buffer_bytes, scheduler_buffer_bytes; /* as obtained, or 0 */
     GStrv missing; /* a sentence for each thing that the recording lacks */
     char *warning; /* or NULL */

@@ -44,7 +44,7 @@ struct tl_task *tl_roster_begin(struct tl_roster *roster, struct tl_place place,
     task->tid = tid;
     task->pid = pid;
     g_hash_table_insert(roster->by_tid, GINT_TO_POINTER(tid), task);
-    roster->threads_begun++;
+
     roster->processes_begun += pid == tid;
     tl_ctf_write(roster->ctf, place, &task_begin,
                  TL_CTF_VALUES({tid}, {pid}, {MAX(parent_tid, 0)}, {parent_tid < 0}));

@@ -25,7 +25,7 @@ struct tl_task {
 struct tl_roster {
     struct tl_ctf *ctf;
     GHashTable *by_tid;
-    unsigned threads_begun, processes_begun;
+    unsigned processes_begun;
 };
 
 struct tl_roster *tl_roster_create(struct tl_ctf *ctf);

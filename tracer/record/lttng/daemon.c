@@ -82,27 +82,18 @@ void tl_daemon_clear(struct tl_daemon *daemon)
     g_clear_pointer(&daemon->home, g_free);
 }
 
-static bool await_report(struct tl_daemon *daemon, struct tl_keeper_report *report, GError **error)
+bool tl_daemon_await(struct tl_daemon *daemon, GError **error)
 {
-    if (tl_helper_receive(&daemon->keeper, report, sizeof *report, REPORT_TIMEOUT_MS))
-        return !report->failure[0] || tl_fail(error, "%s", report->failure);
+    struct tl_keeper_report report;
+
+    if (tl_helper_receive(&daemon->keeper, &report, sizeof report, REPORT_TIMEOUT_MS))
+        return !report.failure[0] || tl_fail(error, "%s", report.failure);
     tl_helper_end(&daemon->keeper);
     return tl_fail(error, "the process that controls lttng-sessiond was killed or stopped");
 }
 
-bool tl_daemon_await_start(struct tl_daemon *daemon, GError **error)
+bool tl_daemon_finish(struct tl_daemon *daemon, GError **error)
 {
-    return await_report(daemon, &(struct tl_keeper_report){0}, error);
-}
-
-bool tl_daemon_finish(struct tl_daemon *daemon, uint64_t *discarded_events, GError **error)
-{
-    struct tl_keeper_report report = {0};
-
     shutdown(daemon->keeper.socket, SHUT_WR);
-
-    bool finished = await_report(daemon, &report, error);
-
-    *discarded_events = report.discarded_events;
-    return finished;
+    return tl_daemon_await(daemon, error);
 }

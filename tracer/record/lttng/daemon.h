@@ -22,6 +22,7 @@ bool tl_daemon_launch(struct tl_daemon *daemon, const char *output, uint64_t ask
 /* Accepts one that is zeroed, or in any state. */
 void tl_daemon_clear(struct tl_daemon *daemon);
 
-bool tl_daemon_await_start(struct tl_daemon *daemon, GError **error);
+/* Returns once it has started, or has failed to. */
+bool tl_daemon_await(struct tl_daemon *daemon, GError **error);
 /* Has it write all that it holds, and ends it. */
-bool tl_daemon_finish(struct tl_daemon *daemon, uint64_t *discarded_events, GError **error);
+bool tl_daemon_finish(struct tl_daemon *daemon, GError **error);

@@ -94,9 +94,9 @@ static void end_daemon(void)
         continue;
 }
 
-static void send_report(int socket, uint64_t discarded_events, const GError *error)
+static void send_report(int socket, const GError *error)
 {
-    struct tl_keeper_report report = {.discarded_events = discarded_events};
+    struct tl_keeper_report report = {""};
 
     if (error)
         g_strlcpy(report.failure, overdue ? DAEMON " did not answer in time" : error->message,
@@ -132,7 +132,7 @@ void tl_keeper_main(int socket, void *context)
 {
     const struct tl_keeper_order *order = context;
     g_autoptr(GError) error = NULL;
-    uint64_t discarded_events = 0;
+
     bool in_output =
         chdir(order->output) == 0 || tl_fail_errno(&error, "cannot enter %s", order->output);
 
@@ -140,14 +140,14 @@ void tl_keeper_main(int socket, void *context)
     alarm(TL_KEEPER_DEADLINE_S);
     if (in_output && start_tracing(order, &error)) {
         alarm(0);
-        send_report(socket, 0, NULL);
+        send_report(socket, NULL);
         TEMP_FAILURE_RETRY(recv(socket, &(char){0}, 1, 0));
         alarm(TL_KEEPER_DEADLINE_S);
-        tl_session_stop(&discarded_events, &error);
+        tl_session_stop(&error);
     }
     end_daemon();
     if (tl_isolation_leave() && in_output)
         tl_folder_reclaim(".");
     tl_folder_remove(order->home);
-    send_report(socket, discarded_events, error);
+    send_report(socket, error);
 }

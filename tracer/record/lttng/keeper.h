@@ -18,7 +18,7 @@ struct tl_keeper_order {
 };
 
 struct tl_keeper_report {
-    uint64_t discarded_events;
+
     char failure[256]; /* empty for success */
 };
 

@@ -102,25 +102,8 @@ bool tl_session_start(const char *output, uint64_t buffer_bytes, GError **error)
     return check(lttng_start_tracing(SESSION), "start tracing", error);
 }
 
-static uint64_t count_discarded(void)
-{
-    g_autoptr(lttng_handle) handle = lttng_create_handle(SESSION, &domain);
-    struct lttng_channel *list = NULL;
-    int count = lttng_list_channels(handle, &list);
-    uint64_t total = 0;
-
-    for (int i = 0; i < count; i++) {
-        uint64_t discarded = 0;
-
-        lttng_channel_get_discarded_event_count(&list[i], &discarded);
-        total += discarded;
-    }
-    free(list);
-    return total;
-}
-
 /* LTTng's own wait looks only five times a second. Asking before the stop crashes its daemon. */
-bool tl_session_stop(uint64_t *discarded_events, GError **error)
+bool tl_session_stop(GError **error)
 {
     int pending;
 
@@ -128,6 +111,6 @@ bool tl_session_stop(uint64_t *discarded_events, GError **error)
         return false;
     while ((pending = lttng_data_pending(SESSION)) > 0)
         g_usleep(PENDING_POLL_US);
-    *discarded_events = count_discarded();
+
     return check(pending, "write the last events", error);
 }

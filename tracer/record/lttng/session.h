@@ -9,4 +9,4 @@
 bool tl_session_start(const char *output, uint64_t buffer_bytes, GError **error);
 
 /* Returns when all events are in the files. */
-bool tl_session_stop(uint64_t *discarded_events, GError **error);
+bool tl_session_stop(GError **error);

@@ -4,6 +4,7 @@
  */
 #include "tracer/record/failure.h"
 #include "tracer/record/lttng/daemon.h"
+#include "tracer/record/lttng/discards.h"
 #include "tracer/record/preload_path.h"
 #include "tracer/record/source.h"
 #include "tracer/shared/shared.h"
@@ -17,6 +18,7 @@
 
 struct wrappers {
     char *library;
+    char *traces;
     struct tl_daemon daemon;
     GError *daemon_error;
     struct tl_shared *shared;
@@ -38,7 +40,8 @@ static bool wanted(const struct tl_capture *capture)
 static bool start(void *state, struct tl_capture *capture, GError **error)
 {
     struct wrappers *self = state;
-    g_autofree char *output = g_build_filename(capture->path, TL_PROGRAM_TRACES_DIR, NULL);
+
+    self->traces = g_build_filename(capture->path, TL_PROGRAM_TRACES_DIR, NULL);
 
     if (capture->executable.obstacle)
         tl_capture_lacks(capture, "There is no lock data for %s, because %s.", capture->command[0],
@@ -47,7 +50,7 @@ static bool start(void *state, struct tl_capture *capture, GError **error)
         return true;
     self->library = tl_preload_path(TL_PRELOAD_LIBRARY, error);
     if (self->library)
-        tl_daemon_launch(&self->daemon, output, capture->options->buffer_bytes,
+        tl_daemon_launch(&self->daemon, self->traces, capture->options->buffer_bytes,
                          capture->machine.cpu_count, &self->daemon_error);
     return self->library;
 }
@@ -64,7 +67,7 @@ static void begin(void *state, struct tl_capture *capture)
 
     if (!self->library)
         return;
-    if (self->daemon_error || !tl_daemon_await_start(&self->daemon, &self->daemon_error)) {
+    if (self->daemon_error || !tl_daemon_await(&self->daemon, &self->daemon_error)) {
         tl_daemon_clear(&self->daemon);
         capture->warning =
             g_strdup_printf("Recorded without LTTng, so a flood of events is lost sooner: %s.",
@@ -104,10 +107,12 @@ static void poll_memory(void *state, struct tl_capture *capture G_GNUC_UNUSED,
 static void finish_daemon(struct wrappers *self, struct tl_capture *capture)
 {
     g_autoptr(GError) error = NULL;
-    uint64_t discarded_events;
 
-    if (!tl_daemon_finish(&self->daemon, &discarded_events, &error))
+    if (!tl_daemon_finish(&self->daemon, &error))
         tl_capture_lacks(capture, "The wrappers' later events may be absent: %s.", error->message);
+
+    uint64_t discarded_events = tl_discards_count(self->traces);
+
     if (discarded_events)
         tl_capture_lacks(capture,
                          "LTTng discarded %" PRIu64 " events of the wrappers; raise --buffer-size.",
@@ -143,6 +148,7 @@ static void clear(void *state)
     tl_shared_destroy(self->shared);
     g_clear_error(&self->daemon_error);
     g_free(self->library);
+    g_free(self->traces);
 }
 
 const struct tl_source tl_wrappers_source = {
