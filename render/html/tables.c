@@ -1,0 +1,109 @@
+/* Tables as data. The script lays them out, so that it can sort them and refill them. */
+#include "document.h"
+
+#include "render/table/fields.h"
+
+/* Of a list within a row, and of a node's children. */
+#define MAX_INNER_ROWS 200
+
+static const char *const type_names[] = {
+    [TL_TEXT] = "text",         [TL_ID] = "id",           [TL_COUNT] = "count",
+    [TL_DURATION] = "duration", [TL_INSTANT] = "instant", [TL_BYTES] = "bytes",
+    [TL_SHARE] = "share",       [TL_NUMBER] = "number",   [TL_BOOLEAN] = "boolean",
+    [TL_STACK] = "stack",       [TL_TEXTS] = "text",      [TL_LIST] = "list",
+    [TL_CHILDREN] = "children",
+};
+
+static const struct {
+    enum tl_column_flag flag;
+    const char *name;
+} flag_names[] = {
+    {TL_DATA_ONLY, "hidden"}, {TL_SPARSE, "sparse"}, {TL_BAR, "bar"}, {TL_PROSE, "prose"}};
+
+static json_object *describe_columns(const struct tl_column *columns)
+{
+    g_autoptr(GArray) fields = tl_fields_create(columns, 0);
+    json_object *list = json_object_new_array();
+
+    for (size_t i = 0; i < fields->len; i++) {
+        const struct tl_field *field = tl_fields_at(fields, i);
+        const struct tl_column *column = field->column;
+        json_object *described = json_object_new_object();
+
+        json_object_object_add(described, "key", tl_shown_text(field->key));
+        json_object_object_add(described, "title", tl_shown_text(column->title));
+        json_object_object_add(described, "type", tl_shown_text(type_names[column->type]));
+        for (size_t f = 0; f < G_N_ELEMENTS(flag_names); f++)
+            if (field->flags & flag_names[f].flag)
+                json_object_object_add(described, flag_names[f].name, json_object_new_boolean(1));
+        if (column->type == TL_LIST)
+            json_object_object_add(described, "columns", describe_columns(column->columns));
+        json_object_array_add(list, described);
+    }
+    return list;
+}
+
+static json_object *describe_rows(struct tl_html *html, struct tl_table *table, size_t max_rows,
+                                  size_t max_inner_rows);
+
+static json_object *describe_cell(struct tl_html *html, enum tl_column_type type,
+                                  struct tl_cell cell, size_t max_rows)
+{
+    if (!cell.present)
+        return NULL;
+    switch (type) {
+    case TL_TEXT:
+        return tl_shown_text(cell.text);
+    case TL_TEXTS: {
+        g_autofree char *joined = g_strjoinv("; ", (char **)cell.texts);
+
+        return tl_shown_text(joined);
+    }
+    case TL_SHARE:
+    case TL_NUMBER:
+        return json_object_new_double(cell.real);
+    case TL_STACK:
+        return cell.stack->depth ? json_object_new_int64(tl_pool_place(&html->stacks, cell.stack))
+                                 : NULL;
+    case TL_LIST:
+    case TL_CHILDREN:
+        return describe_rows(html, cell.table, max_rows, MAX_INNER_ROWS);
+    default:
+        return json_object_new_int64(cell.integer);
+    }
+}
+
+static json_object *describe_rows(struct tl_html *html, struct tl_table *table, size_t max_rows,
+                                  size_t max_inner_rows)
+{
+    g_autoptr(GArray) fields = tl_fields_create(tl_table_columns(table), 0);
+    json_object *described = json_object_new_object(), *rows = json_object_new_array();
+    size_t count = tl_table_row_count(table);
+
+    for (size_t r = 0; r < MIN(count, max_rows); r++) {
+        const struct tl_cell *row = tl_table_row(table, r);
+        json_object *cells = json_object_new_array_ext((int)fields->len);
+
+        for (size_t i = 0; i < fields->len; i++) {
+            const struct tl_field *field = tl_fields_at(fields, i);
+
+            json_object_array_add(cells, describe_cell(html, field->column->type,
+                                                       tl_field_cell(field, row), max_inner_rows));
+        }
+        json_object_array_add(rows, cells);
+    }
+    json_object_object_add(described, "count", json_object_new_uint64(count));
+    json_object_object_add(described, "rows", rows);
+    return described;
+}
+
+json_object *tl_html_describe_table(struct tl_html *html, struct tl_table *table, bool record,
+                                    size_t max_rows)
+{
+    json_object *described =
+        describe_rows(html, table, max_rows, record ? TL_HTML_MAX_ROWS : MAX_INNER_ROWS);
+
+    json_object_object_add(described, "columns", describe_columns(tl_table_columns(table)));
+    json_object_object_add(described, "record", json_object_new_boolean(record));
+    return described;
+}
