@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# What the benchmarks share. Source it. ROUNDS sets how often each thing is measured.
+# shellcheck disable=SC2034
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck source=scripts/workloads.sh
+source "$root/scripts/workloads.sh"
+
+"$root/scripts/install-packages" build bench
+"$root/scripts/build" "$root/build" -- threadlane bench_programs >/dev/null
+# An installed copy, which an ordinary user can reach too.
+cmake --install "$root/build" --prefix "$work/prefix" >/dev/null
+cp "$root/build/bench/workload" "$work/prefix/bin"
+threadlane=$work/prefix/bin/threadlane
+workload=$work/prefix/bin/workload
+rounds=${ROUNDS:-5}
+
+as_user=()
+((EUID)) || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+
+# The seconds that a program's output states.
+own_seconds() {
+    grep -aoE '(total time: +|micros/op [0-9]+ ops/sec |^seconds: )[0-9.]+' | tail -n1 |
+        grep -oE '[0-9.]+$'
+}
+
+# seconds COMMAND...: the wall time of a command that must succeed.
+seconds() {
+    "$workload" run "$@" 2>"$work/log" | own_seconds
+}
+
+# summary JQ-EXPRESSION FILE...: "median (lowest-highest)" over rounds. Each file has a line for each
+# round, and the expression sees that round's lines as .[0], .[1] and so on.
+summary() {
+    paste -d, "${@:2}" | sed 's/.*/[&]/' | jq -rs "map($1) | sort
+        | def short: . * 100 | round / 100;
+          \"\((.[length / 2 | floor] + .[(length - 1) / 2 | floor]) / 2 | short) (\(.[0] | short)-\(.[-1] | short))\""
+}
