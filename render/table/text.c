@@ -98,16 +98,37 @@ static const char *after_scope(const char *name)
     return NULL;
 }
 
+/* "Cache<Key, Value>::Find" becomes "Cache<…>::Find". Brackets that do not pair up stay. */
+static char *without_template_arguments(const char *name)
+{
+    GString *rest = g_string_new(NULL);
+    int depth = 0;
+
+    for (const char *at = name; *at; at++) {
+        if (*at == '<' && (depth > 0 || (at > name && g_ascii_isalnum(at[-1]))))
+            depth++;
+        else if (depth > 0 && *at == '>' && --depth == 0)
+            g_string_append(rest, "<…>");
+        else if (depth == 0)
+            g_string_append_c(rest, *at);
+    }
+    if (depth > 0)
+        g_string_assign(rest, name);
+    return g_string_free(rest, false);
+}
+
 char *tl_text_shorten(const char *text, unsigned width)
 {
-    const char *rest = text;
-
     if (tl_text_width(text) <= width)
         return g_strdup(text);
-    while (tl_text_width(rest) >= width && after_scope(rest))
+
+    g_autofree char *name = without_template_arguments(text);
+    const char *rest = name;
+
+    while (tl_text_width(rest) + (rest != name) > width && after_scope(rest))
         rest = after_scope(rest);
 
-    g_autofree char *unscoped = g_strconcat(rest == text ? "" : "…", rest, NULL);
+    g_autofree char *unscoped = g_strconcat(rest == name ? "" : "…", rest, NULL);
 
     return cut_middle(unscoped, width);
 }

@@ -105,12 +105,23 @@ static struct tl_table *build(struct tl_results *results)
     return table;
 }
 
+static size_t count_contended(struct tl_results *results)
+{
+    const GArray *locks = tl_locks_of(results)->rows;
+    size_t count = 0;
+
+    while (count < locks->len && g_array_index(locks, struct tl_lock, count).wait_ns > 0)
+        count++;
+    return count;
+}
+
 const struct tl_view tl_locks_view = {
     .name = "locks",
     .key = "locks",
     .title = "Locks",
     .summary = "contention, with the stacks that waited and those that held the lock",
     .build = build,
+    .telling_rows = count_contended,
     .needs = TL_NEEDS_CALLS,
     .summarize = tl_summarize_locks,
 };

@@ -9,6 +9,8 @@
 #define LAST_STARTING_LINE 33
 #define MAX_LOCKS 3
 #define MAX_SITES 3
+/* A narrower page has room only for the main thing that a holder was doing. */
+#define TWO_STATES_WIDTH 100
 /* Of a lock's wait for a site to be shown, and of all locks' wait for a lock. */
 #define NOTABLE_SHARE 0.03
 
@@ -23,15 +25,18 @@ static bool is_notable(int64_t part_ns, int64_t whole_ns)
 }
 
 static void add_sites(struct tl_table *table, const char *part, const GArray *sites, size_t most,
-                      int64_t wait_ns)
+                      int64_t wait_ns, size_t states)
 {
     for (size_t i = 0; i < MIN(sites->len, most); i++) {
         const struct tl_site *site = &g_array_index(sites, struct tl_site, i);
+        struct tl_cell doing = tl_doing_cell(table, site->state_ns);
 
+        if (doing.present && states == 1)
+            doing = tl_table_printf(table, "%.*s", (int)strcspn(doing.text, ","), doing.text);
         if (i == 0 || is_notable(site->wait_ns, wait_ns))
             TL_TABLE_ADD(table, tl_text(i ? "" : part), tl_integer(site->wait_ns),
                          tl_share(site->wait_ns, wait_ns), tl_caller_cell(table, site->stack),
-                         tl_doing_cell(table, site->state_ns));
+                         doing);
     }
 }
 
@@ -69,6 +74,7 @@ static void write_lock(struct tl_page *page, const struct tl_lock *lock, size_t 
     g_autofree char *waits = describe_waits(lock);
     const char *kind = tl_object_kind_name(lock->family->kind);
     size_t most = rank == 1 ? MAX_SITES : MAX_SITES - 1;
+    size_t states = page->width < TWO_STATES_WIDTH ? 1 : 2;
 
     if (lock->instances->len > 1)
         tl_page_item(page, label, "%s (%s, %s)", lock->family->name, kind,
@@ -77,8 +83,8 @@ static void write_lock(struct tl_page *page, const struct tl_lock *lock, size_t 
         tl_page_item(page, label, "%s (%s)", lock->family->name, kind);
     tl_page_item(page, "", "%s", waits);
 
-    add_sites(table, "waiter", lock->waiters.by_caller, most, lock->wait_ns);
-    add_sites(table, "holder", lock->holders.by_caller, most, lock->wait_ns);
+    add_sites(table, "waiter", lock->waiters.by_caller, most, lock->wait_ns, states);
+    add_sites(table, "holder", lock->holders.by_caller, most, lock->wait_ns, states);
     add_rest(table, "hand-off", "(free, but no waiter had it yet)", lock->handoff_ns,
              lock->wait_ns);
     add_rest(table, "unknown", "(no holder was recorded)", lock->unattributed_ns, lock->wait_ns);
@@ -102,18 +108,28 @@ static void write_others(struct tl_page *page, const struct tl_locks *locks, siz
                      tl_figure_plural(count, "other lock").text);
 }
 
+static void write_no_waiting(struct tl_page *page, struct tl_results *results)
+{
+    unsigned count = tl_locks_of(results)->rows->len;
+
+    if (count > 0) {
+        tl_page_heading(page, "Locks: no waiting, with %s in use",
+                        tl_figure_plural(count, "lock").text);
+    } else if (tl_saw_calls(results->model)) {
+        tl_page_heading(page, "Locks: no waiting");
+    } else {
+        tl_page_heading(page, "Locks: not recorded");
+        tl_page_text(page, "That needs " TL_RECORDED_CALLS ".");
+    }
+}
+
 void tl_summarize_locks(struct tl_page *page, struct tl_results *results)
 {
     const struct tl_locks *locks = tl_locks_of(results);
     size_t shown = 0;
 
     if (locks->wait_ns == 0) {
-        if (locks->rows->len > 0)
-            tl_page_heading(page, "Locks: no waiting, with %s in use",
-                            tl_figure_plural(locks->rows->len, "lock").text);
-        else
-            tl_page_heading(page, "Locks: %s",
-                            tl_saw_calls(results->model) ? "none was taken" : "not recorded");
+        write_no_waiting(page, results);
         return;
     }
     tl_page_heading(page, "Locks: %s of waiting, summed over threads",

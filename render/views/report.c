@@ -5,6 +5,8 @@
 #include <threadlane/render/csv.h>
 #include <threadlane/render/json.h>
 
+#define MIN_DEFAULT_TOP 8
+
 struct section {
     const struct tl_view *view;
     struct tl_table *table;
@@ -174,6 +176,13 @@ static bool write_csv(FILE *out, const GArray *sections, const char *key, GError
     return false;
 }
 
+static size_t default_top(const struct tl_view *view, struct tl_results *results)
+{
+    size_t telling = view->telling_rows ? view->telling_rows(results) : TL_DEFAULT_TOP;
+
+    return CLAMP(telling, MIN_DEFAULT_TOP, TL_DEFAULT_TOP);
+}
+
 static void write_views(struct tl_page *page, struct tl_results *results, const GArray *sections,
                         size_t top)
 {
@@ -183,7 +192,8 @@ static void write_views(struct tl_page *page, struct tl_results *results, const 
         const struct section *section = &g_array_index(sections, struct section, i);
 
         tl_page_heading(page, "%s", section->view->title);
-        (section->view->record ? tl_page_record : tl_page_list)(page, section->table, top);
+        (section->view->record ? tl_page_record : tl_page_list)(
+            page, section->table, top ? top : default_top(section->view, results));
     }
     tl_page_footnotes(page);
 }
@@ -227,6 +237,6 @@ bool tl_report_write(struct tl_page *page, struct tl_results *results,
     if (options->format == TL_REPORT_JSON)
         write_json(page->out, results, sections);
     else
-        write_views(page, results, sections, options->top ? options->top : TL_DEFAULT_TOP);
+        write_views(page, results, sections, options->top);
     return true;
 }

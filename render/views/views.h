@@ -17,7 +17,8 @@ extern const struct tl_view tl_events_view;
 /* Whether the wrappers ran anywhere, so that a lack of locks and waits means that there were none.
  */
 bool tl_saw_calls(const struct tl_model *model);
-#define TL_NEEDS_CALLS "it needs a dynamically linked program, recorded without --no-contention"
+#define TL_RECORDED_CALLS "a dynamically linked program, recorded without --no-contention"
+#define TL_NEEDS_CALLS "it needs " TL_RECORDED_CALLS
 #define TL_NEEDS_SCHEDULER "it needs scheduler data; 'threadlane doctor' says how to get it"
 
 /* The rows of a table over time. */

@@ -123,7 +123,7 @@ TEST(a_narrow_page_moves_optional_columns_and_shortens_names)
     assert_contains(as_text(table, 24), "data    25%  1.25 ms\n\ndata\nSize: 1.50 KiB\n");
     assert_contains(as_text(long_name, 26), "\n…LRUCacheShard::Lookup ");
     assert_contains(as_text(long_name, 26), "\n/var/lib/da…/000012.sst  1\n");
-    assert_contains(as_text(long_name, 26), "\n…Read<rocksdb::Block> ");
+    assert_contains(as_text(long_name, 26), "\nrocksdb::Table::Read<…> ");
     assert_contains(as_page(long_name, (struct tl_page){.width = 20, .wide_tables = true}, 1),
                     "rocksdb::LRUCacheShard::Lookup");
 }

@@ -16,7 +16,10 @@ char *tl_text_escape(const char *text);
 /* The terminal columns that printable text takes. */
 unsigned tl_text_width(const char *text);
 
-/* Printable text within `width` columns. A name loses its outer scopes, and then its middle. */
+/*
+ * Printable text within `width` columns. A name loses its template arguments, then its outer
+ * scopes, and then its middle.
+ */
 char *tl_text_shorten(const char *text, unsigned width);
 
 /* Printable text as lines within `width` columns, broken at spaces. A longer word stays whole. */

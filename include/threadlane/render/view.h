@@ -16,6 +16,8 @@ struct tl_view {
     bool on_request;     /* too long for a report that does not name it */
     /* Lists come worst first. NULL where the recording cannot support the view. */
     struct tl_table *(*build)(struct tl_results *results);
+    /* How many rows people get by default, where the rest say little. May be NULL. */
+    size_t (*telling_rows)(struct tl_results *results);
     /* Why `build` may give NULL, and what to do about it: "it needs scheduler data". */
     const char *needs;
     /* Its few lines of the default report, heading included. May be NULL, or write nothing. */
