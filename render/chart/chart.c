@@ -68,11 +68,14 @@ void tl_chart_line(struct tl_chart *chart, enum tl_part part, const struct tl_po
 
 void tl_chart_outline(struct tl_chart *chart, enum tl_part part, struct tl_box box, tl_color color)
 {
-    double left = box.x, right = box.x + box.width, top = box.y - 1, bottom = top + box.height + 2;
-    const struct tl_point corners[] = {
-        {left - 1, top}, {right, top}, {right, bottom}, {left, bottom}, {left, top}};
+    double left = box.x + 0.5, right = box.x + box.width - 0.5;
+    double top = box.y - 0.5, bottom = box.y + box.height + 0.5;
+    const struct tl_point corners[] = {{left, bottom}, {left, top}, {right, top}, {right, bottom}};
 
-    tl_chart_line(chart, part, corners, G_N_ELEMENTS(corners), color, 2);
+    tl_chart_line(chart, part, corners, G_N_ELEMENTS(corners), color, 1);
+    tl_chart_box(chart, part,
+                 (struct tl_box){box.x, box.y + box.height, box.width, TL_UNDERLINE_PX},
+                 (struct tl_paint){.color = color});
 }
 
 void tl_chart_arrow(struct tl_chart *chart, enum tl_part part, double x, double from_y, double to_y,

@@ -30,7 +30,7 @@ static int busiest_first(const void *a, const void *b)
     int64_t a_ns = (*(const struct tl_thread_placement *const *)a)->running_ns;
     int64_t b_ns = (*(const struct tl_thread_placement *const *)b)->running_ns;
 
-    return (a_ns < b_ns) - (a_ns > b_ns);
+    return TL_COMPARE(b_ns, a_ns);
 }
 
 static void add_thread(const struct core_lanes *lanes, const struct tl_timeline *timeline,

@@ -1,124 +1,12 @@
+/* Names the lanes, and puts them in sections. */
 #include <threadlane/render/lanes.h>
 
-#include <threadlane/analyzer/threads.h>
+#include "folding.h"
+
 #include <threadlane/render/units.h>
 
-/* A thread stands out when it is this many times as busy as the mean of its crowd. */
-#define STANDOUT_FACTOR 8
-#define MAX_STANDOUTS 3
-
-/* While lanes are being chosen, a group is a GPtrArray of struct tl_thread_times. */
-static GPtrArray *create_list_of_arrays(void)
-{
-    return g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-}
-
-static const struct tl_thread *first_thread(const GPtrArray *group)
-{
-    return ((const struct tl_thread_times *)group->pdata[0])->thread;
-}
-
-static int64_t busy_ns(const GPtrArray *group)
-{
-    int64_t sum_ns = 0;
-
-    for (guint i = 0; i < group->len; i++) {
-        const int64_t *state_ns = ((const struct tl_thread_times *)group->pdata[i])->state_ns;
-
-        sum_ns += state_ns[TL_STATE_RUNNING] + state_ns[TL_STATE_ACTIVE] + state_ns[TL_STATE_LOCK] +
-                  state_ns[TL_STATE_IO];
-    }
-    return sum_ns;
-}
-
-static int busiest_first(const void *a, const void *b)
-{
-    int64_t a_ns = busy_ns(*(GPtrArray *const *)a), b_ns = busy_ns(*(GPtrArray *const *)b);
-
-    return (a_ns < b_ns) - (a_ns > b_ns);
-}
-
-static int longest_first(const void *a, const void *b)
-{
-    return (int)(*(GPtrArray *const *)b)->len - (int)(*(GPtrArray *const *)a)->len;
-}
-
-static int by_thread(const void *a, const void *b)
-{
-    return (int)(*(const struct tl_thread_times *const *)a)->thread->index -
-           (int)(*(const struct tl_thread_times *const *)b)->thread->index;
-}
-
-/* Joins the groups of `list` from `first` on into one. */
-static GPtrArray *join(const GPtrArray *list, guint first)
-{
-    GPtrArray *joined = g_ptr_array_new();
-
-    for (guint i = first; i < list->len; i++)
-        g_ptr_array_extend(joined, list->pdata[i], NULL, NULL);
-    g_ptr_array_sort(joined, by_thread);
-    return joined;
-}
-
-static void fold_crowd(GPtrArray *crowd, GPtrArray *groups)
-{
-    double total_ns = 0;
-    guint standouts = 0;
-
-    g_ptr_array_sort(crowd, busiest_first);
-    for (guint i = 0; i < crowd->len; i++)
-        total_ns += (double)busy_ns(crowd->pdata[i]);
-    while (standouts < MAX_STANDOUTS && standouts + 2 < crowd->len &&
-           (double)busy_ns(crowd->pdata[standouts]) > STANDOUT_FACTOR * total_ns / crowd->len)
-        g_ptr_array_add(groups, g_ptr_array_ref(crowd->pdata[standouts++]));
-    g_ptr_array_add(groups, join(crowd, standouts));
-}
-
-static char *role_in_process(const struct tl_thread *thread)
-{
-    return g_strdup_printf("%p/%s", (const void *)thread->process, thread->role);
-}
-
-static char *role_in_program(const struct tl_thread *thread)
-{
-    return g_strdup_printf("%s/%s", thread->process->name, thread->role);
-}
-
-/* Folds the largest crowds of groups with equal keys, until the rest fit. Takes `groups`. */
-static GPtrArray *fold_by(GPtrArray *groups, char *(*key_of)(const struct tl_thread *),
-                          uint32_t max_lanes)
-{
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) crowds = create_list_of_arrays();
-    GPtrArray *folded = create_list_of_arrays();
-    guint unplaced = groups->len;
-
-    for (guint i = 0; i < groups->len; i++) {
-        g_autofree char *key = key_of(first_thread(groups->pdata[i]));
-        GPtrArray *crowd = g_hash_table_lookup(by_key, key);
-
-        if (!crowd) {
-            crowd = create_list_of_arrays();
-            g_ptr_array_add(crowds, crowd);
-            g_hash_table_insert(by_key, g_steal_pointer(&key), crowd);
-        }
-        g_ptr_array_add(crowd, g_ptr_array_ref(groups->pdata[i]));
-    }
-    g_ptr_array_unref(groups);
-
-    g_ptr_array_sort(crowds, longest_first);
-    for (guint i = 0; i < crowds->len; i++) {
-        GPtrArray *crowd = crowds->pdata[i];
-
-        if (folded->len + unplaced > max_lanes)
-            fold_crowd(crowd, folded);
-        else
-            for (guint k = 0; k < crowd->len; k++)
-                g_ptr_array_add(folded, g_ptr_array_ref(crowd->pdata[k]));
-        unplaced -= crowd->len;
-    }
-    return folded;
-}
+/* The section of the processes that would otherwise each have a heading over a single lane. */
+#define LONERS "Processes"
 
 static void destroy_lane(void *element)
 {
@@ -131,9 +19,35 @@ static void destroy_lane(void *element)
     g_free(lane);
 }
 
+/* A thread that was never named has its program's name, so its role tells more, if that is a word.
+ */
+static char *name_with_role(const struct tl_thread *thread)
+{
+    g_autofree char *function = g_strndup(thread->role, strcspn(thread->role, "(<"));
+    const char *last = strrchr(function, ':') ? strrchr(function, ':') : strrchr(function, ' ');
+
+    last = last ? last + 1 : function;
+    if (!g_str_equal(thread->name, thread->process->name) || !*last || strstr(last, "+0x") ||
+        g_str_equal(last, thread->name))
+        return g_strdup(thread->name);
+    return g_strdup_printf("%s (%s)", thread->name, last);
+}
+
+static bool is_main_threads(const struct tl_lane *lane)
+{
+    for (guint i = 0; i < lane->threads->len; i++) {
+        const struct tl_thread *thread = lane->threads->pdata[i];
+
+        if (thread->tid != thread->process->pid)
+            return false;
+    }
+    return true;
+}
+
 static void name_lane(struct tl_lane *lane)
 {
     const struct tl_thread *first = lane->threads->pdata[0];
+    const struct tl_process *process = first->process;
     bool one_name = true, one_role = true, one_process = true, one_program = true;
 
     for (guint i = 1; i < lane->threads->len; i++) {
@@ -141,22 +55,23 @@ static void name_lane(struct tl_lane *lane)
 
         one_name &= g_str_equal(thread->name, first->name);
         one_role &= g_str_equal(thread->role, first->role);
-        one_process &= thread->process == first->process;
-        one_program &= g_str_equal(thread->process->name, first->process->name);
+        one_process &= thread->process == process;
+        one_program &= g_str_equal(thread->process->name, process->name);
     }
 
-    lane->name = g_strdup(one_name                  ? first->name
-                          : one_role && one_program ? first->role
-                                                    : "others");
-    lane->detail = lane->threads->len == 1
-                       ? g_strdup_printf("%d", first->tid)
-                       : g_strdup_printf("%s threads", tl_figure_count(lane->threads->len).text);
-    if (one_process)
-        lane->section =
-            g_strdup_printf("%s, process %d", first->process->name, first->process->pid);
+    if (one_name)
+        lane->name = one_role ? name_with_role(first) : g_strdup(first->name);
     else
-        lane->section =
-            g_strdup_printf("%s processes", one_program ? first->process->name : "other");
+        lane->name = g_strdup(one_role && one_program ? first->role : "others");
+    if (lane->threads->len == 1)
+        lane->detail = g_strdup_printf("%d", first->tid);
+    else
+        lane->detail = g_strdup_printf("%s %s", tl_figure_count(lane->threads->len).text,
+                                       is_main_threads(lane) ? "processes" : "threads");
+    if (one_process)
+        lane->section = g_strdup_printf("%s, process %d", process->name, process->pid);
+    else
+        lane->section = g_strdup_printf("%s processes", one_program ? process->name : "Other");
 }
 
 static struct tl_lane *create_lane(const GPtrArray *group)
@@ -176,11 +91,6 @@ static struct tl_lane *create_lane(const GPtrArray *group)
     return lane;
 }
 
-static int by_first_thread(const void *a, const void *b)
-{
-    return by_thread((*(GPtrArray *const *)a)->pdata, (*(GPtrArray *const *)b)->pdata);
-}
-
 static int by_section(const void *a, const void *b, void *places)
 {
     return GPOINTER_TO_INT(g_hash_table_lookup(places, (*(struct tl_lane *const *)a)->section)) -
@@ -198,30 +108,41 @@ static void gather_sections(GPtrArray *lanes)
     g_ptr_array_sort_with_data(lanes, by_section, places);
 }
 
+static bool is_loner(const GPtrArray *lanes, guint index)
+{
+    const struct tl_lane *const *lane = (const struct tl_lane *const *)&lanes->pdata[index];
+
+    return (index == 0 || !g_str_equal(lane[-1]->section, lane[0]->section)) &&
+           (index + 1 == lanes->len || !g_str_equal(lane[1]->section, lane[0]->section)) &&
+           is_main_threads(lane[0]);
+}
+
+static void gather_loners(GPtrArray *lanes)
+{
+    g_autoptr(GPtrArray) loners = g_ptr_array_new();
+
+    for (guint i = 0; i < lanes->len; i++)
+        if (is_loner(lanes, i))
+            g_ptr_array_add(loners, lanes->pdata[i]);
+    for (guint i = 0; i < loners->len && loners->len > 1; i++) {
+        struct tl_lane *lane = loners->pdata[i];
+
+        g_free(lane->section);
+        lane->section = g_strdup(LONERS);
+        if (g_str_has_suffix(lane->name, " (main)"))
+            *strrchr(lane->name, ' ') = '\0';
+    }
+}
+
 GPtrArray *tl_lanes_create(struct tl_results *results, uint32_t max_lanes)
 {
-    const GArray *rows = tl_threads_of(results)->rows;
-    g_autoptr(GPtrArray) groups = create_list_of_arrays();
-    g_autoptr(GPtrArray) rest = NULL;
+    g_autoptr(GPtrArray) groups = tl_fold_threads(results, max_lanes);
     GPtrArray *lanes = g_ptr_array_new_with_free_func(destroy_lane);
 
-    for (guint i = 0; i < rows->len; i++) {
-        g_ptr_array_add(groups, g_ptr_array_new());
-        g_ptr_array_add(groups->pdata[i], &g_array_index(rows, struct tl_thread_times, i));
-    }
-    groups = fold_by(groups, role_in_process, max_lanes);
-    groups = fold_by(groups, role_in_program, max_lanes);
-    if (groups->len > max_lanes) {
-        g_ptr_array_sort(groups, busiest_first);
-        rest = join(groups, max_lanes - 1);
-        g_ptr_array_set_size(groups, (int)max_lanes - 1);
-    }
-
-    g_ptr_array_sort(groups, by_first_thread);
     for (guint i = 0; i < groups->len; i++)
         g_ptr_array_add(lanes, create_lane(groups->pdata[i]));
-    if (rest)
-        g_ptr_array_add(lanes, create_lane(rest));
+    gather_sections(lanes);
+    gather_loners(lanes);
     gather_sections(lanes);
     return lanes;
 }

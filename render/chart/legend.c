@@ -24,7 +24,7 @@ static void draw_swatch(struct tl_chart *chart, enum tl_swatch swatch, struct tl
         tl_chart_box(chart, TL_PART_LEGEND, box, paint);
     else if (swatch == TL_SWATCH_OUTLINE)
         tl_chart_outline(chart, TL_PART_LEGEND,
-                         (struct tl_box){box.x + 1, box.y + 2, box.width - 2, box.height - 4},
+                         (struct tl_box){box.x + 1, box.y + 2, box.width - 2, box.height - 5},
                          paint.color);
     else
         tl_chart_arrow(chart, TL_PART_LEGEND, box.x + 7.5, box.y + 1, box.y + box.height + 1,

@@ -72,7 +72,7 @@ static void conclude(struct tl_chart *chart, struct tl_results *results)
         g_string_printf(detail, "For %s of that the holder’s state was “%s”. ",
                         tl_chart_share(doing->time_ns, worst->wait_ns).text, doing->name);
     if (worst->idle_core_wait_ns != TL_UNMEASURED)
-        g_string_append_printf(detail, "An idle core could have run %s of the wait.",
+        g_string_append_printf(detail, "The program had a core to spare for %s of it.",
                                tl_chart_share(worst->idle_core_wait_ns, worst->wait_ns).text);
     tl_chart_finding(chart, tl_state_paint(TL_STATE_LOCK).color, finding, detail->str);
 }

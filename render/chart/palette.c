@@ -6,7 +6,7 @@ static const struct tl_paint state_paints[TL_STATE_COUNT] = {
     [TL_STATE_WAIT] = {.color = 0xebe3d1},    [TL_STATE_IO] = {.color = 0x6f42b0},
     [TL_STATE_POLL] = {.color = 0xcfdff3},    [TL_STATE_SLEEP] = {.color = 0x7fb0f7},
     [TL_STATE_MEMORY] = {.color = 0xcb6bb8},  [TL_STATE_BLOCKED] = {.color = 0x68717d},
-    [TL_STATE_TRACER] = {.color = 0x22262b},  [TL_STATE_PAUSED] = {0xffffff, true},
+    [TL_STATE_TRACER] = {.color = 0x17454a},  [TL_STATE_PAUSED] = {0xffffff, true},
     [TL_STATE_UNKNOWN] = {0xc3c8cf, true},    [TL_STATE_ACTIVE] = {.color = 0x92d3a2},
 };
 

@@ -5,7 +5,7 @@
 #include <threadlane/analyzer/critical_path.h>
 
 /* An outline around less would hide what it encloses. */
-#define MIN_OUTLINE_PX 6
+#define MIN_OUTLINE_PX 8
 
 /* The path's present stay on a lane, and the rule that marks the brief stays before it. */
 struct trail {
@@ -18,7 +18,7 @@ static void end_rule(struct tl_chart *chart, struct tl_box lane, struct trail *t
     if (trail->rule_right > trail->rule_left)
         tl_chart_box(chart, TL_PART_CRITICAL_PATH,
                      (struct tl_box){trail->rule_left, lane.y + lane.height,
-                                     trail->rule_right - trail->rule_left, 2},
+                                     trail->rule_right - trail->rule_left, TL_UNDERLINE_PX},
                      (struct tl_paint){.color = TL_COLOR_INK});
     trail->rule_left = trail->rule_right;
 }

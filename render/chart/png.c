@@ -54,10 +54,13 @@ static void draw_shape(cairo_t *cairo, const struct tl_chart *chart, const struc
         cairo_stroke(cairo);
         break;
     case TL_SHAPE_TEXT:
+        /* As outlines, since cairo before 1.18 moves glyphs to whole pixels, which spaces them
+         * badly. */
         cairo_move_to(cairo, shape->box.x, tl_text_baseline(shape));
-        pango_cairo_show_layout_line(
+        pango_cairo_layout_line_path(
             cairo, pango_layout_get_line_readonly(
                        tl_typeset(chart->typesetter, shape->style, shape->text), 0));
+        cairo_fill(cairo);
         break;
     case TL_SHAPE_HOTSPOT:
         break;

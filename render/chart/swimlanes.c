@@ -8,23 +8,29 @@
 /* The layers of a lane are the states in their order, and then this. */
 #define FILTERED_LAYER TL_STATE_COUNT
 #define FILTERED_PAINT ((struct tl_paint){.color = TL_COLOR_RULE})
-#define MIN_GROUP_PX 44
+#define MIN_GROUP_PX 40
+#define MINOR_SHARE 0.005
 
-/* Running time always; then the largest of what holds threads up, before any idleness. */
+/* Work comes first, then locks and I/O, other delays, and at last idleness and trifles. */
+static double weigh(enum tl_state state, double share)
+{
+    static const int ranks[TL_STATE_COUNT] = {
+        [TL_STATE_RUNNING] = 3,   [TL_STATE_ACTIVE] = 3, [TL_STATE_LOCK] = 2,   [TL_STATE_IO] = 2,
+        [TL_STATE_PREEMPTED] = 1, [TL_STATE_READY] = 1,  [TL_STATE_MEMORY] = 1,
+    };
+
+    return share + (share > (ranks[state] == 3 ? 0 : MINOR_SHARE) ? ranks[state] : 0);
+}
+
 static void choose_figures(struct tl_swimlanes *swimlanes)
 {
     const struct tl_threads *threads = tl_threads_of(swimlanes->results);
-    int64_t weights[TL_STATE_COUNT];
+    double weights[TL_STATE_COUNT];
     bool chosen[TL_STATE_COUNT] = {0};
 
-    for (int state = 0; state < TL_STATE_COUNT; state++) {
-        bool idle = state == TL_STATE_WAIT || state == TL_STATE_POLL || state == TL_STATE_SLEEP;
-        bool working = state == TL_STATE_RUNNING || state == TL_STATE_ACTIVE;
-
-        weights[state] = threads->state_ns[state];
-        if (weights[state] && (working || (!idle && weights[state] > threads->total_ns / 100)))
-            weights[state] = working ? INT64_MAX : weights[state] / 2 + INT64_MAX / 2;
-    }
+    for (int state = 0; state < TL_STATE_COUNT; state++)
+        weights[state] =
+            weigh(state, (double)threads->state_ns[state] / (double)MAX(threads->total_ns, 1));
     for (int i = 0; i < swimlanes->timeline->figure_count && i < TL_LANE_FIGURES; i++) {
         int best = 0;
 
@@ -159,7 +165,9 @@ void tl_swimlanes_add(struct tl_swimlanes *swimlanes, const struct tl_lane *lane
     const struct tl_timeline *timeline = swimlanes->timeline;
     struct tl_paint paints[TL_STATE_COUNT + 1] = {[FILTERED_LAYER] = FILTERED_PAINT};
     bool alone = lane->threads->len == 1;
-    int height = alone ? timeline->row_height : MAX(timeline->row_height * 5 / 2, MIN_GROUP_PX);
+    bool crowded = lane->total_ns > timeline->to_ns - timeline->from_ns;
+    int height = alone ? timeline->row_height
+                       : MAX(crowded ? timeline->row_height * 5 / 2 : 0, MIN_GROUP_PX);
 
     for (int i = 0; i < TL_STATE_COUNT; i++)
         paints[i] = tl_state_paint(tl_state_order[i]);

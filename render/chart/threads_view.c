@@ -56,6 +56,9 @@ static void draw_lanes(struct tl_swimlanes *swimlanes, const GPtrArray *lanes)
 static void draw(struct tl_chart *chart, struct tl_results *results,
                  const struct tl_chart_options *options)
 {
+    if (!results->selection->threads->len)
+        return;
+
     g_autoptr(GPtrArray) lanes = tl_lanes_create(results, options->max_lanes);
     struct tl_timeline_plan plan = {results->selection->from_ns, results->selection->to_ns,
                                     .rows = lanes->len, .figure_count = TL_LANE_FIGURES};

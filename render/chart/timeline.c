@@ -75,7 +75,12 @@ void tl_timeline_section(const struct tl_timeline *timeline, const char *title,
     struct tl_box room = {TL_CHART_MARGIN, chart->height + 2,
                           timeline->left + timeline->width - TL_CHART_MARGIN, 18};
 
-    tl_chart_text(chart, TL_PART_LABELS, room, TL_FONT(12, TL_COLOR_INK, .bold = true), title);
+    room.width =
+        tl_chart_text(chart, TL_PART_LABELS, room, TL_FONT(12, TL_COLOR_INK, .bold = true), title) +
+        4;
+    /* Keeps the grid out of the title. */
+    tl_chart_box(chart, TL_PART_CAPTIONS, (struct tl_box){room.x, room.y - 2, room.width, 24},
+                 (struct tl_paint){.color = TL_COLOR_PAPER});
     if (headings)
         tl_timeline_figures(timeline, room, TL_FONT(11, TL_COLOR_MUTED), headings);
     chart->height += 24;

@@ -17,7 +17,7 @@ static int longest_first(const void *a, const void *b)
 {
     int64_t a_ns = ((const struct wake *)a)->wait_ns, b_ns = ((const struct wake *)b)->wait_ns;
 
-    return (a_ns < b_ns) - (a_ns > b_ns);
+    return TL_COMPARE(b_ns, a_ns);
 }
 
 static void draw_wake(const struct tl_timeline *timeline, const struct wake *wake)
@@ -26,7 +26,7 @@ static void draw_wake(const struct tl_timeline *timeline, const struct wake *wak
     double x = floor(tl_timeline_x(timeline, wake->time_ns)) + 0.5;
 
     tl_chart_arrow(timeline->chart, TL_PART_WAKES, x, from.y + from.height / 2,
-                   to.y > from.y ? to.y + 2 : to.y + to.height - 2, TL_COLOR_WAKE);
+                   to.y > from.y ? to.y + 6 : to.y + to.height - 6, TL_COLOR_WAKE);
 }
 
 /* Returns how many wake-ups between lanes there are, of which `wakes` gets those with room. */
@@ -71,7 +71,7 @@ void tl_draw_wakes(const struct tl_swimlanes *swimlanes, struct tl_legend *legen
     for (guint i = 0; i < shown; i++)
         draw_wake(swimlanes->timeline, &g_array_index(wakes, struct wake, i));
 
-    g_autofree char *which = g_strdup_printf("after the longest %u of %s waits", shown,
+    g_autofree char *which = g_strdup_printf("%u of %s, after the longest waits", shown,
                                              tl_figure_count((int64_t)count).text);
 
     tl_legend_add(legend, TL_SWATCH_ARROW, (struct tl_paint){.color = TL_COLOR_WAKE}, "wake-up",

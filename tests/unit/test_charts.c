@@ -155,7 +155,7 @@ TEST(like_processes_fold_together)
     g_autoptr(GPtrArray) lanes = tl_lanes_create(told->results, 10);
 
     assert_int_equal(lanes->len, 3);
-    assert_string_equal(((struct tl_lane *)lanes->pdata[0])->section, "make, process 1");
+    assert_string_equal(((struct tl_lane *)lanes->pdata[0])->section, "Processes");
     assert_string_equal(((struct tl_lane *)lanes->pdata[2])->name, "cc1");
 }
 
@@ -194,10 +194,9 @@ TEST(the_noisiest_rows_make_a_small_svg)
 
 TEST(losses_are_marked_and_announced)
 {
-    g_autoptr(story) told =
-        story_tell("switches cpus=1 end=1000000", "0 1 begin", "0 1 name only", "0 1 in 0",
-                   "600000 1 loss scheduler 400000 600000 1234", "600000 1 in 0",
-                   "800001 1 loss wrappers 800000 800001 1");
+    g_autoptr(story) told = story_tell("switches cpus=1 end=1000000", "0 1 begin", "0 1 name only",
+                                       "0 1 in 0", "600000 1 loss scheduler 400000 600000 1234",
+                                       "600000 1 in 0", "800001 1 loss wrappers 800000 800001 1");
     g_autoptr(picture) drawn = picture_draw(told, "threads", NULL);
     struct tl_box row = picture_row(drawn, "Events lost");
 
@@ -220,15 +219,15 @@ TEST(the_path_and_the_wake_up_join_holder_and_waiter)
     assert_float_equal(shaft->points[0].x, payer.x + 0.7 * payer.width, 1);
     assert_in_range(shaft->points[0].y, auditor.y, auditor.y + auditor.height);
     assert_in_range(shaft->points[1].y, auditor.y + auditor.height, payer.y);
-    assert_float_equal(outline->points[1].x, shaft->points[0].x, 1);
+    assert_float_equal(outline->points[2].x, shaft->points[0].x, 1.5);
     assert_non_null(picture_text(drawn, TL_PART_LEGEND, "critical path"));
 }
 
 TEST(a_lock_filter_greys_out_other_waits)
 {
-    g_autoptr(story) told = story_tell(
-        "switches cpus=1", "0 1 begin", "0 1 name only", "0 1 in 0", "10 1 out", "40 1 in 0",
-        "40 1 wait lock first 10 40", "60 1 out", "100 1 in 0", "100 1 wait lock second 60 100");
+    g_autoptr(story) told = story_tell("switches cpus=1", "0 1 begin", "0 1 name only", "0 1 in 0",
+                                       "10 1 out", "40 1 in 0", "40 1 wait lock first 10 40",
+                                       "60 1 out", "100 1 in 0", "100 1 wait lock second 60 100");
 
     story_filter(told, &(struct tl_filter){.locks = (const char *[]){"first", NULL}});
 
@@ -269,10 +268,10 @@ TEST(cores_are_coloured_by_thread_and_levels_are_timed)
 
 TEST(transfers_get_rows_of_their_own_and_count_as_hidden)
 {
-    g_autoptr(story) told = story_tell(
-        "switches cpus=1 end=1000", "0 1 begin", "0 1 in 0", "500 1 transfer read db 100 500 64",
-        "600 1 transfer read db 300 600 64", "700 1 out", "900 1 in 0",
-        "900 1 wait write log 700 900 - 10");
+    g_autoptr(story) told =
+        story_tell("switches cpus=1 end=1000", "0 1 begin", "0 1 in 0",
+                   "500 1 transfer read db 100 500 64", "600 1 transfer read db 300 600 64",
+                   "700 1 out", "900 1 in 0", "900 1 wait write log 700 900 - 10");
     g_autoptr(picture) threads = picture_draw(told, "threads", NULL);
     g_autoptr(picture) io = picture_draw(told, "io", NULL);
     struct tl_box row = picture_row(threads, "async I/O");

@@ -92,7 +92,8 @@ void tl_chart_area(struct tl_chart *chart, enum tl_part part, const struct tl_po
                    uint32_t count, struct tl_paint paint);
 void tl_chart_line(struct tl_chart *chart, enum tl_part part, const struct tl_point *points,
                    uint32_t count, tl_color color, double stroke_px);
-/* A line of two pixels, just outside `box`. */
+/* A thin frame around `box`, on a heavy underline. */
+#define TL_UNDERLINE_PX 3
 void tl_chart_outline(struct tl_chart *chart, enum tl_part part, struct tl_box box, tl_color color);
 /* A vertical arrow from a dot. */
 void tl_chart_arrow(struct tl_chart *chart, enum tl_part part, double x, double from_y, double to_y,
