@@ -1,17 +1,11 @@
 /* A recorded program prints what it prints untraced, ends as it ends untraced, and leaves a
  * recording that reads. */
 #include "tests/support/command.h"
+#include "tests/support/events.h"
 #include "tests/support/testing.h"
-
-#include <threadlane/analyzer/read.h>
 
 #define HAZARDS FIXTURE("awkward")
 #define JEMALLOC "libjemalloc.so.2"
-
-static void ignore_event(const struct tl_event *event, void *context)
-{
-    (void)event, (void)context;
-}
 
 /* `launcher` comes before both the recorder and the untraced program. */
 static void compare_runs(const char *const *launcher, const char *const *program, int status)
@@ -32,11 +26,8 @@ static void compare_runs(const char *const *launcher, const char *const *program
     assert_status(traced, status);
     assert_string_equal(traced->out, plain->out);
 
-    const struct tl_read_options options = {0};
-    g_autoptr(tl_recording) recording = tl_recording_open(folder, &options, NULL);
-    assert_non_null(recording);
-    g_autoptr(tl_run) facts = tl_recording_read(recording, ignore_event, NULL, NULL);
-    assert_non_null(facts);
+    g_autoptr(events) recorded = events_read(folder);
+    assert_non_null(events_next(recorded, NULL, TL_EVENT_THREAD));
 }
 
 struct hazard {
