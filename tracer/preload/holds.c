@@ -65,17 +65,16 @@ void tl_holds_take(const struct tl_request *request, uint64_t begin_ns, uint32_t
     const struct tl_site *site = find_site(request);
     if (!site)
         return;
-    struct tl_held_lock held = {site->tally->origin, begin_ns,
-                                request->kind == TL_WAIT_SHARED_LOCK ? TL_HOLD_SHARED : 0};
+    uint8_t flags = request->kind == TL_WAIT_SHARED_LOCK ? TL_HOLD_SHARED : 0;
     if (begin_ns != 0) {
-        held.origin.stack = stack;
-        held.flags |= TL_HOLD_WHOLE_STACK;
-    } else if (tl_has_waiters(tl_object_read_waiters(site->object))) {
-        held.begin_ns = tl_now_ns();
+        flags |= TL_HOLD_WHOLE_STACK;
+    } else {
+        stack = site->tally->origin.stack;
+        begin_ns = tl_has_waiters(tl_object_read_waiters(site->object)) ? tl_now_ns() : 0;
     }
     if (tl_self.held_count == TL_MAX_HELD_LOCKS)
         remove_held(0);
-    tl_holds_push(request->lock, site, held);
+    tl_holds_push(request->lock, site, stack, begin_ns, flags);
 }
 
 int tl_lock_finish(const struct tl_request *request, const struct tl_wait *wait, int error)

@@ -26,21 +26,6 @@ struct tl_wait tl_lock_wait(const struct tl_request *request);
 /* After the real call, with its error number. `wait` may be NULL. Returns `error`. */
 int tl_lock_finish(const struct tl_request *request, const struct tl_wait *wait, int error);
 
-/* The whole acquisition. Both calls yield an error number, which for a try that failed is EBUSY. */
-#define TL_ACQUIRE(request, try_call, blocking_call)                   \
-    ({                                                                 \
-        int error_;                                                    \
-        if (!tl_lock_prepare(request)) {                               \
-            error_ = (blocking_call);                                  \
-        } else if ((error_ = (try_call)) == 0) {                       \
-            tl_lock_finish(request, NULL, 0);                          \
-        } else {                                                       \
-            struct tl_wait wait_ = tl_lock_wait(request);              \
-            error_ = tl_lock_finish(request, &wait_, (blocking_call)); \
-        }                                                              \
-        error_;                                                        \
-    })
-
 /* The real call rejects a bad deadline, perhaps before it looks at the lock, so no try comes first.
  */
 static inline bool tl_deadline_is_valid(clockid_t clock, const struct timespec *deadline)
@@ -72,12 +57,86 @@ void tl_holds_close_sum(void);
 
 /* Under the guard, with room on the list. */
 static inline void tl_holds_push(const volatile void *lock, const struct tl_site *site,
-                                 struct tl_held_lock held)
+                                 uint32_t stack, uint64_t begin_ns, uint8_t flags)
 {
     struct tl_thread_slot *slot = tl_self.slot;
     unsigned index = tl_self.held_count;
     site->tally->count++;
-    tl_self.held[index] = (struct tl_holding){(const void *)lock, site->object};
-    slot->held[index] = held;
+    tl_self.held[index].address = (const void *)lock;
+    tl_self.held[index].object = site->object;
+    slot->held[index].origin = (struct tl_origin){site->tally->origin.object, stack};
+    slot->held[index].begin_ns = begin_ns;
+    slot->held[index].flags = flags;
     slot->held_count = tl_self.held_count = index + 1;
+}
+
+/*
+ * The quick way, for a site that this thread has been at. Nothing on it can change errno, so its
+ * guard is a mere flag. If this returns a site, try the lock and call tl_lock_finish_quickly().
+ */
+static inline const struct tl_site *tl_lock_prepare_quickly(const volatile void *lock,
+                                                            enum tl_wait_kind kind,
+                                                            const void *return_address)
+{
+    if (TL_UNLIKELY(tl_self.is_busy || !tl_is_caught_up() ||
+                    tl_self.held_count == TL_MAX_HELD_LOCKS))
+        return NULL;
+    tl_set_busy(true);
+    const struct tl_site *site = tl_site_peek(tl_site_key(lock, kind), (uintptr_t)return_address);
+    if (TL_UNLIKELY(!site))
+        tl_set_busy(false);
+    return site;
+}
+
+static inline bool tl_lock_finish_quickly(const volatile void *lock, enum tl_wait_kind kind,
+                                          const struct tl_site *site, bool is_taken)
+{
+    if (TL_LIKELY(is_taken)) {
+        bool is_awaited = tl_has_waiters(tl_object_read_waiters(site->object));
+        tl_holds_push(lock, site, site->tally->origin.stack,
+                      TL_UNLIKELY(is_awaited) ? tl_now_ns() : 0,
+                      kind == TL_WAIT_SHARED_LOCK ? TL_HOLD_SHARED : 0);
+    }
+    tl_set_busy(false);
+    return is_taken;
+}
+
+/* In a wrapper: whether `is_taken`, which tries the lock, was evaluated and succeeded. */
+#define TL_TAKE_QUICKLY(lock, kind, is_taken)                                 \
+    ({                                                                        \
+        const struct tl_site *site_ =                                         \
+            tl_lock_prepare_quickly(lock, kind, __builtin_return_address(0)); \
+        site_ ? tl_lock_finish_quickly(lock, kind, site_, is_taken) : false;  \
+    })
+
+/* The slow way. Both calls yield an error number, and only 0 from the try means that it succeeded.
+ */
+#define TL_ACQUIRE(request, try_call, blocking_call)                   \
+    ({                                                                 \
+        int error_ = 0;                                                \
+        if (!tl_lock_prepare(request)) {                               \
+            error_ = (blocking_call);                                  \
+        } else if ((try_call) == 0) {                                  \
+            tl_lock_finish(request, NULL, 0);                          \
+        } else {                                                       \
+            struct tl_wait wait_ = tl_lock_wait(request);              \
+            error_ = tl_lock_finish(request, &wait_, (blocking_call)); \
+        }                                                              \
+        error_;                                                        \
+    })
+
+/* Whether the release needs no more than tl_release_quickly(): it is the usual one, with nothing to
+ * write. */
+static inline bool tl_may_release_quickly(const volatile void *lock)
+{
+    if (TL_UNLIKELY(tl_self.is_busy || !tl_is_caught_up() || tl_self.held_count == 0))
+        return false;
+    const struct tl_holding *top = &tl_self.held[tl_self.held_count - 1];
+    return TL_LIKELY(top->address == lock && !tl_has_waiters(tl_object_read_waiters(top->object)) &&
+                     tl_self.slot->deferred_count == 0);
+}
+
+static inline void tl_release_quickly(void)
+{
+    tl_self.slot->held_count = --tl_self.held_count;
 }

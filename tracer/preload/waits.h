@@ -52,6 +52,13 @@ struct tl_wake {
     uint32_t count;
 };
 
+/* Most signals wake nobody. Needs no guard. */
+static inline bool tl_is_unawaited(const void *address, enum tl_object_kind kind)
+{
+    const struct tl_object *object = tl_object_peek(address, kind);
+    return object && tl_object_is_defined(object) && !tl_has_waiters(*object->waiters);
+}
+
 struct tl_wake tl_wake_begin(struct tl_caller caller, const void *address, enum tl_object_kind kind,
                              uint32_t count);
 void tl_wake_end(struct tl_caller caller, const struct tl_wake *wake);

@@ -41,6 +41,8 @@ TL_WRAPPER(int, mtx_trylock, (mtx_t * mutex))
 #define LOCK_WRAPPER(name, parameters, arguments)                                                 \
     TL_WRAPPER(int, name, parameters)                                                             \
     {                                                                                             \
+        if (TL_TAKE_QUICKLY(mutex, TL_WAIT_LOCK, TL_REAL(mtx_trylock)(mutex) == thrd_success))    \
+            return thrd_success;                                                                  \
         const struct tl_request *request = TL_LOCK_REQUEST(mutex, TL_OBJECT_MUTEX);               \
         return result_of(                                                                         \
             TL_ACQUIRE(request, TL_REAL(mtx_trylock)(mutex), error_of(TL_REAL(name) arguments))); \

@@ -55,42 +55,20 @@ static inline bool release_plain(pthread_mutex_t *mutex)
     return false;
 }
 
-/* These two make no call that could change errno, so they take a lighter guard than tl_enter(). */
-static inline bool take_quickly(pthread_mutex_t *mutex, const void *return_address)
+/*
+ * A try is not harmless for every kind: it can leave an unrecoverable robust mutex locked, and it
+ * changes priorities.
+ */
+static inline bool may_be_tried(const pthread_mutex_t *mutex)
 {
-    if (TL_UNLIKELY(tl_self.is_busy || !tl_is_caught_up() || !is_plain(mutex)))
-        return false;
-    tl_set_busy(true);
-    const struct tl_site *site =
-        tl_site_peek(tl_site_key(mutex, TL_WAIT_LOCK), (uintptr_t)return_address);
-    bool is_taken = site && tl_self.held_count < TL_MAX_HELD_LOCKS && take_plain(mutex);
-    if (TL_LIKELY(is_taken)) {
-        uint64_t begin_ns =
-            TL_UNLIKELY(tl_has_waiters(tl_object_read_waiters(site->object))) ? tl_now_ns() : 0;
-        tl_holds_push(mutex, site, (struct tl_held_lock){site->tally->origin, begin_ns, 0});
-    }
-    tl_set_busy(false);
-    return is_taken;
+    return !(mutex->__data.__kind & KIND_ROBUST_OR_PRIORITY);
 }
 
-static inline bool release_quickly(pthread_mutex_t *mutex)
-{
-    if (TL_UNLIKELY(tl_self.is_busy || !tl_is_caught_up() || !is_plain(mutex) ||
-                    tl_self.held_count == 0))
-        return false;
-    unsigned top = tl_self.held_count - 1;
-    const struct tl_holding *holding = &tl_self.held[top];
-    if (TL_UNLIKELY(holding->address != mutex ||
-                    tl_has_waiters(tl_object_read_waiters(holding->object)) ||
-                    !release_plain(mutex)))
-        return false;
-    tl_self.slot->held_count = tl_self.held_count = top;
-    return true;
-}
+static inline bool try_to_take(pthread_mutex_t *mutex);
 
 TL_WRAPPER(int, pthread_mutex_trylock, (pthread_mutex_t * mutex))
 {
-    if (take_quickly(mutex, __builtin_return_address(0)))
+    if (TL_TAKE_QUICKLY(mutex, TL_WAIT_LOCK, try_to_take(mutex)))
         return 0;
     const struct tl_request *request = TL_LOCK_REQUEST(mutex, TL_OBJECT_MUTEX);
     bool is_recorded = tl_lock_prepare(request);
@@ -98,19 +76,23 @@ TL_WRAPPER(int, pthread_mutex_trylock, (pthread_mutex_t * mutex))
     return is_recorded ? tl_lock_finish(request, NULL, error) : error;
 }
 
+static inline bool try_to_take(pthread_mutex_t *mutex)
+{
+    if (TL_LIKELY(is_plain(mutex)))
+        return take_plain(mutex);
+    return may_be_tried(mutex) && TL_REAL(pthread_mutex_trylock)(mutex) == 0;
+}
+
 /* A null deadline means no limit. */
 typedef int blocking_call(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline);
 
-/*
- * A try is not harmless for every kind: it can leave an unrecoverable robust mutex locked, and it
- * changes priorities. For those, the owner in the futex word says whether there will be a wait.
+/* For a mutex that may not be tried, the owner in its futex word says whether there will be a wait.
  */
 static int acquire(struct tl_caller caller, blocking_call *block, pthread_mutex_t *mutex,
                    clockid_t clock, const struct timespec *deadline)
 {
     const struct tl_request request = {caller, mutex, TL_OBJECT_MUTEX, TL_WAIT_LOCK};
-    bool may_try =
-        !(mutex->__data.__kind & KIND_ROBUST_OR_PRIORITY) && tl_deadline_is_valid(clock, deadline);
+    bool may_try = may_be_tried(mutex) && tl_deadline_is_valid(clock, deadline);
     if (may_try)
         return TL_ACQUIRE(&request, TL_REAL(pthread_mutex_trylock)(mutex),
                           block(mutex, clock, deadline));
@@ -126,7 +108,7 @@ static blocking_call real_lock, real_timedlock, real_clocklock;
 
 TL_WRAPPER(int, pthread_mutex_lock, (pthread_mutex_t * mutex))
 {
-    if (take_quickly(mutex, __builtin_return_address(0)))
+    if (TL_TAKE_QUICKLY(mutex, TL_WAIT_LOCK, try_to_take(mutex)))
         return 0;
     /* One of LTTng's locks may have been held at the fork. Only this thread still comes to them. */
     if (TL_UNLIKELY(tl_process.life > 1) &&
@@ -148,10 +130,15 @@ TL_WRAPPER(int, pthread_mutex_clocklock,
 
 TL_WRAPPER(int, pthread_mutex_unlock, (pthread_mutex_t * mutex))
 {
-    if (release_quickly(mutex)) {
-        if (TL_UNLIKELY(tl_self.slot->deferred_count > 0))
-            tl_release_end(TL_CALLER, &(struct tl_release){0});
-        return 0;
+    if (tl_may_release_quickly(mutex)) {
+        if (!is_plain(mutex)) {
+            tl_release_quickly();
+            return TL_REAL(pthread_mutex_unlock)(mutex);
+        }
+        if (TL_LIKELY(release_plain(mutex))) {
+            tl_release_quickly();
+            return 0;
+        }
     }
     struct tl_release release = tl_release_begin(TL_CALLER, mutex, TL_OBJECT_MUTEX);
     int error = TL_REAL(pthread_mutex_unlock)(mutex);

@@ -17,6 +17,8 @@ TL_RELEASING_WRAPPER(pthread_spin_unlock, pthread_spinlock_t, TL_OBJECT_SPINLOCK
 #define TRYING_WRAPPER(name, type, object_kind, kind)                           \
     TL_WRAPPER(int, name, (__typeof__(type) *lock))                             \
     {                                                                           \
+        if (TL_TAKE_QUICKLY(lock, kind, TL_REAL(name)(lock) == 0))              \
+            return 0;                                                           \
         const struct tl_request request = {TL_CALLER, lock, object_kind, kind}; \
         return tl_lock_finish(&request, NULL, TL_REAL(name)(lock));             \
     }
@@ -28,6 +30,8 @@ TRYING_WRAPPER(pthread_spin_trylock, pthread_spinlock_t, TL_OBJECT_SPINLOCK, TL_
 #define BLOCKING_WRAPPER(name, parameters, arguments, try_name, kind, may_try)         \
     TL_WRAPPER(int, name, parameters)                                                  \
     {                                                                                  \
+        if ((may_try) && TL_TAKE_QUICKLY(lock, kind, TL_REAL(try_name)(lock) == 0))    \
+            return 0;                                                                  \
         const struct tl_request request = {TL_CALLER, lock, TL_OBJECT_RWLOCK, kind};   \
         if (!(may_try))                                                                \
             return tl_lock_finish(&request, NULL, TL_REAL(name) arguments);            \
@@ -51,6 +55,8 @@ BLOCKING_WRAPPERS(wrlock, TL_WAIT_LOCK)
 
 TL_WRAPPER(int, pthread_spin_lock, (pthread_spinlock_t * lock))
 {
+    if (TL_TAKE_QUICKLY(lock, TL_WAIT_LOCK, TL_REAL(pthread_spin_trylock)(lock) == 0))
+        return 0;
     const struct tl_request *request = TL_LOCK_REQUEST(lock, TL_OBJECT_SPINLOCK);
     return TL_ACQUIRE(request, TL_REAL(pthread_spin_trylock)(lock),
                       TL_REAL(pthread_spin_lock)(lock));

@@ -31,6 +31,10 @@
 #define TL_RELEASING_WRAPPER(name, type, kind)                               \
     TL_WRAPPER(int, name, (__typeof__(type) *lock))                          \
     {                                                                        \
+        if (tl_may_release_quickly(lock)) {                                  \
+            tl_release_quickly();                                            \
+            return TL_REAL(name)(lock);                                      \
+        }                                                                    \
         struct tl_release release = tl_release_begin(TL_CALLER, lock, kind); \
         int result = TL_REAL(name)(lock);                                    \
         tl_release_end(TL_CALLER, &release);                                 \
@@ -41,6 +45,8 @@
 #define TL_WAKING_WRAPPER(name, type, kind, count)                           \
     TL_WRAPPER(int, name, (__typeof__(type) *object))                        \
     {                                                                        \
+        if (tl_is_unawaited(object, kind))                                   \
+            return TL_REAL(name)(object);                                    \
         struct tl_wake wake = tl_wake_begin(TL_CALLER, object, kind, count); \
         int result = TL_REAL(name)(object);                                  \
         tl_wake_end(TL_CALLER, &wake);                                       \
