@@ -114,3 +114,7 @@ bool tl_reader_run(struct tl_reader *reader, const char *stream_prefix, GError *
     reader->stop = false;
     return tl_decode(&request, reader->run, error);
 }
+
+void tl_ignore_event(const struct tl_event *event G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
+{
+}

@@ -38,6 +38,8 @@ static inline void tl_reader_emit(const struct tl_reader *reader, const struct t
     reader->handler(event, reader->context);
 }
 
+tl_event_handler tl_ignore_event;
+
 /* The events of our own recordings, and of anybody's LTTng session. */
 bool tl_read_recorded(struct tl_reader *reader, GError **error);
 bool tl_read_foreign(struct tl_reader *reader, GError **error);

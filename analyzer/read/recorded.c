@@ -247,15 +247,11 @@ bool tl_read_recorded(struct tl_reader *reader, GError **error)
     return read_streams(reader, "", &orphans, error);
 }
 
-static void ignore(const struct tl_event *event G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
-{
-}
-
 bool tl_resolve_recorded(struct tl_reader *reader, GError **error)
 {
     bool orphans;
 
-    reader->handler = ignore;
+    reader->handler = tl_ignore_event;
     if (!read_streams(reader, TL_DEFINITIONS_CHANNEL, &orphans, error))
         return false;
     if (!orphans)
