@@ -10,5 +10,6 @@ enum {
 int tl_doctor_main(int argc, char **argv);
 int tl_export_main(int argc, char **argv);
 int tl_record_main(int argc, char **argv);
+int tl_symbols_main(int argc, char **argv);
 int tl_report_main(int argc, char **argv);
 int tl_render_main(int argc, char **argv);

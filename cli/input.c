@@ -30,7 +30,7 @@ GOptionGroup *tl_input_options(struct tl_input *input)
     return group;
 }
 
-static char *find_newest_recording(GError **error)
+char *tl_input_find_newest(GError **error)
 {
     g_autoptr(GDir) here = g_dir_open(".", 0, error);
     char *newest = NULL;
@@ -97,7 +97,7 @@ bool tl_input_load(struct tl_input *input, const char *path, GError **error)
     };
 
     unload(input);
-    input->path = path ? g_strdup(path) : find_newest_recording(error);
+    input->path = path ? g_strdup(path) : tl_input_find_newest(error);
     if (input->path)
         input->model = load_model(input, error);
     if (input->model)

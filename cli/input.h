@@ -30,5 +30,8 @@ GOptionGroup *tl_input_options(struct tl_input *input);
  */
 bool tl_input_load(struct tl_input *input, const char *path, GError **error);
 
+/* The newest recording in the working directory. */
+char *tl_input_find_newest(GError **error);
+
 void tl_input_clear(struct tl_input *input);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tl_input, tl_input_clear)

@@ -17,6 +17,7 @@ static const struct command commands[] = {
     {"report", "Print where the time went, as text, JSON or CSV", tl_report_main},
     {"render", "Draw a recording as a PNG or SVG chart", tl_render_main},
     {"export", "Write a recording for Perfetto or flame graph tools", tl_export_main},
+    {"symbols", "Give a recording the names from debug files, for good", tl_symbols_main},
     {"doctor", "Say what this machine lets you record", tl_doctor_main},
     {"help", "Show a command's options and examples", help_main},
 };

@@ -150,6 +150,14 @@ static void name_families(struct tl_builder *builder)
 {
     GPtrArray *list = builder->model->base.families;
 
+    for (guint i = 0; i < list->len; i++) {
+        struct tl_family *family = list->pdata[i];
+        const struct tl_object *first = family->objects->pdata[0];
+
+        /* The only lock in `pool` goes by `pool+0x40`. */
+        if (family->objects->len == 1 && first->name && g_str_has_prefix(first->name, family->key))
+            family->name = first->name;
+    }
     g_ptr_array_sort(list, compare_families);
     struct tl_family **families = (struct tl_family **)list->pdata;
 

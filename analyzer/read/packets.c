@@ -96,11 +96,25 @@ GString *tl_whole_metadata(const uint8_t *bytes, size_t size, bool *cut)
     return text;
 }
 
+/* The packet header is the same in all packets of a file. It has some of these members. */
+static size_t packet_header_size(const char *metadata)
+{
+    static const struct {
+        const char *name;
+        size_t bytes;
+    } members[] = {{"magic", 4}, {"uuid", 16}, {"stream_id", 4}, {"stream_instance_id", 8}};
+    const char *declaration = strstr(metadata, "packet.header");
+    size_t size = 0;
+
+    for (size_t i = 0; declaration && i < G_N_ELEMENTS(members); i++)
+        if (g_strstr_len(declaration, strcspn(declaration, "}"), members[i].name))
+            size += members[i].bytes;
+    return size;
+}
+
 size_t tl_whole_packets_size(const char *metadata, const uint8_t *bytes, size_t size)
 {
-    /* Magic, uuid, stream class and stream are the same in all packets of a file. */
-    size_t identity = 4 + (strstr(metadata, "uuid[16]") ? 16 : 0) + 4 +
-                      (strstr(metadata, "stream_instance_id") ? 8 : 0);
+    size_t identity = packet_header_size(metadata);
     size_t header = identity + 4 * sizeof(uint64_t);
     size_t whole = 0;
     bool big_endian;

@@ -182,7 +182,8 @@ static struct tl_run *run_pass(struct tl_recording *recording, read_function *re
 struct tl_run *tl_recording_read(struct tl_recording *recording, tl_event_handler *handler,
                                  void *context, GError **error)
 {
-    return run_pass(recording, recording->manifest ? tl_read_recorded : tl_read_foreign, handler, context, error);
+    return run_pass(recording, recording->manifest ? tl_read_recorded : tl_read_foreign, handler,
+                    context, error);
 }
 
 bool tl_recording_store_symbols(struct tl_recording *recording, GError **error)

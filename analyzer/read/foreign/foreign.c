@@ -4,17 +4,20 @@
 #define MAX_EVENTS_BEFORE_TASK_LIST 200000
 #define TASK_PARKED_FROM_3_9_TO_4_7 512
 
-static void note_task(struct tl_reader *reader, const struct tl_record *record, struct tl_event *event G_GNUC_UNUSED)
+static void note_task(struct tl_reader *reader, const struct tl_record *record,
+                      struct tl_event *event G_GNUC_UNUSED)
 {
     tl_foreign_task(reader->state, record->values[0])->pid = record->values[1];
 }
 
-static void stop(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED, struct tl_event *event G_GNUC_UNUSED)
+static void stop(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED,
+                 struct tl_event *event G_GNUC_UNUSED)
 {
     reader->stop = true;
 }
 
-static void count_event(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED, struct tl_event *event G_GNUC_UNUSED)
+static void count_event(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED,
+                        struct tl_event *event G_GNUC_UNUSED)
 {
     reader->stop = reader->records >= MAX_EVENTS_BEFORE_TASK_LIST;
 }
@@ -24,7 +27,8 @@ static char *image_key(const struct tl_record *record)
     return g_strdup_printf("%d %" G_GUINT64_FORMAT, (int32_t)record->values[0], record->values[1]);
 }
 
-static void note_image(struct tl_reader *reader, const struct tl_record *record, struct tl_event *event G_GNUC_UNUSED)
+static void note_image(struct tl_reader *reader, const struct tl_record *record,
+                       struct tl_event *event G_GNUC_UNUSED)
 {
     struct tl_foreign *foreign = reader->state;
     const char *path = tl_record_text(record, 4);
@@ -38,7 +42,8 @@ static void note_image(struct tl_reader *reader, const struct tl_record *record,
 }
 
 /* Only a build id shows that the file on this machine is the one that ran. */
-static void note_build_id(struct tl_reader *reader, const struct tl_record *record, struct tl_event *event G_GNUC_UNUSED)
+static void note_build_id(struct tl_reader *reader, const struct tl_record *record,
+                          struct tl_event *event G_GNUC_UNUSED)
 {
     struct tl_foreign *foreign = reader->state;
     g_autofree char *key = image_key(record);
@@ -55,8 +60,10 @@ static void note_build_id(struct tl_reader *reader, const struct tl_record *reco
 #define TEXT TL_RAW_TEXT
 #define TID(name) TL_NUMBER(name, tid)
 #define WAKE_FIELDS TEXT("comm"), TEXT(TL_EVENT_NAME_FIELD), TID("tid")
-#define MUTEX_FIELDS NUMBER("mutex"), NUMBER("status"), NUMBER("vtid"), NUMBER("vpid"), TEXT("procname")
-#define IMAGE_FIELDS NUMBER("vpid"), NUMBER("baddr"), NUMBER("memsz"), NUMBER("is_pic"), TEXT("path")
+#define MUTEX_FIELDS \
+    NUMBER("mutex"), NUMBER("status"), NUMBER("vtid"), NUMBER("vpid"), TEXT("procname")
+#define IMAGE_FIELDS \
+    NUMBER("vpid"), NUMBER("baddr"), NUMBER("memsz"), NUMBER("is_pic"), TEXT("path")
 
 /* clang-format off */
 static const struct tl_row survey_rows[] = {
@@ -149,8 +156,9 @@ static bool survey(struct tl_reader *reader, GError **error)
     if (!tl_reader_run(&surveyor, "", error))
         return false;
     if (((struct tl_foreign *)reader->state)->mixed_clocks) {
-        g_set_error(error, TL_ERROR, TL_ERROR_FAILED,
-                    "its traces come from more than one machine or boot; name the folder of one session");
+        g_set_error(
+            error, TL_ERROR, TL_ERROR_FAILED,
+            "its traces come from more than one machine or boot; name the folder of one session");
         return false;
     }
     return true;
@@ -165,7 +173,8 @@ static bool conclude(struct tl_reader *reader, GError **error)
     if (run->scheduler == TL_SCHEDULER_NONE && !run->contention) {
         g_set_error(error, TL_ERROR, TL_ERROR_FAILED, "%s%s%s",
                     foreign->anonymous_locks
-                        ? "its lock events name no thread; trace with `lttng add-context -u -t vtid -t vpid`"
+                        ? "its lock events name no thread; trace with `lttng add-context -u -t "
+                          "vtid -t vpid`"
                         : "it has neither sched_switch nor lttng_ust_pthread events",
                     *damage ? ". " : "", damage);
         return false;
@@ -174,9 +183,11 @@ static bool conclude(struct tl_reader *reader, GError **error)
     run->cpus = MAX(foreign->cpus->len, 1);
     run->end_ns = reader->time_ns;
     if (foreign->anonymous_locks)
-        tl_run_add_missing(run, "Some lock events name no thread, and were left out; trace with `lttng add-context -u -t vtid -t vpid`.");
+        tl_run_add_missing(run, "Some lock events name no thread, and were left out; trace with "
+                                "`lttng add-context -u -t vtid -t vpid`.");
     if (run->scheduler != TL_SCHEDULER_NONE && !foreign->has_wakeups)
-        tl_run_add_missing(run, "The trace has no sched_waking or sched_wakeup events, so time spent ready counts as blocked.");
+        tl_run_add_missing(run, "The trace has no sched_waking or sched_wakeup events, so time "
+                                "spent ready counts as blocked.");
     return true;
 }
 
@@ -188,13 +199,18 @@ bool tl_read_foreign(struct tl_reader *reader, GError **error)
     g_autoptr(GHashTable) mutexes = tl_mutexes_create();
     g_autoptr(GHashTable) images = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) kernel_traces = g_hash_table_new(NULL, NULL);
-    struct tl_foreign foreign = {.tasks = tasks, .cpus = cpus, .mutexes = mutexes, .images = images, .kernel_traces = kernel_traces};
+    struct tl_foreign foreign = {.tasks = tasks,
+                                 .cpus = cpus,
+                                 .mutexes = mutexes,
+                                 .images = images,
+                                 .kernel_traces = kernel_traces};
 
     reader->run->foreign = true;
     reader->dialect = &dialect;
     reader->state = &foreign;
 
-    bool read = survey(reader, error) && tl_reader_run(reader, "", error) && conclude(reader, error);
+    bool read =
+        survey(reader, error) && tl_reader_run(reader, "", error) && conclude(reader, error);
 
     reader->state = NULL;
     return read;

@@ -22,7 +22,7 @@ struct tl_foreign {
     GHashTable *tasks;   /* tid to struct tl_foreign_task */
     GArray *cpus;        /* struct tl_foreign_cpu */
     GHashTable *mutexes; /* of mutexes.c */
-    GHashTable *images; /* "PID ADDRESS" to a struct tl_mapping, whose build id may follow */
+    GHashTable *images;  /* "PID ADDRESS" to a struct tl_mapping, whose build id may follow */
     uint64_t clock_id;
     uint64_t parked_state; /* a sleep state that other kernels use to mark a preemption, or 0 */
     bool started, mixed_clocks, anonymous_locks, has_wakeups;

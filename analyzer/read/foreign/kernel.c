@@ -29,7 +29,8 @@ struct tl_foreign_task *tl_foreign_task(struct tl_foreign *foreign, int32_t tid)
 
 static struct tl_event about(const struct tl_event *cause, enum tl_event_type type, int32_t tid)
 {
-    return (struct tl_event){.type = type, .time_ns = cause->time_ns, .tid = tid, .cpu = cause->cpu};
+    return (struct tl_event){
+        .type = type, .time_ns = cause->time_ns, .tid = tid, .cpu = cause->cpu};
 }
 
 static void begin_task(struct tl_reader *reader, const struct tl_event *cause,
@@ -100,9 +101,11 @@ static void switch_out(struct tl_reader *reader, const struct tl_event *cause,
     }
 }
 
-void tl_kernel_switch(struct tl_reader *reader, const struct tl_record *record, struct tl_event *event)
+void tl_kernel_switch(struct tl_reader *reader, const struct tl_record *record,
+                      struct tl_event *event)
 {
-    struct tl_foreign_task *task = tl_foreign_mention(reader, event, record->values[0], tl_record_text(record, 1));
+    struct tl_foreign_task *task =
+        tl_foreign_mention(reader, event, record->values[0], tl_record_text(record, 1));
 
     reader->run->scheduler = TL_SCHEDULER_TRACEPOINTS;
     if (task)
@@ -113,10 +116,12 @@ void tl_kernel_switch(struct tl_reader *reader, const struct tl_record *record, 
 }
 
 /* sched_waking, where there is one, comes before sched_wakeup and on the waker's own core. */
-void tl_kernel_wake(struct tl_reader *reader, const struct tl_record *record, struct tl_event *event)
+void tl_kernel_wake(struct tl_reader *reader, const struct tl_record *record,
+                    struct tl_event *event)
 {
     struct tl_foreign *foreign = reader->state;
-    struct tl_foreign_task *task = tl_foreign_mention(reader, event, event->tid, tl_record_text(record, 0));
+    struct tl_foreign_task *task =
+        tl_foreign_mention(reader, event, event->tid, tl_record_text(record, 0));
     const struct tl_foreign_cpu *cpu = tl_foreign_cpu(foreign, event->cpu);
     bool is_waking = g_str_equal(tl_record_text(record, 1), "sched_waking");
 
@@ -128,7 +133,8 @@ void tl_kernel_wake(struct tl_reader *reader, const struct tl_record *record, st
     tl_reader_emit(reader, event);
 }
 
-void tl_kernel_fork(struct tl_reader *reader, const struct tl_record *record, struct tl_event *event)
+void tl_kernel_fork(struct tl_reader *reader, const struct tl_record *record,
+                    struct tl_event *event)
 {
     struct tl_foreign *foreign = reader->state;
     int32_t parent_tid = record->values[0];
@@ -148,18 +154,22 @@ void tl_kernel_fork(struct tl_reader *reader, const struct tl_record *record, st
     tl_foreign_mention(reader, event, event->tid, tl_record_text(record, 4));
 }
 
-void tl_kernel_exit(struct tl_reader *reader, const struct tl_record *record, struct tl_event *event)
+void tl_kernel_exit(struct tl_reader *reader, const struct tl_record *record,
+                    struct tl_event *event)
 {
-    struct tl_foreign_task *task = tl_foreign_mention(reader, event, event->tid, tl_record_text(record, 0));
+    struct tl_foreign_task *task =
+        tl_foreign_mention(reader, event, event->tid, tl_record_text(record, 0));
 
     if (task)
         task->exiting = true;
 }
 
-void tl_kernel_free(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED, struct tl_event *event)
+void tl_kernel_free(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED,
+                    struct tl_event *event)
 {
     const struct tl_foreign *foreign = reader->state;
-    const struct tl_foreign_task *task = g_hash_table_lookup(foreign->tasks, GINT_TO_POINTER(event->tid));
+    const struct tl_foreign_task *task =
+        g_hash_table_lookup(foreign->tasks, GINT_TO_POINTER(event->tid));
 
     /* A task is freed some time after its id is, so the id may be another's by now. */
     if (task && task->exiting)
@@ -175,7 +185,8 @@ static void set_call(struct tl_foreign *foreign, int32_t cpu, const char *name)
         g_strlcpy(task->call, name, sizeof(task->call));
 }
 
-void tl_kernel_call_entry(struct tl_reader *reader, const struct tl_record *record, struct tl_event *event)
+void tl_kernel_call_entry(struct tl_reader *reader, const struct tl_record *record,
+                          struct tl_event *event)
 {
     static const char *const prefixes[] = {"compat_", "syscall_entry_", "sys_"};
     const char *name = tl_record_text(record, 0);
@@ -186,17 +197,20 @@ void tl_kernel_call_entry(struct tl_reader *reader, const struct tl_record *reco
     set_call(reader->state, event->cpu, name);
 }
 
-void tl_kernel_call_exit(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED, struct tl_event *event)
+void tl_kernel_call_exit(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED,
+                         struct tl_event *event)
 {
     set_call(reader->state, event->cpu, "");
 }
 
-void tl_kernel_interrupt_entry(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED, struct tl_event *event)
+void tl_kernel_interrupt_entry(struct tl_reader *reader,
+                               const struct tl_record *record G_GNUC_UNUSED, struct tl_event *event)
 {
     tl_foreign_cpu(reader->state, event->cpu)->interrupt_depth++;
 }
 
-void tl_kernel_interrupt_exit(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED, struct tl_event *event)
+void tl_kernel_interrupt_exit(struct tl_reader *reader,
+                              const struct tl_record *record G_GNUC_UNUSED, struct tl_event *event)
 {
     struct tl_foreign_cpu *cpu = tl_foreign_cpu(reader->state, event->cpu);
 

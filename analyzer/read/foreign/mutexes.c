@@ -87,7 +87,8 @@ static struct mutex *define_mutex(struct tl_reader *reader, const struct mutex *
 }
 
 /* Also sets the event's thread. NULL where the trace does not tell which that is. */
-static struct mutex *find_mutex(struct tl_reader *reader, const struct tl_record *record, struct tl_event *event)
+static struct mutex *find_mutex(struct tl_reader *reader, const struct tl_record *record,
+                                struct tl_event *event)
 {
     struct tl_foreign *foreign = reader->state;
     int32_t on_core = tl_foreign_cpu(foreign, event->cpu)->tid;
@@ -103,18 +104,24 @@ static struct mutex *find_mutex(struct tl_reader *reader, const struct tl_record
     if (!task->pid)
         task->pid = record->values[FIELD_VPID];
     /* LTTng-UST remembers a thread's first name, whereas the kernel's is up to date. */
-    tl_foreign_mention(reader, event, event->tid, *task->name ? "" : tl_record_text(record, FIELD_PROCNAME));
+    tl_foreign_mention(reader, event, event->tid,
+                       *task->name ? "" : tl_record_text(record, FIELD_PROCNAME));
     if (!task->locks) {
-        struct tl_event met = {.type = TL_EVENT_THREAD, .time_ns = event->time_ns, .tid = task->tid,
-                               .cpu = event->cpu, .thread = {.pid = task->pid, .begin_ns = event->time_ns}};
+        struct tl_event met = {.type = TL_EVENT_THREAD,
+                               .time_ns = event->time_ns,
+                               .tid = task->tid,
+                               .cpu = event->cpu,
+                               .thread = {.pid = task->pid, .begin_ns = event->time_ns}};
 
         task->locks = reader->run->contention = true;
         tl_reader_emit(reader, &met);
     }
 
     /* Without a pid, only per-process buffers keep the addresses of two processes apart. */
-    struct mutex key = {.address = record->values[FIELD_MUTEX],
-                        .pid = task->pid ? task->pid : -(int32_t)tl_traces_at(reader->traces, record->trace)->original};
+    struct mutex key = {
+        .address = record->values[FIELD_MUTEX],
+        .pid = task->pid ? task->pid
+                         : -(int32_t)tl_traces_at(reader->traces, record->trace)->original};
     struct mutex *mutex = g_hash_table_lookup(foreign->mutexes, &key);
 
     return mutex ? mutex : define_mutex(reader, &key, task->pid, event->time_ns);
@@ -136,10 +143,16 @@ static bool keeps_others_waiting(struct mutex *mutex, int32_t holder)
 
 static void end_hold(struct tl_reader *reader, struct mutex *mutex, uint32_t flags)
 {
-    struct tl_event event = {.type = TL_EVENT_HOLD, .time_ns = reader->time_ns, .tid = mutex->owner, .cpu = -1,
-                             .hold = {.begin_ns = mutex->taken_ns, .end_ns = reader->time_ns,
+    struct tl_event event = {.type = TL_EVENT_HOLD,
+                             .time_ns = reader->time_ns,
+                             .tid = mutex->owner,
+                             .cpu = -1,
+                             .hold = {.begin_ns = mutex->taken_ns,
+                                      .end_ns = reader->time_ns,
                                       .held_ns = reader->time_ns - mutex->taken_ns,
-                                      .count = 1, .object = mutex->id, .flags = flags}};
+                                      .count = 1,
+                                      .object = mutex->id,
+                                      .flags = flags}};
 
     if (mutex->owner && keeps_others_waiting(mutex, mutex->owner))
         tl_reader_emit(reader, &event);
@@ -147,12 +160,19 @@ static void end_hold(struct tl_reader *reader, struct mutex *mutex, uint32_t fla
     mutex->depth = 0;
 }
 
-static void end_request(struct tl_reader *reader, struct mutex *mutex, guint index, enum tl_outcome outcome)
+static void end_request(struct tl_reader *reader, struct mutex *mutex, guint index,
+                        enum tl_outcome outcome)
 {
     const struct request *request = &g_array_index(mutex->requests, struct request, index);
-    struct tl_event event = {.type = TL_EVENT_WAIT, .time_ns = reader->time_ns, .tid = request->tid, .cpu = -1,
-                             .wait = {.begin_ns = request->begin_ns, .end_ns = reader->time_ns,
-                                      .kind = TL_WAIT_LOCK, .outcome = outcome, .object = mutex->id}};
+    struct tl_event event = {.type = TL_EVENT_WAIT,
+                             .time_ns = reader->time_ns,
+                             .tid = request->tid,
+                             .cpu = -1,
+                             .wait = {.begin_ns = request->begin_ns,
+                                      .end_ns = reader->time_ns,
+                                      .kind = TL_WAIT_LOCK,
+                                      .outcome = outcome,
+                                      .object = mutex->id}};
 
     if (request->contended)
         tl_reader_emit(reader, &event);
@@ -167,7 +187,8 @@ static bool find_request(const struct mutex *mutex, int32_t tid, guint *index)
     return false;
 }
 
-void tl_mutex_request(struct tl_reader *reader, const struct tl_record *record, struct tl_event *event)
+void tl_mutex_request(struct tl_reader *reader, const struct tl_record *record,
+                      struct tl_event *event)
 {
     struct mutex *mutex = find_mutex(reader, record, event);
     struct request request = {.tid = event->tid, .begin_ns = event->time_ns};
@@ -181,7 +202,8 @@ void tl_mutex_request(struct tl_reader *reader, const struct tl_record *record, 
     g_array_append_val(mutex->requests, request);
 }
 
-void tl_mutex_acquire(struct tl_reader *reader, const struct tl_record *record, struct tl_event *event)
+void tl_mutex_acquire(struct tl_reader *reader, const struct tl_record *record,
+                      struct tl_event *event)
 {
     struct mutex *mutex = find_mutex(reader, record, event);
     bool acquired = record->values[FIELD_STATUS] == 0 || record->values[FIELD_STATUS] == EOWNERDEAD;
@@ -199,15 +221,18 @@ void tl_mutex_acquire(struct tl_reader *reader, const struct tl_record *record, 
     if (mutex->depth++ == 0)
         mutex->taken_ns = event->time_ns;
     mutex->owner = event->tid;
-    g_hash_table_insert(mutex->acquisitions, tid,
-                        GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(mutex->acquisitions, tid)) + 1));
+    g_hash_table_insert(
+        mutex->acquisitions, tid,
+        GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(mutex->acquisitions, tid)) + 1));
 }
 
-void tl_mutex_release(struct tl_reader *reader, const struct tl_record *record, struct tl_event *event)
+void tl_mutex_release(struct tl_reader *reader, const struct tl_record *record,
+                      struct tl_event *event)
 {
     struct mutex *mutex = find_mutex(reader, record, event);
 
-    if (mutex && record->values[FIELD_STATUS] == 0 && mutex->owner == event->tid && --mutex->depth == 0)
+    if (mutex && record->values[FIELD_STATUS] == 0 && mutex->owner == event->tid &&
+        --mutex->depth == 0)
         end_hold(reader, mutex, 0);
 }
 
@@ -221,9 +246,14 @@ static void finish_mutex(void *pointer, void *same G_GNUC_UNUSED, void *context)
     end_hold(reader, mutex, TL_HOLD_UNFINISHED);
     while (mutex->requests->len > 0)
         end_request(reader, mutex, 0, TL_OUTCOME_UNFINISHED);
-    for (g_hash_table_iter_init(&walk, mutex->acquisitions); g_hash_table_iter_next(&walk, &tid, &count);) {
-        struct tl_event event = {.type = TL_EVENT_TALLY, .time_ns = reader->time_ns, .tid = GPOINTER_TO_INT(tid), .cpu = -1,
-                                 .tally = {.kind = TL_WAIT_LOCK, .object = mutex->id, .count = GPOINTER_TO_SIZE(count)}};
+    for (g_hash_table_iter_init(&walk, mutex->acquisitions);
+         g_hash_table_iter_next(&walk, &tid, &count);) {
+        struct tl_event event = {
+            .type = TL_EVENT_TALLY,
+            .time_ns = reader->time_ns,
+            .tid = GPOINTER_TO_INT(tid),
+            .cpu = -1,
+            .tally = {.kind = TL_WAIT_LOCK, .object = mutex->id, .count = GPOINTER_TO_SIZE(count)}};
 
         tl_reader_emit(reader, &event);
     }
