@@ -10,7 +10,7 @@
 #define BAR_PX 16
 #define GAP_PX 12
 
-#define NAME_FONT TL_FONT(12, TL_COLOR_INK)
+#define NAME_FONT TL_FONT(12, TL_COLOR_INK, .name = true)
 #define DETAIL_FONT TL_FONT(11, TL_COLOR_MUTED, .align = TL_ALIGN_RIGHT)
 
 double tl_chart_label_px(struct tl_chart *chart, const char *name, const char *detail)
@@ -22,12 +22,9 @@ double tl_chart_label_px(struct tl_chart *chart, const char *name, const char *d
 void tl_chart_label(struct tl_chart *chart, struct tl_box room, const char *name,
                     const char *detail)
 {
-    struct tl_text_style style = NAME_FONT;
-
-    style.keep_end = name[0] == '/' || strstr(name, "::");
     if (detail)
         room.width -= tl_chart_text(chart, TL_PART_LABELS, room, DETAIL_FONT, detail) + 6;
-    tl_chart_text(chart, TL_PART_LABELS, room, style, name);
+    tl_chart_text(chart, TL_PART_LABELS, room, NAME_FONT, name);
 }
 
 static void write_figures(const struct tl_bars *bars, struct tl_text_style style,

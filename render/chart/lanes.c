@@ -24,9 +24,11 @@ static void destroy_lane(void *element)
 static char *name_with_role(const struct tl_thread *thread)
 {
     g_autofree char *function = g_strndup(thread->role, strcspn(thread->role, "(<"));
-    const char *last = strrchr(function, ':') ? strrchr(function, ':') : strrchr(function, ' ');
+    const char *last = strrchr(function, ' ') ? strrchr(function, ' ') + 1 : function;
 
-    last = last ? last + 1 : function;
+    /* Of a qualified name, the class and the method are enough. */
+    for (const char *next; (next = strstr(last, "::")) && strstr(next + 2, "::");)
+        last = next + 2;
     if (!g_str_equal(thread->name, thread->process->name) || !*last || strstr(last, "+0x") ||
         g_str_equal(last, thread->name))
         return g_strdup(thread->name);

@@ -97,8 +97,8 @@ static void draw_site(struct tl_chart *chart, struct tl_box room, const struct t
                   tl_chart_share(site->wait_ns, lock_ns).text);
     room.x += 44;
     room.width = right - room.x - note_px;
-    room.x += tl_chart_text(chart, TL_PART_LABELS, room,
-                            TL_FONT(12, TL_COLOR_INK, .keep_end = true), caller);
+    room.x +=
+        tl_chart_text(chart, TL_PART_LABELS, room, TL_FONT(12, TL_COLOR_INK, .name = true), caller);
     if (!doing->time_ns)
         return;
     tl_chart_box(chart, TL_PART_LABELS, (struct tl_box){room.x + 8, room.y + 5, 8, 8},

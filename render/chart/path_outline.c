@@ -18,8 +18,8 @@ static void end_rule(struct tl_chart *chart, struct tl_box lane, struct trail *t
     if (trail->rule_right > trail->rule_left)
         tl_chart_box(chart, TL_PART_CRITICAL_PATH,
                      (struct tl_box){trail->rule_left, lane.y + lane.height,
-                                     trail->rule_right - trail->rule_left, TL_UNDERLINE_PX},
-                     (struct tl_paint){.color = TL_COLOR_INK});
+                                     trail->rule_right - trail->rule_left, TL_UNDERLINE_PX - 1},
+                     (struct tl_paint){.color = TL_COLOR_MUTED});
     trail->rule_left = trail->rule_right;
 }
 

@@ -98,7 +98,8 @@ void tl_row_caption(struct tl_row *row, uint32_t layer, int64_t from_ns, int64_t
                     const char *label, const char *const *tooltip)
 {
     struct tl_chart *chart = row->timeline->chart;
-    struct tl_text_style style = TL_FONT(11, tl_color_for_text(row->paints[layer].color));
+    struct tl_text_style style =
+        TL_FONT(11, tl_color_for_text(row->paints[layer].color), .name = true);
     struct tl_box box = row->box;
 
     box.x = round(tl_timeline_x(row->timeline, from_ns));

@@ -88,11 +88,10 @@ double tl_chart_text_width(struct tl_chart *chart, struct tl_text_style style, c
     return ceil(measure(chart, style, printable));
 }
 
-static char *cut(const char *text, long kept, bool keep_end)
+static char *cut(const char *text, long kept, bool name)
 {
-    if (keep_end)
-        return g_strconcat("…", g_utf8_offset_to_pointer(text, g_utf8_strlen(text, -1) - kept),
-                           NULL);
+    if (name)
+        return tl_text_shorten(text, kept + 1);
     return g_strdup_printf("%.*s…", (int)(g_utf8_offset_to_pointer(text, kept) - text), text);
 }
 
@@ -104,11 +103,11 @@ static char *shorten(struct tl_chart *chart, struct tl_text_style style, const c
 
     while (too_many - fits > 1) {
         long kept = (fits + too_many) / 2;
-        g_autofree char *candidate = cut(text, kept, style.keep_end);
+        g_autofree char *candidate = cut(text, kept, style.name);
 
         *(measure(chart, style, candidate) <= width ? &fits : &too_many) = kept;
     }
-    return fits ? cut(text, fits, style.keep_end) : NULL;
+    return fits ? cut(text, fits, style.name) : NULL;
 }
 
 double tl_chart_text(struct tl_chart *chart, enum tl_part part, struct tl_box room,

@@ -33,9 +33,14 @@ static void conclude(struct tl_chart *chart, struct tl_results *results)
     }
 
     const struct tl_finding *worst = &g_array_index(findings->rows, struct tl_finding, 0);
+    /* The first sentence is the headline. */
+    const char *stop = strstr(worst->message, ". ");
+    g_autofree char *headline =
+        stop ? g_strndup(worst->message, stop + 1 - worst->message) : g_strdup(worst->message);
+    g_autofree char *rest = g_strjoin(" ", stop ? stop + 2 : "", worst->advice, NULL);
 
-    tl_chart_finding(chart, tl_state_paint(finding_states[worst->kind]).color, worst->message,
-                     worst->advice);
+    tl_chart_finding(chart, tl_state_paint(finding_states[worst->kind]).color, headline,
+                     g_strchug(rest));
 }
 
 static void draw_lanes(struct tl_swimlanes *swimlanes, const GPtrArray *lanes)

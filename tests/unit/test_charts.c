@@ -103,7 +103,7 @@ TEST(names_stay_text)
                    "0 2 name \x1b[31m\xe7\xba", "0 3 begin", "0 3 name 线程\xef\xbf\xbf");
     g_autoptr(picture) drawn = picture_draw(told, "threads", NULL);
 
-    assert_non_null(strstr(drawn->svg, ">&lt;b&gt;&amp;&quot;</text>"));
+    assert_non_null(strstr(drawn->svg, ">&lt;b&gt;&amp;&quot; (main)</text>"));
     assert_non_null(strstr(drawn->svg, "\\x1b[31m"));
     assert_non_null(strstr(drawn->svg, "线程"));
     assert_null(strstr(drawn->svg, "&#x1b"));

@@ -57,7 +57,7 @@ struct tl_text_style {
     tl_color color;
     enum tl_align align;
     bool bold;
-    bool keep_end; /* shorten it from the front, as suits paths and qualified names */
+    bool name; /* shorten it as tl_text_shorten does, and not at its end */
 };
 
 #define TL_FONT(size, ...) ((struct tl_text_style){.size_px = size, .color = __VA_ARGS__})
