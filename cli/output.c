@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <threadlane/analyzer/error.h>
@@ -48,6 +49,8 @@ static bool fail(const struct output *output, GError **error)
 
 static bool write_stream(const struct output *output, FILE *out, GError **error)
 {
+    /* Writers make many small writes, all from this thread. */
+    __fsetlocking(out, FSETLOCKING_BYCALLER);
     if (!output->writer(out, output->context, error))
         return false;
     return (fflush(out) == 0 && !ferror(out)) || fail(output, error);

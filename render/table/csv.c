@@ -10,6 +10,7 @@ struct sheet {
     GArray *fields;
     int children;          /* the column that makes it a tree, or -1 */
     GArray *parent_fields; /* those that name a nested list's parent; may be empty */
+    GHashTable *stacks;    /* struct tl_stack to its text, since millions of rows share a few */
     const struct tl_cell *parent;
 };
 
@@ -32,7 +33,19 @@ static void write_text(FILE *out, const char *text)
     fputc('"', out);
 }
 
-static void write_cell(FILE *out, const struct tl_field *field, const struct tl_cell *row)
+static void write_stack(const struct sheet *sheet, struct tl_cell cell)
+{
+    char *text = g_hash_table_lookup(sheet->stacks, cell.stack);
+
+    if (!text) {
+        text = tl_cell_readable(TL_STACK, cell);
+        g_hash_table_insert(sheet->stacks, (void *)cell.stack, text);
+    }
+    write_text(sheet->out, text);
+}
+
+static void write_cell(const struct sheet *sheet, const struct tl_field *field,
+                       const struct tl_cell *row)
 {
     enum tl_column_type type = field->column->type;
     struct tl_cell cell = tl_field_cell(field, row);
@@ -40,11 +53,13 @@ static void write_cell(FILE *out, const struct tl_field *field, const struct tl_
     if (!cell.present)
         return;
     if (tl_type_is_number(type) || type == TL_BOOLEAN) {
-        fputs(tl_cell_exact(type, cell).text, out);
+        fputs(tl_cell_exact(type, cell).text, sheet->out);
+    } else if (type == TL_STACK) {
+        write_stack(sheet, cell);
     } else {
         g_autofree char *text = tl_cell_readable(type, cell);
 
-        write_text(out, text);
+        write_text(sheet->out, text);
     }
 }
 
@@ -65,7 +80,7 @@ static void write_rows(const struct sheet *sheet, struct tl_table *table, unsign
         const struct tl_cell *row = tl_table_row(table, index);
 
         for (size_t i = 0; i < sheet->parent_fields->len; i++) {
-            write_cell(sheet->out, tl_fields_at(sheet->parent_fields, i), sheet->parent);
+            write_cell(sheet, tl_fields_at(sheet->parent_fields, i), sheet->parent);
             fputc(',', sheet->out);
         }
         if (sheet->children >= 0)
@@ -73,7 +88,7 @@ static void write_rows(const struct sheet *sheet, struct tl_table *table, unsign
         for (size_t i = 0; i < sheet->fields->len; i++) {
             if (i > 0)
                 fputc(',', sheet->out);
-            write_cell(sheet->out, tl_fields_at(sheet->fields, i), row);
+            write_cell(sheet, tl_fields_at(sheet->fields, i), row);
         }
         fputc('\n', sheet->out);
         if (sheet->children >= 0 && row[sheet->children].present)
@@ -107,7 +122,8 @@ void tl_csv_write(FILE *out, struct tl_table *table)
     const struct tl_column *columns = tl_table_columns(table);
     g_autoptr(GArray) fields = fields_where(columns, is_flat);
     g_autoptr(GArray) none = g_array_new(false, false, sizeof(struct tl_field));
-    const struct sheet sheet = {out, fields, tl_children_column(columns), none, NULL};
+    g_autoptr(GHashTable) stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    const struct sheet sheet = {out, fields, tl_children_column(columns), none, stacks};
 
     write_header(&sheet);
     write_rows(&sheet, table, 0);
@@ -118,7 +134,8 @@ void tl_csv_write_nested(FILE *out, struct tl_table *table, unsigned column)
     const struct tl_column *columns = tl_table_columns(table)[column].columns;
     g_autoptr(GArray) fields = fields_where(columns, is_flat);
     g_autoptr(GArray) parent_fields = fields_where(tl_table_columns(table), names_row);
-    struct sheet sheet = {out, fields, tl_children_column(columns), parent_fields, NULL};
+    g_autoptr(GHashTable) stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct sheet sheet = {out, fields, tl_children_column(columns), parent_fields, stacks};
 
     write_header(&sheet);
     for (size_t i = 0; i < tl_table_row_count(table); i++) {
