@@ -70,8 +70,8 @@ static int help_main(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    /* Only the character set: figures and messages are the same in every locale. */
-    setlocale(LC_CTYPE, "");
+    /* Output is UTF-8 in every locale, and GLib's help must follow. */
+    setlocale(LC_CTYPE, "C.UTF-8");
 
     if (argc < 2) {
         print_help(stderr);

@@ -164,12 +164,12 @@ static int compare_rows(const void *left, const void *right, void *by)
         return strcmp(a.text, b.text);
     case TL_ID:
     case TL_INSTANT:
-        return (a.integer > b.integer) - (a.integer < b.integer);
+        return TL_COMPARE(a.integer, b.integer);
     case TL_SHARE:
     case TL_NUMBER:
-        return (a.real < b.real) - (a.real > b.real);
+        return TL_COMPARE(b.real, a.real);
     default:
-        return (a.integer < b.integer) - (a.integer > b.integer);
+        return TL_COMPARE(b.integer, a.integer);
     }
 }
 

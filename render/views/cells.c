@@ -77,11 +77,6 @@ struct tl_cell tl_caller_cell(struct tl_table *table, const struct tl_stack *sta
     return tl_table_printf(table, "%s", caller);
 }
 
-struct tl_cell tl_thread_cell(struct tl_table *table, const struct tl_thread *thread)
-{
-    return thread ? tl_table_printf(table, "%s %d", thread->name, thread->tid) : tl_absent();
-}
-
 // clang-format off
 #define SITE_COLUMNS                                                 \
     {"caller", "Code", TL_TEXT, TL_PEOPLE_ONLY},                     \

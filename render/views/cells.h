@@ -43,6 +43,3 @@ struct tl_cell tl_doing_cell(struct tl_table *table, const int64_t state_ns[TL_S
 
 /* A stack's caller for people: "pay (bank.c:12)", or "libz.so+0x4f0 < deflate" where stripped. */
 struct tl_cell tl_caller_cell(struct tl_table *table, const struct tl_stack *stack);
-
-/* A thread for people: "worker 4312". */
-struct tl_cell tl_thread_cell(struct tl_table *table, const struct tl_thread *thread);

@@ -33,9 +33,7 @@ static int64_t held_up_ns(const struct tl_thread_times *times)
 
 static int compare_held_up(const void *left, const void *right)
 {
-    int64_t a = held_up_ns(left), b = held_up_ns(right);
-
-    return (a < b) - (a > b);
+    return TL_COMPARE(held_up_ns(right), held_up_ns(left));
 }
 
 /* A thread that was never named bears its program's name, which seldom tells it from the others. */

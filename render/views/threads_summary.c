@@ -43,9 +43,7 @@ static int64_t busy_ns(const struct role *role)
 
 static int compare_busy(const void *left, const void *right)
 {
-    int64_t a = busy_ns(left), b = busy_ns(right);
-
-    return (a < b) - (a > b);
+    return TL_COMPARE(busy_ns(right), busy_ns(left));
 }
 
 static GArray *sum_by_role(const struct tl_threads *threads)

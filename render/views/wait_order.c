@@ -24,10 +24,10 @@ static int compare_entries(const void *left, const void *right)
     const struct entry *a = left, *b = right;
 
     if (a->rank != b->rank)
-        return a->rank < b->rank ? -1 : 1;
+        return TL_COMPARE(a->rank, b->rank);
     if (a->thread != b->thread)
-        return a->thread < b->thread ? -1 : 1;
-    return (a->wait > b->wait) - (a->wait < b->wait);
+        return TL_COMPARE(a->thread, b->thread);
+    return TL_COMPARE(a->wait, b->wait);
 }
 
 static struct entry entry_of(const struct tl_wait_order *order, const struct tl_selected_wait *wait)
