@@ -50,8 +50,11 @@ static void print_buffer(uint64_t bytes, const char *limit)
 static bool run_check(const struct check *check, const char *folder)
 {
     struct tl_record_options options = check->options;
-    g_autofree char *path = options.output = g_build_filename(folder, check->name, NULL);
+    g_autofree char *path = g_build_filename(folder, check->name, NULL);
     g_autoptr(GError) error = NULL;
+
+    options.output = path;
+
     g_autoptr(tl_record_result) result = tl_record(&options, (char *[]){"true", NULL}, &error);
     bool works = result && !result->missing[0];
 

@@ -44,6 +44,16 @@ TEST(switches_agree_with_the_kernels_count)
     assert_switches_agree(events, SWITCH_OUT, printed);
 }
 
+TEST(the_kernels_times_follow_a_time_namespace)
+{
+    require_script("unshare -Tf --monotonic -1 true", "time namespaces are not allowed");
+
+    g_autofree char *events =
+        record_with("switches", "unshare -Tf --monotonic -1 threadlane record $S sleep 0.01", NULL);
+
+    assert_int_equal(count_matches(events, "task_end"), 1);
+}
+
 static void assert_tracepoints_agree(const char *script)
 {
     g_autofree char *printed = NULL;
@@ -183,6 +193,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(switches_agree_with_the_kernels_count),
+        cmocka_unit_test(the_kernels_times_follow_a_time_namespace),
         cmocka_unit_test(tracepoints_agree_with_the_kernels_count),
         cmocka_unit_test(tracepoints_use_the_ids_of_the_recorders_pid_namespace),
         cmocka_unit_test(tracepoints_keep_nothing_of_other_programs),

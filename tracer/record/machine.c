@@ -63,12 +63,27 @@ double tl_cgroup_cpu_quota(const char *membership, const char *root)
     return quota;
 }
 
+static int64_t read_clock_offset_ns(void)
+{
+    g_autofree char *text = NULL;
+
+    if (!g_file_get_contents("/proc/self/timens_offsets", &text, NULL, NULL) ||
+        !g_str_has_prefix(text, "monotonic"))
+        return 0;
+
+    char *rest = text + strlen("monotonic");
+    int64_t seconds = g_ascii_strtoll(rest, &rest, 10);
+
+    return seconds * TL_SECOND_NS + g_ascii_strtoll(rest, NULL, 10);
+}
+
 void tl_machine_inspect(struct tl_machine *machine)
 {
     g_autofree char *membership = NULL;
 
     sched_getaffinity(0, sizeof machine->allowed, machine->allowed);
     machine->allowed_count = CPU_COUNT_S(sizeof machine->allowed, machine->allowed);
+    machine->clock_offset_ns = read_clock_offset_ns();
     machine->cpu_count = get_nprocs_conf();
     for (int cpu = machine->cpu_count; cpu < TL_MAX_CPUS; cpu++) {
         if (CPU_ISSET_S(cpu, sizeof machine->allowed, machine->allowed))

@@ -11,7 +11,8 @@ struct tl_machine {
     int cpu_count; /* above the number of every core, online or not */
     int allowed_count;
     cpu_set_t allowed[TL_MAX_CPUS / CPU_SETSIZE];
-    double cpu_quota; /* in cores, or 0 for none */
+    int64_t clock_offset_ns; /* what our time namespace adds to the kernel's clock */
+    double cpu_quota;        /* in cores, or 0 for none */
 };
 
 /* Sums over the allowed cores, since the machine started. */

@@ -85,7 +85,7 @@ bool tl_perf_open(struct tl_perf *perf, const struct tl_perf_request *request, G
         struct tl_ring *ring = find_ring(perf, request->handler, cpu);
 
         if (!ring) {
-            ring = tl_ring_create(request, cpu);
+            ring = tl_ring_create(request, cpu, perf->capture->machine.clock_offset_ns);
             g_ptr_array_add(perf->rings, ring);
         }
         if (tl_ring_add_event(ring, request, pid))

@@ -33,6 +33,13 @@ struct tl_perf_request {
     void *state;
 };
 
+/* An event that counts nothing, needs no privilege, and brings the records that its flags name. */
+#define TL_PERF_RECORDS(...)                                                               \
+    {                                                                                      \
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = true, \
+        __VA_ARGS__                                                                        \
+    }
+
 struct tl_perf *tl_perf_create(struct tl_capture *capture);
 void tl_perf_destroy(struct tl_perf *perf);
 

@@ -15,12 +15,14 @@ struct sample_id {
     uint64_t time_ns;
 };
 
-struct tl_ring *tl_ring_create(const struct tl_perf_request *request, int cpu)
+struct tl_ring *tl_ring_create(const struct tl_perf_request *request, int cpu,
+                               int64_t clock_offset_ns)
 {
     struct tl_ring *ring = g_new0(struct tl_ring, 1);
 
     ring->request = *request;
     ring->cpu = cpu;
+    ring->clock_offset_ns = clock_offset_ns;
     ring->fds = g_array_new(false, false, sizeof(int));
     return ring;
 }
@@ -131,7 +133,7 @@ bool tl_ring_peek(struct tl_ring *ring, int64_t until_ns)
         .misc = header->misc,
         .pid = (pid_t)id->pid,
         .tid = (pid_t)id->tid,
-        .place = {ring->cpu, (int64_t)id->time_ns},
+        .place = {ring->cpu, (int64_t)id->time_ns + ring->clock_offset_ns},
         .body = is_sample ? body + sizeof *id : body,
         .size = size,
     };

@@ -6,6 +6,7 @@
 struct tl_ring {
     struct tl_perf_request request; /* of its first event */
     int cpu;
+    int64_t clock_offset_ns;
     GArray *fds; /* the first owns the memory */
     struct perf_event_mmap_page *page;
     size_t data_bytes;
@@ -17,7 +18,8 @@ struct tl_ring {
     uint64_t lost;      /* as many as the kernel has announced */
 };
 
-struct tl_ring *tl_ring_create(const struct tl_perf_request *request, int cpu);
+struct tl_ring *tl_ring_create(const struct tl_perf_request *request, int cpu,
+                               int64_t clock_offset_ns);
 void tl_ring_destroy(struct tl_ring *ring);
 
 /* Opens an event into the ring, for `pid` or -1. Sets errno on failure, as does the next. */

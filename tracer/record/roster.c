@@ -68,6 +68,7 @@ void tl_roster_end(struct tl_roster *roster, struct tl_place place, struct tl_ta
 
 void tl_roster_switch_in(struct tl_roster *roster, struct tl_place place, struct tl_task *task)
 {
+    task->on_core = true;
     task->blocked = false;
     tl_ctf_write(roster->ctf, place, &switch_in, TL_CTF_VALUES({task->tid}));
 }
@@ -88,7 +89,7 @@ GHashTable *tl_roster_living_processes(const struct tl_roster *roster)
     for (GList *item = all; item; item = item->next) {
         const struct tl_task *task = item->data;
 
-        if (!task->exiting)
+        if (!task->exit_ns)
             g_hash_table_add(pids, GINT_TO_POINTER(task->pid));
     }
     return pids;

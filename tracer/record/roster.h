@@ -13,7 +13,8 @@ struct tl_task {
     pid_t host_id; /* its tid outside all PID namespaces, or 0 until that is known */
     pid_t last_child_tid;
     char name[TL_TASK_NAME_BYTES];
-    bool exiting; /* the kernel has announced its end, but it may still be on a core */
+    int64_t exit_ns; /* when the kernel announced its end, though it may still run; or 0 */
+    bool on_core;
     bool blocked; /* off its core, and not by preemption */
     bool block_named;
     /* Why it is about to block, where the kernel told that before the switch itself. */

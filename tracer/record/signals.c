@@ -8,10 +8,8 @@
 
 #define WITNESS_TIMEOUT_MS 1000
 
-static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
-                                SIGABRT, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH};
-/* The last two would kill the recorder for a failed write, which it handles itself. */
-static const int kept[] = {SIGCHLD, SIGPIPE, SIGXFSZ};
+/* These are about the recorder itself. All others are meant for the program. */
+static const int kept[] = {SIGCHLD, SIGPIPE, SIGXFSZ, SIGXCPU};
 
 static sigset_t only(int number)
 {
@@ -41,11 +39,7 @@ bool tl_signals_take(struct tl_signals *signals, GError **error)
 {
     sigset_t set;
 
-    sigemptyset(&set);
-    for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
-        sigaddset(&set, passed_on[i]);
-    for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
-        sigaddset(&set, kept[i]);
+    sigfillset(&set);
     sigprocmask(SIG_BLOCK, &set, &signals->former_mask);
     /* Were it ignored, the kernel would discard the program's exit status. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &signals->former_child_action);

@@ -1,8 +1,11 @@
 /* Births, names and deaths of the program's threads, in rings that no flood of switches can fill.
  */
+#include "tracer/record/clock.h"
 #include "tracer/record/failure.h"
 #include "tracer/record/perf.h"
 #include "tracer/record/roster.h"
+
+#define SWEEP_INTERVAL_NS TL_SECOND_NS
 
 struct fork_body {
     uint32_t pid, parent_pid, tid, parent_tid;
@@ -38,7 +41,7 @@ static struct tl_task *begin_at_exec(struct tl_roster *roster, const struct tl_p
     for (GList *item = all; item; item = item->next) {
         struct tl_task *task = item->data;
 
-        if (task->pid == record->pid && !task->exiting) {
+        if (task->pid == record->pid && !task->exit_ns) {
             former_tid = task->tid;
             tl_roster_end(roster, record->place, task);
         }
@@ -57,7 +60,7 @@ static void handle_name(struct tl_roster *roster, const struct tl_perf_record *r
     struct tl_task *task = tl_roster_find(roster, (pid_t)body->tid);
     bool exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
 
-    if (exec && (!task || task->exiting))
+    if (exec && (!task || task->exit_ns))
         task = begin_at_exec(roster, record);
     if (task)
         tl_roster_name(roster, record->place, task, body->name, exec);
@@ -70,7 +73,7 @@ static void handle_exit(struct tl_capture *capture, const struct tl_perf_record 
 
     /* A task wakes its joiner after this record. Tracepoints see that, and its last switch. */
     if (task && capture->scheduler == TL_SOURCE_TRACEPOINTS)
-        task->exiting = true;
+        task->exit_ns = record->place.time_ns;
     else if (task)
         tl_roster_end(capture->roster, record->place, task);
 }
@@ -94,12 +97,7 @@ static bool wanted(const struct tl_capture *capture)
 static bool start(void *state G_GNUC_UNUSED, struct tl_capture *capture, GError **error)
 {
     struct tl_perf_request request = {
-        .attributes = {.type = PERF_TYPE_SOFTWARE,
-                       .config = PERF_COUNT_SW_DUMMY,
-                       .exclude_kernel = true,
-                       .task = true,
-                       .comm = true,
-                       .comm_exec = true},
+        .attributes = TL_PERF_RECORDS(.task = true, .comm = true, .comm_exec = true),
         .ring_divisor = 4,
         .handler = handle,
     };
@@ -110,16 +108,33 @@ static bool start(void *state G_GNUC_UNUSED, struct tl_capture *capture, GError 
     return tl_perf_open(capture->perf, &request, error);
 }
 
-static void stop(void *state G_GNUC_UNUSED, struct tl_capture *capture)
+/* A task's last switch may have been lost, or may come after the end. */
+static void end_exited(struct tl_capture *capture, int64_t exited_by_ns, int64_t now_ns)
 {
     g_autoptr(GList) all = tl_roster_list(capture->roster);
 
     for (GList *item = all; item; item = item->next) {
         struct tl_task *task = item->data;
 
-        if (task->exiting)
-            tl_roster_end(capture->roster, (struct tl_place){0, capture->end_ns}, task);
+        if (task->exit_ns && task->exit_ns <= exited_by_ns)
+            tl_roster_end(capture->roster, (struct tl_place){TL_STREAM_POLLED, now_ns}, task);
     }
 }
 
-const struct tl_source tl_life_cycle_source = {.wanted = wanted, .start = start, .stop = stop};
+static void sweep(void *state, struct tl_capture *capture, int64_t now_ns)
+{
+    int64_t *swept_ns = state;
+
+    if (now_ns < *swept_ns + SWEEP_INTERVAL_NS)
+        return;
+    end_exited(capture, *swept_ns, now_ns);
+    *swept_ns = now_ns;
+}
+
+static void stop(void *state G_GNUC_UNUSED, struct tl_capture *capture)
+{
+    end_exited(capture, capture->end_ns, capture->end_ns);
+}
+
+const struct tl_source tl_life_cycle_source = {sizeof(int64_t), .wanted = wanted, .start = start,
+                                               .poll = sweep, .stop = stop};

@@ -1,4 +1,9 @@
-/* The `switches` scheduler source: perf's own switch records, which any user may have. */
+/*
+ * The `switches` scheduler source: perf's own switch records, which any user may have.
+ *
+ * They also complete `tracepoints`. A sched_switch belongs to the task that leaves the core, and
+ * some kernels give none for certain tasks, so the arrival of the program's thread would be missed.
+ */
 #include "tracer/record/perf.h"
 #include "tracer/record/roster.h"
 
@@ -9,14 +14,18 @@ static void handle(void *state G_GNUC_UNUSED, struct tl_capture *capture,
                    const struct tl_perf_record *record)
 {
     struct tl_task *task = tl_roster_find(capture->roster, record->tid);
+    bool only_source = capture->scheduler == TL_SOURCE_SWITCHES;
     bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 
     if (!task || record->type != PERF_RECORD_SWITCH)
         return;
     if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
-        tl_roster_switch_in(capture->roster, record->place, task);
+        if (only_source || !task->on_core)
+            tl_roster_switch_in(capture->roster, record->place, task);
         return;
     }
+    if (!only_source)
+        return;
     task->blocked = !preempted;
     task->block_named = false;
     tl_ctf_write(capture->ctf, record->place, &switch_out, TL_CTF_VALUES({task->tid}, {preempted}));
@@ -24,16 +33,13 @@ static void handle(void *state G_GNUC_UNUSED, struct tl_capture *capture,
 
 static bool wanted(const struct tl_capture *capture)
 {
-    return capture->scheduler == TL_SOURCE_SWITCHES;
+    return capture->scheduler != TL_SOURCE_NONE;
 }
 
 static bool start(void *state G_GNUC_UNUSED, struct tl_capture *capture, GError **error)
 {
     struct tl_perf_request request = {
-        .attributes = {.type = PERF_TYPE_SOFTWARE,
-                       .config = PERF_COUNT_SW_DUMMY,
-                       .exclude_kernel = true,
-                       .context_switch = true},
+        .attributes = TL_PERF_RECORDS(.context_switch = true),
         .handler = handle,
     };
 

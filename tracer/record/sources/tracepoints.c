@@ -78,6 +78,7 @@ static pid_t stored_tid(const struct tracepoints *self, const struct tl_task *ta
 static void leave_core(struct tracepoints *self, struct tl_roster *roster, struct tl_place place,
                        struct tl_task *task, int64_t state)
 {
+    task->on_core = false;
     task->blocked = state & STATE_ASLEEP;
     task->block_named = false;
     if (task->blocked && task->coming_reason)
@@ -117,8 +118,10 @@ static void handle_switch(struct tracepoints *self, struct tl_capture *capture,
             {tl_tracepoint_number(point, hit, PREV_PRIO) - REAL_TIME_PRIORITIES}, {state},
             {.text = tl_tracepoint_text(point, hit, NEXT_COMM)}, {stored_tid(self, next, next_id)},
             {tl_tracepoint_number(point, hit, NEXT_PRIO) - REAL_TIME_PRIORITIES}));
-    if (next)
+    if (next) {
+        next->on_core = true;
         next->blocked = false;
+    }
     if (prev)
         leave_core(self, roster, record->place, prev, state);
 }
