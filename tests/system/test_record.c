@@ -183,10 +183,11 @@ TEST(a_set_id_program_keeps_its_identity)
     assert_lacks(recording_in(folder, "r"), "gains privileges");
 }
 
-TEST(a_descendant_may_enter_a_user_namespace)
+TEST(the_program_or_a_descendant_may_enter_a_user_namespace)
 {
     require_script("unshare -U true", "user namespaces are not allowed");
     assert_prints("threadlane record sh -c 'unshare -U true; echo $?'", "0\n");
+assert_prints("threadlane record --scheduler none unshare -U true; echo $?", "0\n");
 }
 
 TEST(counts_the_allowed_cores)
@@ -241,7 +242,7 @@ int main(void)
         cmocka_unit_test(descendants_that_outlive_the_program_go_on_or_are_awaited),
         cmocka_unit_test(says_why_a_program_has_no_lock_data),
         cmocka_unit_test(a_set_id_program_keeps_its_identity),
-        cmocka_unit_test(a_descendant_may_enter_a_user_namespace),
+        cmocka_unit_test(the_program_or_a_descendant_may_enter_a_user_namespace),
         cmocka_unit_test(counts_the_allowed_cores),
         cmocka_unit_test(takes_the_tightest_cgroup_quota),
         cmocka_unit_test(doctor_says_what_works_and_how_to_get_the_rest),

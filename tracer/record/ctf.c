@@ -18,6 +18,7 @@ enum {
 struct file {
     int fd;
     off_t size;
+bool failed;
 };
 
 struct stream {
@@ -30,6 +31,7 @@ struct stream {
 struct tl_ctf {
     int folder_fd;
     int error;
+int64_t whole_until_ns;
     struct file metadata;
     GHashTable *class_ids; /* from the class to its id plus one */
     struct tl_ctf_class record_classes[TL_RECORD_TYPE_COUNT];
@@ -37,27 +39,37 @@ struct tl_ctf {
     struct stream streams[]; /* from TL_STREAM_DEFINITIONS on */
 };
 
+static void note_failure(struct tl_ctf *ctf, struct file *file)
+{
+    file->failed = true;
+    ctf->error = ctf->error ?: errno;
+}
+
 static void create_file(struct tl_ctf *ctf, const char *name, struct file *file)
 {
     file->fd = openat(ctf->folder_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file->fd < 0 && !ctf->error)
-        ctf->error = errno;
+    if (file->fd < 0)
+        note_failure(ctf, file);
 }
 
-static void append_whole(struct tl_ctf *ctf, struct file *file, const void *bytes, size_t size)
+static bool append_whole(struct tl_ctf *ctf, struct file *file, const void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size && !ctf->error;) {
+    /* Without its declaration, an event would make the rest of its stream unreadable. */
+    if (file->failed || ctf->metadata.failed)
+        return false;
+    for (size_t done = 0; done < size;) {
         ssize_t written = write(file->fd, (const char *)bytes + done, size - done);
 
         if (written < 0) {
-            int cause = errno;
-
-            ctf->error = ftruncate(file->fd, file->size) == 0 ? cause : errno;
-            return;
+            note_failure(ctf, file);
+            if (ftruncate(file->fd, file->size) != 0)
+                ctf->error = errno;
+            return false;
         }
         done += written;
     }
-    file->size += size;
+    file->size += (off_t)size;
+    return true;
 }
 
 struct tl_ctf *tl_ctf_create(const char *folder, int cpu_count, GError **error)
@@ -67,6 +79,7 @@ struct tl_ctf *tl_ctf_create(const char *folder, int cpu_count, GError **error)
     g_autofree char *description = tl_ctf_describe_trace();
 
     ctf->cpu_count = cpu_count;
+ctf->whole_until_ns = INT64_MAX;
     ctf->class_ids = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < TL_RECORD_TYPE_COUNT; i++) {
         const struct tl_record_class *class = &tl_record_classes[i];
@@ -132,7 +145,8 @@ static void end_packet(struct tl_ctf *ctf, int number)
     if (!stream->used)
         return;
     memcpy(stream->packet, &header, sizeof header);
-    append_whole(ctf, &stream->file, stream->packet, stream->used);
+    if (!append_whole(ctf, &stream->file, stream->packet, stream->used))
+ctf->whole_until_ns = MIN(ctf->whole_until_ns, stream->begin_ns);
     stream->used = 0;
 }
 
@@ -227,4 +241,9 @@ void tl_ctf_flush(struct tl_ctf *ctf)
 int tl_ctf_error(const struct tl_ctf *ctf)
 {
     return ctf->error;
+}
+
+int64_t tl_ctf_whole_until_ns(const struct tl_ctf *ctf)
+{
+return ctf->whole_until_ns;
 }

@@ -3,7 +3,7 @@
  *
  * An event class is declared in the metadata when it is first used, so each source keeps its own.
  * The files hold only whole declarations and whole packets, even after a failed write. From such a
- * failure on, events are dropped and tl_ctf_error() tells why.
+ * failure on, that file's events are dropped.
  */
 #pragma once
 
@@ -64,3 +64,5 @@ void tl_ctf_write_encoded(struct tl_ctf *ctf, struct tl_place place, enum tl_rec
 void tl_ctf_flush(struct tl_ctf *ctf);
 /* The errno of the first failed write, or 0. */
 int tl_ctf_error(const struct tl_ctf *ctf);
+/* The time of the first event that could not be written, or INT64_MAX. */
+int64_t tl_ctf_whole_until_ns(const struct tl_ctf *ctf);

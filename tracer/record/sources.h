@@ -13,5 +13,5 @@ void tl_sources_begin(struct tl_sources *sources);
 /* Waits until a poll is due, or until `fd` is readable. */
 void tl_sources_wait(struct tl_sources *sources, int fd);
 void tl_sources_poll(struct tl_sources *sources);
-/* Sets `capture->end_ns`. */
+/* Sets `capture->end_ns`: to now, or to where writing began to fail. */
 void tl_sources_stop(struct tl_sources *sources);

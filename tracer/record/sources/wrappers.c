@@ -4,7 +4,7 @@
  */
 #include "tracer/record/failure.h"
 #include "tracer/record/lttng/daemon.h"
-#include "tracer/record/lttng/discards.h"
+#include "tracer/record/lttng/audit.h"
 #include "tracer/record/preload_path.h"
 #include "tracer/record/source.h"
 #include "tracer/shared/shared.h"
@@ -111,12 +111,15 @@ static void finish_daemon(struct wrappers *self, struct tl_capture *capture)
     if (!tl_daemon_finish(&self->daemon, &error))
         tl_capture_lacks(capture, "The wrappers' later events may be absent: %s.", error->message);
 
-    uint64_t discarded_events = tl_discards_count(self->traces);
+    struct tl_audit audit = {0};
 
-    if (discarded_events)
+tl_audit_traces(self->traces, &audit);
+if (audit.unreadable_traces)
+tl_capture_lacks(capture, "LTTng lost the wrappers' events of %u of the processes, as it does when /dev/shm is full; lower --buffer-size.", audit.unreadable_traces);
+if (audit.discarded_events)
         tl_capture_lacks(capture,
                          "LTTng discarded %" PRIu64 " events of the wrappers; raise --buffer-size.",
-                         discarded_events);
+                          audit.discarded_events);
 }
 
 static void stop(void *state, struct tl_capture *capture)

@@ -1,11 +1,10 @@
-/*
- * The daemon's own count misses the last packets of a process that has just exited. The index
- * beside each stream does not: its last entry has the stream's total.
- */
-#include "discards.h"
+#include "audit.h"
+
+
 
 #include <fcntl.h>
 #include <glib.h>
+#include <stdbool.h>
 #include <unistd.h>
 
 /* Both are stored big-endian. Newer versions add to the end of an entry. */
@@ -17,7 +16,11 @@ struct index_entry {
     uint64_t offset, packet_bits, content_bits, begin_ns, end_ns, discarded_events;
 };
 
-static uint64_t read_total(const char *path)
+/*
+ * The daemon's own count misses the last packets of a process that has just exited. The index
+ * beside each stream does not: its last entry has the stream's total.
+ */
+static uint64_t read_discarded(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     struct index_header header = {0};
@@ -35,15 +38,22 @@ static uint64_t read_total(const char *path)
     return GUINT64_FROM_BE(last.discarded_events);
 }
 
-uint64_t tl_discards_count(const char *folder)
+void tl_audit_traces(const char *folder, struct tl_audit *audit)
 {
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    uint64_t total = 0;
+    bool has_metadata = false, has_streams = false;
 
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
 
-        total += g_str_has_suffix(name, ".idx") ? read_total(path) : tl_discards_count(path);
+        if (g_file_test(path, G_FILE_TEST_IS_DIR))
+            tl_audit_traces(path, audit);
+        else if (g_str_has_suffix(name, ".idx"))
+            audit->discarded_events += read_discarded(path);
+        else if (g_str_equal(name, "metadata"))
+            has_metadata = true;
+        else
+            has_streams = true;
     }
-    return total;
+    audit->unreadable_traces += has_streams && !has_metadata;
 }

@@ -1,0 +1,13 @@
+/* Finds what LTTng lost, from the files that its daemon has left. */
+#pragma once
+
+#include <stdint.h>
+
+struct tl_audit {
+    uint64_t discarded_events;
+    /* Those with streams and no metadata: its buffer is the last that a process is given. */
+    unsigned unreadable_traces;
+};
+
+/* Adds up all traces under `folder`. */
+void tl_audit_traces(const char *folder, struct tl_audit *audit);
