@@ -182,6 +182,13 @@ static void feed_name(struct tl_builder *builder, struct tl_stored_thread *threa
     thread->base.name = name;
 }
 
+/* A thread that was found in /proc is also missed there late, after the wrappers saw it end. */
+static void feed_end(struct tl_stored_thread *thread, const struct tl_event *event)
+{
+    if (!thread->draft->ended || !thread->draft->preexisting)
+        end_thread(thread, event->time_ns);
+}
+
 void tl_tasks_feed(struct tl_builder *builder, const struct tl_event *event)
 {
     struct tl_stored_thread *thread = tl_tasks_find(builder, event->tid, event->time_ns);
@@ -193,7 +200,7 @@ void tl_tasks_feed(struct tl_builder *builder, const struct tl_event *event)
     else if (thread && event->type == TL_EVENT_TASK_NAME)
         feed_name(builder, thread, event);
     else if (thread && event->type == TL_EVENT_TASK_END)
-        end_thread(thread, event->time_ns);
+        feed_end(thread, event);
     else if (thread && event->type == TL_EVENT_CPU_CLOCK && event->cpu_clock.cpu_ns >= 0)
         thread->base.cpu_ns = MIN(event->cpu_clock.cpu_ns, TL_MAX_DURATION_NS);
 }

@@ -187,7 +187,7 @@ TEST(the_program_or_a_descendant_may_enter_a_user_namespace)
 {
     require_script("unshare -U true", "user namespaces are not allowed");
     assert_prints("threadlane record sh -c 'unshare -U true; echo $?'", "0\n");
-assert_prints("threadlane record --scheduler none unshare -U true; echo $?", "0\n");
+    assert_prints("threadlane record --scheduler none unshare -U true; echo $?", "0\n");
 }
 
 TEST(counts_the_allowed_cores)

@@ -84,10 +84,11 @@ TEST(tracepoints_use_the_ids_of_the_recorders_pid_namespace)
 
 TEST(tracepoints_keep_nothing_of_other_programs)
 {
-    g_autofree char *events = record_with("tracepoints",
-                                          "token_ring 2 1000000000 & trap \"kill $!\" EXIT\n"
-                                          "threadlane record $S sleep 0.1",
-                                          NULL);
+    g_autofree char *events =
+        record_with("tracepoints",
+                    "token_ring 2 1000000000 & trap \"kill $!\" EXIT\n"
+                    "threadlane record $S sh -c 'sleep .03; sleep .03; sleep .03'",
+                    NULL);
 
     assert_int_equal(count_matches(events, "\"ring\".*\"ring\"|waking.*\"ring\""), 0);
     assert_true(count_matches(events, "sched_waking.*\"sleep\".*waker_tid = 0") >= 1);

@@ -174,7 +174,8 @@ TEST(a_disk_that_the_program_fills_still_takes_the_manifest)
 
 TEST(a_failed_write_ends_the_recording_where_it_is_whole)
 {
-    assert_plays("ulimit -f 300; threadlane record -o r token_ring 2 30000 >/dev/null; echo $?", "0\n");
+    assert_plays("ulimit -f 300; threadlane record -o r token_ring 2 30000 >/dev/null; echo $?",
+                 "0\n");
     assert_lacks(recording_in(folder, "r"), "File too large");
     assert_has_rings("r", 1);
 }
@@ -215,7 +216,7 @@ int main(void)
         cmocka_unit_test(collection_stops_before_the_disk_is_full),
         cmocka_unit_test(a_disk_that_the_program_fills_still_takes_the_manifest),
         cmocka_unit_test(a_failed_write_ends_the_recording_where_it_is_whole),
-cmocka_unit_test(little_or_no_shared_memory_is_enough),
+        cmocka_unit_test(little_or_no_shared_memory_is_enough),
         cmocka_unit_test(the_daemon_does_not_inherit_a_huge_descriptor_limit),
     };
 

@@ -18,7 +18,7 @@ enum {
 struct file {
     int fd;
     off_t size;
-bool failed;
+    bool failed;
 };
 
 struct stream {
@@ -31,7 +31,7 @@ struct stream {
 struct tl_ctf {
     int folder_fd;
     int error;
-int64_t whole_until_ns;
+    int64_t whole_until_ns;
     struct file metadata;
     GHashTable *class_ids; /* from the class to its id plus one */
     struct tl_ctf_class record_classes[TL_RECORD_TYPE_COUNT];
@@ -79,7 +79,7 @@ struct tl_ctf *tl_ctf_create(const char *folder, int cpu_count, GError **error)
     g_autofree char *description = tl_ctf_describe_trace();
 
     ctf->cpu_count = cpu_count;
-ctf->whole_until_ns = INT64_MAX;
+    ctf->whole_until_ns = INT64_MAX;
     ctf->class_ids = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < TL_RECORD_TYPE_COUNT; i++) {
         const struct tl_record_class *class = &tl_record_classes[i];
@@ -146,7 +146,7 @@ static void end_packet(struct tl_ctf *ctf, int number)
         return;
     memcpy(stream->packet, &header, sizeof header);
     if (!append_whole(ctf, &stream->file, stream->packet, stream->used))
-ctf->whole_until_ns = MIN(ctf->whole_until_ns, stream->begin_ns);
+        ctf->whole_until_ns = MIN(ctf->whole_until_ns, stream->begin_ns);
     stream->used = 0;
 }
 
@@ -245,5 +245,5 @@ int tl_ctf_error(const struct tl_ctf *ctf)
 
 int64_t tl_ctf_whole_until_ns(const struct tl_ctf *ctf)
 {
-return ctf->whole_until_ns;
+    return ctf->whole_until_ns;
 }

@@ -160,7 +160,8 @@ void tl_sources_stop(struct tl_sources *sources)
     for (int i = SOURCE_COUNT - 1; i >= 0; i--) {
         if (sources->states[i] && table[i]->stop)
             table[i]->stop(sources->states[i], capture);
-}
-tl_ctf_flush(capture->ctf);
-capture->end_ns = CLAMP(tl_ctf_whole_until_ns(capture->ctf), capture->start_ns, capture->end_ns);
+    }
+    tl_ctf_flush(capture->ctf);
+    capture->end_ns =
+        CLAMP(tl_ctf_whole_until_ns(capture->ctf), capture->start_ns, capture->end_ns);
 }

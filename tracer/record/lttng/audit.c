@@ -1,7 +1,5 @@
 #include "audit.h"
 
-
-
 #include <fcntl.h>
 #include <glib.h>
 #include <stdbool.h>

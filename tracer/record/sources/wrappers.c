@@ -3,8 +3,8 @@
  * the LTTng daemon that takes their events. Without a daemon, all events go through that memory.
  */
 #include "tracer/record/failure.h"
-#include "tracer/record/lttng/daemon.h"
 #include "tracer/record/lttng/audit.h"
+#include "tracer/record/lttng/daemon.h"
 #include "tracer/record/preload_path.h"
 #include "tracer/record/source.h"
 #include "tracer/shared/shared.h"
@@ -113,13 +113,16 @@ static void finish_daemon(struct wrappers *self, struct tl_capture *capture)
 
     struct tl_audit audit = {0};
 
-tl_audit_traces(self->traces, &audit);
-if (audit.unreadable_traces)
-tl_capture_lacks(capture, "LTTng lost the wrappers' events of %u of the processes, as it does when /dev/shm is full; lower --buffer-size.", audit.unreadable_traces);
-if (audit.discarded_events)
+    tl_audit_traces(self->traces, &audit);
+    if (audit.unreadable_traces)
+        tl_capture_lacks(capture,
+                         "LTTng lost the wrappers' events of %u of the processes, as it does when "
+                         "/dev/shm is full; lower --buffer-size.",
+                         audit.unreadable_traces);
+    if (audit.discarded_events)
         tl_capture_lacks(capture,
                          "LTTng discarded %" PRIu64 " events of the wrappers; raise --buffer-size.",
-                          audit.discarded_events);
+                         audit.discarded_events);
 }
 
 static void stop(void *state, struct tl_capture *capture)
