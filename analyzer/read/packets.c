@@ -39,11 +39,20 @@ static bool unpack_metadata(const uint8_t *bytes, size_t size, GString *text)
         g_string_append_len(text, (const char *)bytes + METADATA_HEADER_BYTES,
                             MIN(content, size) - METADATA_HEADER_BYTES);
         if (packet > size)
-            return content <= size;
+            return false;
         bytes += packet;
         size -= packet;
     }
     return size == 0;
+}
+
+bool tl_metadata_packets_are_whole(const uint8_t *bytes, size_t size)
+{
+    g_autoptr(GString) text = g_string_new("");
+    bool big_endian;
+
+    return !has_magic(bytes, size, METADATA_MAGIC, &big_endian) ||
+           unpack_metadata(bytes, size, text);
 }
 
 /* The last character of the comment or string that starts at `at`; NULL if that is unfinished. */

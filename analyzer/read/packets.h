@@ -8,5 +8,8 @@
 /* The text of a metadata file, plain or in packets, up to its last whole declaration. */
 GString *tl_whole_metadata(const uint8_t *bytes, size_t size, bool *cut);
 
+/* True for plain text too. */
+bool tl_metadata_packets_are_whole(const uint8_t *bytes, size_t size);
+
 /* The size of the leading whole packets of a stream, whose headers are laid out as LTTng's. */
 size_t tl_whole_packets_size(const char *metadata, const uint8_t *bytes, size_t size);

@@ -12,7 +12,7 @@ struct tl_recording {
     char *path;
     const struct tl_read_options *options;
     GMappedFile *manifest; /* NULL for a foreign trace */
-    int64_t recorded_at;
+    int64_t recorded_at_ns;
     struct tl_symbols *symbols; /* of the latest pass */
 };
 
@@ -57,7 +57,7 @@ static bool open_manifest(struct tl_recording *recording, GError **error)
     struct stat status;
 
     if (stat(path, &status) == 0)
-        recording->recorded_at = status.st_mtime;
+        recording->recorded_at_ns = tl_stamp_ns(status.st_mtim);
     recording->manifest = g_mapped_file_new(path, false, error);
 
     g_autoptr(tl_run) run = recording->manifest ? start_run(recording, error) : NULL;
@@ -127,7 +127,7 @@ static void load_symbols(struct tl_recording *recording, bool improve, struct tl
         .debuginfod_seconds = options->debuginfod_seconds,
         .improve = improve || options->debuginfod_seconds > 0 ||
                    (options->symbol_paths && *options->symbol_paths),
-        .recorded_at = recording->recorded_at,
+        .recorded_at_ns = recording->recorded_at_ns,
     };
     g_autofree char *path = g_build_filename(recording->path, TL_SYMBOLS_FILE, NULL);
     g_autoptr(GError) error = NULL;
@@ -159,6 +159,7 @@ static struct tl_run *run_pass(struct tl_recording *recording, read_function *re
     if (!run)
         return NULL;
     load_symbols(recording, read == tl_resolve_recorded, run);
+    tl_traces_screen(traces, run);
     if (recording->manifest &&
         !has_entry(recording, TL_RECORDER_TRACE_DIR "/metadata", G_FILE_TEST_IS_REGULAR))
         tl_run_add_missing(run, TL_RECORDER_TRACE_DIR

@@ -185,3 +185,16 @@ void tl_traces_salvage(struct tl_traces *traces, uint32_t index, struct tl_run *
         tl_run_add_missing(run, "The trace of %s cannot be read: %s.", label, error->message);
     }
 }
+
+void tl_traces_screen(struct tl_traces *traces, struct tl_run *run)
+{
+    for (guint i = 0, count = traces->list->len; i < count; i++) {
+        g_autofree char *path = g_build_filename(tl_traces_at(traces, i)->path, "metadata", NULL);
+        g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+
+        if (file &&
+            !tl_metadata_packets_are_whole((const uint8_t *)g_mapped_file_get_contents(file),
+                                           g_mapped_file_get_length(file)))
+            tl_traces_salvage(traces, i, run);
+    }
+}

@@ -119,7 +119,8 @@ static struct tl_elf open_binary(const struct tl_finder *finder, const char *pat
 
     if (g_ascii_strcasecmp(actual, build_id ? build_id : "") != 0 ||
         (file.elf && !build_id &&
-         (fstat(file.fd, &status) != 0 || status.st_ctime > finder->options->recorded_at)))
+         (fstat(file.fd, &status) != 0 ||
+          tl_stamp_ns(status.st_ctim) > finder->options->recorded_at_ns)))
         tl_elf_close(&file);
     return file;
 }

@@ -113,16 +113,16 @@ static char *name_variable(const struct tl_symbol_table *table, const struct tl_
         const char *other_name = read_symbol(table, (uint32_t)other->value, &symbol);
 
         shared = other->start != range->start && strncmp(other_name, name, stem) == 0 &&
-                 (other_name[stem] == '\0' ||
-                  (other_name[stem] == '.' && g_ascii_isdigit(other_name[stem + 1])));
+                 (other_name[stem] == '\0' || (other_name[stem] == '.' && name[0] != '_'));
     }
 
     g_autofree char *readable = tl_readable_name(name);
     const char *file = shared ? source_file_of(table, (uint32_t)range->value) : NULL;
 
-    /* gcc numbers the static variables of C functions, and only that tells them apart. */
-    return file ? g_strconcat(file, ":", name[0] == '_' ? readable : name, NULL)
-                : g_steal_pointer(&readable);
+    /* gcc numbers the statics of C functions, and all under LTO; only that tells them apart. */
+    const char *distinct = shared && name[0] != '_' ? name : readable;
+
+    return file ? g_strconcat(file, ":", distinct, NULL) : g_strdup(distinct);
 }
 
 char *tl_symbol_table_variable(struct tl_symbol_table *table, uint64_t address, uint64_t *start)

@@ -11,8 +11,13 @@ struct tl_symbol_options {
     const char *const *paths; /* NULL-terminated, or NULL */
     int debuginfod_seconds;   /* for all downloads together; 0 allows none */
     bool improve;             /* look again for stored names that lack a source line */
-    int64_t recorded_at;      /* seconds since the epoch: a newer file needs a build id */
+    int64_t recorded_at_ns;   /* as files are stamped: a newer one needs a build id */
 };
+
+static inline int64_t tl_stamp_ns(struct timespec stamp)
+{
+    return MIN(stamp.tv_sec, UINT32_MAX) * INT64_C(1000000000) + stamp.tv_nsec;
+}
 
 struct tl_mapping {
     uint64_t start, end, bias;

@@ -20,7 +20,7 @@
 /* A damaged length makes babeltrace build an array of billions of fields. */
 #define DECODER_MEMORY_BYTES ((rlim_t)1 << 30)
 /* A decoder is stuck once it has used this much CPU time in one call to babeltrace. */
-#define STUCK_SECONDS 10
+#define STUCK_SECONDS 4
 
 G_STATIC_ASSERT(INPUT_BYTES > 2 * TL_MAX_RECORD_BYTES);
 
