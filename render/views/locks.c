@@ -26,7 +26,7 @@ static const struct tl_column columns[] = {
     {"max_wait_ns", "Longest wait", TL_DURATION},
     {"instance_count", "Instances", TL_COUNT, TL_OPTIONAL, TL_NO_DIRECTION},
     {"max_waiters", "Most waiters", TL_COUNT, TL_OPTIONAL},
-    {"idle_core_wait_ns", "With a core idle", TL_DURATION, TL_OPTIONAL, TL_LOWER_IS_BETTER},
+    {"idle_core_wait_ns", "With a core unused", TL_DURATION, TL_OPTIONAL, TL_LOWER_IS_BETTER},
     {"contended_holds", "Contended holds", TL_COUNT, TL_DATA_ONLY},
     {"hold_ns", "Contended hold", TL_DURATION, TL_DATA_ONLY},
     {"mean_hold_ns", "Mean hold", TL_DURATION, TL_OPTIONAL},

@@ -62,7 +62,7 @@ static char *describe_waits(const struct tl_lock *lock)
     if (lock->max_wait_ns != TL_UNMEASURED)
         g_string_append_printf(text, ", longest %s", tl_figure_duration(lock->max_wait_ns).text);
     if (lock->idle_core_wait_ns != TL_UNMEASURED)
-        g_string_append_printf(text, "; %s with a core idle",
+        g_string_append_printf(text, "; %s with a core unused",
                                tl_figure_duration(lock->idle_core_wait_ns).text);
     return g_string_free(text, false);
 }
