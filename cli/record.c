@@ -3,10 +3,13 @@
 #include "record_options.h"
 #include "usage.h"
 
+#include "tracer/record/folder.h"
+
 #include <threadlane/analyzer/read.h>
 #include <threadlane/render/units.h>
 
 #include <signal.h>
+#include <unistd.h>
 
 static const struct tl_usage usage = {
     .arguments = "-- PROGRAM [ARG...]",
@@ -14,6 +17,7 @@ static const struct tl_usage usage = {
                    "Exits with the program's status, or 125 if recording could not start.",
     .examples = "  threadlane record -- pigz -k big.tar\n"
                 "  threadlane record -o before.threadlane -- ./server --threads 8\n"
+                "  threadlane record --repeat 5 -o before -- ./server\n"
                 "  threadlane record --duration 10s -- ./hangs\n"
                 "  threadlane record --wait-descendants --duration 1m -- memcached -d\n",
     .min_arguments = 1,
@@ -40,9 +44,6 @@ static void store_symbols(const char *path, const struct tl_record_settings *set
 
 static void print_summary(const struct tl_record_result *result)
 {
-    g_autofree char *quoted = g_shell_quote(result->path);
-    bool plain = result->path[strcspn(result->path, " \t\n\"'\\$`&;|<>()*?[]{}~#!")] == '\0';
-
     if (result->warning)
         tl_cli_warn("%s", result->warning);
     for (char **sentence = result->missing; *sentence; sentence++)
@@ -52,25 +53,81 @@ static void print_summary(const struct tl_record_result *result)
         tl_figure_count(result->processes).text, result->processes == 1 ? "process" : "processes",
         tl_scheduler_source_names[result->scheduler],
         result->timed_out ? ", until the duration ran out" : "");
-    tl_cli_warn("next: threadlane report %s", plain ? result->path : quoted);
+}
+
+static void print_next(const char *command, const char *path, const char *rest)
+{
+    g_autofree char *quoted = g_shell_quote(path);
+    bool plain = path[strcspn(path, " \t\n\"'\\$`&;|<>()*?[]{}~#!")] == '\0';
+
+    tl_cli_warn("next: threadlane %s %s%s", command, plain ? path : quoted, rest);
+}
+
+static int fail(const GError *error)
+{
+    tl_cli_warn("%s", error->message);
+    return error->domain == TL_RECORD_ERROR ? error->code : TL_RECORD_FAILED;
+}
+
+/* Returns the exit status. `last` tells that no further run should follow. */
+static int record_once(const struct tl_record_settings *settings, char *const *command, bool *last)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(tl_record_result) result = tl_record(&settings->recorder, command, &error);
+
+    *last = !result || result->interrupted;
+    if (!result)
+        return fail(error);
+
+    /* The program's status must come through, whatever becomes of what is still to be written. */
+    sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN), on_size = signal(SIGXFSZ, SIG_IGN);
+
+    store_symbols(result->path, settings);
+    print_summary(result);
+    if (!settings->repeat)
+        print_next("report", result->path, "");
+    /* The next run's program inherits them. */
+    signal(SIGPIPE, on_pipe);
+    signal(SIGXFSZ, on_size);
+    return result->timed_out ? TL_EXIT_OK : result->exit_status;
+}
+
+/* The status is that of the first run that failed. */
+static int record_repeatedly(const struct tl_record_settings *settings, char *const *command)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder =
+        tl_folder_create_recording(settings->recorder.output, command[0], &error);
+    struct tl_record_settings run = *settings;
+    int status = TL_EXIT_OK;
+    bool last = false;
+
+    if (!folder)
+        return fail(error);
+    for (unsigned number = 1; number <= settings->repeat && !last; number++) {
+        g_autofree char *path = g_strdup_printf("%s/run-%u.threadlane", folder, number);
+
+        run.recorder.output = path;
+
+        int run_status = record_once(&run, command, &last);
+
+        status = status ? status : run_status;
+    }
+    signal(SIGPIPE, SIG_IGN);
+    /* That succeeds only where not even the first run started. */
+    if (rmdir(folder) != 0)
+        print_next("diff", folder, " AFTER");
+    return status;
 }
 
 int tl_record_main(int argc, char **argv)
 {
     g_auto(tl_record_settings) settings = {0};
     g_autoptr(GError) error = NULL;
-    g_autoptr(tl_record_result) result = NULL;
+    bool last;
 
-    if (tl_cli_parse(&usage, tl_record_settings_options(&settings), &argc, &argv, &error))
-        result = tl_record(&settings.recorder, argv + 1, &error);
-    if (!result) {
-        tl_cli_warn("%s", error->message);
-        return error->domain == TL_RECORD_ERROR ? error->code : TL_RECORD_FAILED;
-    }
-    /* The program's status must come through, whatever becomes of what is still to be written. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    store_symbols(result->path, &settings);
-    print_summary(result);
-    return result->timed_out ? TL_EXIT_OK : result->exit_status;
+    if (!tl_cli_parse(&usage, tl_record_settings_options(&settings), &argc, &argv, &error))
+        return fail(error);
+    return settings.repeat ? record_repeatedly(&settings, argv + 1)
+                           : record_once(&settings, argv + 1, &last);
 }

@@ -7,6 +7,7 @@
 enum {
     SMALLEST_BUFFER_BYTES = 4 << 10,
     LARGEST_BUFFER_BYTES = 1 << 30,
+    MOST_REPEATS = 999,
 };
 
 typedef bool value_parser(const char *text, void *value, GError **error);
@@ -76,6 +77,18 @@ static bool parse_buffer_size(const char *text, void *value, GError **error)
     return false;
 }
 
+static bool parse_repeat(const char *text, void *value, GError **error)
+{
+    guint64 runs = 0;
+    bool valid = g_ascii_string_to_unsigned(text, 10, 1, MOST_REPEATS, &runs, NULL);
+
+    if (!valid)
+        g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is not a number of runs from 1 to %d",
+                    text, MOST_REPEATS);
+    *(unsigned *)value = (unsigned)runs;
+    return valid;
+}
+
 #define AT(member) offsetof(struct tl_record_settings, member)
 
 static const struct option_row {
@@ -90,6 +103,8 @@ static const struct option_row {
      "The new folder to record into (default: PROGRAM-N.threadlane)"},
     {"duration", 0, parse_duration, AT(recorder.duration_ns), "TIME",
      "End the program after this long, such as 5s or 200ms"},
+    {"repeat", 0, parse_repeat, AT(repeat), "N",
+     "Run it N times, into a folder of recordings for diff"},
     {"scheduler", 0, parse_scheduler, AT(recorder.scheduler), "SOURCE",
      "auto (the default), tracepoints, switches or none"},
     {"no-contention", 0, parse_flag, AT(recorder.no_contention), NULL,

@@ -6,6 +6,7 @@
 typedef struct tl_record_settings {
     struct tl_record_options recorder;
     GStrv symbol_paths;
+    unsigned repeat; /* 0 for one recording; else the output is a folder of so many */
 } tl_record_settings;
 
 void tl_record_settings_clear(struct tl_record_settings *settings);

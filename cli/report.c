@@ -1,25 +1,11 @@
 #include "commands.h"
 #include "input.h"
 #include "output.h"
+#include "report_options.h"
 #include "terminal.h"
 #include "usage.h"
 
 #include <threadlane/render/report.h>
-
-static const char *const formats[] = {
-    [TL_REPORT_TEXT] = "text",
-    [TL_REPORT_JSON] = "json",
-    [TL_REPORT_CSV] = "csv",
-    [TL_REPORT_MARKDOWN] = "markdown",
-    NULL,
-};
-
-static const char *const extensions[] = {
-    [TL_REPORT_TEXT] = ".txt",
-    [TL_REPORT_JSON] = ".json",
-    [TL_REPORT_CSV] = ".csv",
-    [TL_REPORT_MARKDOWN] = ".md",
-};
 
 static const char examples[] =
     "  threadlane report                                  summarize the newest recording\n"
@@ -46,32 +32,6 @@ static char *describe_command(void)
                                    g_str_equal((*view)->name, last_name) ? "" : (*view)->name,
                                    (*view)->summary);
     return g_string_free(text, false);
-}
-
-static bool parse_format(const char *name, const char *path, enum tl_report_format *format,
-                         GError **error)
-{
-    int chosen = name ? tl_cli_choose("--format", name, formats, error) : TL_REPORT_TEXT;
-
-    for (int i = 0; !name && path && formats[i]; i++)
-        if (g_str_has_suffix(path, extensions[i]))
-            chosen = i;
-    *format = MAX(chosen, 0);
-    return chosen >= 0;
-}
-
-static bool parse_top(const char *text, size_t *top, GError **error)
-{
-    guint64 rows = text ? SIZE_MAX : 0;
-
-    if (text && !g_str_equal(text, "all") &&
-        !g_ascii_string_to_unsigned(text, 10, 1, SIZE_MAX, &rows, NULL)) {
-        g_set_error(error, TL_ERROR, TL_ERROR_USAGE,
-                    "--top takes a positive number of rows or 'all', not '%s'", text);
-        return false;
-    }
-    *top = rows;
-    return true;
 }
 
 static bool write_report(FILE *out, void *context, GError **error)
@@ -110,8 +70,9 @@ int tl_report_main(int argc, char **argv)
     struct job job = {
         .options = {.views = (const char *const *)views, .table = table, .sort = sort}};
 
-    if (!parse_format(format, path, &job.options.format, &error) ||
-        !parse_top(top, &job.options.top, &error) || !tl_report_check(&job.options, &error) ||
+    if (!tl_cli_parse_format(format, path, &job.options.format, &error) ||
+        !tl_cli_parse_top(top, &job.options.top, &error) ||
+        !tl_report_check(&job.options, &error) ||
         !tl_input_load(&input, argc > 1 ? argv[1] : NULL, &error))
         return tl_cli_fail(error);
     job.results = input.results;

@@ -76,19 +76,21 @@ static void name_lane(struct tl_lane *lane)
         lane->section = g_strdup_printf("%s processes", one_program ? process->name : "Other");
 }
 
+void tl_lane_add_thread(struct tl_lane *lane, const struct tl_thread_times *times)
+{
+    g_ptr_array_add(lane->threads, (void *)times->thread);
+    for (int state = 0; state < TL_STATE_COUNT; state++)
+        lane->state_ns[state] += times->state_ns[state];
+    lane->total_ns += times->end_ns - times->start_ns;
+}
+
 static struct tl_lane *create_lane(const GPtrArray *group)
 {
     struct tl_lane *lane = g_new0(struct tl_lane, 1);
 
     lane->threads = g_ptr_array_sized_new(group->len);
-    for (guint i = 0; i < group->len; i++) {
-        const struct tl_thread_times *times = group->pdata[i];
-
-        g_ptr_array_add(lane->threads, (void *)times->thread);
-        for (int state = 0; state < TL_STATE_COUNT; state++)
-            lane->state_ns[state] += times->state_ns[state];
-        lane->total_ns += times->end_ns - times->start_ns;
-    }
+    for (guint i = 0; i < group->len; i++)
+        tl_lane_add_thread(lane, group->pdata[i]);
     name_lane(lane);
     return lane;
 }

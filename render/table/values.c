@@ -1,6 +1,7 @@
 #include "values.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <threadlane/render/code.h>
 #include <threadlane/render/text.h>
@@ -17,7 +18,9 @@ struct tl_figure tl_cell_exact(enum tl_column_type type, struct tl_cell cell)
     if (type == TL_BOOLEAN)
         g_strlcpy(figure.text, cell.integer ? "true" : "false", sizeof figure.text);
     else if (type == TL_SHARE || type == TL_NUMBER)
-        g_ascii_formatd(figure.text, sizeof figure.text, "%.9g", cell.real);
+        g_ascii_formatd(figure.text, sizeof figure.text,
+                        cell.real == floor(cell.real) && fabs(cell.real) < 1e18 ? "%.0f" : "%.9g",
+                        cell.real);
     else
         snprintf(figure.text, sizeof figure.text, "%" PRId64, cell.integer);
     return figure;

@@ -154,6 +154,7 @@ static struct tl_record_result *conclude(struct recorder *recorder)
         .scheduler = capture->scheduler,
         .exit_status = recorder->supervisor.exit_status,
         .timed_out = recorder->supervisor.timed_out,
+        .interrupted = recorder->supervisor.interrupted,
         .duration_ns = capture->end_ns - capture->start_ns,
 
         .processes = capture->roster->processes_begun,

@@ -45,8 +45,9 @@ struct tl_record_options {
 typedef struct tl_record_result {
     char *path;
     enum tl_scheduler_source scheduler;
-    int exit_status; /* as a shell gives it */
-    bool timed_out;  /* the duration ran out, and the recorder ended the program */
+    int exit_status;  /* as a shell gives it */
+    bool timed_out;   /* the duration ran out, and the recorder ended the program */
+    bool interrupted; /* the recorder was told to end, and passed that on */
     int64_t duration_ns;
     unsigned processes;
     uint64_t buffer_bytes, scheduler_buffer_bytes; /* as obtained, or 0 */

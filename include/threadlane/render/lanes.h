@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include <threadlane/analyzer/results.h>
+#include <threadlane/analyzer/threads.h>
 
 struct tl_lane {
     GPtrArray *threads; /* struct tl_thread, in the model's order; never empty */
@@ -19,3 +19,5 @@ struct tl_lane {
 
 /* At most `max_lanes` of struct tl_lane, which hold every selected thread once, by process. */
 GPtrArray *tl_lanes_create(struct tl_results *results, uint32_t max_lanes);
+
+void tl_lane_add_thread(struct tl_lane *lane, const struct tl_thread_times *times);

@@ -1,0 +1,121 @@
+/*
+ * The interval is Hodges and Lehmann's: of all differences between a later and an earlier run, the
+ * middle ones. It assumes no distribution, and run times have no tidy one.
+ */
+#include <threadlane/analyzer/change.h>
+
+#include <math.h>
+#include <threadlane/analyzer/model.h>
+
+/* For each end. The overall verdict rests on two intervals, and may err in 1 of 20 trials. */
+#define TAIL_PROBABILITY 0.0125
+#define TAIL_DEVIATIONS 2.2414
+#define MAX_EXACT_PAIRS 400
+
+const char *tl_verdict_name(enum tl_verdict verdict)
+{
+    static const char *const names[] = {
+        [TL_VERDICT_SAME] = "same",       [TL_VERDICT_BETTER] = "better",
+        [TL_VERDICT_WORSE] = "worse",     [TL_VERDICT_INCONCLUSIVE] = "inconclusive",
+        [TL_VERDICT_CHANGED] = "changed", [TL_VERDICT_NEW] = "new",
+        [TL_VERDICT_GONE] = "gone",
+    };
+
+    return names[verdict];
+}
+
+struct trim {
+    unsigned count; /* of differences left out at each end */
+    double confidence;
+};
+
+/* Few runs cannot reach the wanted confidence; they get the whole range, at the one that it has. */
+static struct trim choose_trim(unsigned m, unsigned n)
+{
+    double pairs = (double)m * n;
+
+    if (pairs > MAX_EXACT_PAIRS) {
+        double count = pairs / 2 - 0.5 - TAIL_DEVIATIONS * sqrt(pairs * (m + n + 1) / 12);
+
+        return (struct trim){(unsigned)fmax(count, 0), 1 - 2 * TAIL_PROBABILITY};
+    }
+
+    /* The orders of the runs by their number of inverted pairs: a Gaussian binomial. */
+    double orders[MAX_EXACT_PAIRS + 1] = {1}, all_orders = 1;
+
+    for (unsigned i = 1; i <= m; i++) {
+        for (unsigned k = m * n; k >= n + i; k--)
+            orders[k] -= orders[k - n - i];
+        for (unsigned k = i; k <= m * n; k++)
+            orders[k] += orders[k - i];
+        all_orders = all_orders * (n + i) / i;
+    }
+
+    double tail = orders[0];
+    unsigned count = 0;
+
+    while (tail + orders[count + 1] <= TAIL_PROBABILITY * all_orders)
+        tail += orders[++count];
+    return (struct trim){count, 1 - 2 * tail / all_orders};
+}
+
+double tl_change_confidence(unsigned before_runs, unsigned after_runs)
+{
+    return MIN(before_runs, after_runs) > 1 ? choose_trim(before_runs, after_runs).confidence : NAN;
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return TL_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static double median_of(GArray *values)
+{
+    if (!values->len)
+        return NAN;
+    g_array_sort(values, compare_doubles);
+    return (g_array_index(values, double, (values->len - 1) / 2) +
+            g_array_index(values, double, values->len / 2)) /
+           2;
+}
+
+static void set_interval(struct tl_change *change, const GArray *before, const GArray *after)
+{
+    size_t pairs = (size_t)before->len * after->len;
+    g_autofree double *differences = g_new(double, pairs);
+    unsigned trim = choose_trim(before->len, after->len).count;
+
+    for (size_t i = 0; i < pairs; i++)
+        differences[i] = g_array_index(after, double, i / before->len) -
+                         g_array_index(before, double, i % before->len);
+    qsort(differences, pairs, sizeof *differences, compare_doubles);
+    /* The change that is reported is that of the medians, so the interval must hold it. */
+    change->low = fmin(differences[trim], tl_change_amount(change));
+    change->high = fmax(differences[pairs - 1 - trim], tl_change_amount(change));
+}
+
+struct tl_change tl_change_of(GArray *const values[TL_SIDES], enum tl_direction good, double floor)
+{
+    struct tl_change change = {
+        .median = {median_of(values[TL_BEFORE]), median_of(values[TL_AFTER])},
+        .low = NAN,
+        .high = NAN,
+        .verdict = TL_VERDICT_INCONCLUSIVE,
+    };
+    double amount = tl_change_amount(&change);
+
+    if (isnan(amount))
+        return change;
+    if (values[TL_BEFORE]->len > 1 && values[TL_AFTER]->len > 1)
+        set_interval(&change, values[TL_BEFORE], values[TL_AFTER]);
+    if (amount == 0 ||
+        fabs(amount) < fmax(floor, TL_CHANGE_OWN_SHARE * fabs(change.median[TL_BEFORE]))) {
+        change.verdict = TL_VERDICT_SAME;
+    } else if (isnan(change.low) || change.low > 0 || change.high < 0) {
+        change.counts = true;
+        change.verdict = good == TL_GOOD_NEITHER ? TL_VERDICT_CHANGED
+                         : amount * good > 0     ? TL_VERDICT_BETTER
+                                                 : TL_VERDICT_WORSE;
+    }
+    return change;
+}

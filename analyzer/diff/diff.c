@@ -1,0 +1,245 @@
+/* A comparison from its first run to its end, and the sections that the verdict rests on. */
+#include "steps.h"
+
+#include <math.h>
+#include <threadlane/analyzer/findings.h>
+#include <threadlane/analyzer/locks.h>
+#include <threadlane/analyzer/threads.h>
+
+#define MEASURES(...) ((const struct tl_diff_measure[]){__VA_ARGS__, {0}})
+
+static struct tl_diff_section *build_in(struct tl_diff *diff, const char *key, const char *title,
+                                        const struct tl_diff_measure *measures)
+{
+    struct tl_diff_section *section = tl_diff_section(diff, key, title);
+
+    for (; measures->key; measures++)
+        tl_diff_measure(diff, section, *measures);
+    return section;
+}
+
+static void clear_run(void *element)
+{
+    struct tl_diff_run *run = element;
+
+    g_free(run->path);
+    tl_run_destroy(run->facts);
+}
+
+struct tl_diff *tl_diff_create(const char *before_path, const char *after_path)
+{
+    struct tl_diff *diff = g_new(struct tl_diff, 1);
+
+    *diff = (struct tl_diff){
+        .paths = {g_utf8_make_valid(before_path, -1), g_utf8_make_valid(after_path, -1)},
+        .subjects = tl_subjects_create(),
+        .texts = g_string_chunk_new(1024),
+        .sections = g_ptr_array_new_with_free_func(tl_diff_section_destroy),
+        .notes = g_ptr_array_new_with_free_func(g_free),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
+    };
+    for (int side = 0; side < TL_SIDES; side++) {
+        diff->runs[side] = g_array_new(false, false, sizeof(struct tl_diff_run));
+        g_array_set_clear_func(diff->runs[side], clear_run);
+    }
+    diff->totals = build_in(
+        diff, "totals", "Totals",
+        MEASURES({"duration_ns", "Wall time", TL_UNIT_NS, TL_GOOD_FALL, .built_in = true},
+                 {"lock_wait_ns", "Lock wait", TL_UNIT_NS, TL_GOOD_FALL, .built_in = true},
+                 {"deadlocks", "Deadlocks", TL_UNIT_COUNT, TL_GOOD_FALL, .built_in = true}));
+    diff->states =
+        build_in(diff, "states", "Thread time by state",
+                 MEASURES({"ns", "Time", TL_UNIT_NS, TL_GOOD_NEITHER, .built_in = true}));
+    diff->locks = build_in(diff, "locks", "Locks",
+                           MEASURES({"wait_ns", "Wait", TL_UNIT_NS, TL_GOOD_FALL, .built_in = true},
+                                    {"instance_count", "Instances", TL_UNIT_COUNT, TL_GOOD_NEITHER,
+                                     .built_in = true}));
+    diff->threads =
+        build_in(diff, "threads", "Threads by role",
+                 MEASURES({"life_ns", "Life", TL_UNIT_NS, TL_GOOD_NEITHER, .built_in = true},
+                          {"count", "Threads", TL_UNIT_COUNT, TL_GOOD_NEITHER, .built_in = true}));
+    return diff;
+}
+
+void tl_diff_destroy(struct tl_diff *diff)
+{
+    if (!diff)
+        return;
+    for (int side = 0; side < TL_SIDES; side++) {
+        g_free(diff->paths[side]);
+        g_array_unref(diff->runs[side]);
+    }
+    g_ptr_array_unref(diff->sections);
+    tl_subjects_destroy(diff->subjects);
+    g_string_chunk_free(diff->texts);
+    g_ptr_array_unref(diff->notes);
+    g_ptr_array_unref(diff->warnings);
+    g_free(diff->message);
+    g_free(diff);
+}
+
+struct tl_subject *tl_diff_subject(struct tl_diff *diff, enum tl_subject_kind kind,
+                                   const char *name)
+{
+    if (kind == TL_SUBJECT_TEXT)
+        return tl_subjects_text(diff->subjects, name);
+    return tl_subjects_find(diff->subjects, diff->side, diff->runs[diff->side]->len - 1, kind,
+                            name);
+}
+
+static struct tl_diff_row *row_for(struct tl_diff *diff, struct tl_diff_section *section,
+                                   enum tl_subject_kind kind, const char *name)
+{
+    return tl_diff_row(section, (struct tl_diff_names){{tl_diff_subject(diff, kind, name)}});
+}
+
+static void read_totals(struct tl_diff *diff, const struct tl_diff_run *run,
+                        struct tl_results *results)
+{
+    struct tl_diff_section *section = tl_diff_section(diff, diff->totals->key, NULL);
+    struct tl_diff_row *row = tl_diff_row(section, (struct tl_diff_names){0});
+    const GArray *findings = tl_findings_of(results)->rows;
+    unsigned deadlocks = 0;
+
+    for (guint i = 0; i < findings->len; i++)
+        deadlocks += g_array_index(findings, struct tl_finding, i).kind == TL_FINDING_DEADLOCK;
+    tl_diff_read(diff, row, TL_TOTAL_DURATION, (double)run->duration_ns);
+    tl_diff_read(diff, row, TL_TOTAL_LOCK_WAIT,
+                 run->saw_locks ? (double)tl_locks_of(results)->wait_ns : NAN);
+    tl_diff_read(diff, row, TL_TOTAL_DEADLOCKS, run->saw_locks ? (double)deadlocks : NAN);
+}
+
+static void read_threads(struct tl_diff *diff, struct tl_results *results)
+{
+    const struct tl_threads *threads = tl_threads_of(results);
+    struct tl_diff_section *states = tl_diff_section(diff, diff->states->key, NULL);
+    struct tl_diff_section *roles = tl_diff_section(diff, diff->threads->key, NULL);
+
+    for (enum tl_state state = 0; state < TL_STATE_COUNT; state++) {
+        bool measured =
+            threads->state_ns[state] || tl_state_is_measured(results->model->run, state);
+
+        tl_diff_read(diff, row_for(diff, states, TL_SUBJECT_TEXT, tl_state_name(state)),
+                     TL_MEASURE_TIME, measured ? (double)threads->state_ns[state] : NAN);
+    }
+    for (guint i = 0; i < threads->rows->len; i++) {
+        const struct tl_thread_times *times =
+            &g_array_index(threads->rows, struct tl_thread_times, i);
+        struct tl_diff_row *row = row_for(diff, roles, TL_SUBJECT_ROLE, times->thread->role);
+
+        tl_diff_read(diff, row, TL_MEASURE_TIME, (double)(times->end_ns - times->start_ns));
+        tl_diff_read(diff, row, TL_MEASURE_MEMBERS, 1);
+    }
+}
+
+static void read_locks(struct tl_diff *diff, const GArray *locks)
+{
+    struct tl_diff_section *section = tl_diff_section(diff, diff->locks->key, NULL);
+
+    for (guint i = 0; i < locks->len; i++) {
+        const struct tl_lock *lock = &g_array_index(locks, struct tl_lock, i);
+        struct tl_diff_row *row = row_for(diff, section, TL_SUBJECT_LOCK, lock->family->name);
+
+        tl_diff_read(diff, row, TL_MEASURE_TIME, (double)lock->wait_ns);
+        tl_diff_read(diff, row, TL_MEASURE_MEMBERS, lock->instances->len);
+    }
+}
+
+static struct tl_run *copy_facts(const struct tl_run *run)
+{
+    struct tl_run *copy = g_memdup2(run, sizeof *run);
+
+    copy->command = g_strdupv(run->command);
+    copy->host = g_strdup(run->host);
+    copy->missing = g_ptr_array_copy(run->missing, (GCopyFunc)(void *)g_strdup, NULL);
+    return copy;
+}
+
+void tl_diff_add_run(struct tl_diff *diff, enum tl_side side, const char *path,
+                     struct tl_results *results)
+{
+    const struct tl_model *model = results->model;
+    const GArray *locks = tl_locks_of(results)->rows;
+    struct tl_diff_run run = {
+        .path = g_strdup(path),
+        .facts = copy_facts(model->run),
+        .duration_ns = results->selection->to_ns - results->selection->from_ns,
+        .lost_events = model->lost_events,
+        .saw_locks = locks->len > 0,
+    };
+
+    for (guint i = 0; i < model->processes->len; i++)
+        run.saw_locks |= ((const struct tl_process *)model->processes->pdata[i])->wrapped;
+    diff->side = side;
+    g_array_append_val(diff->runs[side], run);
+    tl_subjects_add_run(diff->subjects, side, results);
+    read_totals(diff, &run, results);
+    read_threads(diff, results);
+    if (run.saw_locks)
+        read_locks(diff, locks);
+}
+
+static int shortest_first(const void *a, const void *b)
+{
+    return TL_COMPARE((*(const struct tl_diff_run *const *)a)->duration_ns,
+                      (*(const struct tl_diff_run *const *)b)->duration_ns);
+}
+
+/* The two runs around the median; with an odd number, the same one twice. */
+static void find_middle_runs(const struct tl_diff *diff, enum tl_side side,
+                             const struct tl_diff_run *middle[2])
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+
+    for (guint i = 0; i < diff->runs[side]->len; i++)
+        g_ptr_array_add(runs, (void *)tl_diff_run_at(diff, side, i));
+    g_ptr_array_sort(runs, shortest_first);
+    middle[0] = runs->pdata[(runs->len - 1) / 2];
+    middle[1] = runs->pdata[runs->len / 2];
+}
+
+unsigned tl_diff_typical_run(const struct tl_diff *diff, enum tl_side side)
+{
+    const struct tl_diff_run *middle[2];
+
+    find_middle_runs(diff, side, middle);
+    return middle[0] - tl_diff_run_at(diff, side, 0);
+}
+
+void tl_diff_finish(struct tl_diff *diff)
+{
+    const struct tl_diff_run *middle[2];
+
+    find_middle_runs(diff, TL_BEFORE, middle);
+    diff->floor_ns =
+        TL_CHANGE_RUN_SHARE * (double)(middle[0]->duration_ns + middle[1]->duration_ns) / 2;
+    diff->confidence = tl_change_confidence(diff->runs[TL_BEFORE]->len, diff->runs[TL_AFTER]->len);
+    tl_subjects_match(diff->subjects);
+    for (guint i = 0; i < diff->sections->len; i++)
+        tl_diff_compare_section(diff, diff->sections->pdata[i]);
+    tl_diff_warn(diff);
+    tl_diff_conclude(diff);
+}
+
+const struct tl_change *tl_diff_total(const struct tl_diff *diff, enum tl_diff_total total)
+{
+    return &((const struct tl_diff_row *)diff->totals->rows->pdata[0])->changes[total];
+}
+
+double tl_diff_floor(const struct tl_diff *diff, enum tl_unit unit)
+{
+    static const double floors[] = {[TL_UNIT_COUNT] = 50,
+                                    [TL_UNIT_BYTES] = 4096,
+                                    [TL_UNIT_SHARE] = 0.05,
+                                    [TL_UNIT_NUMBER] = 0.05};
+
+    return unit == TL_UNIT_NS ? diff->floor_ns : floors[unit];
+}
+
+bool tl_diff_regressed(const struct tl_diff *diff, enum tl_diff_total total, double share)
+{
+    const struct tl_change *change = tl_diff_total(diff, total);
+
+    return change->verdict == TL_VERDICT_WORSE &&
+           tl_change_amount(change) > share * change->median[TL_BEFORE];
+}

@@ -1,0 +1,241 @@
+/* Sections: their readings as runs are added, and their changes in the end. */
+#include "steps.h"
+
+#include <math.h>
+
+static guint hash_names(const void *pointer)
+{
+    const struct tl_diff_names *names = pointer;
+    guint hash = 0;
+
+    for (int i = 0; i < TL_DIFF_MAX_NAMES && names->subjects[i]; i++)
+        hash = hash * 8191 + names->subjects[i]->index;
+    return hash;
+}
+
+static gboolean equal_names(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct tl_diff_names)) == 0;
+}
+
+static void destroy_row(void *element)
+{
+    struct tl_diff_row *row = element;
+
+    g_clear_pointer(&row->readings, g_array_unref);
+    g_free(row->name);
+    g_free(row->label);
+    g_free(row->changes);
+    g_free(row);
+}
+
+static struct tl_diff_section *create_section(struct tl_diff *diff, const char *key,
+                                              const char *title)
+{
+    struct tl_diff_section *section = g_new(struct tl_diff_section, 1);
+
+    *section = (struct tl_diff_section){
+        .key = g_string_chunk_insert(diff->texts, key),
+        .title = g_string_chunk_insert(diff->texts, title),
+        .measures = g_array_new(false, false, sizeof(struct tl_diff_measure)),
+        .rows = g_ptr_array_new_with_free_func(destroy_row),
+        .rows_by_names = g_hash_table_new(hash_names, equal_names),
+    };
+    for (int side = 0; side < TL_SIDES; side++)
+        section->runs[side] = g_array_new(false, false, sizeof(unsigned));
+    g_ptr_array_add(diff->sections, section);
+    return section;
+}
+
+void tl_diff_section_destroy(void *element)
+{
+    struct tl_diff_section *section = element;
+
+    for (int side = 0; side < TL_SIDES; side++)
+        g_array_unref(section->runs[side]);
+    g_hash_table_unref(section->rows_by_names);
+    g_ptr_array_unref(section->rows);
+    g_array_unref(section->measures);
+    g_free(section);
+}
+
+struct tl_diff_section *tl_diff_section(struct tl_diff *diff, const char *key, const char *title)
+{
+    struct tl_diff_section *section = NULL;
+
+    for (guint i = 0; i < diff->sections->len && !section; i++)
+        if (g_str_equal(((struct tl_diff_section *)diff->sections->pdata[i])->key, key))
+            section = diff->sections->pdata[i];
+    section = section ? section : create_section(diff, key, title);
+
+    GArray *runs = section->runs[diff->side];
+    unsigned count = diff->runs[diff->side]->len, latest = count - 1;
+
+    if (count && (!runs->len || g_array_index(runs, unsigned, runs->len - 1) != latest))
+        g_array_append_val(runs, latest);
+    return section;
+}
+
+unsigned tl_diff_measure(struct tl_diff *diff, struct tl_diff_section *section,
+                         struct tl_diff_measure measure)
+{
+    unsigned place = section->measures->len;
+
+    for (unsigned i = 0; i < place; i++)
+        if (g_str_equal(tl_diff_measure_at(section, i)->key, measure.key))
+            return i;
+    measure.key = g_string_chunk_insert(diff->texts, measure.key);
+    measure.title = g_string_chunk_insert(diff->texts, measure.title);
+    g_array_append_val(section->measures, measure);
+    if (measure.unit == TL_UNIT_NS &&
+        tl_diff_measure_at(section, section->lead)->unit != TL_UNIT_NS)
+        section->lead = place;
+    return place;
+}
+
+struct tl_diff_row *tl_diff_row(struct tl_diff_section *section, struct tl_diff_names names)
+{
+    struct tl_diff_row *row = g_hash_table_lookup(section->rows_by_names, &names);
+
+    if (!row) {
+        row = g_new0(struct tl_diff_row, 1);
+        row->names = names;
+        row->readings = g_array_new(false, false, sizeof(struct tl_diff_reading));
+        g_ptr_array_add(section->rows, row);
+        g_hash_table_insert(section->rows_by_names, &row->names, row);
+    }
+    return row;
+}
+
+void tl_diff_read(const struct tl_diff *diff, struct tl_diff_row *row, unsigned measure,
+                  double value)
+{
+    struct tl_diff_reading reading = {diff->side, diff->runs[diff->side]->len - 1, measure, value};
+
+    g_array_append_val(row->readings, reading);
+}
+
+static void join_rows(struct tl_diff_section *section)
+{
+    g_autoptr(GPtrArray) unjoined = section->rows;
+
+    section->rows = g_ptr_array_new_with_free_func(destroy_row);
+    g_hash_table_remove_all(section->rows_by_names);
+    for (guint i = 0; i < unjoined->len; i++) {
+        const struct tl_diff_row *row = unjoined->pdata[i];
+        struct tl_diff_names heads = {0};
+
+        for (int k = 0; k < TL_DIFF_MAX_NAMES && row->names.subjects[k]; k++)
+            heads.subjects[k] = tl_subject_head(row->names.subjects[k]);
+        g_array_append_vals(tl_diff_row(section, heads)->readings, row->readings->data,
+                            row->readings->len);
+    }
+}
+
+static void name_row(struct tl_diff_row *row)
+{
+    GString *name = g_string_new(NULL), *label = g_string_new(NULL);
+
+    for (int i = 0; i < TL_DIFF_MAX_NAMES && row->names.subjects[i]; i++) {
+        const struct tl_subject *head = row->names.subjects[i];
+        const GPtrArray *earlier = head->names[TL_BEFORE];
+        g_autofree char *described = tl_subject_describe(head);
+
+        g_string_append_printf(name, "%s%s", i ? ": " : "",
+                               earlier->len ? (const char *)earlier->pdata[0] : head->name);
+        g_string_append_printf(label, "%s%s", i ? ": " : "", described);
+    }
+    row->name = g_string_free(name, false);
+    row->label = g_string_free(label, false);
+}
+
+struct sum {
+    double value;
+    unsigned readings, measured;
+};
+
+/* One value for each run that measured it. Shares cannot be summed, so they are averaged. */
+static GArray *values_of(const struct tl_diff_section *section, enum tl_side side,
+                         const struct sum *sums, unsigned measure)
+{
+    GArray *values = g_array_new(false, false, sizeof(double));
+    bool averaged = tl_diff_measure_at(section, measure)->unit == TL_UNIT_SHARE;
+
+    for (guint i = 0; i < section->runs[side]->len; i++) {
+        unsigned run = g_array_index(section->runs[side], unsigned, i);
+        struct sum sum = sums[run * section->measures->len + measure];
+        double value = averaged ? sum.value / MAX(sum.measured, 1) : sum.value;
+
+        if (sum.measured || !sum.readings)
+            g_array_append_val(values, value);
+    }
+    return values;
+}
+
+/* By run and then by measure. Also counts the runs that have the row. */
+static struct sum *sum_readings(const struct tl_diff *diff, const struct tl_diff_section *section,
+                                struct tl_diff_row *row, enum tl_side side)
+{
+    struct sum *sums = g_new0(struct sum, (size_t)diff->runs[side]->len * section->measures->len);
+    g_autofree bool *present = g_new0(bool, diff->runs[side]->len);
+
+    for (guint i = 0; i < row->readings->len; i++) {
+        struct tl_diff_reading reading = g_array_index(row->readings, struct tl_diff_reading, i);
+
+        if (reading.side != side)
+            continue;
+
+        struct sum *sum = &sums[reading.run * section->measures->len + reading.measure];
+
+        sum->readings++;
+        sum->measured += !isnan(reading.value);
+        sum->value += isnan(reading.value) ? 0 : reading.value;
+        row->runs[side] += !present[reading.run];
+        present[reading.run] = true;
+    }
+    return sums;
+}
+
+static void compare_row(const struct tl_diff *diff, const struct tl_diff_section *section,
+                        struct tl_diff_row *row)
+{
+    g_autofree struct sum *before_sums = sum_readings(diff, section, row, TL_BEFORE);
+    g_autofree struct sum *after_sums = sum_readings(diff, section, row, TL_AFTER);
+    bool comparable = section->runs[TL_BEFORE]->len && section->runs[TL_AFTER]->len;
+
+    row->changes = g_new(struct tl_change, section->measures->len);
+    for (unsigned i = 0; i < section->measures->len; i++) {
+        const struct tl_diff_measure *measure = tl_diff_measure_at(section, i);
+        g_autoptr(GArray) before = values_of(section, TL_BEFORE, before_sums, i);
+        g_autoptr(GArray) after = values_of(section, TL_AFTER, after_sums, i);
+        /* One deadlock is enough, as is one more thread or lock. */
+        bool exact = measure->built_in && measure->unit == TL_UNIT_COUNT;
+
+        row->changes[i] = tl_change_of((GArray *[]){before, after}, measure->good,
+                                       exact ? 1 : tl_diff_floor(diff, measure->unit));
+        if (comparable && !(row->runs[TL_BEFORE] && row->runs[TL_AFTER]))
+            row->changes[i].verdict = row->runs[TL_AFTER] ? TL_VERDICT_NEW : TL_VERDICT_GONE;
+    }
+    g_clear_pointer(&row->readings, g_array_unref);
+}
+
+static int largest_change_first(const void *left, const void *right, void *section)
+{
+    unsigned lead = ((const struct tl_diff_section *)section)->lead;
+    const struct tl_diff_row *a = *(void *const *)left, *b = *(void *const *)right;
+    /* fmax passes over what was not measured. */
+    double a_size = fmax(fabs(tl_change_amount(&a->changes[lead])), 0);
+    double b_size = fmax(fabs(tl_change_amount(&b->changes[lead])), 0);
+
+    return a_size != b_size ? TL_COMPARE(b_size, a_size) : strcmp(a->name, b->name);
+}
+
+void tl_diff_compare_section(const struct tl_diff *diff, struct tl_diff_section *section)
+{
+    join_rows(section);
+    for (guint i = 0; i < section->rows->len; i++) {
+        name_row(section->rows->pdata[i]);
+        compare_row(diff, section, section->rows->pdata[i]);
+    }
+    g_ptr_array_sort_with_data(section->rows, largest_change_first, section);
+}

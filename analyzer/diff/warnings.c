@@ -1,0 +1,145 @@
+/* Reasons why the runs may differ for other causes than the change that is being judged. */
+#include "steps.h"
+
+#include <threadlane/render/units.h>
+
+/* The share of the cores' time from which steal is worth a warning. */
+#define NOTABLE_STEAL 0.05
+
+static const char *const side_words[] = {"before", "after"};
+
+static char *describe_cpus(const struct tl_diff_run *run)
+{
+    if (run->facts->cpu_quota > 0)
+        return g_strdup_printf("%u with a quota of %.3g", run->facts->cpus, run->facts->cpu_quota);
+    return g_strdup_printf("%u", run->facts->cpus);
+}
+
+static char *describe_command(const struct tl_diff_run *run)
+{
+    g_autofree char *words = g_strjoinv(" ", run->facts->command);
+
+    return g_strdup_printf("'%s'", words);
+}
+
+static char *describe_host(const struct tl_diff_run *run)
+{
+    return g_strdup(run->facts->host ? run->facts->host : "unknown");
+}
+
+static char *describe_scheduler(const struct tl_diff_run *run)
+{
+    return g_strdup(tl_scheduler_name(run->facts->scheduler));
+}
+
+static char *describe_calls(const struct tl_diff_run *run)
+{
+    return g_strdup(run->saw_locks ? "collected" : "not collected");
+}
+
+static char *describe_status(const struct tl_diff_run *run)
+{
+    return run->facts->exit_status == TL_UNMEASURED
+               ? g_strdup("unknown")
+               : g_strdup_printf("%" G_GINT64_FORMAT, run->facts->exit_status);
+}
+
+static const struct condition {
+    const char *name;
+    char *(*describe)(const struct tl_diff_run *run);
+} conditions[] = {
+    {"CPUs", describe_cpus},       {"command", describe_command},
+    {"host", describe_host},       {"the scheduler data collected", describe_scheduler},
+    {"lock data", describe_calls}, {"exit status", describe_status},
+};
+
+/* Each value once. */
+static GPtrArray *values_on(const struct tl_diff *diff, enum tl_side side,
+                            const struct condition *condition)
+{
+    GPtrArray *values = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint i = 0; i < diff->runs[side]->len; i++) {
+        g_autofree char *value = condition->describe(tl_diff_run_at(diff, side, i));
+
+        if (!g_ptr_array_find_with_equal_func(values, value, g_str_equal, NULL))
+            g_ptr_array_add(values, g_steal_pointer(&value));
+    }
+    return values;
+}
+
+static void check_condition(struct tl_diff *diff, const struct condition *condition)
+{
+    g_autoptr(GPtrArray) before = values_on(diff, TL_BEFORE, condition);
+    g_autoptr(GPtrArray) after = values_on(diff, TL_AFTER, condition);
+    const GPtrArray *values[] = {before, after};
+
+    for (int side = 0; side < TL_SIDES; side++)
+        if (values[side]->len > 1)
+            g_ptr_array_add(diff->warnings,
+                            g_strdup_printf("The runs %s differ among themselves in %s: %s and %s.",
+                                            side_words[side], condition->name,
+                                            (char *)values[side]->pdata[0],
+                                            (char *)values[side]->pdata[1]));
+    if (!g_ptr_array_find_with_equal_func(after, before->pdata[0], g_str_equal, NULL))
+        g_ptr_array_add(diff->warnings,
+                        g_strdup_printf("The runs differ in %s: %s before, %s after.",
+                                        condition->name, (char *)before->pdata[0],
+                                        (char *)after->pdata[0]));
+}
+
+static void check_completeness(struct tl_diff *diff, enum tl_side side)
+{
+    const struct tl_diff_run *first = NULL;
+    unsigned count = 0;
+
+    for (guint i = diff->runs[side]->len; i-- > 0;) {
+        const struct tl_diff_run *run = tl_diff_run_at(diff, side, i);
+
+        if (!run->facts->complete || run->lost_events) {
+            first = run;
+            count++;
+        }
+    }
+    if (!first)
+        return;
+
+    GString *text = g_string_new(NULL);
+
+    if (diff->runs[side]->len == 1)
+        g_string_printf(text, "The run %s is incomplete.", side_words[side]);
+    else
+        g_string_printf(text, "%u of the %u runs %s %s incomplete.", count, diff->runs[side]->len,
+                        side_words[side], count == 1 ? "is" : "are");
+    if (first->facts->missing->len)
+        g_string_append_printf(text, " %s", (char *)first->facts->missing->pdata[0]);
+    g_ptr_array_add(diff->warnings, g_string_free(text, false));
+}
+
+static void check_steal(struct tl_diff *diff, enum tl_side side)
+{
+    double stolen_ns = 0, core_ns = 0;
+
+    for (guint i = 0; i < diff->runs[side]->len; i++) {
+        const struct tl_run *run = tl_diff_run_at(diff, side, i)->facts;
+
+        if (run->steal_ns != TL_UNMEASURED && run->end_ns != TL_UNMEASURED) {
+            stolen_ns += (double)run->steal_ns;
+            core_ns += (double)(run->end_ns - run->start_ns) * run->cpus;
+        }
+    }
+    if (core_ns > 0 && stolen_ns > NOTABLE_STEAL * core_ns)
+        g_ptr_array_add(diff->warnings, g_strdup_printf("The host stole %s of the cores' time %s.",
+                                                        tl_figure_percent(stolen_ns / core_ns).text,
+                                                        side_words[side]));
+}
+
+void tl_diff_warn(struct tl_diff *diff)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
+        check_condition(diff, &conditions[i]);
+    for (int side = 0; side < TL_SIDES; side++) {
+        check_completeness(diff, side);
+        check_steal(diff, side);
+    }
+}
