@@ -5,6 +5,7 @@
 
 /* The busiest threads each have a colour, and all others share the last layer. */
 #define REST_LAYER TL_CATEGORY_COLORS
+#define SWATCH_ROOM "     "
 
 struct core_lanes {
     GPtrArray *ranked; /* struct tl_thread_placement: those that ran, busiest first */
@@ -92,8 +93,13 @@ static void draw_cores(struct core_lanes *lanes, const struct tl_timeline *timel
 static void add_bar(const struct tl_bars *bars, const struct tl_thread_placement *placement,
                     struct tl_paint paint, const char *name, const char *detail)
 {
+    g_autofree char *indented = g_strconcat(SWATCH_ROOM, name, NULL);
+
+    /* A short bar is too thin to show its colour. */
+    tl_chart_box(bars->chart, TL_PART_LEGEND,
+                 (struct tl_box){TL_CHART_MARGIN, bars->chart->height + 6, 12, 12}, paint);
     tl_bars_add(
-        bars, name, detail, &(struct tl_bar_part){paint, "running", placement->running_ns}, 1,
+        bars, indented, detail, &(struct tl_bar_part){paint, "running", placement->running_ns}, 1,
         (const char *[]){tl_figure_duration(placement->running_ns).text,
                          tl_figure_count(placement->context_switches).text,
                          tl_figure_count(placement->migrations).text,
@@ -102,7 +108,7 @@ static void add_bar(const struct tl_bars *bars, const struct tl_thread_placement
                          tl_chart_duration(placement->max_latency_ns).text});
 }
 
-/* The bars are the legend too. */
+/* This table is the legend too. */
 static void draw_threads(const struct core_lanes *lanes, const struct tl_timeline *timeline)
 {
     struct tl_thread_placement *const *ranked = (struct tl_thread_placement **)lanes->ranked->pdata;
@@ -158,7 +164,7 @@ static void draw(struct tl_chart *chart, struct tl_results *results,
     g_ptr_array_sort(ranked, busiest_first);
     for (guint i = 0; i < MIN(ranked->len, REST_LAYER); i++) {
         const struct tl_thread_placement *placement = ranked->pdata[i];
-        double label_px = tl_chart_label_px(chart, placement->thread->name, "0000000");
+        double label_px = tl_chart_label_px(chart, placement->thread->name, SWATCH_ROOM "0000000");
 
         lanes.paints[i].color = tl_category_color(i);
         plan.label_px = MAX(plan.label_px, label_px);

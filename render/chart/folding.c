@@ -8,6 +8,8 @@
 #define BRIEF_SHARE 0.05
 /* Once any crowd must fold, all of this size do, so that like crowds look alike. */
 #define LARGE_CROWD 8
+/* A group is quiet with less than this share of the busy time. */
+#define QUIET_SHARE 0.002
 
 static GPtrArray *create_list_of_arrays(void)
 {
@@ -56,14 +58,21 @@ static GPtrArray *join(const GPtrArray *list, guint first)
     return joined;
 }
 
-static void fold_crowd(GPtrArray *crowd, GPtrArray *groups)
+static double total_busy_ns(const GPtrArray *groups)
 {
     double total_ns = 0;
+
+    for (guint i = 0; i < groups->len; i++)
+        total_ns += (double)busy_ns(groups->pdata[i]);
+    return total_ns;
+}
+
+static void fold_crowd(GPtrArray *crowd, GPtrArray *groups)
+{
+    double total_ns = total_busy_ns(crowd);
     guint standouts = 0;
 
     g_ptr_array_sort(crowd, busiest_first);
-    for (guint i = 0; i < crowd->len; i++)
-        total_ns += (double)busy_ns(crowd->pdata[i]);
     while (standouts < MAX_STANDOUTS && standouts + 2 < crowd->len &&
            (double)busy_ns(crowd->pdata[standouts]) > STANDOUT_FACTOR * total_ns / crowd->len)
         g_ptr_array_add(groups, g_ptr_array_ref(crowd->pdata[standouts++]));
@@ -139,11 +148,23 @@ static int by_first_thread(const void *a, const void *b)
     return by_thread((*(GPtrArray *const *)a)->pdata, (*(GPtrArray *const *)b)->pdata);
 }
 
+/* Moves into `rest` the quiet groups, and those past the busiest `kept`. */
+static void set_aside(GPtrArray *groups, GPtrArray *rest, guint kept)
+{
+    double quiet_ns = QUIET_SHARE * total_busy_ns(groups);
+
+    g_ptr_array_sort(groups, busiest_first);
+    while (groups->len > kept ||
+           (groups->len && (double)busy_ns(groups->pdata[groups->len - 1]) < quiet_ns))
+        g_ptr_array_add(rest, g_ptr_array_steal_index(groups, groups->len - 1));
+}
+
 GPtrArray *tl_fold_threads(struct tl_results *results, uint32_t max_lanes)
 {
     const GArray *rows = tl_threads_of(results)->rows;
     int64_t range_ns = results->selection->to_ns - results->selection->from_ns;
-    GPtrArray *groups = create_list_of_arrays(), *rest = NULL;
+    GPtrArray *groups = create_list_of_arrays();
+    g_autoptr(GPtrArray) rest = create_list_of_arrays();
 
     for (guint i = 0; i < rows->len; i++) {
         g_ptr_array_add(groups, g_ptr_array_new());
@@ -151,16 +172,18 @@ GPtrArray *tl_fold_threads(struct tl_results *results, uint32_t max_lanes)
     }
     fold_by(groups, brief_namesakes, range_ns, UINT32_MAX, MAX(max_lanes / 4, 2));
     if (groups->len > max_lanes)
-        fold_by(groups, role_in_process, range_ns, max_lanes, LARGE_CROWD);
+        fold_by(groups, role_in_process, range_ns, UINT32_MAX, LARGE_CROWD);
     if (groups->len > max_lanes)
-        fold_by(groups, role_in_program, range_ns, max_lanes, LARGE_CROWD);
+        fold_by(groups, role_in_program, range_ns, UINT32_MAX, LARGE_CROWD);
     if (groups->len > max_lanes) {
-        g_ptr_array_sort(groups, busiest_first);
-        rest = join(groups, max_lanes - 1);
-        g_ptr_array_set_size(groups, (int)max_lanes - 1);
+        set_aside(groups, rest, G_MAXUINT);
+        fold_by(groups, role_in_process, range_ns, max_lanes - 1, G_MAXUINT);
+        fold_by(groups, role_in_program, range_ns, max_lanes - 1, G_MAXUINT);
+        set_aside(groups, rest, max_lanes - 1);
     }
-    g_ptr_array_sort(groups, by_first_thread);
-    if (rest)
-        g_ptr_array_add(groups, rest);
+    /* In a trace of a whole machine, the order of appearance means nothing. */
+    g_ptr_array_sort(groups, results->model->run->foreign ? busiest_first : by_first_thread);
+    if (rest->len)
+        g_ptr_array_add(groups, join(rest, 0));
     return groups;
 }

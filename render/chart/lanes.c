@@ -30,7 +30,7 @@ static char *name_with_role(const struct tl_thread *thread)
     for (const char *next; (next = strstr(last, "::")) && strstr(next + 2, "::");)
         last = next + 2;
     if (!g_str_equal(thread->name, thread->process->name) || !*last || strstr(last, "+0x") ||
-        g_str_equal(last, thread->name))
+        g_str_has_prefix(thread->name, last))
         return g_strdup(thread->name);
     return g_strdup_printf("%s (%s)", thread->name, last);
 }

@@ -1,6 +1,7 @@
 /* The contention table: a bar for each lock's wait, and under it who waited and who held it. */
 #include "views.h"
 
+#include <math.h>
 #include <threadlane/analyzer/locks.h>
 #include <threadlane/render/code.h>
 
@@ -12,7 +13,7 @@
 #define SIDE_BY_SIDE_PX 1100
 
 #define HANDOFF_PAINT ((struct tl_paint){.color = TL_COLOR_NEUTRAL})
-#define UNATTRIBUTED_PAINT ((struct tl_paint){TL_COLOR_RULE, true})
+#define UNATTRIBUTED_PAINT ((struct tl_paint){.color = 0xe6e9ed})
 #define BLAME_PARTS (TL_STATE_COUNT + 2)
 
 static void list_states(const int64_t *state_ns, struct tl_bar_part *parts)
@@ -131,7 +132,7 @@ static void draw_code(struct tl_chart *chart, const struct tl_lock *lock)
     bool side_by_side = chart->width >= SIDE_BY_SIDE_PX;
     struct tl_box room = {TL_CHART_MARGIN + 16, chart->height + 2, 0, SITE_PX};
 
-    room.width = (int)(chart->width - TL_CHART_MARGIN - room.x) / (side_by_side ? 2 : 1);
+    room.width = floor((chart->width - TL_CHART_MARGIN - room.x) / (side_by_side ? 2 : 1));
 
     double bottom = draw_sites(chart, room, "waited in", lock->waiters.by_caller, lock->wait_ns);
 

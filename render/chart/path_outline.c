@@ -48,8 +48,12 @@ void tl_draw_critical_path(const struct tl_swimlanes *swimlanes, struct tl_legen
     const struct tl_placed_lane *lanes = (const struct tl_placed_lane *)swimlanes->placed->data;
     guint shapes_before = timeline->chart->shapes->len;
     bool any_brief = false;
+    const struct tl_model *model = swimlanes->results->model;
 
-    if (swimlanes->placed->len < 2)
+    /* A whole machine has no one piece of work whose end the path could explain. */
+    if (swimlanes->placed->len < 2 ||
+        (model->run->foreign && !swimlanes->results->selection->timed &&
+         swimlanes->results->selection->threads->len == model->threads->len))
         return;
 
     const GArray *stretches = tl_critical_path_of(swimlanes->results)->stretches;

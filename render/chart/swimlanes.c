@@ -85,12 +85,23 @@ void tl_swimlanes_section(const struct tl_swimlanes *swimlanes, const char *titl
     tl_timeline_section(swimlanes->timeline, title, swimlanes->placed->len ? NULL : headings);
 }
 
+/* Red and purple tell a lock from a file, but beige stands for many kinds of wait. May be NULL. */
+static char *name_wait(const struct tl_wait *wait)
+{
+    const char *kind = tl_wait_kind_name(wait->kind);
+
+    if (wait->object && tl_wait_kind_state(wait->kind) == TL_STATE_WAIT)
+        return g_strdup_printf("%s %s", kind, wait->object->name);
+    if (wait->object || wait->call)
+        return g_strdup(wait->object ? wait->object->name : wait->call);
+    return wait->kind == TL_WAIT_OTHER ? NULL : g_strdup(kind);
+}
+
 static void caption_segment(struct tl_row *row, uint32_t layer, const struct tl_thread *thread,
                             const struct tl_segment *segment)
 {
     g_autoptr(GString) what = g_string_new(NULL);
-    g_autofree char *caller = NULL, *waker = NULL;
-    const char *label = NULL;
+    g_autofree char *label = NULL, *caller = NULL, *waker = NULL;
 
     g_string_printf(what, "%s %d: %s for %s", thread->name, thread->tid,
                     tl_state_name(segment->state),
@@ -100,9 +111,7 @@ static void caption_segment(struct tl_row *row, uint32_t layer, const struct tl_
     if (segment->wait != TL_NO_WAIT) {
         struct tl_wait wait = tl_thread_wait(thread, segment->wait);
 
-        label = wait.object ? wait.object->name : wait.call;
-        if (!label && wait.kind != TL_WAIT_OTHER)
-            label = tl_wait_kind_name(wait.kind);
+        label = name_wait(&wait);
         caller = wait.stack->caller ? tl_caller_describe(wait.stack) : NULL;
         if (wait.waker)
             waker = g_strdup_printf("woken by %s %d", wait.waker->name, wait.waker->tid);

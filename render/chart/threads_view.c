@@ -10,17 +10,19 @@ static void (*const under_each_lane[])(const struct tl_swimlanes *, const struct
     tl_draw_transfers,
 };
 
-/* The state whose colour marks the finding on the lanes. */
-static const enum tl_state finding_states[TL_FINDING_KIND_COUNT] = {
-    [TL_FINDING_DEADLOCK] = TL_STATE_LOCK,
-    [TL_FINDING_CONTENTION] = TL_STATE_LOCK,
-    [TL_FINDING_SERIALIZATION] = TL_STATE_BLOCKED,
-    [TL_FINDING_CONVOY] = TL_STATE_LOCK,
-    [TL_FINDING_IMBALANCE] = TL_STATE_BLOCKED,
-    [TL_FINDING_OVERSUBSCRIPTION] = TL_STATE_PREEMPTED,
-    [TL_FINDING_SERIAL_IO] = TL_STATE_IO,
-    [TL_FINDING_BLOCKING_UNDER_LOCK] = TL_STATE_LOCK,
-    [TL_FINDING_MIGRATION] = TL_STATE_BLOCKED,
+static const struct {
+    const char *title;
+    enum tl_state state; /* whose colour marks the finding on the lanes */
+} finding_looks[TL_FINDING_KIND_COUNT] = {
+    [TL_FINDING_DEADLOCK] = {"Deadlock", TL_STATE_LOCK},
+    [TL_FINDING_CONTENTION] = {"Contention", TL_STATE_LOCK},
+    [TL_FINDING_SERIALIZATION] = {"Serialization", TL_STATE_BLOCKED},
+    [TL_FINDING_CONVOY] = {"Lock convoy", TL_STATE_LOCK},
+    [TL_FINDING_IMBALANCE] = {"Imbalance", TL_STATE_BLOCKED},
+    [TL_FINDING_OVERSUBSCRIPTION] = {"Oversubscription", TL_STATE_PREEMPTED},
+    [TL_FINDING_SERIAL_IO] = {"Serial I/O", TL_STATE_IO},
+    [TL_FINDING_BLOCKING_UNDER_LOCK] = {"Blocking under a lock", TL_STATE_LOCK},
+    [TL_FINDING_MIGRATION] = {"Migration", TL_STATE_BLOCKED},
 };
 
 static void conclude(struct tl_chart *chart, struct tl_results *results)
@@ -35,11 +37,12 @@ static void conclude(struct tl_chart *chart, struct tl_results *results)
     const struct tl_finding *worst = &g_array_index(findings->rows, struct tl_finding, 0);
     /* The first sentence is the headline. */
     const char *stop = strstr(worst->message, ". ");
+    int length = (int)(stop ? (size_t)(stop + 1 - worst->message) : strlen(worst->message));
     g_autofree char *headline =
-        stop ? g_strndup(worst->message, stop + 1 - worst->message) : g_strdup(worst->message);
+        g_strdup_printf("%s. %.*s", finding_looks[worst->kind].title, length, worst->message);
     g_autofree char *rest = g_strjoin(" ", stop ? stop + 2 : "", worst->advice, NULL);
 
-    tl_chart_finding(chart, tl_state_paint(finding_states[worst->kind]).color, headline,
+    tl_chart_finding(chart, tl_state_paint(finding_looks[worst->kind].state).color, headline,
                      g_strchug(rest));
 }
 

@@ -7,7 +7,7 @@
 #define CORES_PX 180
 #define QUEUE_PX 80
 #define MAX_LEVEL_BARS 17
-#define MAX_CORE_RULES 16
+#define MIN_CORE_PX 12
 
 #define OTHERS_PAINT ((struct tl_paint){.color = TL_COLOR_NEUTRAL})
 
@@ -54,7 +54,8 @@ void tl_draw_cores_in_use(const struct tl_timeline *timeline, struct tl_results 
     if (use->others && use->others_ns > 0)
         tl_chart_text(timeline->chart, TL_PART_LABELS, second_line, TL_FONT(10, TL_COLOR_MUTED),
                       "grey: by others");
-    for (uint32_t level = 1; level < use->cpus && use->cpus <= MAX_CORE_RULES; level++)
+    for (uint32_t level = 1; level < use->cpus && use->cpus * MIN_CORE_PX <= (uint32_t)height;
+         level++)
         draw_level_rule(&row, TL_PART_GRID, (double)level / use->cpus, TL_COLOR_RULE);
     if (use->capacity < use->cpus)
         draw_level_rule(&row, TL_PART_CAPTIONS, use->capacity / use->cpus, TL_COLOR_INK);

@@ -6,19 +6,12 @@
 
 #define MIN_WAIT_PX 12
 /* Of the plot's width, on average. More arrows than that hide the lanes. */
-#define PX_PER_ARROW 36
+#define PX_PER_ARROW 24
 
 struct wake {
     int64_t time_ns, wait_ns;
     const struct tl_placed_lane *from, *to;
 };
-
-static int longest_first(const void *a, const void *b)
-{
-    int64_t a_ns = ((const struct wake *)a)->wait_ns, b_ns = ((const struct wake *)b)->wait_ns;
-
-    return TL_COMPARE(b_ns, a_ns);
-}
 
 static void draw_wake(const struct tl_timeline *timeline, const struct wake *wake)
 {
@@ -30,11 +23,9 @@ static void draw_wake(const struct tl_timeline *timeline, const struct wake *wak
 }
 
 /* Returns how many wake-ups between lanes there are, of which `wakes` gets those with room. */
-static uint64_t collect(const struct tl_swimlanes *swimlanes, GArray *wakes)
+static uint64_t collect(const struct tl_swimlanes *swimlanes, int64_t min_wait_ns, GArray *wakes)
 {
-    const struct tl_timeline *timeline = swimlanes->timeline;
     const struct tl_selection *selection = swimlanes->results->selection;
-    int64_t min_wait_ns = (timeline->to_ns - timeline->from_ns) * MIN_WAIT_PX / timeline->width;
     struct tl_wait_cursor cursor = {.selection = selection};
     struct tl_selected_wait selected;
     uint64_t count = 0;
@@ -58,22 +49,31 @@ static uint64_t collect(const struct tl_swimlanes *swimlanes, GArray *wakes)
     return count;
 }
 
+static void drop_shorter(GArray *wakes, int64_t min_wait_ns)
+{
+    for (guint i = wakes->len; i-- > 0;)
+        if (g_array_index(wakes, struct wake, i).wait_ns < min_wait_ns)
+            g_array_remove_index_fast(wakes, i);
+}
+
 void tl_draw_wakes(const struct tl_swimlanes *swimlanes, struct tl_legend *legend)
 {
+    const struct tl_timeline *timeline = swimlanes->timeline;
+    int64_t min_wait_ns = (timeline->to_ns - timeline->from_ns) * MIN_WAIT_PX / timeline->width + 1;
     g_autoptr(GArray) wakes = g_array_new(false, false, sizeof(struct wake));
-    uint64_t count = collect(swimlanes, wakes);
-    guint room = swimlanes->timeline->width / PX_PER_ARROW, shown = MIN(wakes->len, room);
+    uint64_t count = collect(swimlanes, min_wait_ns, wakes);
 
-    /* A few out of a multitude of like ones would suggest a pattern that is not there. */
-    if (!shown || wakes->len > 3 * room)
+    /* Like waits drop out together: a few of many would suggest a pattern that is not there. */
+    while ((int)wakes->len > timeline->width / PX_PER_ARROW)
+        drop_shorter(wakes, min_wait_ns *= 4);
+    if (!wakes->len)
         return;
-    g_array_sort(wakes, longest_first);
-    for (guint i = 0; i < shown; i++)
-        draw_wake(swimlanes->timeline, &g_array_index(wakes, struct wake, i));
+    for (guint i = 0; i < wakes->len; i++)
+        draw_wake(timeline, &g_array_index(wakes, struct wake, i));
 
-    g_autofree char *which = g_strdup_printf("%u of %s, after the longest waits", shown,
-                                             tl_figure_count((int64_t)count).text);
+    g_autofree char *which =
+        g_strdup_printf("after waits over %s", tl_figure_duration(min_wait_ns).text);
 
     tl_legend_add(legend, TL_SWATCH_ARROW, (struct tl_paint){.color = TL_COLOR_WAKE}, "wake-up",
-                  shown < count ? which : NULL);
+                  wakes->len < count ? which : NULL);
 }

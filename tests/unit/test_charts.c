@@ -159,6 +159,27 @@ TEST(like_processes_fold_together)
     assert_string_equal(((struct tl_lane *)lanes->pdata[2])->name, "cc1");
 }
 
+TEST(quiet_threads_give_way_to_the_one_that_works)
+{
+    GPtrArray *lines = begin_lines("switches cpus=1 end=1000");
+
+    for (int tid = 1; tid <= 50; tid++) {
+        add_line(lines, "0 %d begin", tid);
+        add_line(lines, "0 %d thread job%d", tid, tid);
+        add_line(lines, "0 %d name %c%c", tid, 'a' + tid / 10, 'a' + tid % 10);
+    }
+    add_line(lines, "0 33 in 0");
+
+    g_autoptr(story) told = tell_lines(lines);
+    g_autoptr(GPtrArray) lanes = tl_lanes_create(told->results, 40);
+    g_autoptr(GPtrArray) all = tl_lanes_create(told->results, 50);
+
+    assert_int_equal(lanes->len, 2);
+    assert_string_equal(((struct tl_lane *)lanes->pdata[0])->detail, "33");
+    assert_string_equal(((struct tl_lane *)lanes->pdata[1])->name, "others");
+    assert_int_equal(all->len, 50);
+}
+
 TEST(sizes_past_the_limits_are_refused)
 {
     g_autoptr(tl_chart) chart = tl_chart_create(TL_CHART_MIN_WIDTH);
@@ -356,6 +377,7 @@ int main(void)
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(a_crowd_folds_and_its_busiest_thread_stands_out),
         cmocka_unit_test(like_processes_fold_together),
+        cmocka_unit_test(quiet_threads_give_way_to_the_one_that_works),
         cmocka_unit_test(sizes_past_the_limits_are_refused),
         cmocka_unit_test(the_noisiest_rows_make_a_small_svg),
         cmocka_unit_test(losses_are_marked_and_announced),

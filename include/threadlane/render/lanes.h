@@ -1,8 +1,8 @@
 /*
  * Which threads share a lane. A crowd of short-lived namesakes always does. Any other thread has
- * its own while there is room. Past that, the largest crowds fold first: threads of one role in a
- * process, then those of like processes, and at last whatever is least busy. A thread that is far
- * busier than its crowd keeps its own lane.
+ * its own while there is room. Past that, large crowds of one role fold, within a process and then
+ * across like processes; then threads that did next to nothing; then smaller crowds; and at last
+ * whatever is least busy. A thread that is far busier than its crowd keeps its own lane.
  */
 #pragma once
 
