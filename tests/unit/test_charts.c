@@ -168,7 +168,8 @@ TEST(quiet_threads_give_way_to_the_one_that_works)
         add_line(lines, "0 %d thread job%d", tid, tid);
         add_line(lines, "0 %d name %c%c", tid, 'a' + tid / 10, 'a' + tid % 10);
     }
-    add_line(lines, "0 33 in 0");
+    add_line(lines, "1 1 out");
+    add_line(lines, "1 33 in 0");
 
     g_autoptr(story) told = tell_lines(lines);
     g_autoptr(GPtrArray) lanes = tl_lanes_create(told->results, 40);
