@@ -59,14 +59,28 @@ bool tl_launch_hold(struct tl_launch *launch, char *const *command, GError **err
     return launch->pid > 0;
 }
 
+static bool is_on_path(const char *program)
+{
+    g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: "", ":", -1);
+
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *path = g_build_filename(*folder, program, NULL);
+
+        if (access(path, F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* With the exit status that a shell would give. */
 static bool explain_exec(const char *program, int cause, GError **error)
 {
-    bool absent = cause == ENOENT;
+    /* A closed folder anywhere on PATH turns "not found" into EACCES. */
+    bool unknown = !strchr(program, '/') && !is_on_path(program);
+    bool absent = unknown || cause == ENOENT;
 
     g_set_error(error, TL_RECORD_ERROR, absent ? TL_RECORD_NOT_FOUND : TL_RECORD_CANNOT_EXECUTE,
-                "cannot run %s: %s", program,
-                absent && !strchr(program, '/') ? "command not found" : g_strerror(cause));
+                "cannot run %s: %s", program, unknown ? "command not found" : g_strerror(cause));
     return false;
 }
 
