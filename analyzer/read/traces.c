@@ -9,6 +9,7 @@
 
 /* LTTng's deepest layout, host/session/archives/chunk/ust/uid/N/64-bit, has eight levels. */
 #define MAX_SEARCH_DEPTH 8
+#define INDEX_HEADER_BYTES 16
 
 static int compare_names(const void *a, const void *b)
 {
@@ -30,8 +31,10 @@ static GPtrArray *list_folder(const char *path)
 static void search(struct tl_traces *traces, const char *path, const char *label, int depth)
 {
     g_autofree char *metadata = g_build_filename(path, "metadata", NULL);
+    /* This marks a trace of one of our processes that has lost its metadata. */
+    g_autofree char *index = g_build_filename(path, "index", TL_DEFINITIONS_CHANNEL "_0.idx", NULL);
 
-    if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
+    if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR) || g_file_test(index, G_FILE_TEST_EXISTS)) {
         struct tl_trace trace = {g_strdup(path), g_strdup(label), .original = traces->list->len};
 
         g_array_append_val(traces->list, trace);
@@ -186,12 +189,43 @@ void tl_traces_salvage(struct tl_traces *traces, uint32_t index, struct tl_run *
     }
 }
 
+static off_t file_size(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    GStatBuf status;
+
+    return g_stat(path, &status) == 0 ? status.st_size : 0;
+}
+
+/* babeltrace passes over an empty stream, and cannot know of an absent one. LTTng's index does. */
+static void check_indexed_streams(struct tl_trace *trace, struct tl_run *run)
+{
+    g_autofree char *folder = g_build_filename(trace->path, "index", NULL);
+    g_autoptr(GPtrArray) names = list_folder(folder);
+
+    for (guint i = 0; i < names->len; i++) {
+        char *name = names->pdata[i];
+
+        if (!g_str_has_suffix(name, ".idx") || file_size(folder, name) <= INDEX_HEADER_BYTES)
+            continue;
+        *strrchr(name, '.') = '\0';
+
+        g_autofree char *label = g_build_filename(trace->label, name, NULL);
+
+        if (file_size(trace->path, name) == 0) {
+            trace->stream_lost = true;
+            tl_run_add_missing(run, "%s is empty or absent, though it was written.", label);
+        }
+    }
+}
+
 void tl_traces_screen(struct tl_traces *traces, struct tl_run *run)
 {
     for (guint i = 0, count = traces->list->len; i < count; i++) {
         g_autofree char *path = g_build_filename(tl_traces_at(traces, i)->path, "metadata", NULL);
         g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
 
+        check_indexed_streams(tl_traces_at(traces, i), run);
         if (file &&
             !tl_metadata_packets_are_whole((const uint8_t *)g_mapped_file_get_contents(file),
                                            g_mapped_file_get_length(file)))

@@ -42,5 +42,5 @@ static inline bool tl_trace_is_program(const struct tl_trace *trace)
  */
 void tl_traces_salvage(struct tl_traces *traces, uint32_t index, struct tl_run *run);
 
-/* Salvages the traces whose metadata ends inside a packet, on which babeltrace would spin. */
+/* Notes the streams that are gone, and salvages metadata on which babeltrace would spin. */
 void tl_traces_screen(struct tl_traces *traces, struct tl_run *run);

@@ -87,8 +87,8 @@ static void save(const char *folder, const char *name, GString *bytes)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
 
-    assert_true(g_file_set_contents_full(path, bytes->str, bytes->len, G_FILE_SET_CONTENTS_NONE,
-                                         0644, NULL));
+    assert_true(g_file_set_contents_full(path, bytes->str, bytes->len,
+                                         G_FILE_SET_CONTENTS_CONSISTENT, 0644, NULL));
     g_string_free(bytes, true);
 }
 

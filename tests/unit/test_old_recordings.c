@@ -55,7 +55,8 @@ static void damage(const char *path, GRand *random, bool cut)
         size = g_rand_int_range(random, 0, size);
     for (int i = 0; i < 20 && !cut; i++)
         bytes[g_rand_int_range(random, 0, size)] = g_rand_int(random);
-    assert_true(g_file_set_contents_full(path, bytes, size, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+    assert_true(
+        g_file_set_contents_full(path, bytes, size, G_FILE_SET_CONTENTS_CONSISTENT, 0644, NULL));
 }
 
 TEST(with_any_file_damaged_it_is_read_or_refused_in_one_line)
@@ -77,8 +78,27 @@ TEST(with_any_file_damaged_it_is_read_or_refused_in_one_line)
 
         assert_true(model || !strchr(error->message, '\n'));
         /* LTTng's index only repeats what the packets say. */
-        if (cut && !g_str_has_suffix(path, TL_MANIFEST_FILE))
-            assert_true(model && model->run->complete == g_str_has_suffix(path, ".idx"));
+        if (cut && !g_str_has_suffix(path, TL_MANIFEST_FILE) &&
+            !(model && model->run->complete == g_str_has_suffix(path, ".idx")))
+            fail_msg("a cut in %s is misjudged: %s", files[i / 2],
+                     model ? "it reads" : error->message);
+    }
+}
+
+TEST(a_file_that_is_gone_is_named)
+{
+    static const char *const names[] = {"events_1", "metadata"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *copy = fresh_path();
+        g_autoptr(outcome) removed =
+            run("sh", "-c", "cp -r --no-preserve=mode \"$0\" $1 && rm $1/program/*/*/*/$2",
+                VERSION_1, copy, names[i]);
+        g_autoptr(tl_model) model = load(copy, NULL);
+
+        assert_status(removed, 0);
+        assert_false(model->run->complete);
+        assert_contains(model->run->missing->pdata[0], names[i]);
     }
 }
 
@@ -86,6 +106,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(version_1_reads_as_it_always_did),
+        cmocka_unit_test(a_file_that_is_gone_is_named),
         cmocka_unit_test(with_any_file_damaged_it_is_read_or_refused_in_one_line),
     };
 
