@@ -52,6 +52,9 @@ bool tl_explain_convoy(const struct tl_diagnosis *diagnosis, const struct tl_loc
 
     if (work_per_hold_ns > SHORT_HOLD_NS || 2 * (queued_ns + lock->handoff_ns) < lock->wait_ns)
         return false;
+    /* With no core left idle, the cost is the processor time spent on fighting for the lock. */
+    if (lock->idle_core_wait_ns < finding->cost_ns)
+        return false;
     finding->kind = TL_FINDING_CONVOY;
     if (queued_ns >= lock->handoff_ns)
         blame_preemption(diagnosis, lock, queued_ns, finding);

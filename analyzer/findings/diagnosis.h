@@ -17,7 +17,9 @@ struct tl_diagnosis {
     struct tl_results *results;
     const struct tl_selection *selection;
     const struct tl_critical_path *path;
+    const int64_t *path_ns; /* by thread */
     int64_t range_ns;
+    int64_t own_ns; /* of the range, what the tracer did not take from the critical path */
     double capacity;
     int64_t least_cost_ns; /* that is worth a finding */
     int64_t paced_ns;      /* of the critical path: awaiting a timer or input, outside lock waits */
@@ -30,9 +32,6 @@ void tl_diagnosis_add(struct tl_diagnosis *diagnosis, struct tl_finding finding)
 
 /* Whether a timer or outside input, and not the program's speed, decided the range's length. */
 bool tl_diagnosis_is_paced(const struct tl_diagnosis *diagnosis);
-
-/* The critical path's time in waits for a lock, or a condition or its kin. */
-int64_t tl_diagnosis_path_ns(const struct tl_diagnosis *diagnosis, const struct tl_family *family);
 
 /* The caller of the costliest of these sites, for a sentence. */
 char *tl_sites_describe(const struct tl_sites *sites);

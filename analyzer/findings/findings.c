@@ -3,7 +3,7 @@
 #include "analyzer/activity.h"
 
 /* A finding must cost this share of the range, and more than a scheduler's whim can. */
-#define LEAST_COST_SHARE 0.05
+#define LEAST_COST_SHARE 0.03
 #define LEAST_COST_NS 10000000
 #define PACED_SHARE 0.75
 
@@ -37,19 +37,9 @@ void tl_diagnosis_add(struct tl_diagnosis *diagnosis, struct tl_finding finding)
 
 bool tl_diagnosis_is_paced(const struct tl_diagnosis *diagnosis)
 {
-    return diagnosis->paced_ns >= PACED_SHARE * diagnosis->path->length_ns;
-}
-
-int64_t tl_diagnosis_path_ns(const struct tl_diagnosis *diagnosis, const struct tl_family *family)
-{
     const struct tl_critical_path *path = diagnosis->path;
-    const GArray *objects = family->class == TL_FAMILY_LOCK ? path->locks : path->signals;
 
-    for (guint i = 0; i < objects->len; i++) {
-        if (g_array_index(objects, struct tl_path_object, i).family == family)
-            return g_array_index(objects, struct tl_path_object, i).ns;
-    }
-    return 0;
+    return diagnosis->paced_ns >= PACED_SHARE * (path->length_ns - path->state_ns[TL_STATE_TRACER]);
 }
 
 char *tl_sites_describe(const struct tl_sites *sites)
@@ -74,7 +64,7 @@ static int64_t paced_ns(const struct tl_critical_path *path)
         if (file->family->kind == TL_OBJECT_FILE)
             idle_ns -= tl_states_ns(file->state_ns, tl_state_blocks);
     }
-    return idle_ns;
+    return MAX(idle_ns - path->state_ns[TL_STATE_TRACER], 0);
 }
 
 static int64_t rank(const struct tl_finding *finding)
@@ -116,16 +106,24 @@ static void *analyze(struct tl_results *results)
 {
     const struct tl_selection *selection = results->selection;
     struct tl_findings *findings = g_new0(struct tl_findings, 1);
+    g_autofree int64_t *path_ns = g_new0(int64_t, results->model->threads->len);
     struct tl_diagnosis diagnosis = {
         .results = results,
         .selection = selection,
         .path = tl_critical_path_of(results),
-        .range_ns = selection->to_ns - selection->from_ns,
+        .path_ns = path_ns,
+.range_ns = selection->to_ns - selection->from_ns,
         .capacity = tl_run_capacity(results->model->run),
         .rows = g_array_new(false, false, sizeof(struct tl_finding)),
     };
 
-    diagnosis.least_cost_ns = MAX(LEAST_COST_NS, (int64_t)(LEAST_COST_SHARE * diagnosis.range_ns));
+    for (guint i = 0; i < diagnosis.path->threads->len; i++) {
+        const struct tl_path_thread *row = &g_array_index(diagnosis.path->threads, struct tl_path_thread, i);
+
+        path_ns[row->thread->index] = row->ns;
+    }
+    diagnosis.own_ns = diagnosis.range_ns - diagnosis.path->state_ns[TL_STATE_TRACER];
+    diagnosis.least_cost_ns = MAX(LEAST_COST_NS, (int64_t)(LEAST_COST_SHARE * diagnosis.own_ns));
     diagnosis.paced_ns = paced_ns(diagnosis.path);
     g_array_set_clear_func(diagnosis.rows, clear_finding);
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)

@@ -9,6 +9,8 @@
 
 /* How far the longest share must exceed the mean. */
 #define LEAST_EXCESS 1.25
+/* Some rounds are uneven by chance, so it takes more than other findings do. */
+#define LEAST_COST_SHARE 0.05
 /* A thread with less of the longest share than this only coordinates. */
 #define LEAST_WORKER_SHARE 0.01
 
@@ -24,8 +26,7 @@ struct tally {
 struct inquiry {
     const struct tl_diagnosis *diagnosis;
     GHashTable *tallies; /* struct tally, by name */
-    int64_t *path_ns;    /* by thread */
-};
+    };
 
 static int compare_work(const void *first, const void *second)
 {
@@ -91,7 +92,7 @@ static void judge_round(const struct tl_family *barrier, GArray *team, void *con
 
     /* A straggler that nobody waits for delays nothing. A barrier's always has its team waiting. */
     if (!barrier || !tl_diagnosis_is_paced(inquiry->diagnosis))
-        cost_ns = MIN(cost_ns, inquiry->path_ns[last->thread->index]);
+        cost_ns = MIN(cost_ns, inquiry->diagnosis->path_ns[last->thread->index]);
     if (cost_ns == 0)
         return;
 
@@ -137,25 +138,18 @@ static void report(struct tl_diagnosis *diagnosis, const struct tally *tally)
 void tl_find_imbalance(struct tl_diagnosis *diagnosis)
 {
     const struct tl_selection *selection = diagnosis->selection;
-    const GArray *on_path = diagnosis->path->threads;
     g_autoptr(GHashTable) tallies = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    g_autofree int64_t *path_ns = g_new0(int64_t, selection->model->threads->len);
-    struct inquiry inquiry = {diagnosis, tallies, path_ns};
+    struct inquiry inquiry = {diagnosis, tallies};
     GHashTableIter iterator;
     void *tally;
 
-    for (guint i = 0; i < on_path->len; i++) {
-        const struct tl_path_thread *row = &g_array_index(on_path, struct tl_path_thread, i);
-
-        path_ns[row->thread->index] = row->ns;
-    }
     tl_teams_at_barriers(selection, judge_round, &inquiry);
     if (!selection->has_object && !selection->has_stack)
         tl_teams_at_exits(selection, judge_round, &inquiry);
 
     g_hash_table_iter_init(&iterator, tallies);
     while (g_hash_table_iter_next(&iterator, NULL, &tally)) {
-        if (((struct tally *)tally)->cost_ns >= diagnosis->least_cost_ns)
+        if (((struct tally *)tally)->cost_ns >= MAX(diagnosis->least_cost_ns, LEAST_COST_SHARE * diagnosis->own_ns))
             report(diagnosis, tally);
     }
 }

@@ -7,23 +7,31 @@
 #define LEAST_MOVES_PER_SECOND 200
 #define LEAST_MOVES 50
 #define LEAST_SHARE_OF_SWITCHES 0.3
+#define PURPOSEFUL_SHARE 0.9
 /* Assumed, for the move and for refilling the caches: a trace does not show it. */
 #define MOVE_COST_NS 20000
 
-/* Waking up on whichever core is free is the scheduler doing well, and does not count. */
+/*
+ * Waking up on whichever core is free is the scheduler doing well, and does not count. Changing its
+ * own affinity blocks a thread too, but it then comes back on another core every time.
+ */
 static int64_t count_moves(const struct tl_selection *selection, const struct tl_thread *thread)
 {
     struct tl_segment_cursor cursor = tl_segments_in(thread, selection->from_ns, selection->to_ns);
     struct tl_segment segment;
-    bool interrupted = false;
-    int64_t moves = 0;
+    enum tl_state left_as = TL_STATE_UNKNOWN;
+    int64_t departures[TL_STATE_COUNT] = {0}, moves[TL_STATE_COUNT] = {0};
 
     while (tl_segment_next(&cursor, &segment)) {
         if (segment.switched_out)
-            interrupted = segment.state == TL_STATE_PREEMPTED;
-        moves += segment.migrated && interrupted;
+            left_as = segment.state;
+        departures[left_as] += segment.switched_out;
+        moves[left_as] += segment.migrated;
     }
-    return moves;
+
+    bool on_purpose = moves[TL_STATE_BLOCKED] >= PURPOSEFUL_SHARE * departures[TL_STATE_BLOCKED];
+
+    return moves[TL_STATE_PREEMPTED] + (on_purpose ? moves[TL_STATE_BLOCKED] : 0);
 }
 
 static bool is_restless(const struct tl_thread_placement *placement, int64_t moves)

@@ -67,7 +67,7 @@ static const char *advise(const struct tl_io_file *file, bool work_can_hide_it)
 static int64_t report(struct tl_diagnosis *diagnosis, const struct holdup *holdup, int64_t cost_ns,
                       int64_t work_ns)
 {
-    if (cost_ns < diagnosis->least_cost_ns || cost_ns < LEAST_SHARE * diagnosis->range_ns ||
+    if (cost_ns < diagnosis->least_cost_ns || cost_ns < LEAST_SHARE * diagnosis->own_ns ||
         holdup->operations < LEAST_OPERATIONS || holdup->time_ns > MOST_IN_FLIGHT * holdup->path_ns)
         return 0;
 
@@ -99,7 +99,7 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
 {
     const struct tl_critical_path *path = diagnosis->path;
 
-    if (path->state_ns[TL_STATE_IO] < diagnosis->least_cost_ns)
+    if (path->files->len == 0)
         return;
 
     const struct tl_io *io = tl_io_of(diagnosis->results);
@@ -122,7 +122,8 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
         const struct tl_path_object *file = &g_array_index(path->files, struct tl_path_object, i);
         enum tl_object_kind kind = file->family->kind;
 
-        work_ns -= tl_states_ns(file->state_ns, tl_state_is_runnable);
+        if (kind == TL_OBJECT_FILE)
+            work_ns -= tl_states_ns(file->state_ns, tl_state_is_runnable);
         if (kind != TL_OBJECT_SOCKET || !server)
             add_file(kind == TL_OBJECT_FILE ? &disks : &streams, file,
                      g_hash_table_lookup(files, file->family));

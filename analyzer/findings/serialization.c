@@ -11,6 +11,7 @@
 #define MOST_CANDIDATES 4
 #define LEAST_TURNS 8
 #define LEAST_ALONE_SHARE 0.7
+#define TRIFLE_NS 50000
 
 enum part {
     WAITS = 1 << 0,
@@ -66,11 +67,25 @@ static bool watches(const struct tl_wait *wait, void *context)
                             wait->object->family->class == TL_FAMILY_LOCK);
 }
 
+/* A thread can queue for a long time, only to go and wait as soon as it has a core. */
+static bool has_work(const struct tl_step *step)
+{
+    const struct tl_thread *thread = step->thread;
+
+    if (step->wait || !tl_state_queues(step->state))
+        return !step->wait && tl_state_computes(step->state);
+
+    uint32_t next = tl_thread_find_wait(thread, step->to_ns);
+
+    return next == thread->wait_count ||
+           tl_thread_wait(thread, next).begin_ns > step->to_ns + TRIFLE_NS;
+}
+
 static void count(const struct tl_step *step, int sign, void *context)
 {
     struct circle *circle = context;
 
-    if (step->wait || !tl_state_is_runnable(step->state))
+    if (!has_work(step))
         return;
     circle->working += sign;
     if (sign > 0)
@@ -102,6 +117,8 @@ static bool examine(const struct tl_diagnosis *diagnosis, struct tl_turnstile *t
         total_ns += work_ns[i];
         most_ns = MAX(most_ns, work_ns[i]);
     }
+    for (guint i = 0; i < peers->len; i++)
+        turnstile->path_ns += diagnosis->path_ns[((const struct tl_thread *)peers->pdata[i])->index];
     turnstile->threads = peers->len;
     turnstile->most_gain_ns = total_ns - MAX(most_ns, (int64_t)(total_ns / diagnosis->capacity));
     return turnstile->most_gain_ns >= diagnosis->least_cost_ns &&

@@ -3,12 +3,15 @@
 
 #include <math.h>
 
+#include <threadlane/analyzer/utilization.h>
+
 #include "analyzer/activity.h"
 #include "analyzer/sweep.h"
 
 struct ledger {
     const struct tl_diagnosis *diagnosis;
-    bool *is_turnstile; /* by family */
+    const struct tl_utilization *utilization;
+ bool *is_turnstile; /* by family */
     double *lost_ns;    /* by family */
     /* What a thread would owe had it been stalled all along. A wait owes the rise during it. */
     double dues_ns;
@@ -32,7 +35,9 @@ static void count(const struct tl_step *step, int sign, void *context)
     const struct tl_wait *wait = step->wait;
 
     if (!wait) {
-        ledger->computing += tl_state_computes(step->state) ? sign : 0;
+        /* Where nothing was recorded, assume what makes the waiting cheapest. */
+        ledger->computing +=
+            tl_state_blocks(step->state) || tl_state_queues(step->state) ? 0 : sign;
         ledger->queued += tl_state_queues(step->state) ? sign : 0;
         return;
     }
@@ -40,6 +45,22 @@ static void count(const struct tl_step *step, int sign, void *context)
     if (selection->has_thread[step->thread->index] &&
         tl_selection_admits(selection, wait->object, wait->stack))
         ledger->lost_ns[wait->object->family->index] -= sign * ledger->dues_ns;
+}
+
+/* The queued threads that a quota or other work keeps from running, and that would come first. */
+static double first_in_line(const struct ledger *ledger, int64_t now_ns)
+{
+    const struct tl_utilization *utilization = ledger->utilization;
+    const struct tl_series *others = utilization->others;
+
+    if (ledger->queued == 0 || utilization->capacity < utilization->cpus)
+        return ledger->queued;
+    if (!others)
+        return 0;
+
+    uint32_t bin = tl_series_bin(others, now_ns);
+
+    return MIN(ledger->queued, others->mean[MIN(bin, TL_SERIES_BINS - 1)]);
 }
 
 /* Had the stalled threads used the free cores, this stretch's work would have taken less time. */
@@ -51,9 +72,7 @@ static void elapse(int64_t from_ns, int64_t to_ns, void *context)
     if (ledger->stalled == 0)
         return;
 
-    /* Under a quota, a core that stands idle while threads queue is not the program's to use. */
-    bool rationed = diagnosis->capacity < diagnosis->selection->model->run->cpus;
-    double free_cores = diagnosis->capacity - ledger->computing - (rationed ? ledger->queued : 0);
+    double free_cores = diagnosis->capacity - ledger->computing - first_in_line(ledger, from_ns);
     int working = ledger->computing + ledger->queued;
     /* Blocked threads need no core to make progress side by side. */
     double gained = working == 0 ? ledger->stalled : CLAMP(free_cores, 0, ledger->stalled);
@@ -62,14 +81,18 @@ static void elapse(int64_t from_ns, int64_t to_ns, void *context)
 }
 
 /* Waiting off the critical path delays nothing, unless the path itself was only marking time. */
-static int64_t cost_ns(const struct ledger *ledger, const struct tl_family *family, double share)
+static int64_t cost_ns(const struct tl_diagnosis *diagnosis, double lost_ns, int64_t path_ns)
 {
-    const struct tl_diagnosis *diagnosis = ledger->diagnosis;
-    int64_t lost_ns = llround(ledger->lost_ns[family->index] * share);
+    return tl_diagnosis_is_paced(diagnosis) ? llround(lost_ns) : MIN(llround(lost_ns), path_ns);
+}
 
-    if (lost_ns < diagnosis->least_cost_ns || tl_diagnosis_is_paced(diagnosis))
-        return lost_ns;
-    return MIN(lost_ns, tl_diagnosis_path_ns(diagnosis, family));
+static int64_t lock_path_ns(const struct tl_critical_path *path, const struct tl_family *family)
+{
+    for (guint i = 0; i < path->locks->len; i++) {
+        if (g_array_index(path->locks, struct tl_path_object, i).family == family)
+            return g_array_index(path->locks, struct tl_path_object, i).ns;
+    }
+    return 0;
 }
 
 static void report_lock(struct tl_diagnosis *diagnosis, const struct tl_lock *lock, int64_t cost)
@@ -97,10 +120,11 @@ static void judge_lock(struct tl_diagnosis *diagnosis, const struct ledger *ledg
     /* Idle workers line up behind the one that holds the queue's lock while it awaits work. */
     int64_t idle_ns = lock->holder_state_ns[TL_STATE_WAIT] + lock->holder_state_ns[TL_STATE_POLL];
 
-    if (lock->wait_ns == 0)
+    if (lock->wait_ns < diagnosis->least_cost_ns)
         return;
 
-    int64_t cost = cost_ns(ledger, lock->family, 1 - (double)idle_ns / lock->wait_ns);
+    double lost_ns = ledger->lost_ns[lock->family->index] * (1 - (double)idle_ns / lock->wait_ns);
+    int64_t cost = cost_ns(diagnosis, lost_ns, lock_path_ns(diagnosis->path, lock->family));
 
     if (cost >= diagnosis->least_cost_ns)
         report_lock(diagnosis, lock, cost);
@@ -111,7 +135,7 @@ static void judge_turnstile(struct tl_diagnosis *diagnosis, const struct ledger 
 {
     const struct tl_family *family = turnstile->signal->family;
     struct tl_finding finding = {.thread_ns = turnstile->signal->wait_ns,
-                                 .cost_ns = cost_ns(ledger, family, 1),
+                                 .cost_ns = cost_ns(diagnosis, ledger->lost_ns[family->index], turnstile->path_ns),
                                  .family = family};
 
     finding.cost_ns = MIN(finding.cost_ns, turnstile->most_gain_ns);
@@ -131,7 +155,7 @@ void tl_find_stalls(struct tl_diagnosis *diagnosis)
     g_autoptr(GArray) turnstiles = tl_find_turnstiles(diagnosis);
     g_autofree bool *is_turnstile = g_new0(bool, model->families->len);
     g_autofree double *lost_ns = g_new0(double, model->families->len);
-    struct ledger ledger = {diagnosis, is_turnstile, .lost_ns = lost_ns};
+    struct ledger ledger = {diagnosis, tl_utilization_of(diagnosis->results), is_turnstile, .lost_ns = lost_ns};
 
     if (turnstiles->len == 0 && locks->wait_ns < diagnosis->least_cost_ns)
         return;

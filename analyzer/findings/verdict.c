@@ -8,6 +8,7 @@
 #define SATURATED_SHARE 0.85
 #define COMPUTING_PATH_SHARE 0.8
 #define NOTABLE_OTHERS_SHARE 0.2
+#define NOTABLE_PATH_SHARE 0.15
 
 /* The cores that the program would have used, had it had the machine to itself. */
 static double cores_wanted(const struct tl_utilization *utilization)
@@ -33,10 +34,12 @@ static const char *name_limit(const struct tl_diagnosis *diagnosis,
                               const struct tl_utilization *utilization)
 {
     const int64_t *state_ns = diagnosis->path->state_ns;
-    int64_t length_ns = diagnosis->path->length_ns;
+    int64_t length_ns = diagnosis->path->length_ns - state_ns[TL_STATE_TRACER];
     int64_t busy_ns = tl_states_ns(state_ns, tl_state_is_runnable);
-    double wanted = cores_wanted(utilization);
+    double wanted = cores_wanted(utilization) * diagnosis->range_ns / MAX(diagnosis->own_ns, 1);
 
+    if (2 * (state_ns[TL_STATE_UNKNOWN] + state_ns[TL_STATE_PAUSED]) >= length_ns)
+        return "Too little was recorded to tell";
     if (total_cost_ns(diagnosis) >= (1 - SATURATED_SHARE) * diagnosis->range_ns)
         return "Held back";
     if (wanted >= SATURATED_SHARE * diagnosis->capacity)
@@ -48,6 +51,12 @@ static const char *name_limit(const struct tl_diagnosis *diagnosis,
     if (2 * diagnosis->paced_ns >= length_ns)
         return wanted < 0.5 ? "Mostly idle or asleep" : "Paced by timers or input";
     return "Partly computing, partly waiting";
+}
+
+static bool blames_a_lock(const struct tl_finding *finding)
+{
+    return finding->kind == TL_FINDING_SERIALIZATION ||
+           (finding->family && finding->family->class == TL_FAMILY_LOCK);
 }
 
 static bool is_blamed(const struct tl_diagnosis *diagnosis, const struct tl_family *family)
@@ -74,17 +83,15 @@ static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
 
     for (guint i = 0; i < diagnosis->rows->len; i++)
         any_blamed |=
-            g_array_index(diagnosis->rows, struct tl_finding, i).family &&
-            g_array_index(diagnosis->rows, struct tl_finding, i).family->class != TL_FAMILY_FILE;
-    if (!any_blamed && longest && 4 * longest->ns >= diagnosis->path->length_ns)
+            blames_a_lock(&g_array_index(diagnosis->rows, struct tl_finding, i));
+    if (!any_blamed && longest && longest->ns >= NOTABLE_PATH_SHARE * diagnosis->path->length_ns)
         g_string_append_printf(verdict,
-                               " Waits for %s are %s of the critical path, but kept no core from "
-                               "working for long.",
+                               " Waits for %s are %s of the critical path, but seldom left a core " "idle.",
                                longest->family->name,
                                TL_PART(longest->ns, diagnosis->path->length_ns));
     else if (!any_blamed)
         g_string_append(verdict, " The locks do not matter.");
-    else if (busiest->wait_ns >= diagnosis->least_cost_ns && !is_blamed(diagnosis, busiest->family))
+    else if (busiest->wait_ns > g_array_index(diagnosis->rows, struct tl_finding, 0).thread_ns && !is_blamed(diagnosis, busiest->family))
         g_string_append_printf(verdict,
                                " %s has the most waiting of any lock, %s, but delays little.",
                                busiest->family->name, TL_TIME(busiest->wait_ns));
