@@ -1,7 +1,6 @@
 #include <threadlane/analyzer/critical_path.h>
 
-/* Threads that `exit` kills can outlive the main thread by this long, and decide nothing. */
-#define EXIT_SLACK_NS 50000000
+#include "analyzer/path_ends.h"
 
 /* Where waits of different classes nest, the first of these has the time. */
 static const enum tl_family_class precedence[] = {TL_FAMILY_LOCK, TL_FAMILY_FILE, TL_FAMILY_SIGNAL};
@@ -16,51 +15,16 @@ struct window {
 struct walk {
     const struct tl_selection *selection;
     struct tl_critical_path *path;
+    bool follows_holders;
     const struct tl_thread *thread;
     int64_t now_ns;
+    /* The walk goes back no further. During a shutdown, it then returns to `joiner`. */
+    int64_t limit_ns;
+    const struct tl_thread *joiner;
     GArray *windows[CLASS_COUNT];    /* by class; the innermost is last, and begins last */
     int64_t *thread_ns, *arrival_ns; /* by thread */
     struct tl_path_object **objects; /* by family */
 };
-
-/* When a thread last did anything in the range. Being woken only to be killed is nothing. */
-static int64_t last_active_ns(const struct tl_thread *thread, int64_t to_ns)
-{
-    int64_t end_ns = MIN(thread->end_ns, to_ns);
-    uint32_t index = tl_thread_find_wait(thread, end_ns - 1);
-
-    if (index < thread->wait_count)
-        end_ns = MIN(end_ns, tl_thread_wait(thread, index).begin_ns);
-    for (; index > 0; index--) {
-        struct tl_wait wait = tl_thread_wait(thread, index - 1);
-
-        if (wait.outcome == TL_OUTCOME_UNFINISHED)
-            return wait.begin_ns;
-        if (wait.kind != TL_WAIT_OTHER)
-            break;
-    }
-    return end_ns;
-}
-
-static const struct tl_thread *last_thread(const struct tl_selection *selection)
-{
-    int64_t slack_ns = MIN(EXIT_SLACK_NS, (selection->to_ns - selection->from_ns) / 20);
-    const struct tl_thread *last = NULL;
-    int64_t best_ns = INT64_MIN;
-
-    for (guint i = 0; i < selection->threads->len; i++) {
-        const struct tl_thread *thread = selection->threads->pdata[i];
-        int64_t active_ns = last_active_ns(thread, selection->to_ns);
-
-        if (thread->tid == thread->process->pid && active_ns == thread->end_ns)
-            active_ns += slack_ns;
-        if (active_ns > best_ns) {
-            best_ns = active_ns;
-            last = thread;
-        }
-    }
-    return last;
-}
 
 /* The innermost window that is still open, of the class that takes precedence; or NULL. */
 static const struct window *current_window(struct walk *walk)
@@ -86,7 +50,7 @@ static void open_window(struct walk *walk, const struct tl_wait *wait)
         !tl_selection_admits(walk->selection, wait->object, wait->stack))
         return;
 
-    struct window window = {wait->begin_ns, wait->object->family};
+    struct window window = {MAX(wait->begin_ns, walk->limit_ns), wait->object->family};
     GArray *windows = walk->windows[window.family->class];
     guint kept = windows->len;
 
@@ -157,6 +121,8 @@ static int64_t jump_ns(const struct walk *walk, const struct tl_wait *wait)
     if (!waker || waker == walk->thread || wait->outcome == TL_OUTCOME_TIMEOUT ||
         (wait->object && wait->object->kind == TL_OBJECT_FILE))
         return -1;
+    if (!walk->follows_holders && tl_wait_kind_state(wait->kind) == TL_STATE_LOCK)
+        return -1;
     /* A thread that woke another from inside a wait was not yet waiting for anybody. */
     if (wait->wake_ns > walk->now_ns && walk->now_ns < walk->selection->to_ns)
         return -1;
@@ -168,11 +134,23 @@ static int64_t jump_ns(const struct walk *walk, const struct tl_wait *wait)
     return at_ns > wait->begin_ns && walk->arrival_ns[waker->index] != at_ns ? at_ns : -1;
 }
 
+/* A thread that was told to stop delays the run from then on, and not all its life. */
+static void limit_shutdown(struct walk *walk, uint32_t wait_index)
+{
+    int64_t shutdown_ns =
+        walk->joiner ? TL_UNMEASURED : tl_path_shutdown_ns(walk->thread, wait_index);
+
+    if (shutdown_ns > walk->limit_ns) {
+        walk->limit_ns = shutdown_ns;
+        walk->joiner = walk->thread;
+    }
+}
+
 /* Walks the current thread until the path leaves it, and gives the thread that it goes to. */
 static const struct tl_thread *walk_thread(struct walk *walk)
 {
     const struct tl_thread *thread = walk->thread;
-    int64_t floor_ns = MAX(thread->start_ns, walk->selection->from_ns);
+    int64_t floor_ns = MAX(thread->start_ns, walk->limit_ns);
     uint32_t index = MIN(tl_thread_find_wait(thread, walk->now_ns - 1) + 1, thread->wait_count);
 
     for (; index > 0 && walk->now_ns > floor_ns; index--) {
@@ -189,6 +167,7 @@ static const struct tl_thread *walk_thread(struct walk *walk)
         open_window(walk, &wait);
         if (at_ns > floor_ns) {
             retreat(walk, at_ns);
+            limit_shutdown(walk, index - 1);
             return wait.waker;
         }
     }
@@ -199,13 +178,18 @@ static const struct tl_thread *walk_thread(struct walk *walk)
 static void walk_back(struct walk *walk)
 {
     walk->now_ns = walk->selection->to_ns;
-    walk->thread = last_thread(walk->selection);
+    walk->limit_ns = walk->selection->from_ns;
+    walk->thread = tl_path_last_thread(walk->selection);
     while (walk->thread && walk->now_ns > walk->selection->from_ns) {
         walk->now_ns = MIN(walk->now_ns, walk->thread->end_ns);
         if (walk->arrival_ns[walk->thread->index] == walk->now_ns)
             break;
         walk->arrival_ns[walk->thread->index] = walk->now_ns;
         walk->thread = walk_thread(walk);
+        if (walk->joiner && (walk->now_ns <= walk->limit_ns || !walk->thread)) {
+            walk->thread = g_steal_pointer(&walk->joiner);
+            walk->limit_ns = walk->selection->from_ns;
+        }
     }
 }
 
@@ -252,7 +236,7 @@ static void list_results(const struct walk *walk, const struct tl_model *model)
         g_array_sort(lists[i], compare_objects);
 }
 
-static void *analyze(struct tl_results *results)
+static struct tl_critical_path *trace_path(struct tl_results *results, bool follows_holders)
 {
     const struct tl_model *model = results->model;
     struct tl_critical_path *path = g_new0(struct tl_critical_path, 1);
@@ -260,8 +244,9 @@ static void *analyze(struct tl_results *results)
     g_autofree int64_t *arrival_ns = g_new0(int64_t, model->threads->len);
     g_autofree struct tl_path_object **objects =
         g_new0(struct tl_path_object *, model->families->len);
-    struct walk walk = {results->selection, path, .thread_ns = thread_ns, .arrival_ns = arrival_ns,
-                        .objects = objects};
+    struct walk walk = {results->selection,       path,
+                        follows_holders,          .thread_ns = thread_ns,
+                        .arrival_ns = arrival_ns, .objects = objects};
 
     path->stretches = g_array_new(false, false, sizeof(struct tl_path_stretch));
     path->threads = g_array_new(false, false, sizeof(struct tl_path_thread));
@@ -276,6 +261,16 @@ static void *analyze(struct tl_results *results)
     for (size_t i = 0; i < CLASS_COUNT; i++)
         g_array_unref(walk.windows[i]);
     return path;
+}
+
+static void *analyze(struct tl_results *results)
+{
+    return trace_path(results, true);
+}
+
+static void *analyze_waiters(struct tl_results *results)
+{
+    return trace_path(results, false);
 }
 
 static void destroy(void *result)
@@ -293,6 +288,13 @@ static void destroy(void *result)
 const struct tl_critical_path *tl_critical_path_of(struct tl_results *results)
 {
     static const struct tl_analysis analysis = {analyze, destroy};
+
+    return tl_results_get(results, &analysis);
+}
+
+const struct tl_critical_path *tl_waiters_path_of(struct tl_results *results)
+{
+    static const struct tl_analysis analysis = {analyze_waiters, destroy};
 
     return tl_results_get(results, &analysis);
 }

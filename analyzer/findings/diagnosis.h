@@ -16,8 +16,8 @@
 struct tl_diagnosis {
     struct tl_results *results;
     const struct tl_selection *selection;
-    const struct tl_critical_path *path;
-    const int64_t *path_ns; /* by thread */
+    const struct tl_critical_path *path; /* the waiters' */
+    const int64_t *path_ns;              /* by thread */
     int64_t range_ns;
     int64_t own_ns; /* of the range, what the tracer did not take from the critical path */
     double capacity;

@@ -110,15 +110,16 @@ static void *analyze(struct tl_results *results)
     struct tl_diagnosis diagnosis = {
         .results = results,
         .selection = selection,
-        .path = tl_critical_path_of(results),
+        .path = tl_waiters_path_of(results),
         .path_ns = path_ns,
-.range_ns = selection->to_ns - selection->from_ns,
+        .range_ns = selection->to_ns - selection->from_ns,
         .capacity = tl_run_capacity(results->model->run),
         .rows = g_array_new(false, false, sizeof(struct tl_finding)),
     };
 
     for (guint i = 0; i < diagnosis.path->threads->len; i++) {
-        const struct tl_path_thread *row = &g_array_index(diagnosis.path->threads, struct tl_path_thread, i);
+        const struct tl_path_thread *row =
+            &g_array_index(diagnosis.path->threads, struct tl_path_thread, i);
 
         path_ns[row->thread->index] = row->ns;
     }

@@ -10,6 +10,8 @@
 #define MOST_IN_FLIGHT 1.5
 /* Every program that reads its input waits a little for it. */
 #define LEAST_SHARE 0.15
+/* Calls that hardly ever block are computation. */
+#define LEAST_BLOCKED_SHARE 0.1
 
 /* The files, or the pipes and sockets, that the critical path was blocked on. */
 struct holdup {
@@ -40,7 +42,7 @@ static void add_file(struct holdup *holdup, const struct tl_path_object *on_path
 {
     int64_t blocked_ns = tl_states_ns(on_path->state_ns, tl_state_blocks);
 
-    if (!file || blocked_ns == 0)
+    if (!file || blocked_ns < LEAST_BLOCKED_SHARE * on_path->ns)
         return;
     holdup->blocked_ns += blocked_ns;
     holdup->path_ns += on_path->ns;

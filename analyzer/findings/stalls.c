@@ -8,10 +8,13 @@
 #include "analyzer/activity.h"
 #include "analyzer/sweep.h"
 
+/* Assumed, for the holder's side: waking the waiter, and fetching back the lock's cache line. */
+#define CONTENTION_COST_NS 2000
+
 struct ledger {
     const struct tl_diagnosis *diagnosis;
     const struct tl_utilization *utilization;
- bool *is_turnstile; /* by family */
+    bool *is_turnstile; /* by family */
     double *lost_ns;    /* by family */
     /* What a thread would owe had it been stalled all along. A wait owes the rise during it. */
     double dues_ns;
@@ -123,8 +126,16 @@ static void judge_lock(struct tl_diagnosis *diagnosis, const struct ledger *ledg
     if (lock->wait_ns < diagnosis->least_cost_ns)
         return;
 
-    double lost_ns = ledger->lost_ns[lock->family->index] * (1 - (double)idle_ns / lock->wait_ns);
-    int64_t cost = cost_ns(diagnosis, lost_ns, lock_path_ns(diagnosis->path, lock->family));
+    double cores = CLAMP(diagnosis->capacity, 1, lock->max_waiters + 1);
+    double overhead_ns = (double)lock->contentions * CONTENTION_COST_NS / cores;
+    double lost_ns = (ledger->lost_ns[lock->family->index] + overhead_ns) *
+                     (1 - (double)idle_ns / lock->wait_ns);
+    if (lost_ns < diagnosis->least_cost_ns)
+        return;
+
+    int64_t own_ns = lock_path_ns(diagnosis->path, lock->family);
+    int64_t holders_ns = lock_path_ns(tl_critical_path_of(diagnosis->results), lock->family);
+    int64_t cost = cost_ns(diagnosis, lost_ns, MAX(own_ns, holders_ns));
 
     if (cost >= diagnosis->least_cost_ns)
         report_lock(diagnosis, lock, cost);
@@ -134,9 +145,10 @@ static void judge_turnstile(struct tl_diagnosis *diagnosis, const struct ledger 
                             const struct tl_turnstile *turnstile)
 {
     const struct tl_family *family = turnstile->signal->family;
-    struct tl_finding finding = {.thread_ns = turnstile->signal->wait_ns,
-                                 .cost_ns = cost_ns(diagnosis, ledger->lost_ns[family->index], turnstile->path_ns),
-                                 .family = family};
+    struct tl_finding finding = {
+        .thread_ns = turnstile->signal->wait_ns,
+        .cost_ns = cost_ns(diagnosis, ledger->lost_ns[family->index], turnstile->path_ns),
+        .family = family};
 
     finding.cost_ns = MIN(finding.cost_ns, turnstile->most_gain_ns);
     if (finding.cost_ns < diagnosis->least_cost_ns)
@@ -155,7 +167,8 @@ void tl_find_stalls(struct tl_diagnosis *diagnosis)
     g_autoptr(GArray) turnstiles = tl_find_turnstiles(diagnosis);
     g_autofree bool *is_turnstile = g_new0(bool, model->families->len);
     g_autofree double *lost_ns = g_new0(double, model->families->len);
-    struct ledger ledger = {diagnosis, tl_utilization_of(diagnosis->results), is_turnstile, .lost_ns = lost_ns};
+    struct ledger ledger = {diagnosis, tl_utilization_of(diagnosis->results), is_turnstile,
+                            .lost_ns = lost_ns};
 
     if (turnstiles->len == 0 && locks->wait_ns < diagnosis->least_cost_ns)
         return;

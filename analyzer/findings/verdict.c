@@ -82,16 +82,22 @@ static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
     bool any_blamed = false;
 
     for (guint i = 0; i < diagnosis->rows->len; i++)
-        any_blamed |=
-            blames_a_lock(&g_array_index(diagnosis->rows, struct tl_finding, i));
+        any_blamed |= blames_a_lock(&g_array_index(diagnosis->rows, struct tl_finding, i));
     if (!any_blamed && longest && longest->ns >= NOTABLE_PATH_SHARE * diagnosis->path->length_ns)
         g_string_append_printf(verdict,
-                               " Waits for %s are %s of the critical path, but seldom left a core " "idle.",
+                               " Waits for %s are %s of the critical path, but seldom left a core "
+                               "idle.",
                                longest->family->name,
                                TL_PART(longest->ns, diagnosis->path->length_ns));
+    else if (!any_blamed && busiest->idle_core_wait_ns >= NOTABLE_PATH_SHARE * diagnosis->range_ns)
+        g_string_append_printf(
+            verdict,
+            " Threads waited %s for %s, but the run's end does not seem to depend on them.",
+            TL_TIME(busiest->wait_ns), busiest->family->name);
     else if (!any_blamed)
         g_string_append(verdict, " The locks do not matter.");
-    else if (busiest->wait_ns > g_array_index(diagnosis->rows, struct tl_finding, 0).thread_ns && !is_blamed(diagnosis, busiest->family))
+    else if (busiest->wait_ns > g_array_index(diagnosis->rows, struct tl_finding, 0).thread_ns &&
+             !is_blamed(diagnosis, busiest->family))
         g_string_append_printf(verdict,
                                " %s has the most waiting of any lock, %s, but delays little.",
                                busiest->family->name, TL_TIME(busiest->wait_ns));

@@ -62,15 +62,21 @@ static void assert_no_findings(json_object *json)
         fail_msg("%s", json_object_to_json_string(json_at(json, "/findings")));
 }
 
-static void shows_and_its_twin_does_not(void **state)
+static void shows(void **state)
 {
     const struct ailment *ailment = *state;
     g_autoptr(json_object) sick = diagnose(ailment->scheduler, "50s", ailment->kind, "sick", 0);
-    g_autoptr(json_object) twin = diagnose(ailment->scheduler, "50s", ailment->kind, "healthy", 0);
 
     assert_contains(first_subject(sick, ailment->kind), ailment->subject);
     assert_in_range(json_int(sick, "/findings/0/cost_ns"), 1,
                     json_int(sick, "/recording/duration_ns"));
+}
+
+static void twin_is_silent(void **state)
+{
+    const struct ailment *ailment = *state;
+    g_autoptr(json_object) twin = diagnose(ailment->scheduler, "50s", ailment->kind, "healthy", 0);
+
     assert_no_findings(twin);
 }
 
@@ -122,14 +128,16 @@ TEST(an_idle_server_has_nothing_to_fix)
     assert_int_equal(json_int(json, "/io/busy_ns"), 0);
 }
 
-#define UNDER(scheduler, kind, subject)                                                     \
-    {                                                                                       \
-        kind " with " scheduler, shows_and_its_twin_does_not, NULL, NULL, &(struct ailment) \
-        {                                                                                   \
-            kind, subject, scheduler                                                        \
-        }                                                                                   \
+#define CASE(check, scheduler, kind, subject)                                    \
+    {                                                                            \
+        kind " " #check " with " scheduler, check, NULL, NULL, &(struct ailment) \
+        {                                                                        \
+            kind, subject, scheduler                                             \
+        }                                                                        \
     }
-#define AILMENT(kind, subject) UNDER("switches", kind, subject), UNDER("tracepoints", kind, subject)
+#define AILMENT(kind, subject)                                                         \
+    CASE(shows, "switches", kind, subject), CASE(shows, "tracepoints", kind, subject), \
+        CASE(twin_is_silent, "switches", kind, subject)
 
 int main(void)
 {

@@ -175,6 +175,32 @@ TEST(an_idle_thread_killed_at_exit_does_not_end_the_path)
     assert_route(told, "1:0-100 ");
 }
 
+static struct story *join_a_loop_last(const char *routine)
+{
+    struct plot *plot = plot_begin("switches cpus=4");
+
+    plot_spawn(plot, 2, "worker");
+    plot_spawn(plot, 3, routine);
+    plot_work(plot, 2, 100);
+    for (int round = 0; round < 11; round++) {
+        plot_wait(plot, 3, 9, "sleep -", routine);
+        plot_work(plot, 3, 1);
+    }
+    plot_join(plot, 1, 2);
+    plot_join(plot, 1, 3);
+    plot_work(plot, 1, 1);
+    return plot_tell(plot);
+}
+
+TEST(a_background_loop_is_on_the_path_only_while_it_stops)
+{
+    g_autoptr(story) background = join_a_loop_last("monitor");
+    g_autoptr(story) teammate = join_a_loop_last("worker");
+
+    assert_route(background, "2:0-100 3:100-110 1:110-111 ");
+    assert_route(teammate, "3:0-110 1:110-111 ");
+}
+
 /* The threads ignore each other, so the links between them are as tangled as links can be. */
 static struct story *random_story(uint32_t seed)
 {
@@ -296,6 +322,7 @@ int main(void)
         cmocka_unit_test(blocked_time_forms_a_tree_under_state_and_object),
         cmocka_unit_test(the_path_follows_wakers_and_charges_the_innermost_lock),
         cmocka_unit_test(an_idle_thread_killed_at_exit_does_not_end_the_path),
+        cmocka_unit_test(a_background_loop_is_on_the_path_only_while_it_stops),
         cmocka_unit_test(the_analyses_agree_and_adjoining_ranges_add_up),
     };
 

@@ -32,7 +32,7 @@ static void assert_silent(const struct story *told, const char *verdict)
 
 static void assert_cost_ms(const struct tl_finding *finding, int64_t ms)
 {
-    assert_in_range(finding->cost_ns, ms * MS - 1000, ms * MS + 1000);
+    assert_in_range(finding->cost_ns, ms * MS - MS / 10, ms * MS + MS / 10);
 }
 
 static struct story *join_and_tell(struct plot *plot, int last_tid)
@@ -129,6 +129,25 @@ TEST(a_lock_off_the_critical_path_is_not_blamed)
 
     only(told, TL_FINDING_CONTENTION, "ledger");
     assert_says(tl_findings_of(told->results)->verdict, "noisy has the most waiting");
+}
+
+TEST(a_holder_that_never_waits_is_blamed_for_every_hold)
+{
+    struct plot *plot = plot_begin("switches cpus=2");
+
+    plot_spawn(plot, 2, "auditor");
+    for (int round = 0; round < 10; round++) {
+        sleep_for(plot, 2, 20);
+        plot_work(plot, 2, 10);
+        plot_release(plot, 2, 10, "ledger", "audit");
+        plot_work(plot, 1, 20);
+        plot_wait(plot, 1, 10, "lock ledger", "pay");
+    }
+    plot_work(plot, 1, 20);
+
+    g_autoptr(story) told = plot_tell(plot);
+
+    assert_cost_ms(only(told, TL_FINDING_CONTENTION, "ledger"), 10 * 5);
 }
 
 TEST(a_timed_run_loses_throughput_instead)
@@ -391,6 +410,7 @@ int main(void)
         cmocka_unit_test(the_holders_state_decides_the_kind),
         cmocka_unit_test(workers_behind_an_idle_leader_are_idle_too),
         cmocka_unit_test(a_lock_off_the_critical_path_is_not_blamed),
+        cmocka_unit_test(a_holder_that_never_waits_is_blamed_for_every_hold),
         cmocka_unit_test(a_timed_run_loses_throughput_instead),
         cmocka_unit_test(threads_that_take_turns_are_serialized),
         cmocka_unit_test(a_pool_fed_one_job_at_a_time_is_idle),

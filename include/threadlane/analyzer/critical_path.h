@@ -1,7 +1,8 @@
 /*
  * The chain of work that decided when the range ended. It is walked backwards: at a wait that a
  * traced thread ended, over to that thread; at a thread's start, to its creator; at a timeout, I/O
- * or a wake-up from outside, it stays.
+ * or a wake-up from outside, it stays. A background thread that is stopped and joined is on the
+ * path for the time that it took to stop.
  */
 #pragma once
 
@@ -36,3 +37,9 @@ struct tl_critical_path {
 };
 
 const struct tl_critical_path *tl_critical_path_of(struct tl_results *results);
+
+/*
+ * The same walk, except that it stays on a thread that waits for a lock. A holder that never waits
+ * keeps the critical path to itself, which hides how often it held the others up. This shows it.
+ */
+const struct tl_critical_path *tl_waiters_path_of(struct tl_results *results);

@@ -1,0 +1,75 @@
+#include "analyzer/path_ends.h"
+
+/* Threads that `exit` kills can outlive the main thread by this long, and decide nothing. */
+#define EXIT_SLACK_NS 50000000
+/* A background loop has waited this often, and takes at most this share of its life to stop. */
+#define LEAST_LOOP_WAITS 8
+#define MOST_SHUTDOWN_SHARE 0.15
+
+/* When a thread last did anything in the range. Being woken only to be killed is nothing. */
+static int64_t last_active_ns(const struct tl_thread *thread, int64_t to_ns)
+{
+    int64_t end_ns = MIN(thread->end_ns, to_ns);
+    uint32_t index = tl_thread_find_wait(thread, end_ns - 1);
+
+    if (index < thread->wait_count)
+        end_ns = MIN(end_ns, tl_thread_wait(thread, index).begin_ns);
+    for (; index > 0; index--) {
+        struct tl_wait wait = tl_thread_wait(thread, index - 1);
+
+        if (wait.outcome == TL_OUTCOME_UNFINISHED)
+            return wait.begin_ns;
+        if (wait.kind != TL_WAIT_OTHER)
+            break;
+    }
+    return end_ns;
+}
+
+const struct tl_thread *tl_path_last_thread(const struct tl_selection *selection)
+{
+    int64_t slack_ns = MIN(EXIT_SLACK_NS, (selection->to_ns - selection->from_ns) / 20);
+    const struct tl_thread *last = NULL;
+    int64_t best_ns = INT64_MIN;
+
+    for (guint i = 0; i < selection->threads->len; i++) {
+        const struct tl_thread *thread = selection->threads->pdata[i];
+        int64_t active_ns = last_active_ns(thread, selection->to_ns);
+
+        if (thread->tid == thread->process->pid && active_ns == thread->end_ns)
+            active_ns += slack_ns;
+        if (active_ns > best_ns) {
+            best_ns = active_ns;
+            last = thread;
+        }
+    }
+    return last;
+}
+
+static bool awaits_an_end(const struct tl_wait *wait)
+{
+    return wait->kind == TL_WAIT_JOIN || wait->kind == TL_WAIT_CHILD;
+}
+
+int64_t tl_path_shutdown_ns(const struct tl_thread *thread, uint32_t wait_index)
+{
+    struct tl_wait join = tl_thread_wait(thread, wait_index);
+    const struct tl_thread *ended = join.waker;
+
+    if (!awaits_an_end(&join) || !ended || ended->wait_count < LEAST_LOOP_WAITS)
+        return TL_UNMEASURED;
+
+    int64_t earliest_ns =
+        ended->end_ns - (int64_t)(MOST_SHUTDOWN_SHARE * (ended->end_ns - ended->start_ns));
+    int64_t begin_ns = join.begin_ns;
+
+    /* The last of a team of workers is awaited briefly too, but the team as a whole is not. */
+    for (; wait_index > 0 && begin_ns >= earliest_ns; wait_index--) {
+        struct tl_wait before = tl_thread_wait(thread, wait_index - 1);
+
+        if (before.end_ns < earliest_ns)
+            break;
+        if (awaits_an_end(&before) && before.waker && g_str_equal(before.waker->role, ended->role))
+            begin_ns = before.begin_ns;
+    }
+    return begin_ns >= earliest_ns ? begin_ns : TL_UNMEASURED;
+}
