@@ -1,4 +1,4 @@
-#include <threadlane/render/code.h>
+#include <threadlane/analyzer/code.h>
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #include <glib.h>
 #include <inttypes.h>

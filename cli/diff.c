@@ -6,7 +6,7 @@
 #include "usage.h"
 
 #include <math.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #define EXIT_REGRESSION 3
 

@@ -6,8 +6,8 @@
 #include "tracer/record/machine.h"
 #include "tracer/record/recorder.h"
 
+#include <threadlane/analyzer/units.h>
 #include <threadlane/render/text.h>
-#include <threadlane/render/units.h>
 
 #include <stdio.h>
 #include <unistd.h>

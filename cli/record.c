@@ -6,7 +6,7 @@
 #include "tracer/record/folder.h"
 
 #include <threadlane/analyzer/read.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #include <signal.h>
 #include <unistd.h>

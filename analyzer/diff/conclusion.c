@@ -2,7 +2,7 @@
 #include "steps.h"
 
 #include <math.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 /* Waiting has moved when this share of what some locks lost turns up elsewhere. */
 #define MOVED_SHARE 0.25

@@ -1,7 +1,7 @@
 /* Reasons why the runs may differ for other causes than the change that is being judged. */
 #include "steps.h"
 
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 /* The share of the cores' time from which steal is worth a warning. */
 #define NOTABLE_STEAL 0.05

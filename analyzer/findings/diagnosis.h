@@ -4,11 +4,11 @@
  */
 #pragma once
 
+#include <threadlane/analyzer/code.h>
 #include <threadlane/analyzer/critical_path.h>
 #include <threadlane/analyzer/findings.h>
 #include <threadlane/analyzer/locks.h>
-#include <threadlane/render/code.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #define TL_TIME(ns) (tl_figure_duration(ns).text)
 #define TL_PART(part, whole) (tl_figure_percent(MIN((double)(part) / (double)(whole), 1)).text)

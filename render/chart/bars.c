@@ -2,7 +2,7 @@
 #include <threadlane/render/chart_parts.h>
 
 #include <math.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #define FIGURE_PX 92
 #define MIN_BAR_PX 180

@@ -1,7 +1,7 @@
 /* The words at the top of a chart. */
 #include <threadlane/render/chart_parts.h>
 
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #define MAX_WARNINGS 3
 #define INDENT_PX 14

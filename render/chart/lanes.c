@@ -3,7 +3,7 @@
 
 #include "folding.h"
 
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 /* The section of the processes that would otherwise each have a heading over a single lane. */
 #define LONERS "Processes"

@@ -1,6 +1,6 @@
 #include <threadlane/render/chart_parts.h>
 
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #define LINE_PX 22
 #define SWATCH_PX 14

@@ -2,8 +2,8 @@
 #include "views.h"
 
 #include <math.h>
+#include <threadlane/analyzer/code.h>
 #include <threadlane/analyzer/locks.h>
-#include <threadlane/render/code.h>
 
 #define MAX_LOCKS 8
 #define MAX_SITES 3

@@ -2,7 +2,7 @@
 #include <threadlane/render/swimlanes.h>
 
 #include <math.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #define ROW_PX 14
 #define MIN_MARK_PX 3

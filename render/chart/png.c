@@ -2,7 +2,7 @@
 #include "drawing.h"
 
 #include <png.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 static void set_color(cairo_t *cairo, tl_color color)
 {

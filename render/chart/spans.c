@@ -2,7 +2,7 @@
 #include <threadlane/render/timeline.h>
 
 #include <math.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #define MAX_ROWS 8
 #define ROW_PX 14

@@ -1,9 +1,9 @@
 /* Lanes of thread states. */
 #include <threadlane/render/swimlanes.h>
 
+#include <threadlane/analyzer/code.h>
 #include <threadlane/analyzer/threads.h>
-#include <threadlane/render/code.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 /* The layers of a lane are the states in their order, and then this. */
 #define FILTERED_LAYER TL_STATE_COUNT

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <threadlane/analyzer/units.h>
 #include <threadlane/render/chart_view.h>
 #include <threadlane/render/swimlanes.h>
-#include <threadlane/render/units.h>
 
 extern const struct tl_chart_view tl_threads_chart, tl_locks_chart, tl_cores_chart,
     tl_utilization_chart, tl_io_chart;

@@ -2,7 +2,7 @@
 #include <threadlane/render/swimlanes.h>
 
 #include <math.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #define MIN_WAIT_PX 12
 /* Of the plot's width, on average. More arrows than that hide the lanes. */

@@ -2,8 +2,8 @@
 #include "parts.h"
 
 #include <threadlane/analyzer/threads.h>
+#include <threadlane/analyzer/units.h>
 #include <threadlane/render/swimlanes.h>
-#include <threadlane/render/units.h>
 
 #define PAIR_GAP_PX 5
 #define LANES_PER_SCREEN 20

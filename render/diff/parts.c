@@ -1,7 +1,7 @@
 #include "parts.h"
 
 #include <math.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #define AMPLE_CONFIDENCE 0.95
 

@@ -1,7 +1,7 @@
 #include "trace.h"
 
 #include <inttypes.h>
-#include <threadlane/render/code.h>
+#include <threadlane/analyzer/code.h>
 
 /* The kernel gives out no id from here on. */
 #define FIRST_SPARE_TID (1 << 22)

@@ -3,7 +3,7 @@
 #include "assets.h"
 
 #include <string.h>
-#include <threadlane/render/code.h>
+#include <threadlane/analyzer/code.h>
 #include <threadlane/render/text.h>
 
 /* Whatever a name holds, the browser then fetches nothing. */

@@ -3,7 +3,7 @@
 #include "lines.h"
 #include "values.h"
 
-#include <threadlane/render/code.h>
+#include <threadlane/analyzer/code.h>
 #include <threadlane/render/text.h>
 
 #define BENEATH_INDENT 4

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <threadlane/render/code.h>
+#include <threadlane/analyzer/code.h>
 #include <threadlane/render/text.h>
 
 bool tl_type_is_number(enum tl_column_type type)

@@ -1,8 +1,8 @@
 /* One cell as text: exact for programs, rounded for people. */
 #pragma once
 
+#include <threadlane/analyzer/units.h>
 #include <threadlane/render/table.h>
-#include <threadlane/render/units.h>
 
 /* A present number or boolean, as both JSON and CSV spell it. */
 struct tl_figure tl_cell_exact(enum tl_column_type type, struct tl_cell cell);

@@ -1,8 +1,8 @@
 #include "cells.h"
 
+#include <threadlane/analyzer/code.h>
 #include <threadlane/analyzer/threads.h>
-#include <threadlane/render/code.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #define STATE_COLUMN(key, title) {key, title, TL_DURATION, TL_SPARSE, TL_NO_DIRECTION},
 

@@ -2,8 +2,8 @@
 #include "views.h"
 
 #include <threadlane/analyzer/findings.h>
+#include <threadlane/analyzer/units.h>
 #include <threadlane/render/report.h>
-#include <threadlane/render/units.h>
 
 #define MOST_SUMMARIZED 3
 

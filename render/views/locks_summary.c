@@ -3,7 +3,7 @@
 #include "views.h"
 
 #include <threadlane/analyzer/locks.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 /* No lock but the worst is begun below this line, so that the report fits a screen. */
 #define LAST_STARTING_LINE 33

@@ -1,8 +1,8 @@
 /* What was recorded, and every reason to doubt the figures that follow. */
 #include "views.h"
 
+#include <threadlane/analyzer/units.h>
 #include <threadlane/render/text.h>
-#include <threadlane/render/units.h>
 
 /* The share of the cores' time from which steal is worth a warning. */
 #define NOTABLE_STEAL 0.02

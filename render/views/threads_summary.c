@@ -3,7 +3,7 @@
 #include "views.h"
 
 #include <threadlane/analyzer/threads.h>
-#include <threadlane/render/units.h>
+#include <threadlane/analyzer/units.h>
 
 #define MAX_ROWS 5
 /* A role gets a row from this share of the range, and a state a column from this share of a row. */

@@ -5,7 +5,7 @@
 #include "tests/support/command.h"
 #include "tests/support/testing.h"
 
-#include <threadlane/render/code.h>
+#include <threadlane/analyzer/code.h>
 #include <threadlane/render/report.h>
 #include <threadlane/render/text.h>
 
