@@ -4,21 +4,24 @@
 #include "usage.h"
 
 #include <threadlane/render/chart_view.h>
+#include <threadlane/render/explorer.h>
 
 struct format {
     const char *suffix;
-    GBytes *(*encode)(const struct tl_chart *chart, GError **error);
+    GBytes *(*encode)(const struct tl_chart *chart, GError **error); /* NULL for the page */
 };
 
 static const struct format formats[] = {
     {".png", tl_chart_to_png},
     {".svg", tl_chart_to_svg},
+    {".html", NULL},
 };
 
 struct request {
     const struct format *format;
     const struct tl_chart_view *view;
     struct tl_chart_options options;
+    int detail; /* of the page */
     struct tl_input *input;
     const char *recording; /* NULL for the newest */
 };
@@ -27,7 +30,7 @@ static const struct format *choose_format(const char *path, GError **error)
 {
     if (!path) {
         g_set_error(error, TL_ERROR, TL_ERROR_USAGE,
-                    "name the picture with -o FILE.png or -o FILE.svg");
+                    "name the picture with -o FILE.png, FILE.svg or FILE.html");
         return NULL;
     }
 
@@ -37,7 +40,7 @@ static const struct format *choose_format(const char *path, GError **error)
         if (g_str_has_suffix(lower, formats[i].suffix))
             return &formats[i];
     g_set_error(error, TL_ERROR, TL_ERROR_USAGE,
-                "cannot tell the format of '%s'; its name must end in .png or .svg", path);
+                "cannot tell the format of '%s'; its name must end in .png, .svg or .html", path);
     return NULL;
 }
 
@@ -51,6 +54,21 @@ static GStrv list_views(void)
     return (GStrv)g_ptr_array_free(names, false);
 }
 
+static bool check_page(const struct request *request, const char *view, GError **error)
+{
+    if (view && !request->format->encode) {
+        g_set_error(error, TL_ERROR, TL_ERROR_USAGE,
+                    "--view is for pictures; a page holds every view");
+        return false;
+    }
+    if (request->detail < TL_EXPLORER_MIN_DETAIL || request->detail > TL_EXPLORER_MAX_DETAIL) {
+        g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "--detail must be from %d to %d",
+                    TL_EXPLORER_MIN_DETAIL, TL_EXPLORER_MAX_DETAIL);
+        return false;
+    }
+    return true;
+}
+
 /* Loading happens here so that an output that cannot be written is refused before the long work. */
 static bool write_chart(FILE *out, void *context, GError **error)
 {
@@ -58,6 +76,12 @@ static bool write_chart(FILE *out, void *context, GError **error)
 
     if (!tl_input_load(request->input, request->recording, error))
         return false;
+    if (!request->format->encode) {
+        tl_explorer_write(
+            out, request->input->results,
+            &(struct tl_explorer_options){request->options.max_lanes, request->detail});
+        return true;
+    }
 
     g_autoptr(tl_chart) chart =
         tl_chart_view_draw(request->view, request->input->results, &request->options, error);
@@ -77,9 +101,10 @@ int tl_render_main(int argc, char **argv)
     g_autofree char *view_help = g_strjoinv(", ", views);
     gboolean plain = false;
     struct request request = {.options = {TL_CHART_DEFAULT_WIDTH, TL_CHART_DEFAULT_LANES, false},
+                              .detail = TL_EXPLORER_DEFAULT_DETAIL,
                               .input = &input};
     const GOptionEntry options[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write FILE.png or FILE.svg", "FILE"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write FILE.png, .svg or .html", "FILE"},
         {"view", 0, 0, G_OPTION_ARG_FILENAME, &view, view_help, "VIEW"},
         {"width", 0, 0, G_OPTION_ARG_INT, &request.options.width,
          "Width in pixels (default " G_STRINGIFY(TL_CHART_DEFAULT_WIDTH) ")", "PX"},
@@ -87,12 +112,15 @@ int tl_render_main(int argc, char **argv)
          "Fold like threads beyond N lanes (default " G_STRINGIFY(TL_CHART_DEFAULT_LANES) ")", "N"},
         {"plain", 0, 0, G_OPTION_ARG_NONE, &plain, "Leave out the critical path and wake-ups",
          NULL},
+        {"detail", 0, 0, G_OPTION_ARG_INT, &request.detail,
+         "Most segments in a page (default " G_STRINGIFY(TL_EXPLORER_DEFAULT_DETAIL) ")", "N"},
         {0},
     };
     const struct tl_usage usage = {
         .arguments = "[DIR] -o FILE",
         .description = "Draws a recording, by default the newest one here.",
         .examples = "  threadlane render -o threads.png\n"
+                    "  threadlane render -o run.html\n"
                     "  threadlane render -o zoom.svg --from 1.2s --to 1.25s\n"
                     "  threadlane render -o locks.png --view locks --width 1000",
         .options = options,
@@ -106,7 +134,7 @@ int tl_render_main(int argc, char **argv)
     int chosen = view ? tl_cli_choose("--view", view, (const char *const *)views, &error) : 0;
 
     request.format = chosen >= 0 ? choose_format(output, &error) : NULL;
-    if (!request.format)
+    if (!request.format || !check_page(&request, view, &error))
         return tl_cli_fail(error);
     request.view = tl_chart_views[chosen];
     request.options.plain = plain;

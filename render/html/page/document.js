@@ -6,3 +6,4 @@ import { startTheme } from "#page/theme.js";
 startTheme();
 for (const block of document.querySelectorAll('script[data-name="table"]'))
     block.replaceWith(tableElement(readTable(JSON.parse(block.textContent))));
+document.body.dataset.ready = "true";

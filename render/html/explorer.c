@@ -1,0 +1,124 @@
+#include <threadlane/render/explorer.h>
+
+#include "scene.h"
+
+#include "render/views/views.h"
+
+/* Of a view that is too long for a whole report. */
+#define MAX_ROWS_ON_REQUEST 500
+
+static json_object *describe_family(const void *item, G_GNUC_UNUSED void *context)
+{
+    static const char *const classes[] = {
+        [TL_FAMILY_LOCK] = "lock", [TL_FAMILY_SIGNAL] = "signal", [TL_FAMILY_FILE] = "file"};
+    const struct tl_family *family = item;
+    json_object *described = json_object_new_object();
+
+    tl_put_integer(described, "id", family->index);
+    tl_put_text(described, "name", family->name);
+    tl_put_text(described, "kind", tl_object_kind_name(family->kind));
+    tl_put_text(described, "class", classes[family->class]);
+    return described;
+}
+
+static json_object *describe_object(const void *item, void *families)
+{
+    const struct tl_object *object = item;
+    json_object *described = json_object_new_object();
+
+    tl_put_text(described, "name", object->name);
+    tl_put_integer(described, "family", tl_pool_place(families, object->family));
+    return described;
+}
+
+static json_object *describe_text(const void *text, G_GNUC_UNUSED void *context)
+{
+    return tl_shown_text(text);
+}
+
+static json_object *describe_scene(struct tl_html *html, struct tl_results *results,
+                                   const struct tl_explorer_options *options)
+{
+    struct tl_scene scene = {
+        .html = html,
+        .results = results,
+        .detail = options->detail,
+        .data = json_object_new_object(),
+        .sheets = json_object_new_object(),
+        .objects = {describe_object, &scene.families},
+        .families = {describe_family},
+        .texts = {describe_text},
+    };
+
+    tl_put_integer(scene.data, "from", results->selection->from_ns);
+    tl_put_integer(scene.data, "to", results->selection->to_ns);
+    tl_put_integer(scene.data, "duration", results->model->duration_ns);
+    tl_put_text(scene.data, "scheduler", tl_scheduler_name(results->model->run->scheduler));
+    tl_scene_add_cast(&scene, options->max_lanes);
+    tl_scene_add_segments(&scene);
+    tl_scene_add_waits(&scene);
+    tl_scene_add_spans(&scene);
+    tl_scene_add_levels(&scene);
+    json_object_object_add(scene.data, "sheets", scene.sheets);
+    json_object_object_add(scene.data, "objects", tl_pool_take(&scene.objects));
+    json_object_object_add(scene.data, "families", tl_pool_take(&scene.families));
+    json_object_object_add(scene.data, "texts", tl_pool_take(&scene.texts));
+    return scene.data;
+}
+
+static json_object *describe_views(struct tl_html *html, struct tl_results *results)
+{
+    json_object *list = json_object_new_array();
+
+    for (const struct tl_view *const *each = tl_views; *each; each++) {
+        const struct tl_view *view = *each;
+        g_autoptr(tl_table) table = view->build(results);
+        size_t max_rows = view->on_request ? MAX_ROWS_ON_REQUEST : TL_HTML_MAX_ROWS;
+        json_object *described = tl_append_object(list);
+
+        tl_put_text(described, "name", view->name);
+        tl_put_text(described, "key", view->key);
+        tl_put_text(described, "title", view->title);
+        tl_put_text(described, "needs", view->needs);
+        json_object_object_add(described, "table",
+                               table ? tl_html_describe_table(html, table, view->record, max_rows)
+                                     : NULL);
+    }
+    return list;
+}
+
+/* The opening of the text report, unwrapped: the title, facts, and warnings that start with "! ".
+ */
+static GStrv opening_lines(struct tl_results *results)
+{
+    char *text = NULL;
+    size_t size = 0;
+    struct tl_page page = {.out = open_memstream(&text, &size), .width = 2000};
+
+    tl_recording_view.summarize(&page, results);
+    fclose(page.out);
+
+    GStrv lines = g_strsplit(g_strchomp(text), "\n", -1);
+
+    free(text);
+    return lines;
+}
+
+void tl_explorer_write(FILE *out, struct tl_results *results,
+                       const struct tl_explorer_options *options)
+{
+    g_auto(GStrv) lines = opening_lines(results);
+    struct tl_html *html = tl_html_begin(out, lines[0]);
+
+    for (char **line = lines + 1; *line; line++) {
+        if (g_str_has_prefix(*line, "! "))
+            tl_html_warning(html, "%s", *line + 2);
+        else
+            tl_html_text(html, "%s", *line);
+    }
+    html->entry = "explorer.js";
+    tl_html_asset(html, "explorer.html");
+    tl_html_data(html, "views", describe_views(html, results));
+    tl_html_data(html, "scene", describe_scene(html, results, options));
+    tl_html_end(html);
+}

@@ -1,0 +1,26 @@
+// The views whose tables the page works out again for a selected range, by their JSON keys. Each
+// gives only the cells that it can give exactly, and tests/browser/ holds those to `report`.
+import { coreRows, placementRows, threadRows, utilizationRows } from "#page/range/threads.js";
+import { eventList, lockRows, signalRows } from "#page/range/waits.js";
+import { waits } from "#page/recording.js";
+import { listOf } from "#page/table_data.js";
+
+/** @typedef {(range: import("#page/recording.js").Range) => import("#page/table_data.js").List} Follower */
+
+/** @type {Record<string, Follower>} */
+const fromSegments = {
+    threads: (range) => listOf(threadRows(range)),
+    cores: (range) => listOf(coreRows(range)),
+    placement: (range) => listOf(placementRows(range)),
+    utilization: (range) => listOf(utilizationRows(range)),
+};
+
+/** @type {Record<string, Follower>} */
+const fromWaits = {
+    locks: (range) => listOf(lockRows(range)),
+    waits: (range) => listOf(signalRows(range)),
+    events: eventList,
+};
+
+/** @type {Record<string, Follower | undefined>} */
+export const followers = { ...fromSegments, ...(waits.shortestNs ? {} : fromWaits) };

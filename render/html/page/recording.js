@@ -1,0 +1,156 @@
+// The recording as render/html/scene.h describes it. Times are nanoseconds since its start.
+import { readData } from "#page/dom.js";
+import { firstWhere, offsetsOf, readSheet } from "#page/sheets.js";
+
+/**
+ * @typedef {{from: number, to: number}} Range
+ * @typedef {{id: number, name: string, kind: string, class: "lock" | "signal" | "file"}} Family
+ * @typedef {{name: string, section: string, threads: number[]}} Lane
+ *
+ * @typedef {object} Thread
+ * @property {number} id its place in `threads`
+ * @property {number} tid
+ * @property {string} name
+ * @property {string} role
+ * @property {number} start
+ * @property {number} end
+ * @property {boolean} selected else the page has only its name
+ *
+ * @typedef {object} Scene
+ * @property {number} from
+ * @property {number} to
+ * @property {number} duration of the whole run
+ * @property {number} slotNs above 1, segments are summed within slots of this length
+ * @property {string} scheduler
+ * @property {number} cpus
+ * @property {number} capacity
+ * @property {{name: string, color: number, hatched: boolean, measured: boolean}[]} states
+ * @property {number[]} stateOrder
+ * @property {number[]} categoryColors
+ * @property {{name: string, state: number}[]} waitKinds
+ * @property {string[]} outcomes
+ * @property {Thread[]} threads
+ * @property {Lane[]} lanes
+ * @property {Family[]} families those that somebody waited for
+ * @property {{name: string, family: number}[]} objects
+ * @property {string[]} texts
+ * @property {{name: string, color: number}[]} spanSources
+ * @property {{name: string, thread: number}[]} counters
+ * @property {Record<string, import("#page/sheets.js").StoredSheet>} sheets
+ */
+
+export const scene = /** @type {Scene} */ (readData("scene"));
+const stored = scene.sheets;
+
+// prettier-ignore
+export const [segments, waits, blame, path, spans, readings, others] = await Promise.all([
+    readSheet(stored.segments, ["thread", "length", "state", "cpu", "switches", "migrations"]),
+    readSheet(stored.waits, ["thread", "start", "length", "kind", "outcome", "object", "stack",
+                             "call", "bytes", "waker", "wakerStack", "wakeLead"]),
+    readSheet(stored.blame, ["object", "start", "length", "waiters", "elsewhere", "holder", "stack",
+                             "heldFor", "holds"]),
+    readSheet(stored.path, ["thread", "start", "length"]),
+    readSheet(stored.spans, ["source", "thread", "start", "length", "label", "stack"]),
+    readSheet(stored.readings, ["counter", "time", "value"]),
+    readSheet(stored.others, ["millicores"]),
+]);
+
+/** In place of a holder. */
+export const [HANDOFF, UNATTRIBUTED] = [-1, -2];
+
+export const [RUNNING, PREEMPTED, READY, LOCK] = ["running", "preempted", "ready", "lock"].map(
+    (name) => scene.states.findIndex((state) => state.name === name),
+);
+
+export const scheduled = scene.scheduler !== "none";
+/** Whether each row of `segments` is one real segment, in its real place. */
+export const exactSegments = scene.slotNs === 1;
+export const selectedThreads = scene.threads.filter((thread) => thread.selected);
+/** @type {Range} */
+export const whole = { from: scene.from, to: scene.to };
+
+const segmentOffsets = offsetsOf(segments.thread, scene.threads.length);
+const waitOffsets = offsetsOf(waits.thread, scene.threads.length);
+
+export const segmentStart = new Float64Array(segments.rows);
+for (const { id, start } of selectedThreads)
+    for (let i = segmentOffsets[id], time = start; i < segmentOffsets[id + 1]; i++) {
+        segmentStart[i] = time;
+        time += segments.length[i];
+    }
+
+/** @param {number} segment */
+export const segmentEnd = (segment) => segmentStart[segment] + segments.length[segment];
+
+/** @param {number} wait */
+export const waitEnd = (wait) => waits.start[wait] + waits.length[wait];
+
+/**
+ * The first of a thread's segments that overlap a range, and the one after the last.
+ * @param {number} thread
+ * @param {Range} range
+ */
+export function segmentsIn(thread, { from, to }) {
+    const stop = segmentOffsets[thread + 1];
+    const first = firstWhere(segmentOffsets[thread], stop, (i) => segmentEnd(i) > from);
+    return [first, firstWhere(first, stop, (i) => segmentStart[i] >= to)];
+}
+
+/**
+ * The same for its waits. As in the analyzer's filter, one of no length counts where it starts.
+ * @param {number} thread
+ * @param {Range} range
+ */
+export function waitsIn(thread, { from, to }) {
+    const stop = waitOffsets[thread + 1];
+    const begun = (/** @type {number} */ i) => waitEnd(i) > from || waits.start[i] >= from;
+    const first = firstWhere(waitOffsets[thread], stop, begun);
+    const limit = to === scene.duration ? Infinity : to;
+    return [first, firstWhere(first, stop, (i) => waits.start[i] >= limit)];
+}
+
+/**
+ * How much of a stretch lies within a range.
+ * @param {number} start
+ * @param {number} length
+ * @param {Range} range
+ */
+export const overlap = (start, length, { from, to }) =>
+    Math.max(0, Math.min(start + length, to) - Math.max(start, from));
+
+/**
+ * Adds a thread's time by state within a range, times `weight`, to `stateNs`.
+ * @param {number} thread
+ * @param {Range} range
+ */
+export function timeByState(thread, range, stateNs = scene.states.map(() => 0), weight = 1) {
+    const [first, stop] = segmentsIn(thread, range);
+    for (let i = first; i < stop; i++)
+        stateNs[segments.state[i]] += weight * overlap(segmentStart[i], segments.length[i], range);
+    return stateNs;
+}
+
+/**
+ * Widens a range to the edges of slots, where summed segments give exact figures.
+ * @param {Range} range
+ * @returns {Range}
+ */
+export const toSlots = ({ from, to }) => ({
+    from: Math.max(scene.from, Math.floor(from / scene.slotNs) * scene.slotNs),
+    to: Math.min(scene.to, Math.ceil(to / scene.slotNs) * scene.slotNs),
+});
+
+/**
+ * The place in `families` of what a wait was for, or -1.
+ * @param {number} wait
+ */
+export const familyOf = (wait) =>
+    waits.object[wait] < 0 ? -1 : scene.objects[waits.object[wait]].family;
+
+/** @param {number} wait */
+export const isLockWait = (wait) =>
+    scene.waitKinds[waits.kind[wait]].state === LOCK &&
+    scene.families[familyOf(wait)]?.class === "lock";
+
+/** @param {number} thread */
+export const threadName = (thread) => `${scene.threads[thread].name} ${scene.threads[thread].tid}`;

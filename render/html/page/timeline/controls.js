@@ -1,0 +1,91 @@
+// The toolbar, and the form for the range.
+import { find, findAs } from "#page/dom.js";
+import { familyOf, overlap, scene, waits, whole } from "#page/recording.js";
+import { selectRange, state, update, watch } from "#page/state.js";
+import { fitSelection, glideTo, stepThroughWaits, zoomed } from "#page/timeline/navigation.js";
+import { duration, exactTime, parseTime } from "#page/units.js";
+
+/** Of each class, in the menu. Any other can still be chosen from its table or from a wait. */
+const MOST_FAMILIES = 100;
+const CLASS_TITLES = { lock: "Locks", signal: "Conditions and their kin", file: "Files" };
+
+/** @type {Record<string, () => void>} */
+const ACTIONS = {
+    "zoom-in": () => glideTo(zoomed(2)),
+    "zoom-out": () => glideTo(zoomed(1 / 2)),
+    fit: fitSelection,
+    reset: () => glideTo(whole),
+    next: () => stepThroughWaits(1),
+    previous: () => stepThroughWaits(-1),
+    path: () => update({ path: !state.path }),
+    wakes: () => update({ wakes: !state.wakes }),
+    "select-view": () => selectRange(state.view),
+    "select-all": () => update({ range: null }),
+};
+
+function startFamilyMenu() {
+    const menu = findAs("#family", HTMLSelectElement);
+    const waitNs = new Float64Array(scene.families.length);
+    for (let wait = 0; wait < waits.rows; wait++)
+        if (waits.object[wait] >= 0)
+            waitNs[familyOf(wait)] += overlap(waits.start[wait], waits.length[wait], whole);
+    const worstFirst = [...waitNs.keys()].sort((a, b) => waitNs[b] - waitNs[a]);
+    const optionFor = (/** @type {number} */ i) => new Option(scene.families[i].name, String(i));
+
+    menu.append(new Option("Highlight a lock…", "-1"));
+    for (const [name, label] of Object.entries(CLASS_TITLES)) {
+        const group = Object.assign(document.createElement("optgroup"), { label });
+        const members = worstFirst.filter((i) => scene.families[i].class === name);
+        group.append(...members.slice(0, MOST_FAMILIES).map(optionFor));
+        if (members.length) menu.append(group);
+    }
+    menu.addEventListener("change", () => update({ family: Number(menu.value) }));
+    watch(["family"], () => {
+        if (!menu.querySelector(`[value="${state.family}"]`)) menu.append(optionFor(state.family));
+        menu.value = String(state.family);
+    });
+}
+
+function startRangeForm() {
+    const form = find("#range");
+    const [from, to] = ["from", "to"].map((name) => findAs(`[name=${name}]`, HTMLInputElement));
+    form.addEventListener("submit", (event) => {
+        const range = { from: parseTime(from.value), to: parseTime(to.value) };
+        event.preventDefault();
+        if (range.from < range.to && range.from < whole.to && range.to > whole.from)
+            return selectRange(range);
+        const limits = `${exactTime(whole.from)} and ${exactTime(whole.to)}`;
+        to.setCustomValidity(
+            `Give a start and a later end between ${limits}, such as 1.5s or 200ms.`,
+        );
+        to.reportValidity();
+    });
+    form.addEventListener("input", () => to.setCustomValidity(""));
+    watch(["range"], () => {
+        from.value = exactTime((state.range ?? whole).from);
+        to.value = exactTime((state.range ?? whole).to);
+        to.setCustomValidity("");
+        form.classList.toggle("selected", Boolean(state.range));
+        find("#select-all").toggleAttribute("disabled", !state.range);
+    });
+}
+
+export function startControls() {
+    const search = findAs("#search", HTMLInputElement);
+    for (const [id, action] of Object.entries(ACTIONS))
+        find(`#${id}`).addEventListener("click", action);
+    search.addEventListener("input", () => update({ search: search.value }));
+    watch(["search"], () => (search.value = state.search));
+    for (const key of /** @type {const} */ (["path", "wakes"]))
+        watch([key], () => find(`#${key}`).setAttribute("aria-pressed", String(state[key])));
+    watch(["pick", "range"], () =>
+        find("#fit").toggleAttribute("disabled", !state.pick && !state.range),
+    );
+    watch(["view"], () => {
+        const { from, to } = state.view;
+        find("#span").textContent = `${duration(Math.round(to - from))} in view`;
+        Object.assign(find("#span").dataset, { from, to });
+    });
+    startFamilyMenu();
+    startRangeForm();
+}

@@ -1,0 +1,80 @@
+// Tracks that show a level over time, such as the recorded counters.
+import { readings, scene, threadName } from "#page/recording.js";
+import { offsetsOf } from "#page/sheets.js";
+import { cssColor } from "#page/timeline/colors.js";
+import { Coverage } from "#page/timeline/coverage.js";
+import { bytes, count, instant, roundUp } from "#page/units.js";
+
+/** @import { Paint } from "#page/timeline/colors.js" */
+/** @import { Frame, Track } from "#page/timeline/frame.js" */
+
+/**
+ * @param {object} level
+ * @param {string} level.name
+ * @param {string[]} level.layerNames
+ * @param {(frame: Frame) => Coverage} level.cover
+ * @param {(frame: Frame) => Paint[]} level.paints
+ * @param {number} [level.fullLevel] else the scale follows the peak in view
+ * @param {(amount: number) => string} [level.word]
+ * @returns {Track}
+ */
+export function levelTrack({ name, layerNames, cover, paints, fullLevel, word = count }) {
+    /** @type {Coverage | undefined} */
+    let shown;
+    let top = 1;
+    return {
+        name,
+        height: 34,
+        paint(frame, raster, box) {
+            shown = cover(frame);
+            top = fullLevel ?? roundUp(shown.peak() * (1 - 1e-9));
+            raster.stack(shown, paints(frame), box, top);
+        },
+        annotate({ context, colors }, box) {
+            context.fillStyle = `${cssColor(colors.paper)}cc`;
+            context.fillRect(0, box.top, context.measureText(word(top)).width + 6, 13);
+            context.fillStyle = cssColor(colors.ink);
+            context.fillText(word(top), 3, box.top + 7);
+        },
+        probe({ time }) {
+            if (!shown) return null;
+            const { levels, layers, from, perNs } = shown;
+            const column = Math.min(Math.floor((time - from) * perNs), shown.count - 1);
+            const lines = layerNames.map(
+                (layer, i) => `${layer}: ${word(Math.max(levels[column * layers + i], 0))}`,
+            );
+            return { lines: [name, ...lines, `at ${instant(time)}`] };
+        },
+    };
+}
+
+/**
+ * A reading holds until the next. Time that adds up, named with "_ns", is drawn as its rate.
+ * @param {number} first
+ * @param {number} stop
+ * @param {boolean} rate
+ * @param {Frame} frame
+ */
+function coverReadings(first, stop, rate, frame) {
+    const coverage = new Coverage(frame.columns, 1);
+    const { time, value } = readings;
+    for (let i = first; i < stop - Number(rate); i++) {
+        const length = (i + 1 < stop ? time[i + 1] : scene.to) - time[i];
+        coverage.add(0, time[i], length, rate ? (value[i + 1] - value[i]) / length : value[i]);
+    }
+    return coverage.finish();
+}
+
+export function counterTracks() {
+    const offsets = offsetsOf(readings.counter, scene.counters.length);
+    return scene.counters.map(({ name, thread }, i) => {
+        const rate = name.endsWith("_ns");
+        return levelTrack({
+            name: thread < 0 ? name : `${name}, ${threadName(thread)}`,
+            layerNames: [rate ? "Seconds per second" : "Value"],
+            cover: (frame) => coverReadings(offsets[i], offsets[i + 1], rate, frame),
+            paints: ({ colors }) => [{ color: colors.categories[0] }],
+            word: name.endsWith("bytes") ? bytes : count,
+        });
+    });
+}

@@ -1,0 +1,197 @@
+// Draws the tracks that are scrolled into sight, and their labels.
+import { element, find, findAs } from "#page/dom.js";
+import { firstWhere } from "#page/sheets.js";
+import { state, update, watch } from "#page/state.js";
+import { drawAxis, ticksOf } from "#page/timeline/axis.js";
+import { cssColor, readColors, swatch } from "#page/timeline/colors.js";
+import { Raster } from "#page/timeline/coverage.js";
+import { FONT, Frame } from "#page/timeline/frame.js";
+import { layOut, setOpen, unfoldTo } from "#page/timeline/layout.js";
+import { drawPath, drawPick, drawRange, drawWakes } from "#page/timeline/overlays.js";
+
+/** @import { Box } from "#page/timeline/frame.js" */
+/** @import { PlacedTrack } from "#page/timeline/layout.js" */
+
+const scroller = find("#lanes");
+const labels = find("#labels");
+export const plot = findAs("#plot", HTMLCanvasElement);
+export const axis = findAs("#axis", HTMLCanvasElement);
+const picture = element("canvas");
+
+let colors = readColors();
+let layout = layOut("");
+let raster = new Raster(1, 1);
+let markedThread = -1;
+let drawPending = false;
+
+/** @param {HTMLCanvasElement} canvas */
+function contextOf(canvas) {
+    const context = canvas.getContext("2d");
+    if (!context) throw new Error("this browser cannot draw on a canvas");
+    return context;
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} width
+ * @param {number} height
+ */
+function beginFrame(canvas, width, height) {
+    const [across, down] = [width, height].map((px) => Math.round(px * devicePixelRatio));
+    if (canvas.width !== across || canvas.height !== down) {
+        Object.assign(canvas, { width: across, height: down });
+        Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
+    }
+    const context = contextOf(canvas);
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.clearRect(0, 0, width, height);
+    context.beginPath();
+    Object.assign(context, { font: FONT, textBaseline: "middle", imageSmoothingEnabled: false });
+    return new Frame(context, state.view, { width, height }, colors);
+}
+
+/**
+ * @param {number} top
+ * @param {number} bottom
+ */
+function tracksBetween(top, bottom) {
+    const { tracks } = layout;
+    const first = firstWhere(0, tracks.length, (i) => tracks[i].top + tracks[i].height > top);
+    return tracks.slice(
+        first,
+        firstWhere(first, tracks.length, (i) => tracks[i].top > bottom),
+    );
+}
+
+const tracksInSight = () =>
+    tracksBetween(scroller.scrollTop, scroller.scrollTop + scroller.clientHeight);
+
+/**
+ * @param {Box} box
+ * @returns {Box}
+ */
+const onCanvas = ({ top, height }) => ({ top: top - Math.round(scroller.scrollTop), height });
+
+/** @param {number} y on the canvas */
+export function trackAt(y) {
+    const [track] = tracksBetween(scroller.scrollTop + y - 1, scroller.scrollTop + y + 1);
+    return /** @type {PlacedTrack | undefined} */ (track);
+}
+
+/** @param {Frame} frame */
+function drawTracks(frame) {
+    const { context, columns, width, height } = frame;
+    const painted = tracksInSight()
+        .filter((track) => track.paint)
+        .map((track) => ({ track, box: onCanvas(track) }));
+    context.fillStyle = cssColor(colors.track);
+    for (const { box } of painted) context.fillRect(0, box.top, width, box.height);
+    context.fillStyle = cssColor(colors.rule);
+    for (const { time } of ticksOf(frame))
+        context.fillRect(Math.round(frame.x(time)), 0, 1, height);
+
+    if (picture.width !== width + 1 || picture.height !== height) {
+        Object.assign(picture, { width: width + 1, height });
+        raster = new Raster(width + 1, height);
+    }
+    raster.pixels.fill(0);
+    for (const { track, box } of painted) track.paint?.(frame, raster, box);
+    contextOf(picture).putImageData(raster.image, 0, 0);
+    const left = Math.round((columns.from - frame.view.from) / frame.nsPerPx);
+    context.drawImage(picture, left, 0, (picture.width * columns.stepNs) / frame.nsPerPx, height);
+    for (const { track, box } of painted) track.annotate?.(frame, box);
+}
+
+function draw() {
+    const width = Math.max(scroller.clientWidth - labels.offsetWidth, 1);
+    const frame = beginFrame(plot, width, Math.max(scroller.clientHeight, 1));
+    const locate = (/** @type {number} */ thread) => layout.trackOfThread[thread];
+    const range = state.sweep ?? state.range;
+    drawPending = false;
+    drawTracks(frame);
+    frame.context.save();
+    frame.context.translate(0, -Math.round(scroller.scrollTop));
+    if (state.path) drawPath(frame, locate);
+    const crowded = state.wakes && !drawWakes(frame, locate);
+    if (state.pick && state.pick.kind !== "span") drawPick(frame, locate, state.pick);
+    frame.context.restore();
+    if (state.pick?.kind === "span") drawPick(frame, locate, state.pick);
+    if (range) drawRange(frame, range);
+    drawAxis(beginFrame(axis, width, axis.clientHeight), range);
+    find("#crowded").hidden = !crowded;
+}
+
+function requestDraw() {
+    if (!drawPending) requestAnimationFrame(draw);
+    drawPending = true;
+}
+
+/** @param {PlacedTrack} track */
+export function toggleFold({ foldKey, open }) {
+    if (!foldKey) return;
+    setOpen(foldKey, !open);
+    relayOut();
+}
+
+/** @param {PlacedTrack} track */
+function labelElement(track) {
+    const { name, detail, rank, foldKey, top, height } = track;
+    const label = element(
+        foldKey ? "button" : "div",
+        foldKey ? "label heading disclosure" : "label",
+        rank === undefined ? null : swatch(cssColor(colors.categories[rank] ?? colors.neutral)),
+        element("span", "name", name),
+        detail ? element("span", "muted", detail) : null,
+    );
+    label.title = detail ? `${name} (${detail})` : name;
+    label.style.cssText = `top: ${top}px; height: ${height}px; --depth: ${track.depth ?? 0}`;
+    label.classList.toggle("marked", layout.trackOfThread[markedThread] === track);
+    if (foldKey) {
+        label.dataset.fold = foldKey;
+        label.setAttribute("aria-expanded", String(track.open));
+        label.addEventListener("click", () => toggleFold(track));
+    }
+    return label;
+}
+
+function redraw() {
+    const focused = document.activeElement?.getAttribute("data-fold");
+    const made = tracksInSight().map(labelElement);
+    labels.replaceChildren(...made);
+    if (focused)
+        (made.find((label) => label.dataset.fold === focused) ?? scroller).focus({
+            preventScroll: true,
+        });
+    requestDraw();
+}
+
+function relayOut() {
+    layout = layOut(state.search);
+    labels.style.height = `${layout.height}px`;
+    redraw();
+}
+
+/** @param {number} thread */
+function reveal(thread) {
+    markedThread = thread;
+    unfoldTo(thread);
+    relayOut();
+    if (!layout.trackOfThread[thread]) update({ search: "" });
+    const y = (layout.trackOfThread[thread]?.top ?? 0) - scroller.scrollTop;
+    if (y < 0 || y > scroller.clientHeight / 2) scroller.scrollTop += y - scroller.clientHeight / 4;
+}
+
+export function startTimeline() {
+    colors = readColors();
+    watch(["search"], relayOut);
+    watch(["view", "range", "sweep", "pick", "family", "path", "wakes"], requestDraw);
+    scroller.addEventListener("scroll", redraw);
+    new ResizeObserver(redraw).observe(scroller);
+    document.addEventListener("theme", () => {
+        colors = readColors();
+        redraw();
+    });
+    document.addEventListener("reveal", (event) => {
+        if (event instanceof CustomEvent) reveal(event.detail);
+    });
+}

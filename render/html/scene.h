@@ -1,0 +1,56 @@
+/* What the timeline shows, as page/recording.js reads it. Each part adds its members to `data`. */
+#pragma once
+
+#include "document.h"
+#include "sheet.h"
+
+#include <threadlane/analyzer/results.h>
+
+struct tl_scene {
+    struct tl_html *html;
+    struct tl_results *results;
+    size_t detail;
+    json_object *data, *sheets;
+    struct tl_pool objects, families, texts;
+};
+
+/* States, kinds and colours; threads and their lanes. */
+void tl_scene_add_cast(struct tl_scene *scene, uint32_t max_lanes);
+void tl_scene_add_segments(struct tl_scene *scene);
+/* Waits, who held the locks meanwhile, and the critical path through them. */
+void tl_scene_add_waits(struct tl_scene *scene);
+void tl_scene_add_spans(struct tl_scene *scene);
+/* Counters, and the use of the cores by other programs. */
+void tl_scene_add_levels(struct tl_scene *scene);
+
+static inline void tl_put_integer(json_object *object, const char *key, int64_t integer)
+{
+    json_object_object_add(object, key, json_object_new_int64(integer));
+}
+
+static inline void tl_put_text(json_object *object, const char *key, const char *text)
+{
+    json_object_object_add(object, key, tl_shown_text(text));
+}
+
+static inline void tl_put_boolean(json_object *object, const char *key, bool truth)
+{
+    json_object_object_add(object, key, json_object_new_boolean(truth));
+}
+
+/* These return what they add, for the caller to fill. */
+static inline json_object *tl_put_list(json_object *object, const char *key)
+{
+    json_object *list = json_object_new_array();
+
+    json_object_object_add(object, key, list);
+    return list;
+}
+
+static inline json_object *tl_append_object(json_object *list)
+{
+    json_object *object = json_object_new_object();
+
+    json_object_array_add(list, object);
+    return object;
+}

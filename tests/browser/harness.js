@@ -1,0 +1,88 @@
+// Runs threadlane and opens its pages in headless Chromium, for the tests and the benchmark.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+const build = resolve(process.env.THREADLANE_BUILD ?? join(import.meta.dirname, "../../build"));
+export const THREADLANE = join(build, "bin/threadlane");
+
+/** $CHROMIUM, or the first on the path; undefined where there is none. */
+export const CHROMIUM =
+    process.env.CHROMIUM ??
+    (process.env.PATH ?? "")
+        .split(delimiter)
+        .flatMap((folder) => ["chromium", "google-chrome"].map((name) => join(folder, name)))
+        .find(existsSync);
+
+export const scratch = mkdtempSync(join(tmpdir(), "threadlane-browser-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
+let files = 0;
+
+/** @param {string} name */
+export const fixture = (name) => join(build, "fixtures", name);
+
+/** @param {string[]} args */
+export const threadlane = (...args) =>
+    execFileSync(THREADLANE, args, {
+        encoding: "utf8",
+        stdio: "pipe",
+        timeout: 120_000,
+        maxBuffer: 2 ** 30,
+    });
+
+/**
+ * Runs a command that takes -o, and returns the path of what it made.
+ * @param {string} command
+ * @param {string} suffix
+ * @param {string[]} args
+ */
+export function make(command, suffix, ...args) {
+    const path = join(scratch, `${files++}${suffix}`);
+    threadlane(command, "-o", path, ...args);
+    return path;
+}
+
+export const launch = () =>
+    chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+
+/**
+ * Opens a file with the network off. `close` fails if the page met an error or asked for anything.
+ * @param {import("playwright-core").Browser} browser
+ * @param {string} path
+ * @param {import("playwright-core").BrowserContextOptions} options
+ */
+export async function open(browser, path, options = {}) {
+    const address = pathToFileURL(path).href;
+    const page = await browser.newPage({
+        viewport: { width: 1400, height: 1000 },
+        offline: true,
+        reducedMotion: "reduce",
+        ...options,
+    });
+    /** @type {string[]} */
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
+    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+    page.on("request", (request) => request.url() === address || faults.push(request.url()));
+    await page.goto(address);
+    await page.waitForSelector("body[data-ready]").catch((error) => faults.push(error.message));
+    assert.deepEqual(faults, []);
+    const close = async () => {
+        await page.close();
+        assert.deepEqual(faults, []);
+    };
+    return { page, close };
+}
+
+/**
+ * Waits until what was asked for so far has been drawn.
+ * @param {import("playwright-core").Page} page
+ */
+export const drawn = (page) =>
+    page.evaluate(
+        () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+    );
