@@ -72,6 +72,12 @@ TEST(another_allocator_in_either_order)
     compare_runs(ARGV("env"), ARGV("sh", "-c", script, HAZARDS, JEMALLOC), 0);
 }
 
+TEST(a_sanitized_descendant)
+{
+    compare_runs(ARGV("env", "ASAN_OPTIONS=detect_leaks=0"),
+                 ARGV("env", FIXTURE("address_sanitized"), "asks_every_kind_of_lock"), 0);
+}
+
 TEST(the_highest_descriptor_limit)
 {
     compare_runs(ARGV("sh", "-c", "ulimit -n \"$(ulimit -H -n)\" && exec \"$@\"", "sh"),
@@ -90,6 +96,7 @@ int main(void)
         HAZARD(starts_programs, 0),
         HAZARD(exits_beside_busy_threads, 3),
         HAZARD(is_killed_beside_busy_threads, 137),
+        HAZARD(confines_itself, 0),
         HAZARD(overwrites_every_descriptor, 0),
         HAZARD(looks_at_errno, 0),
         HAZARD(cancels_threads, 0),
@@ -102,6 +109,7 @@ int main(void)
         HAZARD(throws_exceptions, 0),
         cmocka_unit_test(hazards_in_descendants),
         cmocka_unit_test(another_allocator_in_either_order),
+        cmocka_unit_test(a_sanitized_descendant),
         cmocka_unit_test(the_highest_descriptor_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,6 +45,14 @@ static bool is_loaded_by_program(void)
     return false;
 }
 
+/* It would report LTTng's races and leaks as the program's. */
+static bool has_sanitizer(void)
+{
+    bool is_found = dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") != NULL;
+    dlerror();
+    return is_found;
+}
+
 static uintptr_t no_bytes(uintptr_t size)
 {
     (void)size;
@@ -96,7 +104,7 @@ void tl_lttng_load(void)
         tl_modules_is_allocator(tl_caller_address(tl_self.caller)))
         return;
     if (atomic_exchange(&had_its_turn, true) || tl_process.shared->without_lttng ||
-        tl_process.is_in_nested_namespace || is_loaded_by_program())
+        tl_process.is_in_nested_namespace || is_loaded_by_program() || has_sanitizer())
         return;
 
     uint64_t begin_ns = tl_now_ns();
@@ -151,13 +159,9 @@ void tl_lttng_stop_writing(void)
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     uint64_t deadline_ns = tl_now_ns() + PATIENCE_NS;
-    uint32_t slot_count = tl_layout_count_slots(tl_process.shared);
-    for (uint32_t i = 0; i < slot_count; i++) {
-        const struct tl_thread_slot *slot = &tl_process.shared->threads[i];
-        while (slot != tl_self.slot && tl_thread_is_of_this_process(slot) &&
-               slot->is_in_tracepoint && nap(deadline_ns))
+    for (struct tl_thread_slot *slot = NULL; (slot = tl_thread_next_slot(slot));)
+        while (slot != tl_self.slot && slot->is_in_tracepoint && nap(deadline_ns))
             continue;
-    }
     pthread_setcancelstate(cancel_state, NULL);
 }
 

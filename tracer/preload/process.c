@@ -14,9 +14,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* Under a tighter limit, the shared memory would take too much of what the program may map. */
+#define MIN_ADDRESS_SPACE_BYTES (8 * sizeof(struct tl_layout))
 
 static struct tl_gate gate_before_start;
 struct tl_process tl_process = {.gate = &gate_before_start};
@@ -46,7 +50,9 @@ bool tl_process_is_own(void)
 static bool attach(void)
 {
     char *text = secure_getenv(TL_SHARED_VARIABLE);
-    if (!text)
+    struct rlimit address_space = {0};
+    getrlimit(RLIMIT_AS, &address_space);
+    if (!text || address_space.rlim_cur < MIN_ADDRESS_SPACE_BYTES)
         return false;
     segment = (int)strtol(text, &text, 10);
     struct shmid_ds status;
@@ -99,6 +105,7 @@ int32_t tl_process_find_tid(void)
 static bool begin_life(void)
 {
     if (++tl_process.life > 1) {
+        tl_thread_forget_slots();
         tl_lttng_forget_in_child();
         tl_descriptors_close_all();
     }
@@ -151,6 +158,16 @@ void tl_process_share_with(uint32_t uid)
     errno = saved_errno;
 }
 
+void tl_process_leave_for_sandbox(void)
+{
+    if (!tl_process.shared || is_left_out || !tl_process_is_own())
+        return;
+    tl_lttng_leave();
+    is_left_out = true;
+    tl_process_count_shortfall(TL_SHORT_OF_SYSTEM_CALLS);
+    tl_process_advance_epoch();
+}
+
 void tl_process_end(void)
 {
     if (!tl_process.shared || is_left_out || !tl_process_is_own())
@@ -158,12 +175,8 @@ void tl_process_end(void)
     /* For good: whatever this thread still calls is no longer recorded. */
     tl_self.is_busy = true;
     tl_lttng_stop_writing();
-    uint32_t slot_count = tl_layout_count_slots(tl_process.shared);
-    for (uint32_t i = 0; i < slot_count; i++) {
-        struct tl_thread_slot *slot = &tl_process.shared->threads[i];
-        if (tl_thread_is_of_this_process(slot))
-            tl_thread_record_end(slot);
-    }
+    for (struct tl_thread_slot *slot = NULL; (slot = tl_thread_next_slot(slot));)
+        tl_thread_record_end(slot);
 }
 
 static void end_at_exit(void *unused)

@@ -46,6 +46,10 @@ int32_t tl_process_find_tid(void);
 /* Lets programs that are started under this user id find the shared memory. */
 void tl_process_share_with(uint32_t uid);
 
+/* Ends recording in this process, whose seccomp filter might kill it for the tracer's system calls.
+ */
+void tl_process_leave_for_sandbox(void);
+
 /* Records the end of all threads, just before the process exits. */
 void tl_process_end(void);
 

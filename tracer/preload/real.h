@@ -21,18 +21,6 @@ struct tl_real {
 
 #define TL_REAL(name) ((__typeof__(&(name)))tl_real_address(&real_##name))
 
-/* The same for a library that the program may load late, privately, or not at all. */
-#define TL_OPTIONAL_FUNCTION(name)    \
-    static struct tl_real real_##name \
-        __attribute__((section("tl_optional_reals"), used)) = {#name, NULL}
-
-#define TL_OPTIONAL_WRAPPER(type, name, parameters) \
-    TL_OPTIONAL_FUNCTION(name);                     \
-    TL_EXPORT type name parameters
-
-#define TL_OPTIONAL_REAL(name) \
-    ((__typeof__(&(name)))tl_real_optional_address(&real_##name, __builtin_return_address(0)))
-
 void *tl_real_resolve(struct tl_real *real);
 void tl_real_resolve_all(void);
 
@@ -41,8 +29,3 @@ static inline void *tl_real_address(struct tl_real *real)
     void *address = real->address;
     return __builtin_expect(address != NULL, 1) ? address : tl_real_resolve(real);
 }
-
-void *tl_real_optional_address(struct tl_real *real, void *caller);
-
-/* Call when a library has been unloaded. */
-void tl_real_forget_unloaded(void);

@@ -17,6 +17,21 @@ __thread struct tl_thread tl_self = {.epoch = UINT32_MAX};
 static __thread const struct tl_thread_origin *starting_origin;
 static __thread unsigned destructor_rounds;
 static pthread_key_t end_key;
+/* A bit for each slot, so that a process need not touch the pages of all the others. */
+static _Atomic uint64_t own_slots[TL_MAX_THREADS / 64];
+
+static void flip_ownership(const struct tl_thread_slot *slot)
+{
+    size_t index = slot - tl_process.shared->threads;
+    own_slots[index / 64] ^= (uint64_t)1 << index % 64;
+}
+
+void tl_thread_forget_slots(void)
+{
+    for (size_t i = 0; i < TL_MAX_THREADS / 64; i++)
+        if (own_slots[i] != 0)
+            own_slots[i] = 0;
+}
 
 static bool take_slot(void)
 {
@@ -32,6 +47,7 @@ static bool take_slot(void)
     slot->own_tid = tl_self.own_tid;
     slot->begin_ns = tl_now_ns();
     slot->state = TL_SLOT_LIVE;
+    flip_ownership(slot);
     tl_self.slot = slot;
     return true;
 }
@@ -77,6 +93,12 @@ bool tl_thread_catch_up(void)
         tl_self.epoch = epoch;
         return true;
     }
+    /* From here on, nothing would end these. */
+    if (state == TL_PROCESS_NEVER && tl_self.slot && tl_self.life == tl_process.life &&
+        tl_process.gate->epoch != 0) {
+        tl_self.slot->wait_begin_ns = 0;
+        tl_self.slot->held_count = 0;
+    }
     errno = tl_self.saved_errno;
     tl_set_busy(state != TL_PROCESS_NOT_YET);
     return false;
@@ -90,10 +112,17 @@ void tl_thread_begin(const struct tl_thread_origin *origin, struct tl_caller cal
     starting_origin = NULL;
 }
 
-bool tl_thread_is_of_this_process(const struct tl_thread_slot *slot)
+struct tl_thread_slot *tl_thread_next_slot(const struct tl_thread_slot *after)
 {
-    return slot->state == TL_SLOT_LIVE && slot->pid == tl_process.pid &&
-           slot->begin_ns >= tl_process.begin_ns;
+    struct tl_thread_slot *slots = tl_process.shared->threads;
+    for (size_t index = after ? after - slots + 1 : 0; index < TL_MAX_THREADS; index++) {
+        uint64_t rest = own_slots[index / 64] >> index % 64;
+        if (rest & 1)
+            return &slots[index];
+        if (rest == 0)
+            index |= 63;
+    }
+    return NULL;
 }
 
 void tl_thread_record_end(struct tl_thread_slot *slot)
@@ -129,6 +158,7 @@ static void end_thread(void *value)
     /* The process lives until its last thread ends, and that must not be one of LTTng's. */
     if (tl_self.tid == tl_process.pid)
         tl_lttng_leave();
+    flip_ownership(tl_self.slot);
     tl_self.slot->state = TL_SLOT_ENDED;
     tl_self.slot = NULL;
 }

@@ -57,10 +57,15 @@ struct tl_thread_origin {
 
 bool tl_thread_set_up(void);
 
+/* In a forked child: the slots are those of its parent. */
+void tl_thread_forget_slots(void);
+
 /* The first thing that a thread started through the wrappers does. */
 void tl_thread_begin(const struct tl_thread_origin *origin, struct tl_caller caller);
 
-bool tl_thread_is_of_this_process(const struct tl_thread_slot *slot);
+/* Goes through the slots of this process's threads, from NULL to NULL. */
+struct tl_thread_slot *tl_thread_next_slot(const struct tl_thread_slot *after);
+
 void tl_thread_record_name(bool is_new_program);
 void tl_thread_record_end(struct tl_thread_slot *slot);
 

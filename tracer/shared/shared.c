@@ -16,8 +16,10 @@ static const char *const shortfall_texts[TL_SHORTFALL_COUNT] = {
     [TL_SHORT_OF_OBJECTS] = "Calls left out, because a process had too many locks and files",
     [TL_SHORT_OF_STACKS] = "Calls with no stack, because a process had too many different ones",
     [TL_SHORT_OF_TRANSFERS] = "Asynchronous transfers left out, because too many were in flight",
-    [TL_SHORT_OF_THREAD_IDS] = "Threads that had no wrappers, because they ran in a PID namespace "
-                               "with its own /proc",
+    [TL_SHORT_OF_THREAD_IDS] =
+        "Threads that had no wrappers, in a PID namespace with its own /proc",
+    [TL_SHORT_OF_SYSTEM_CALLS] =
+        "Processes whose wrappers stopped, because they set up a seccomp filter",
 };
 
 static struct tl_layout *attach_new_segment(int *segment, GError **error)
@@ -98,8 +100,8 @@ unsigned tl_shared_count_images(const struct tl_shared *shared)
 static char *describe_unwrapped(GTree *names)
 {
     GString *text =
-        g_string_new("Programs that had no wrappers, being static, setuid or 32-bit, or "
-                     "started with another environment or IPC namespace:");
+        g_string_new("Programs that had no wrappers, being static, setuid or 32-bit, or started "
+                     "with a small address space, another environment or another IPC namespace:");
     GTreeNode *node = g_tree_node_first(names);
     for (int i = 0; node && i < MAX_LISTED_NAMES; i++, node = g_tree_node_next(node))
         g_string_append_printf(text, "%s %s", i ? "," : "", (const char *)g_tree_node_key(node));

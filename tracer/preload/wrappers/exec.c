@@ -5,6 +5,7 @@
 #include "wrapper.h"
 
 #include "../emit.h"
+#include "../lttng.h"
 
 #include <spawn.h>
 #include <stdarg.h>
@@ -24,10 +25,18 @@ static void note_exec(pid_t pid, const char *path, uint64_t begin_ns)
     tl_emit_to_queue(TL_QUEUE_EXEC_NOTE, &note, sizeof note);
 }
 
+static void prepare_exec(const char *path)
+{
+    /* The other threads are about to be killed. */
+    if (tl_lttng_is_loaded() && tl_process_is_own())
+        tl_lttng_stop_writing();
+    note_exec(getpid(), path, tl_now_ns());
+}
+
 #define EXEC_WRAPPER(name, parameters, arguments, path) \
     TL_WRAPPER(int, name, parameters)                   \
     {                                                   \
-        note_exec(getpid(), path, tl_now_ns());         \
+        prepare_exec(path);                             \
         int result = TL_REAL(name) arguments;           \
         note_exec(getpid(), NULL, tl_now_ns());         \
         return result;                                  \

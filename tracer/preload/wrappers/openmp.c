@@ -1,6 +1,7 @@
 /* OpenMP regions and barriers. libgomp makes its futex calls with no help from libc. */
 #include "wrapper.h"
 
+#include "../optional.h"
 #include "../stacks.h"
 
 /* The function of the parallel region that this thread is in. It stands for the region's barrier.
@@ -38,7 +39,6 @@ BARRIER_WRAPPER(GOMP_sections_end)
 struct region {
     void (*function)(void *);
     void *data;
-    void (*barrier)(void);
     const struct tl_thread *master;
     uint32_t stack;
 };
@@ -56,11 +56,13 @@ static void run_region(void *data)
     if (is_worker)
         tl_wait_end(TL_CALLER, &idle_wait, TL_OUTCOME_DONE);
     current_region = region.function;
+    /* Found first, which also tells a tail call at the end of the function whose runtime it is. */
+    void (*barrier)(void) = TL_OPTIONAL_FOR(GOMP_barrier, region.function);
     region.function(region.data);
 
     struct tl_wait wait = begin_barrier(TL_CALLER);
     wait.origin.stack = region.stack;
-    region.barrier();
+    barrier();
     tl_wait_end(TL_CALLER, &wait, TL_OUTCOME_DONE);
     current_region = outer_region;
     if (is_worker && tl_enter(TL_CALLER)) {
@@ -76,9 +78,7 @@ TL_OPTIONAL_FUNCTION(omp_get_cancellation);
  * added. */
 static bool prepare_region(struct tl_caller caller, struct region *region)
 {
-    void *return_address = (void *)tl_caller_address(caller);
-    int (*may_cancel)(void) = tl_real_optional_address(&real_omp_get_cancellation, return_address);
-    region->barrier = tl_real_optional_address(&real_GOMP_barrier, return_address);
+    int (*may_cancel)(void) = TL_OPTIONAL_FOR(omp_get_cancellation, region->function);
     if (may_cancel() || !tl_enter(caller))
         return false;
     region->master = &tl_self;
@@ -94,7 +94,7 @@ static bool prepare_region(struct tl_caller caller, struct region *region)
 #define PARALLEL_WRAPPER(name, parameters, arguments)                                          \
     TL_OPTIONAL_WRAPPER(void, name, (void (*function)(void *), void *data, EXPAND parameters)) \
     {                                                                                          \
-        __typeof__(&(name)) real = TL_OPTIONAL_REAL(name);                                     \
+        __typeof__(&(name)) real = TL_OPTIONAL_FOR(name, function);                            \
         struct region region = {.function = function, .data = data};                           \
         if (prepare_region(TL_CALLER, &region))                                                \
             real(run_region, &region, EXPAND arguments);                                       \

@@ -1,6 +1,8 @@
 /* OpenMP's critical sections and locks. */
 #include "wrapper.h"
 
+#include "../optional.h"
+
 static const char unnamed_section;
 
 /* A critical section cannot be tried, so the threads that are in it or want it are counted. */

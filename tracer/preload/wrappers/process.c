@@ -3,6 +3,7 @@
 #include "wrapper.h"
 
 #include "../lttng.h"
+#include "../optional.h"
 
 #include <dlfcn.h>
 #include <sched.h>
@@ -75,6 +76,8 @@ TL_WRAPPER(int, prctl, (int option, ...))
     va_end(arguments);
     if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS)
         tl_lttng_leave();
+    if (option == PR_SET_SECCOMP)
+        tl_process_leave_for_sandbox();
     int result = TL_REAL(prctl)(option, words[0], words[1], words[2], words[3]);
     if (option == PR_SET_NAME && result == 0 && tl_enter(TL_CALLER)) {
         tl_thread_record_name(false);
@@ -98,10 +101,17 @@ USER_WRAPPER(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effec
 TL_WRAPPER(int, dlclose, (void *handle))
 {
     int result = TL_REAL(dlclose)(handle);
-    tl_real_forget_unloaded();
+    tl_optional_forget_unloaded();
     if (tl_enter(TL_CALLER)) {
         tl_modules_forget_unloaded();
         tl_leave();
     }
     return result;
+}
+
+/* AddressSanitizer would refuse to start behind a preloaded library. It asks this for its options.
+ */
+TL_EXPORT const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
 }

@@ -4,6 +4,7 @@
 #include "../real.h"
 #include "closing.h"
 
+#include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -37,6 +38,17 @@ static long exit_thread(const struct tl_syscall *call)
     return tl_self.tid == tl_process.pid ? without_lttng(call) : tl_syscall_make(call);
 }
 
+/* A call with no filter is how libraries ask what the kernel supports. */
+static long enter_sandbox(const struct tl_syscall *call)
+{
+    unsigned operation = call->words[0];
+    if (operation == SECCOMP_SET_MODE_STRICT
+            ? call->words[1] == 0
+            : operation == SECCOMP_SET_MODE_FILTER && call->words[2])
+        tl_process_leave_for_sandbox();
+    return tl_syscall_make(call);
+}
+
 static long (*const handlers[])(const struct tl_syscall *) = {
     [SYS_futex] = tl_syscall_futex,
     [SYS_io_submit] = tl_syscall_submit_io,
@@ -52,6 +64,7 @@ static long (*const handlers[])(const struct tl_syscall *) = {
     [SYS_capset] = without_lttng,
     [SYS_setns] = without_lttng,
     [SYS_unshare] = without_lttng,
+    [SYS_seccomp] = enter_sandbox,
     [SYS_exit] = exit_thread,
 };
 

@@ -1,0 +1,89 @@
+#include "optional.h"
+
+#include "arena.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdatomic.h>
+
+extern const char *const __start_tl_optional_names[] __attribute__((visibility("hidden")));
+extern const char *const __stop_tl_optional_names[] __attribute__((visibility("hidden")));
+
+/* What one module's calls lead to. */
+struct binding {
+    struct binding *next;
+    const struct link_map *_Atomic module; /* NULL once it has been unloaded */
+    void *inside;                          /* an address in that module */
+    void *functions[];
+};
+
+static struct binding *_Atomic bindings;
+static __thread const struct binding *last_used;
+
+static const struct link_map *module_of(const void *address)
+{
+    struct dl_find_object found;
+    return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
+}
+
+/*
+ * All names are looked up at once. The thread that starts a team may be in a constructor, where it
+ * holds the loader's lock, and the others would wait for that for ever.
+ */
+static void look_up_all(struct binding *binding, const char *path)
+{
+    int saved_errno = errno;
+    void *handle = path[0] ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    for (const char *const *name = __start_tl_optional_names; name < __stop_tl_optional_names;
+         name++) {
+        void *function = dlsym(RTLD_NEXT, *name);
+        if (!function && handle)
+            function = dlsym(handle, *name);
+        binding->functions[name - __start_tl_optional_names] = function;
+    }
+    if (handle)
+        dlclose(handle);
+    dlerror();
+    errno = saved_errno;
+}
+
+static const struct binding *bind_module(const struct link_map *module)
+{
+    if (!module || module == module_of(&bindings))
+        return NULL;
+    for (const struct binding *binding = bindings; binding; binding = binding->next)
+        if (binding->module == module)
+            return binding;
+    size_t count = __stop_tl_optional_names - __start_tl_optional_names;
+    struct binding *binding = tl_arena_allocate(sizeof *binding + count * sizeof(void *));
+    if (!binding)
+        return NULL;
+    binding->module = module;
+    binding->inside = module->l_ld;
+    look_up_all(binding, module->l_name);
+    while (!atomic_compare_exchange_weak(&bindings, &binding->next, binding))
+        continue;
+    return binding;
+}
+
+void *tl_optional_find(const char *const *name, void *code)
+{
+    size_t index = name - __start_tl_optional_names;
+    const struct binding *binding = bind_module(module_of(code));
+    /* After a tail call, the return address says nothing about who called. */
+    if ((!binding || !binding->functions[index]) && last_used && last_used->module)
+        binding = last_used;
+    for (const struct link_map *module = _r_debug.r_map;
+         module && !(binding && binding->functions[index]); module = module->l_next)
+        binding = bind_module(module);
+    last_used = binding;
+    return binding ? binding->functions[index] : NULL;
+}
+
+void tl_optional_forget_unloaded(void)
+{
+    for (struct binding *binding = bindings; binding; binding = binding->next)
+        if (module_of(binding->inside) != binding->module)
+            binding->module = NULL;
+}
