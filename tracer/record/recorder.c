@@ -88,8 +88,6 @@ static void stop_collecting(struct recorder *recorder)
 {
     tl_sources_stop(recorder->sources);
     g_clear_pointer(&recorder->sources, tl_sources_destroy);
-    close(recorder->reserve_fd);
-    recorder->reserve_fd = -1;
 }
 
 /* The program may need the disk too, so the recording never takes the last of it. */
@@ -146,6 +144,8 @@ static struct tl_record_result *conclude(struct recorder *recorder)
     struct tl_record_result *result = g_new(struct tl_record_result, 1);
     g_autoptr(GError) error = NULL;
 
+    close(recorder->reserve_fd);
+    recorder->reserve_fd = -1;
     if (!tl_manifest_write(capture, recorder->supervisor.exit_status, &error))
         tl_capture_lacks(capture, "The manifest could not be finished: %s.", error->message);
     g_ptr_array_add(capture->missing, NULL);
