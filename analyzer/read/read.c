@@ -76,6 +76,19 @@ static bool check_foreign(const struct tl_recording *recording, GError **error)
 
     g_autoptr(tl_traces) traces = tl_traces_find(recording->path);
 
+    for (guint i = 0; i < traces->list->len; i++) {
+        const char *trace = tl_traces_at(traces, i)->path;
+        g_autofree char *parent = g_path_get_dirname(trace);
+        g_autofree char *manifest = g_build_filename(parent, TL_MANIFEST_FILE, NULL);
+
+        if (g_str_has_suffix(trace, "/" TL_RECORDER_TRACE_DIR) &&
+            g_file_test(manifest, G_FILE_TEST_EXISTS)) {
+            g_set_error(error, TL_ERROR, TL_ERROR_FAILED,
+                        "%s is not a recording itself; name one, such as %s", recording->path,
+                        parent);
+            return false;
+        }
+    }
     if (traces->list->len == 0)
         g_set_error(error, TL_ERROR, TL_ERROR_FAILED,
                     "%s is not a recording: it has no " TL_MANIFEST_FILE

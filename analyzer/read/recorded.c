@@ -7,6 +7,7 @@ struct recorded {
     struct tl_tails *tails;
     GHashTable *pids;         /* by the tid of a live thread */
     GHashTable *thread_count; /* by pid */
+    GHashTable *ended;        /* the pids whose known modules are those of a dead process */
     GArray *frames;           /* struct tl_frame */
     bool orphans;             /* an address came from a process with no known modules */
 };
@@ -95,8 +96,11 @@ static void on_task_begin(struct tl_reader *reader, const struct tl_record *reco
     struct recorded *state = reader->state;
     int32_t pid = event->task.pid, parent_pid = lookup(state->pids, event->task.parent_tid);
 
-    if (event->tid == pid && parent_pid && parent_pid != pid)
+    /* Without scheduler data, a process can announce its own modules before it is noticed. */
+    if (event->tid == pid && parent_pid && parent_pid != pid &&
+        (lookup(state->ended, pid) || !tl_symbols_know_process(reader->symbols, pid)))
         tl_symbols_fork(reader->symbols, pid, parent_pid);
+    store(state->ended, pid, false);
     if (!lookup(state->pids, event->tid))
         store(state->thread_count, pid, lookup(state->thread_count, pid) + 1);
     store(state->pids, event->tid, pid);
@@ -122,8 +126,10 @@ static void on_task_end(struct tl_reader *reader, const struct tl_record *record
     if (pid) {
         store(state->pids, event->tid, 0);
         store(state->thread_count, pid, lookup(state->thread_count, pid) - 1);
-        if (!lookup(state->thread_count, pid))
+        if (!lookup(state->thread_count, pid)) {
             tl_tails_end_image(state->tails, pid, event->time_ns);
+            store(state->ended, pid, true);
+        }
     }
     tl_reader_emit(reader, event);
 }
@@ -224,8 +230,9 @@ static bool read_streams(struct tl_reader *reader, const char *prefix, bool *orp
     static const struct tl_dialect dialect = {rows, take_notice, attribute_loss};
     g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) thread_count = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) ended = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct tl_frame));
-    struct recorded state = {tl_tails_create(), pids, thread_count, frames, false};
+    struct recorded state = {tl_tails_create(), pids, thread_count, ended, frames, false};
 
     reader->dialect = &dialect;
     reader->state = &state;

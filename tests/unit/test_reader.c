@@ -169,8 +169,9 @@ TEST(addresses_follow_fork_unloading_and_exec)
               "2 events_0 threadlane:task_begin tid=7 pid=7 parent_tid=0", MODULE(3, 7, "/no/a.so"),
               STACK(4, 7), "5 events_0 threadlane:task_begin tid=8 pid=8 parent_tid=7",
               MODULE(6, 7, "/no/b.so"), STACK(7, 7), STACK(8, 8),
-              "9 definitions_0 threadlane:process pid=8", STACK(10, 8));
-    assert_sound(folder, "a.so+0x10;b.so+0x10;a.so+0x10;[unknown];");
+              "9 definitions_0 threadlane:process pid=8", STACK(10, 8), MODULE(11, 9, "/no/c.so"),
+              "12 events_0 threadlane:task_begin tid=9 pid=9 parent_tid=7", STACK(13, 9));
+    assert_sound(folder, "a.so+0x10;b.so+0x10;a.so+0x10;[unknown];c.so+0x10;");
 }
 
 TEST(more_streams_than_open_files)
@@ -197,6 +198,8 @@ TEST(what_is_no_recording_is_refused_with_the_cause)
 
     assert_refused(folder, "format version 2");
     assert_refused(inside(folder, "absent"), "No such file");
+    assert_refused(inside(folder, "recorder"), "not a recording itself");
+    assert_refused(inside(folder, ".."), "not a recording itself");
     assert_refused(inside(folder, "manifest.json"), "is a file");
     assert_int_equal(truncate(inside(folder, "manifest.json"), 30), 0);
     assert_refused(folder, "damaged manifest.json: it is cut short");
