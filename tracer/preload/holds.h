@@ -52,8 +52,8 @@ void tl_holds_take(const struct tl_request *request, uint64_t begin_ns, uint32_t
 /* Under the guard. A whole release of the mutex that a condition wait, just opened, gives up. */
 void tl_release_for_wait(const void *mutex, const struct tl_wait *wait);
 
-/* Under the guard. Ends the sum of repeated holds, which must not span a wait. */
-void tl_holds_close_sum(void);
+/* Under the guard. Ends the sums of repeated holds, which must not span a wait. */
+void tl_holds_close_sums(void);
 
 /* Under the guard, with room on the list. */
 static inline void tl_holds_push(const volatile void *lock, const struct tl_site *site,

@@ -5,8 +5,12 @@
 #include "modules.h"
 #include "unwind.h"
 
+#include <sys/mman.h>
+
 #define BUCKET_COUNT 16384
 #define MAX_STACKS 1000000
+#define RECENT_COUNT 64
+#define CAPTURES_BEFORE_CACHING 256
 
 /* A stack is known by its 64-bit hash alone. A forked child goes on using its parent's ids. */
 struct known_stack {
@@ -15,6 +19,13 @@ struct known_stack {
     uint32_t id;
 };
 
+struct recent_stack {
+    uint32_t id;
+    struct tl_trail trail;
+};
+
+static __thread struct recent_stack *recent_stacks;
+static __thread unsigned capture_count;
 static struct known_stack *_Atomic buckets[BUCKET_COUNT];
 static _Atomic uint32_t stack_count;
 
@@ -48,10 +59,37 @@ static uint32_t intern(const uint64_t *addresses, unsigned depth)
     return depth > 0 ? define(addresses, depth, hash) : 0;
 }
 
+/* Returns NULL until the thread has shown that it is worth the memory. */
+static struct recent_stack *find_recent(struct tl_caller caller)
+{
+    if (TL_UNLIKELY(!recent_stacks)) {
+        if (++capture_count == CAPTURES_BEFORE_CACHING)
+            recent_stacks = tl_arena_map(RECENT_COUNT * sizeof *recent_stacks);
+        return NULL;
+    }
+    return &recent_stacks[tl_hash_mix((uintptr_t)caller.frame, tl_caller_address(caller)) %
+                          RECENT_COUNT];
+}
+
 uint32_t tl_stack_capture(void)
 {
+    struct recent_stack *recent = find_recent(tl_self.caller);
+    if (recent && tl_trail_is_unchanged(&recent->trail, tl_self.caller))
+        return recent->id;
     uint64_t addresses[TL_MAX_STACK_DEPTH];
-    return intern(addresses, tl_unwind(tl_self.caller, addresses));
+    uint32_t id =
+        intern(addresses, tl_unwind(tl_self.caller, addresses, recent ? &recent->trail : NULL));
+    if (recent)
+        recent->id = id;
+    return id;
+}
+
+void tl_stacks_forget_recent(void)
+{
+    if (recent_stacks)
+        munmap(recent_stacks, RECENT_COUNT * sizeof *recent_stacks);
+    recent_stacks = NULL;
+    capture_count = 0;
 }
 
 uint32_t tl_stack_of_function(const void *function)

@@ -6,6 +6,9 @@
 /* The stack of whoever called the wrapper that holds the guard. */
 uint32_t tl_stack_capture(void);
 
+/* Frees the thread's cache of stacks, at its end or when addresses have changed their meaning. */
+void tl_stacks_forget_recent(void);
+
 /* A stack that consists of a function's entry point. */
 uint32_t tl_stack_of_function(const void *function);
 

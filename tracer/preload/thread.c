@@ -4,6 +4,7 @@
 #include "holds.h"
 #include "lttng.h"
 #include "sites.h"
+#include "stacks.h"
 #include "waits.h"
 
 #include <limits.h>
@@ -90,6 +91,7 @@ bool tl_thread_catch_up(void)
     uint32_t epoch = tl_process.gate->epoch;
     if (state == TL_PROCESS_RECORDED && (tl_self.life == tl_process.life || begin_life())) {
         tl_sites_reset();
+        tl_stacks_forget_recent();
         tl_self.epoch = epoch;
         return true;
     }
@@ -151,9 +153,10 @@ static void end_thread(void *value)
     if (!tl_enter(TL_CALLER))
         return;
     tl_wait_interrupt();
-    tl_holds_close_sum();
+    tl_holds_close_sums();
     tl_emit_deferred();
     tl_thread_record_end(tl_self.slot);
+    tl_stacks_forget_recent();
     tl_sites_release();
     /* The process lives until its last thread ends, and that must not be one of LTTng's. */
     if (tl_self.tid == tl_process.pid)

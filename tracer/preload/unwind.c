@@ -72,31 +72,79 @@ static inline bool read_word(uintptr_t address, uintptr_t *word)
     return true;
 }
 
-unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STACK_DEPTH])
+struct walk {
+    uintptr_t address, sp;
+    uintptr_t fp_place; /* where the frame pointer is saved; most code has no use for its value */
+    struct tl_trail *trail;
+};
+
+static inline bool follow(const struct walk *walk, uintptr_t place, uintptr_t *word)
 {
-    uintptr_t sp = (uintptr_t)caller.stack, fp = (uintptr_t)caller.frame[0];
-    uintptr_t address = tl_caller_address(caller);
-    if (!tl_range_contains(readable, sp))
-        readable = (struct tl_range){sp & -PROBE_BYTES, (sp & -PROBE_BYTES) + PROBE_BYTES};
+    bool is_read = read_word(place, word);
+    struct tl_trail *trail = walk->trail;
+    if (!trail || !trail->frame)
+        return is_read;
+    if (is_read && trail->count < TL_MAX_TRAIL_WORDS && place >= (uintptr_t)trail->frame) {
+        trail->offsets[trail->count] = (place - (uintptr_t)trail->frame) / sizeof *word;
+        trail->values[trail->count++] = *word;
+    } else {
+        trail->frame = NULL;
+    }
+    return is_read;
+}
+
+static inline bool step_to_caller(struct walk *walk, struct tl_frame_rule rule)
+{
+    uintptr_t base = walk->sp;
+    if (rule.base == TL_CFA_UNKNOWN ||
+        (rule.base != TL_CFA_FROM_SP && !follow(walk, walk->fp_place, &base)))
+        return false;
+    uintptr_t cfa = base + rule.cfa_offset;
+    if (TL_UNLIKELY(rule.base == TL_CFA_STORED_AT_FP)) {
+        if (!follow(walk, cfa, &cfa))
+            return false;
+        walk->fp_place = base;
+    }
+    if (cfa <= walk->sp)
+        return false;
+    if (rule.fp_offset != 0)
+        walk->fp_place = cfa + rule.fp_offset;
+    walk->sp = cfa;
+    return follow(walk, cfa + rule.return_offset, &walk->address);
+}
+
+unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STACK_DEPTH],
+                   struct tl_trail *trail)
+{
+    uintptr_t frame = (uintptr_t)caller.frame;
+    if (!tl_range_contains(readable, frame))
+        readable = (struct tl_range){frame & -PROBE_BYTES, (frame & -PROBE_BYTES) + PROBE_BYTES};
+    if (trail) {
+        trail->frame = caller.frame;
+        trail->stack = caller.stack;
+        trail->count = 0;
+    }
+    struct walk walk = {.sp = (uintptr_t)caller.stack, .fp_place = frame, .trail = trail};
     uint64_t generation = tl_modules.generation;
 
     unsigned depth = 0;
-    while (address != 0 && depth < TL_MAX_STACK_DEPTH) {
-        address &= ADDRESS_MASK;
+    bool goes_on = follow(&walk, (uintptr_t)&caller.frame[1], &walk.address);
+    while (goes_on && walk.address != 0 && depth < TL_MAX_STACK_DEPTH) {
+        uintptr_t address = walk.address & ADDRESS_MASK;
         if (!tl_range_contains(tl_modules.own, address))
             addresses[depth++] = address;
-
-        struct tl_frame_rule rule = find_rule(address, generation);
-        uintptr_t cfa = (rule.base == TL_CFA_FROM_SP ? sp : fp) + rule.cfa_offset;
-        if (TL_UNLIKELY(rule.base == TL_CFA_STORED_AT_FP) &&
-            !(read_word(cfa, &cfa) && read_word(fp, &fp)))
-            break;
-        if (rule.base == TL_CFA_UNKNOWN || cfa <= sp ||
-            !read_word(cfa + rule.return_offset, &address))
-            break;
-        if (rule.fp_offset != 0 && !read_word(cfa + rule.fp_offset, &fp))
-            break;
-        sp = cfa;
+        goes_on = step_to_caller(&walk, find_rule(address, generation));
     }
     return depth;
+}
+
+/* In the walk's order, so that no word is read which the walk itself would not come to. */
+bool tl_trail_is_unchanged(const struct tl_trail *trail, struct tl_caller caller)
+{
+    if (trail->frame != caller.frame || trail->stack != caller.stack)
+        return false;
+    for (uint32_t i = 0; i < trail->count; i++)
+        if ((uintptr_t)caller.frame[trail->offsets[i]] != trail->values[i])
+            return false;
+    return true;
 }

@@ -56,7 +56,7 @@ struct tl_wait tl_wait_open(enum tl_wait_kind kind, struct tl_object *object, ui
     /* First of all, so that the holder learns of it as early as can be. */
     count_waiter(object, 1);
     uint64_t requested_ns = is_for_lock(kind) ? tl_now_ns() : 0;
-    tl_holds_close_sum();
+    tl_holds_close_sums();
     tl_emit_deferred_unless_locked();
     struct tl_origin origin = {tl_object_id(object), tl_stack_capture()};
 

@@ -16,6 +16,7 @@
 
 #define TL_MAX_THREADS 32768 /* alive at once */
 #define TL_MAX_HELD_LOCKS 16
+#define TL_MAX_SUMMED_HOLDS 4
 #define TL_MAX_DEFERRED 8
 #define TL_TALLY_BLOCKS 65536
 #define TL_TALLIES_PER_BLOCK 10
@@ -89,7 +90,7 @@ struct tl_thread_slot {
     _Atomic bool is_in_tracepoint;
     uint8_t held_count, deferred_count;
     struct tl_held_lock held[TL_MAX_HELD_LOCKS];
-    struct tl_hold_record summed_hold; /* still growing, unless its `count` is 0 */
+    struct tl_hold_record summed_holds[TL_MAX_SUMMED_HOLDS]; /* free where `count` is 0 */
     struct tl_deferred deferred[TL_MAX_DEFERRED];
     struct tl_tally_block tallies;
 };

@@ -42,8 +42,9 @@ static void state_wait(struct tl_shared *shared, const struct tl_thread_slot *sl
 static void state_holds(struct tl_shared *shared, const struct tl_thread_slot *slot,
                         uint64_t end_ns)
 {
-    if (slot->summed_hold.count > 0)
-        tl_shared_write(shared, TL_RECORD_hold, &slot->summed_hold);
+    for (unsigned i = 0; i < TL_MAX_SUMMED_HOLDS; i++)
+        if (slot->summed_holds[i].count > 0)
+            tl_shared_write(shared, TL_RECORD_hold, &slot->summed_holds[i]);
     for (unsigned i = 0; i < slot->held_count && i < TL_MAX_HELD_LOCKS; i++) {
         struct tl_held_lock held = slot->held[i];
         if (held.begin_ns > end_ns)
