@@ -35,6 +35,24 @@ static void write_mean(const struct tl_row *row, double mean)
                         (const char *[]){text, NULL});
 }
 
+/* Without its switches, the program's time on the cores would pass for that of others. */
+static void hatch_losses(const struct tl_row *row, const GArray *losses)
+{
+    double covered_x = 0;
+
+    for (guint i = 0; i < losses->len; i++) {
+        const struct tl_loss *loss = &g_array_index(losses, struct tl_loss, i);
+        struct tl_box box = row->box;
+
+        box.x = fmax(round(tl_timeline_x(row->timeline, loss->begin_ns)), covered_x);
+        box.width = round(tl_timeline_x(row->timeline, loss->end_ns)) - box.x;
+        if (loss->source != TL_LOSS_SCHEDULER || box.width <= 0)
+            continue;
+        tl_chart_box(row->timeline->chart, TL_PART_CAPTIONS, box, tl_state_paint(TL_STATE_UNKNOWN));
+        covered_x = box.x + box.width;
+    }
+}
+
 void tl_draw_cores_in_use(const struct tl_timeline *timeline, struct tl_results *results,
                           int height)
 {
@@ -59,6 +77,7 @@ void tl_draw_cores_in_use(const struct tl_timeline *timeline, struct tl_results 
         draw_level_rule(&row, TL_PART_GRID, (double)level / use->cpus, TL_COLOR_RULE);
     if (use->capacity < use->cpus)
         draw_level_rule(&row, TL_PART_CAPTIONS, use->capacity / use->cpus, TL_COLOR_INK);
+    hatch_losses(&row, results->model->losses);
     tl_timeline_label(timeline, row.box, "Cores in use", NULL);
     tl_timeline_scale(timeline, row.box, use->cpus);
     write_mean(&row, mean_level(results->selection, use->program_ns));

@@ -228,6 +228,7 @@ TEST(losses_are_marked_and_announced)
     assert_int_equal(picture_count(drawn, row, 0.802, TL_COLOR_WARNING), row.height);
     assert_int_equal(picture_count(drawn, picture_row(drawn, "only"), 0.5, COLOR(RUNNING)), 0);
     assert_non_null(strstr(drawn->svg, "url(#hatch-"));
+    assert_true(picture_count(drawn, picture_row(drawn, "Cores in use"), 0.5, COLOR(UNKNOWN)) > 0);
 }
 
 TEST(the_path_and_the_wake_up_join_holder_and_waiter)
