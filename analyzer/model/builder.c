@@ -25,6 +25,7 @@ static void resolve_shape(struct tl_builder *builder, struct tl_shape *shape)
     shape->thread = builder->threads_by_serial->pdata[shape->key.thread];
     shape->object = tl_objects_require(builder, shape->key.object, shape->key.kind);
     shape->stack = tl_stacks_find(builder, shape->key.stack);
+    shape->call = g_quark_to_string(shape->key.call);
     shape->released_at = tl_stacks_find(builder, shape->key.released_at);
 }
 
@@ -54,6 +55,13 @@ const char *tl_builder_text(struct tl_builder *builder, const char *text)
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
 
     return valid ? g_string_chunk_insert_const(builder->model->text, valid) : NULL;
+}
+
+GQuark tl_builder_quark(const char *text)
+{
+    g_autofree char *valid = text && *text ? g_utf8_make_valid(text, -1) : NULL;
+
+    return g_quark_from_string(valid);
 }
 
 struct tl_builder *tl_builder_create(const struct tl_model_options *options)
@@ -132,14 +140,29 @@ static void measure_duration(struct tl_builder *builder)
                     (double)duration_ns / 3.6e12, (double)TL_MAX_DURATION_NS / 3.6e12);
 }
 
+/* clang-format off */
 static void (*const steps[])(struct tl_builder *) = {
-    tl_lives_settle,           tl_objects_merge_shared,  resolve_shapes,
-    tl_amounts_settle,         tl_waits_settle,          tl_futexes_classify,
-    tl_holds_order_by_release, tl_wakers_link_signals,   tl_waits_split_conditions,
-    tl_wakers_link_locks,      tl_holds_find_beginnings, tl_segments_build,
-    tl_callers_find,           tl_roles_assign,          tl_objects_make_up_joins,
-    tl_families_form,          tl_holders_name,          tl_spare_cores_measure,
+    tl_lives_settle,
+    tl_objects_merge_shared,
+    resolve_shapes,
+    tl_amounts_settle,
+    tl_spans_settle,
+    tl_waits_settle,
+    tl_futexes_classify,
+    tl_holds_order_by_release,
+    tl_wakers_link_signals,
+    tl_waits_split_conditions,
+    tl_wakers_link_locks,
+    tl_holds_find_beginnings,
+    tl_segments_build,
+    tl_callers_find,
+    tl_roles_assign,
+    tl_objects_make_up_joins,
+    tl_families_form,
+    tl_holders_name,
+    tl_spare_cores_measure,
 };
+/* clang-format on */
 
 struct tl_model *tl_builder_finish(struct tl_builder *builder, struct tl_run *run, GError **error)
 {

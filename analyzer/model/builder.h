@@ -38,6 +38,7 @@ struct tl_thread_draft {
     struct tl_process_draft *process; /* or NULL */
     GArray *marks;                    /* struct tl_mark, in order */
     uint32_t next_mark;               /* where the search for a wait's blocks goes on */
+    GSList *open_spans;               /* indices, innermost first */
     uint32_t routine, created_at;     /* stack ids */
     bool begun;                       /* by the kernel's word */
     bool preexisting, ended, tracer;
@@ -97,6 +98,8 @@ void tl_builder_abandon(struct tl_builder *builder);
 
 /* The model's one copy of a text, made valid UTF-8. NULL stays NULL. */
 const char *tl_builder_text(struct tl_builder *builder, const char *text);
+/* The same for a shape's `call`. No text gives 0. */
+GQuark tl_builder_quark(const char *text);
 struct tl_shape *tl_builder_shape(struct tl_builder *builder, struct tl_shape_key key);
 
 /* An instant of the events' clock as one of the run, which it may lie outside. */
@@ -142,6 +145,9 @@ struct tl_stored_object *tl_objects_require(struct tl_builder *builder, uint32_t
                                             enum tl_wait_kind use);
 void tl_object_draft_destroy(struct tl_object_draft *draft);
 
+/* spans.c */
+void tl_spans_feed(struct tl_builder *builder, const struct tl_event *event);
+
 /* runtime.c */
 bool tl_frame_in_runtime_library(const struct tl_frame *frame);
 /* Also true for a language's standard library where it was compiled into the program. */
@@ -162,6 +168,7 @@ void tl_sort_nearly_sorted(GArray *array, GCompareFunc compare);
 void tl_lives_settle(struct tl_builder *builder);
 void tl_objects_merge_shared(struct tl_builder *builder);
 void tl_amounts_settle(struct tl_builder *builder);
+void tl_spans_settle(struct tl_builder *builder);
 void tl_waits_settle(struct tl_builder *builder);
 void tl_futexes_classify(struct tl_builder *builder);
 void tl_holds_order_by_release(struct tl_builder *builder);

@@ -3,6 +3,7 @@
  * evidence for a wrapper needs no names, so it works on stripped code too:
  *
  * - It takes locks and never releases one, or the reverse, and the function above does both.
+ * - It waits on a condition, and leaves the mutex to the function above.
  * - It serves several unrelated objects for several callers, with no critical section of its own.
  */
 #include "builder.h"
@@ -179,6 +180,35 @@ static void judge_side(const struct tl_builder *builder, const struct side *side
     }
 }
 
+static void skip_condition_helpers(struct tl_builder *builder, const struct side *taking,
+                                   const struct side *releasing)
+{
+    const GPtrArray *shapes = builder->model->shapes;
+    g_autoptr(GHashTable) lockers = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < shapes->len; i++) {
+        const struct tl_stack *stack = tl_builder_shape_at(builder, i)->stack;
+        uint32_t depth = has(taking->stacks, stack) ? candidate(builder, stack, 0) : stack->depth;
+
+        if (depth < stack->depth)
+            add(lockers, stack->frames[depth]->function);
+    }
+    for (guint i = 0; i < shapes->len; i++) {
+        const struct tl_shape *shape = shapes->pdata[i];
+        const struct tl_stack *stack = shape->stack;
+
+        if (shape->key.kind != TL_WAIT_CONDITION)
+            continue;
+        uint32_t depth = candidate(builder, stack, 0);
+        uint32_t above = depth < stack->depth ? candidate(builder, stack, depth + 1) : depth;
+
+        if (above < stack->depth && has(lockers, stack->frames[above]->function) &&
+            !has(taking->functions, stack->frames[depth]->function) &&
+            !has(releasing->functions, stack->frames[depth]->function))
+            add(builder->skipped_functions, stack->frames[depth]->function);
+    }
+}
+
 static void skip_one_sided(struct tl_builder *builder, GHashTable *owners)
 {
     struct side taking = side_create(), releasing = side_create();
@@ -195,6 +225,7 @@ static void skip_one_sided(struct tl_builder *builder, GHashTable *owners)
         if (!has(owners, function))
             add(builder->skipped_functions, function);
     }
+    skip_condition_helpers(builder, &taking, &releasing);
     side_clear(&taking);
     side_clear(&releasing);
 }

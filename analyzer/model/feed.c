@@ -14,13 +14,6 @@ static uint16_t known_kind(enum tl_wait_kind kind)
     return (unsigned)kind < TL_WAIT_KIND_COUNT ? kind : TL_WAIT_OTHER;
 }
 
-static GQuark quark_of(const char *text)
-{
-    g_autofree char *valid = text && *text ? g_utf8_make_valid(text, -1) : NULL;
-
-    return g_quark_from_string(valid);
-}
-
 static void add_mark(struct tl_builder *builder, const struct tl_event *event,
                      enum tl_mark_type type, uint32_t detail)
 {
@@ -58,7 +51,7 @@ static void feed_waking(struct tl_builder *builder, const struct tl_event *event
 static void feed_block_reason(struct tl_builder *builder, const struct tl_event *event)
 {
     struct tl_shape_key key = {.stack = event->block_reason.stack,
-                               .call = quark_of(event->block_reason.name),
+                               .call = tl_builder_quark(event->block_reason.name),
                                .kind = known_kind(event->block_reason.kind)};
 
     add_mark(builder, event, TL_MARK_REASON, tl_builder_shape(builder, key)->index);
@@ -176,7 +169,7 @@ static void feed_counter(struct tl_builder *builder, const struct tl_event *even
         return;
     struct tl_shape *shape = tl_builder_shape(
         builder, (struct tl_shape_key){.thread = thread ? thread->draft->serial : 0,
-                                       .call = quark_of(event->counter.name)});
+                                       .call = tl_builder_quark(event->counter.name)});
     struct tl_counter *counter = g_hash_table_lookup(builder->counters_by_shape, shape);
 
     if (!counter) {
@@ -220,6 +213,8 @@ static void (*const feeders[TL_EVENT_TYPE_COUNT])(struct tl_builder *, const str
     [TL_EVENT_TALLY] = feed_tally,
     [TL_EVENT_TRANSFER] = feed_transfer,
     [TL_EVENT_COUNTER] = feed_counter,
+    [TL_EVENT_SPAN] = tl_spans_feed,
+    [TL_EVENT_SPAN_END] = tl_spans_feed,
     [TL_EVENT_LOSS] = feed_loss,
 };
 

@@ -67,6 +67,18 @@ const char *tl_object_kind_name(enum tl_object_kind kind)
     return names[kind];
 }
 
+const char *tl_span_kind_name(enum tl_span_kind kind)
+{
+    static const char *const names[TL_SPAN_KIND_COUNT] = {
+        [TL_SPAN_MARK] = "mark",
+        [TL_SPAN_EVENT] = "event",
+        [TL_SPAN_CALL] = "call",
+        [TL_SPAN_QUERY] = "query",
+    };
+
+    return names[kind];
+}
+
 const char *tl_outcome_name(enum tl_outcome outcome)
 {
     static const char *const names[TL_OUTCOME_COUNT] = {

@@ -7,6 +7,7 @@ static void destroy_thread(void *pointer)
 
     g_array_unref(thread->segments);
     g_array_unref(thread->waits);
+    g_clear_pointer(&thread->spans, g_array_unref);
     g_free(thread);
 }
 
@@ -47,6 +48,7 @@ struct tl_stored_model *tl_stored_model_create(void)
         .counters = g_ptr_array_new_with_free_func(destroy_counter),
         .tallies = g_array_new(false, false, sizeof(struct tl_tally)),
         .transfers = g_array_new(false, false, sizeof(struct tl_transfer)),
+        .marks = g_array_new(false, false, sizeof(struct tl_named_span)),
         .losses = g_array_new(false, false, sizeof(struct tl_loss)),
     };
     model->text = g_string_chunk_new(1 << 16);
@@ -69,6 +71,7 @@ void tl_model_destroy(struct tl_model *model)
     g_ptr_array_unref(model->counters);
     g_array_unref(model->tallies);
     g_array_unref(model->transfers);
+    g_array_unref(model->marks);
     g_array_unref(model->losses);
     g_string_chunk_free(stored->text);
     g_hash_table_unref(stored->frames);
@@ -112,13 +115,29 @@ struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index)
         .outcome = shape->key.flags,
         .object = (const struct tl_object *)shape->object,
         .stack = shape->stack,
-        .call = shape->key.call ? g_quark_to_string(shape->key.call) : NULL,
+        .call = shape->call,
         .bytes = moves_data ? wait->value : 0,
         .joined_tid = shape->key.kind == TL_WAIT_JOIN ? (int32_t)wait->value : 0,
         .waker = (const struct tl_thread *)waker->thread,
         .waker_stack = waker->stack,
         .wake_ns = wait->end_ns - (int64_t)wait->latency_ns,
     };
+}
+
+struct tl_named_span tl_thread_span(const struct tl_thread *thread, uint32_t index)
+{
+    const struct tl_stored_thread *stored = (const struct tl_stored_thread *)thread;
+    const struct tl_stored_span *span = &g_array_index(stored->spans, struct tl_stored_span, index);
+    const struct tl_shape *shape = tl_shape_at(stored->shapes, span->shape);
+    const struct tl_stack *stack = shape->stack;
+    const char *unnamed = stack->depth ? stack->frames[0]->function : "";
+
+    return (struct tl_named_span){span->begin_ns,
+                                  span->end_ns,
+                                  shape->key.flags,
+                                  span->depth,
+                                  shape->call ? shape->call : unnamed,
+                                  stack};
 }
 
 struct tl_hold tl_object_hold(const struct tl_object *object, uint32_t index)

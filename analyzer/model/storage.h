@@ -31,6 +31,7 @@ struct tl_shape {
     struct tl_stored_thread *thread;
     struct tl_stored_object *object;
     const struct tl_stack *stack, *released_at;
+    const char *call;
 };
 
 /* It ends where the next one starts. */
@@ -60,6 +61,13 @@ struct TL_PACKED tl_stored_hold {
     float duty;
 };
 
+struct TL_PACKED tl_stored_span {
+    int64_t begin_ns : 48;
+    int64_t end_ns : 48;
+    uint32_t shape; /* its `flags` are the span's kind */
+    uint32_t depth;
+};
+
 _Static_assert(TL_STATE_COUNT <= 16, "a stored state has four bits");
 _Static_assert(sizeof(struct tl_stored_segment) == 12, "packed");
 _Static_assert(sizeof(struct tl_stored_wait) == 28, "packed");
@@ -70,6 +78,7 @@ struct tl_stored_thread {
     const GPtrArray *shapes;
     GArray *segments;              /* struct tl_stored_segment */
     GArray *waits;                 /* struct tl_stored_wait */
+    GArray *spans;                 /* struct tl_stored_span; NULL while there is none */
     struct tl_thread_draft *draft; /* only while the model is built */
 };
 

@@ -57,6 +57,7 @@ static struct tl_stored_thread *start_thread(struct tl_builder *builder, int32_t
 void tl_thread_draft_destroy(struct tl_thread_draft *draft)
 {
     g_clear_pointer(&draft->marks, g_array_unref);
+    g_slist_free(draft->open_spans);
     g_free(draft);
 }
 

@@ -85,6 +85,15 @@ enum tl_transfer_interface {
     TL_TRANSFER_INTERFACE_COUNT
 };
 
+/* A named stretch of a thread's time. Marks and events have no length. */
+enum tl_span_kind {
+    TL_SPAN_MARK,  /* from the marker API, or from `threadlane control` */
+    TL_SPAN_EVENT, /* another provider's tracepoint, with its fields */
+    TL_SPAN_CALL,  /* an instrumented function, which is the innermost frame of its stack */
+    TL_SPAN_QUERY,
+    TL_SPAN_KIND_COUNT
+};
+
 /* Which side of the tracer lost events. */
 enum tl_loss_source {
     TL_LOSS_WRAPPERS,

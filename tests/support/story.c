@@ -228,6 +228,21 @@ VERB(transfer)
     event->transfer.bytes = number(word[4], 0);
 }
 
+VERB(close)
+{
+    event->span.kind = SPELLED(tl_span_kind_name, TL_SPAN_KIND_COUNT, word[0]);
+    event->span.end_ns = event->time_ns;
+}
+
+VERB(span)
+{
+    tell_close(teller, word, event);
+    event->span.name = absent(word[1]) ? NULL : word[1];
+    event->span.begin_ns = instant(word[2]);
+    event->span.end_ns = instant(word[3]);
+    event->span.stack = stack_id(teller, word[4]);
+}
+
 VERB(counter)
 {
     event->counter.name = word[0];
@@ -261,6 +276,8 @@ static const struct verb {
     {"wake", TL_EVENT_WAKE, tell_wake},
     {"tally", TL_EVENT_TALLY, tell_tally},
     {"transfer", TL_EVENT_TRANSFER, tell_transfer},
+    {"span", TL_EVENT_SPAN, tell_span},
+    {"close", TL_EVENT_SPAN_END, tell_close},
     {"counter", TL_EVENT_COUNTER, tell_counter},
     {"loss", TL_EVENT_LOSS, tell_loss},
 };

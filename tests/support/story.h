@@ -25,6 +25,8 @@
  *     wake OBJECT [STACK [COUNT|all]]
  *     tally KIND OBJECT COUNT [STACK [BYTES [TIME]]]
  *     transfer KIND OBJECT BEGIN END BYTES
+ *     span KIND NAME BEGIN END [STACK]    END is - for an open one
+ *     close KIND
  *     counter NAME VALUE
  *     loss wrappers|scheduler BEGIN END COUNT
  *

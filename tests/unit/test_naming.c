@@ -45,6 +45,15 @@ TEST(a_stripped_function_that_serves_unrelated_objects_is_a_wrapper)
     assert_string_equal(first_caller(s), "p+0x20");
 }
 
+TEST(a_function_that_leaves_the_mutex_to_its_caller_is_a_wrapper)
+{
+    g_autoptr(story) s =
+        story_tell("none", "0 1 begin", "5 1 wait condition ready 1 5 Wait:1<drain:8 m",
+                   "6 1 tally lock m 1 drain:7");
+
+    assert_string_equal(first_caller(s), "drain");
+}
+
 TEST(a_function_with_its_own_critical_section_is_no_wrapper)
 {
     g_autoptr(story) s =
@@ -160,6 +169,7 @@ int main(void)
         cmocka_unit_test(standard_libraries_are_never_the_caller),
         cmocka_unit_test(a_frame_can_be_skipped_by_a_glob),
         cmocka_unit_test(a_stripped_function_that_serves_unrelated_objects_is_a_wrapper),
+        cmocka_unit_test(a_function_that_leaves_the_mutex_to_its_caller_is_a_wrapper),
         cmocka_unit_test(a_function_with_its_own_critical_section_is_no_wrapper),
         cmocka_unit_test(objects_made_by_the_same_code_are_one_family),
         cmocka_unit_test(locks_of_different_kinds_from_one_function_get_different_names),

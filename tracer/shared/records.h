@@ -37,6 +37,9 @@
 #define TL_FIELDS_task_end(F) F(I32, tid)
 #define TL_FIELDS_cpu_clock(F) F(I32, tid) F(U64, cpu_ns)
 #define TL_FIELDS_loss(F) F(U64, begin_ns) F(U64, end_ns) F(U64, count) F(U8, source) F(I32, pid)
+#define TL_FIELDS_span(F) \
+    F(I32, tid) F(U64, begin_ns) F(U64, end_ns) F(U8, kind) F(U32, stack) F(TEXT, name)
+#define TL_FIELDS_span_end(F) F(I32, tid) F(U64, end_ns) F(U8, kind)
 
 /* R(name, whether it belongs in the definitions channel) */
 #define TL_RECORDS(R) \
@@ -53,6 +56,8 @@
     R(task_name, false) \
     R(task_end, false) \
     R(cpu_clock, false) \
+    R(span, false) \
+    R(span_end, false) \
     R(loss, false)
 // clang-format on
 

@@ -46,6 +46,8 @@ enum tl_event_type {
     TL_EVENT_CPU_CLOCK,    /* `cpu_clock` */
     TL_EVENT_COUNTER,      /* `counter` */
     TL_EVENT_LOSS,         /* `loss` */
+    TL_EVENT_SPAN,         /* `span` */
+    TL_EVENT_SPAN_END,     /* `span`: its `end_ns` closes the innermost open one of its `kind` */
     TL_EVENT_TYPE_COUNT
 };
 
@@ -147,6 +149,12 @@ struct tl_event {
             enum tl_loss_source source;
             int32_t pid; /* the process whose wrappers lost them, or 0 for any */
         } loss;
+        struct {
+            int64_t begin_ns, end_ns; /* `end_ns` is 0 while it is open */
+            enum tl_span_kind kind;
+            uint32_t stack;
+            const char *name; /* NULL or empty for a call */
+        } span;
     };
 };
 

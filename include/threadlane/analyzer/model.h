@@ -38,6 +38,7 @@ enum tl_state {
 const char *tl_state_name(enum tl_state state);
 const char *tl_wait_kind_name(enum tl_wait_kind kind);
 const char *tl_object_kind_name(enum tl_object_kind kind);
+const char *tl_span_kind_name(enum tl_span_kind kind);
 const char *tl_outcome_name(enum tl_outcome outcome);
 
 /* The state of a thread that is off its core for a wait of this kind. */
@@ -69,7 +70,8 @@ struct tl_thread {
     int64_t cpu_ns;                  /* by its own CPU clock, or TL_UNMEASURED */
     const struct tl_thread *creator; /* or NULL */
     const struct tl_stack *created_at;
-    uint32_t segment_count, wait_count;
+    uint32_t segment_count, wait_count, span_count;
+    uint32_t span_levels; /* one more than the depth of its deepest span */
 };
 
 enum tl_family_class {
@@ -158,6 +160,15 @@ struct tl_transfer {
     uint64_t bytes;
 };
 
+/* A thread's spans are in order of beginning, outer before inner, and nest. */
+struct tl_named_span {
+    int64_t begin_ns, end_ns;
+    enum tl_span_kind kind;
+    uint32_t depth;               /* how many spans enclose it */
+    const char *name;             /* interned; for a call, its function */
+    const struct tl_stack *stack; /* never NULL */
+};
+
 struct tl_reading {
     int64_t time_ns;
     int64_t value;
@@ -188,6 +199,7 @@ struct tl_model {
     GPtrArray *counters;  /* struct tl_counter */
     GArray *tallies;      /* struct tl_tally */
     GArray *transfers;    /* struct tl_transfer, in order of `begin_ns` */
+    GArray *marks;        /* struct tl_named_span: those that belong to no thread, in order */
     GArray *losses;       /* struct tl_loss, in order of `begin_ns` */
 };
 typedef struct tl_model tl_model;
@@ -210,6 +222,7 @@ struct tl_model *tl_builder_finish(struct tl_builder *builder, struct tl_run *ru
 
 struct tl_segment tl_thread_segment(const struct tl_thread *thread, uint32_t index);
 struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index);
+struct tl_named_span tl_thread_span(const struct tl_thread *thread, uint32_t index);
 struct tl_hold tl_object_hold(const struct tl_object *object, uint32_t index);
 
 /* The index of the first segment, or wait, that ends after `time_ns`; the count if none does. */

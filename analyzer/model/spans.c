@@ -1,0 +1,124 @@
+/* Files marks, calls and queries under their threads, and makes them nest. */
+#include "builder.h"
+
+static struct tl_stored_span *span_at(const struct tl_stored_thread *thread, guint index)
+{
+    return &g_array_index(thread->spans, struct tl_stored_span, index);
+}
+
+static void close_span(const struct tl_builder *builder, struct tl_stored_thread *thread,
+                       const struct tl_event *event)
+{
+    for (GSList **link = &thread->draft->open_spans; *link; link = &(*link)->next) {
+        struct tl_stored_span *span = span_at(thread, GPOINTER_TO_UINT((*link)->data));
+
+        if (tl_builder_shape_at(builder, span->shape)->key.flags == event->span.kind) {
+            span->end_ns = event->span.end_ns;
+            *link = g_slist_delete_link(*link, *link);
+            return;
+        }
+    }
+}
+
+void tl_spans_feed(struct tl_builder *builder, const struct tl_event *event)
+{
+    bool closes = event->type == TL_EVENT_SPAN_END;
+    struct tl_stored_thread *thread =
+        tl_tasks_find(builder, event->tid, closes ? event->span.end_ns : event->span.begin_ns);
+
+    if ((unsigned)event->span.kind >= TL_SPAN_KIND_COUNT)
+        return;
+    if (closes) {
+        if (thread)
+            close_span(builder, thread, event);
+        return;
+    }
+    struct tl_shape_key key = {.stack = event->span.stack,
+                               .call = tl_builder_quark(event->span.name),
+                               .flags = event->span.kind};
+    struct tl_stored_span span = {event->span.begin_ns, event->span.end_ns,
+                                  tl_builder_shape(builder, key)->index, 0};
+
+    if (!event->tid && key.call) {
+        struct tl_named_span mark = {.begin_ns = event->span.begin_ns,
+                                     .kind = event->span.kind,
+                                     .name = g_quark_to_string(key.call),
+                                     .stack = tl_stacks_find(builder, 0)};
+
+        g_array_append_val(builder->model->base.marks, mark);
+    }
+    thread = thread || !event->tid ? thread
+                                   : tl_tasks_require(builder, event->tid, event->span.begin_ns);
+    if (!thread)
+        return;
+    if (!thread->spans)
+        thread->spans = g_array_new(false, false, sizeof span);
+    if (!event->span.end_ns)
+        thread->draft->open_spans =
+            g_slist_prepend(thread->draft->open_spans, GUINT_TO_POINTER(thread->spans->len));
+    g_array_append_val(thread->spans, span);
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+    const struct tl_stored_span *a = left, *b = right;
+
+    return a->begin_ns != b->begin_ns ? TL_COMPARE(a->begin_ns, b->begin_ns)
+                                      : TL_COMPARE(b->end_ns, a->end_ns);
+}
+
+/* A span that outlasts the one around it is cut there. */
+static void nest(struct tl_stored_thread *thread)
+{
+    g_autoptr(GArray) ends_ns = g_array_new(false, false, sizeof(int64_t));
+
+    for (guint i = 0; i < thread->spans->len; i++) {
+        struct tl_stored_span *span = span_at(thread, i);
+        guint depth = ends_ns->len;
+        int64_t end_ns = span->end_ns;
+
+        while (depth && g_array_index(ends_ns, int64_t, depth - 1) <= span->begin_ns)
+            depth--;
+        if (depth)
+            span->end_ns = end_ns = MIN(end_ns, g_array_index(ends_ns, int64_t, depth - 1));
+        span->depth = depth;
+        g_array_append_val(g_array_set_size(ends_ns, depth), end_ns);
+        thread->base.span_levels = MAX(thread->base.span_levels, depth + 1);
+    }
+}
+
+static void settle_thread(const struct tl_builder *builder, struct tl_stored_thread *thread)
+{
+    struct tl_thread *life = &thread->base;
+
+    for (GSList *open = thread->draft->open_spans; open; open = open->next)
+        span_at(thread, GPOINTER_TO_UINT(open->data))->end_ns = builder->origin_ns + life->end_ns;
+    for (guint i = 0; i < thread->spans->len; i++) {
+        struct tl_stored_span *span = span_at(thread, i);
+        int64_t begin_ns = tl_builder_instant(builder, span->begin_ns);
+        int64_t end_ns = tl_builder_instant(builder, span->end_ns);
+
+        span->begin_ns = begin_ns = CLAMP(begin_ns, life->start_ns, life->end_ns);
+        span->end_ns = CLAMP(end_ns, begin_ns, life->end_ns);
+    }
+    tl_sort_nearly_sorted(thread->spans, compare_spans);
+    nest(thread);
+    life->span_count = thread->spans->len;
+}
+
+void tl_spans_settle(struct tl_builder *builder)
+{
+    struct tl_model *model = &builder->model->base;
+
+    for (guint i = 0; i < model->threads->len; i++) {
+        struct tl_stored_thread *thread = model->threads->pdata[i];
+
+        if (thread->spans)
+            settle_thread(builder, thread);
+    }
+    for (guint i = 0; i < model->marks->len; i++) {
+        struct tl_named_span *mark = &g_array_index(model->marks, struct tl_named_span, i);
+
+        mark->begin_ns = mark->end_ns = tl_builder_clamped(builder, mark->begin_ns);
+    }
+}
