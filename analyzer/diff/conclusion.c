@@ -96,7 +96,8 @@ static void note_regroupings(struct tl_diff *diff)
         const struct tl_diff_row *row = diff->locks->rows->pdata[i];
         g_autofree char *regrouping = describe_regrouping(row);
 
-        if (regrouping && (is_contended(diff, row) || split_from_contended(diff, row)))
+        if (regrouping && !strstr(diff->message, regrouping) &&
+            (is_contended(diff, row) || split_from_contended(diff, row)))
             g_ptr_array_add(diff->notes, g_strconcat(regrouping, ".", NULL));
     }
 }
@@ -138,7 +139,9 @@ static void append_total(GString *text, const char *name, const struct tl_change
         g_string_append(text, "appeared");
     else if (to >= 2 * from)
         g_string_append_printf(text, "rose to %.*f times", to < 10 * from, to / from);
-    else if (to > 0 && to < from / 100)
+    else if (to == 0)
+        g_string_append(text, "is gone");
+    else if (to < from / 100)
         g_string_append(text, "fell by over 99%");
     else
         g_string_append_printf(text, "%s %s", to < from ? "fell" : "rose",
@@ -149,7 +152,7 @@ static void append_total(GString *text, const char *name, const struct tl_change
 static void append_cause(GString *text, const struct tl_change *lock_wait, struct shift fall,
                          struct shift rise)
 {
-    struct shift main = lock_wait->verdict == TL_VERDICT_BETTER ? fall : rise;
+    struct shift cause = lock_wait->verdict == TL_VERDICT_BETTER ? fall : rise;
 
     if (has_moved(fall, rise)) {
         g_string_append_printf(text, "; contention %smoved from %s to %s",
@@ -157,13 +160,13 @@ static void append_cause(GString *text, const struct tl_change *lock_wait, struc
                                : lock_wait->counts                     ? ""
                                                                        : "only ",
                                fall.largest->label, rise.largest->label);
-    } else if (lock_wait->counts && main.largest) {
-        g_autofree char *regrouping = describe_regrouping(main.largest);
+    } else if (lock_wait->counts && cause.largest) {
+        g_autofree char *regrouping = describe_regrouping(cause.largest);
 
         if (regrouping)
             g_string_append_printf(text, " as %s", regrouping);
         else
-            g_string_append_printf(text, ", above all on %s", main.largest->label);
+            g_string_append_printf(text, ", above all on %s", cause.largest->label);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <threadlane/analyzer/findings.h>
 #include <threadlane/analyzer/locks.h>
 #include <threadlane/analyzer/threads.h>
+#include <threadlane/analyzer/utilization.h>
 
 #define MEASURES(...) ((const struct tl_diff_measure[]){__VA_ARGS__, {0}})
 
@@ -160,11 +161,13 @@ void tl_diff_add_run(struct tl_diff *diff, enum tl_side side, const char *path,
 {
     const struct tl_model *model = results->model;
     const GArray *locks = tl_locks_of(results)->rows;
+    const struct tl_utilization *cores = tl_utilization_of(results);
     struct tl_diff_run run = {
         .path = g_strdup(path),
         .facts = copy_facts(model->run),
         .duration_ns = results->selection->to_ns - results->selection->from_ns,
         .lost_events = model->lost_events,
+        .others_ns = cores->measured ? cores->others_ns : TL_UNMEASURED,
         .saw_locks = locks->len > 0,
     };
 

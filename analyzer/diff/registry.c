@@ -140,7 +140,11 @@ char *tl_subject_describe(const struct tl_subject *head)
     g_autofree char *before = tl_subject_names(head, TL_BEFORE);
     g_autofree char *after = tl_subject_names(head, TL_AFTER);
 
-    if (before && after && !g_str_equal(before, after))
-        return g_strdup_printf("%s → %s", before, after);
+    if (before && after && !g_str_equal(before, after)) {
+        size_t module = strcspn(before, "+");
+        bool same_module = head->build[0] && strncmp(before, after, module + 1) == 0;
+
+        return g_strdup_printf("%s → %s", before, same_module ? after + module : after);
+    }
     return g_strdup(before ? before : after ? after : head->name);
 }

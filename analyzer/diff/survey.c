@@ -35,15 +35,19 @@ static gboolean equal_uses(const void *a, const void *b)
 
 static void note_builds(struct survey *survey, const struct tl_model *model)
 {
+    /* With no build id, nothing says that the two sides have the same build. */
+    static const char *const unknown_builds[] = {"earlier", "later"};
+
     for (guint i = 0; i < model->stacks->len; i++) {
         const struct tl_stack *stack = model->stacks->pdata[i];
 
         for (uint32_t depth = 0; depth < stack->depth; depth++) {
             const struct tl_frame *frame = stack->frames[depth];
 
-            if (frame->module && frame->build_id)
-                g_hash_table_insert(survey->builds, g_strconcat(frame->module, OFFSET_MARK, NULL),
-                                    (void *)frame->build_id);
+            if (frame->module)
+                g_hash_table_insert(
+                    survey->builds, g_strconcat(frame->module, OFFSET_MARK, NULL),
+                    (void *)(frame->build_id ? frame->build_id : unknown_builds[survey->side]));
         }
     }
 }

@@ -1,10 +1,13 @@
 /* Reasons why the runs may differ for other causes than the change that is being judged. */
 #include "steps.h"
 
+#include <math.h>
 #include <threadlane/analyzer/units.h>
 
 /* The share of the cores' time from which steal is worth a warning. */
 #define NOTABLE_STEAL 0.05
+/* Likewise for the difference in what other programs took. */
+#define NOTABLE_LOAD 0.25
 
 static const char *const side_words[] = {"before", "after"};
 
@@ -134,6 +137,51 @@ static void check_steal(struct tl_diff *diff, enum tl_side side)
                                                         side_words[side]));
 }
 
+/* The share of the cores' time that other work took; NAN where that is unknown. */
+static double load_on(const struct tl_diff *diff, enum tl_side side)
+{
+    double others_ns = 0, core_ns = 0;
+
+    for (guint i = 0; i < diff->runs[side]->len; i++) {
+        const struct tl_diff_run *run = tl_diff_run_at(diff, side, i);
+
+        if (run->others_ns != TL_UNMEASURED) {
+            others_ns += (double)run->others_ns;
+            core_ns += (double)run->duration_ns * run->facts->cpus;
+        }
+    }
+    return core_ns > 0 ? others_ns / core_ns : NAN;
+}
+
+static void check_load(struct tl_diff *diff)
+{
+    double before = load_on(diff, TL_BEFORE), after = load_on(diff, TL_AFTER);
+
+    if (fabs(after - before) >= NOTABLE_LOAD)
+        g_ptr_array_add(diff->warnings,
+                        g_strdup_printf("Other work took %s of the cores before, and %s after.",
+                                        tl_figure_percent(before).text,
+                                        tl_figure_percent(after).text));
+}
+
+/* Tracing takes some tens of milliseconds to start, which can decide between two short runs. */
+static void check_tracer(struct tl_diff *diff)
+{
+    const struct tl_change *wall = tl_diff_total(diff, TL_TOTAL_DURATION);
+    struct tl_diff_names names = {
+        {tl_subjects_text(diff->subjects, tl_state_name(TL_STATE_TRACER))}};
+    const struct tl_diff_row *row = g_hash_table_lookup(diff->states->rows_by_names, &names);
+    const struct tl_change *tracer = &row->changes[TL_MEASURE_TIME];
+
+    if (wall->counts && tl_change_amount(tracer) / tl_change_amount(wall) >= 0.5)
+        g_ptr_array_add(
+            diff->warnings,
+            g_strdup_printf("The change in wall time may be threadlane's own, which held threads "
+                            "up for %s before and %s after; compare longer runs.",
+                            tl_figure_duration(llround(tracer->median[TL_BEFORE])).text,
+                            tl_figure_duration(llround(tracer->median[TL_AFTER])).text));
+}
+
 void tl_diff_warn(struct tl_diff *diff)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
@@ -142,4 +190,6 @@ void tl_diff_warn(struct tl_diff *diff)
         check_completeness(diff, side);
         check_steal(diff, side);
     }
+    check_load(diff);
+    check_tracer(diff);
 }

@@ -20,10 +20,10 @@ struct plan {
 
 static void destroy_plan(struct plan *plan)
 {
-    for (guint i = 0; plan && i < plan->fields->len; i++)
-        destroy_plan(plan->lists[i]);
     if (!plan)
         return;
+    for (guint i = 0; i < plan->fields->len; i++)
+        destroy_plan(plan->lists[i]);
     g_array_unref(plan->fields);
     g_free(plan->measures);
     g_free(plan->lists);
@@ -61,6 +61,7 @@ struct place {
     const char *key;
     unsigned names; /* that the rows around it take */
     bool record;
+    bool undirected; /* it breaks down a time that has no good direction, so its parts have none */
 };
 
 /* NULL where the rows cannot be told apart from run to run, or hold nothing to compare. */
@@ -84,17 +85,23 @@ static struct plan *make_plan(struct tl_diff *diff, const struct tl_column *colu
 
         plan->measures[i] = NO_MEASURE;
         if (field->column->compare > TL_NAMES_ROW) {
+            struct tl_diff_measure measure = measure_for(field);
+
+            measure.good = place.undirected ? TL_GOOD_NEITHER : measure.good;
             plan->section = tl_diff_section(diff, place.path, place.title);
-            plan->measures[i] = tl_diff_measure(diff, plan->section, measure_for(field));
+            plan->measures[i] = tl_diff_measure(diff, plan->section, measure);
         } else if (field->column->type == TL_LIST) {
             g_autofree char *path = g_strconcat(place.path, ".", field->key, NULL);
             g_autofree char *title =
                 g_strdup_printf("%s: %c%s", place.title, g_ascii_tolower(field->column->title[0]),
                                 field->column->title + (field->column->title[0] != '\0'));
+            bool undirected =
+                !place.record && plan->section &&
+                tl_diff_measure_at(plan->section, plan->section->lead)->good == TL_GOOD_NEITHER;
 
-            plan->lists[i] =
-                make_plan(diff, field->column->columns,
-                          (struct place){path, title, field->column->key, place.names + names});
+            plan->lists[i] = make_plan(diff, field->column->columns,
+                                       (struct place){path, title, field->column->key,
+                                                      place.names + names, false, undirected});
         }
         useful |= plan->section || plan->lists[i];
     }

@@ -60,6 +60,8 @@ static bool is_telling(const struct line *line)
         return true;
     if (named && measure->unit != tl_diff_measure_at(line->section, line->section->lead)->unit)
         return false;
+    if (line->row->names.subjects[1] && measure->good == TL_GOOD_NEITHER)
+        return false;
     if (measure->built_in && measure->unit == TL_UNIT_NS)
         return !named || tl_diff_is_large(line->diff, change);
     return change->counts;
@@ -87,6 +89,15 @@ static struct tl_cell members_cell(struct tl_table *table, const struct line *li
     return count > 1 ? tl_table_printf(table, "%.0f", count) : tl_absent();
 }
 
+static unsigned count_shown_measures(const struct tl_diff_section *section)
+{
+    unsigned count = 0;
+
+    for (unsigned i = 0; i < section->measures->len; i++)
+        count += !tl_diff_measure_at(section, i)->detail;
+    return count;
+}
+
 static void add_line(struct tl_table *table, const struct line *line)
 {
     const struct tl_diff_measure *measure = tl_diff_measure_at(line->section, line->measure);
@@ -96,7 +107,8 @@ static void add_line(struct tl_table *table, const struct line *line)
     enum tl_unit unit = measure->unit;
 
     TL_TABLE_ADD(table, tl_text(named ? line->row->label : measure->title),
-                 named && line->section->measures->len > 1 ? tl_text(measure->title) : tl_absent(),
+                 named && count_shown_measures(line->section) > 1 ? tl_text(measure->title)
+                                                                  : tl_absent(),
                  members_cell(table, line), amount_cell(unit, change->median[TL_BEFORE]),
                  amount_cell(unit, change->median[TL_AFTER]), amount_cell(unit, amount),
                  tl_real(round(1000 * amount / change->median[TL_BEFORE]) / 1000 + 0.0),

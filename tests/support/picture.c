@@ -65,21 +65,26 @@ static void check_layout(const struct tl_chart *chart)
     }
 }
 
+struct picture *picture_take(struct tl_chart *chart)
+{
+    struct picture *drawn = g_new(struct picture, 1);
+
+    assert_non_null(chart);
+    check_layout(chart);
+    *drawn = (struct picture){chart, checked_svg(chart), decode_png(chart)};
+    return drawn;
+}
+
 struct picture *picture_draw(const struct story *told, const char *view,
                              const struct tl_chart_options *options)
 {
     const struct tl_chart_options usual = {800, TL_CHART_DEFAULT_LANES, .plain = true};
     const struct tl_chart_view *const *found = tl_chart_views;
-    struct picture *drawn = g_new(struct picture, 1);
 
     while (!g_str_equal((*found)->name, view))
         found++;
-    drawn->chart = tl_chart_view_draw(*found, told->results, options ? options : &usual, NULL);
-    assert_non_null(drawn->chart);
-    check_layout(drawn->chart);
-    drawn->svg = checked_svg(drawn->chart);
-    drawn->pixels = decode_png(drawn->chart);
-    return drawn;
+    return picture_take(
+        tl_chart_view_draw(*found, told->results, options ? options : &usual, NULL));
 }
 
 void picture_destroy(struct picture *drawn)

@@ -14,6 +14,8 @@ typedef struct picture {
 /* `options` may be NULL, for a plain chart that is 800 pixels wide. */
 struct picture *picture_draw(const struct story *told, const char *view,
                              const struct tl_chart_options *options);
+/* The same for any finished chart, which it takes. */
+struct picture *picture_take(struct tl_chart *chart);
 void picture_destroy(struct picture *drawn);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(picture, picture_destroy)
 

@@ -66,6 +66,7 @@ struct tl_diff_run {
     struct tl_run *facts;
     int64_t duration_ns;
     uint64_t lost_events;
+    int64_t others_ns; /* the core time of other work, or TL_UNMEASURED */
     bool saw_locks;
 };
 
