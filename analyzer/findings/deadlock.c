@@ -138,8 +138,9 @@ static void report(struct graph *graph, GArray *cycle)
         return;
     }
     finding.subject = g_strdup(subject->len ? subject->str : "joins");
-    finding.message = g_strdup_printf("Hung since %s.%s%s", TL_TIME(formed_ns), links->str,
-                                      cycle->len > MOST_NAMED_THREADS ? " More follow." : "");
+    finding.message =
+        g_strdup_printf("It hung %s into the run.%s%s", TL_TIME(formed_ns), links->str,
+                        cycle->len > MOST_NAMED_THREADS ? " More follow." : "");
     finding.advice = g_strdup(advise(cycle));
     graph->diagnosis->deadlocked = true;
     tl_diagnosis_add(graph->diagnosis, finding);

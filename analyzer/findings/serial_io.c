@@ -16,7 +16,8 @@
 /* The files, or the pipes and sockets, that the critical path was blocked on. */
 struct holdup {
     const struct tl_io_file *worst;
-    int64_t worst_ns, blocked_ns, path_ns, time_ns;
+    int64_t worst_ns, blocked_ns;
+    int64_t path_ns, time_ns; /* in these calls: of the path, and of all threads */
     uint64_t operations, files;
 };
 
@@ -45,8 +46,13 @@ static void add_file(struct holdup *holdup, const struct tl_path_object *on_path
     if (!file || blocked_ns < LEAST_BLOCKED_SHARE * on_path->ns)
         return;
     holdup->blocked_ns += blocked_ns;
-    holdup->path_ns += on_path->ns;
-    holdup->time_ns += file->time_ns;
+    if (file->family->kind == TL_OBJECT_FILE) {
+        holdup->path_ns += on_path->ns;
+    } else if (blocked_ns > holdup->worst_ns) {
+        /* On the other streams, threads may just be waiting for this one. */
+        holdup->path_ns = on_path->ns;
+        holdup->time_ns = file->time_ns;
+    }
     holdup->operations += file->operations;
     holdup->files++;
     if (blocked_ns > holdup->worst_ns) {
@@ -76,14 +82,14 @@ static int64_t report(struct tl_diagnosis *diagnosis, const struct holdup *holdu
     const struct tl_io_file *file = holdup->worst;
     g_autofree char *caller = tl_caller_describe(file->stack);
     g_autofree char *others =
-        holdup->files > 1
+        holdup->worst_ns < 0.95 * holdup->blocked_ns
             ? g_strdup_printf(" and %s", tl_figure_plural(holdup->files - 1, "other").text)
             : g_strdup("");
     struct tl_finding finding = {
         .kind = TL_FINDING_SERIAL_IO,
         .subject = g_strdup(file->name),
         .advice = g_strdup(advise(file, 2 * work_ns >= cost_ns)),
-        .thread_ns = holdup->time_ns,
+        .thread_ns = MAX(holdup->time_ns, holdup->blocked_ns),
         .cost_ns = cost_ns,
         .family = file->family,
     };
@@ -114,6 +120,8 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
         struct tl_io_file *file = &g_array_index(io->files, struct tl_io_file, i);
 
         g_hash_table_insert(files, (void *)file->family, file);
+        if (file->family && file->family->kind == TL_OBJECT_FILE)
+            disks.time_ns += file->time_ns;
     }
 
     bool server = serves(diagnosis, files);

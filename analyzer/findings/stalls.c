@@ -14,8 +14,8 @@
 struct ledger {
     const struct tl_diagnosis *diagnosis;
     const struct tl_utilization *utilization;
-    bool *is_turnstile; /* by family */
-    double *lost_ns;    /* by family */
+    const int64_t *ceiling_ns; /* by family: the most that its waits can cost */
+    double *lost_ns;           /* by family */
     /* What a thread would owe had it been stalled all along. A wait owes the rise during it. */
     double dues_ns;
     int stalled, computing, queued;
@@ -28,7 +28,7 @@ static bool watches(const struct tl_wait *wait, void *context)
 
     if (!family || (ledger->diagnosis->deadlocked && wait->outcome == TL_OUTCOME_UNFINISHED))
         return false;
-    return family->class == TL_FAMILY_LOCK || ledger->is_turnstile[family->index];
+    return ledger->ceiling_ns[family->index] >= ledger->diagnosis->least_cost_ns;
 }
 
 static void count(const struct tl_step *step, int sign, void *context)
@@ -83,19 +83,35 @@ static void elapse(int64_t from_ns, int64_t to_ns, void *context)
     ledger->dues_ns += (to_ns - from_ns) * gained / (MAX(working, 1) + gained) / ledger->stalled;
 }
 
-/* Waiting off the critical path delays nothing, unless the path itself was only marking time. */
-static int64_t cost_ns(const struct tl_diagnosis *diagnosis, double lost_ns, int64_t path_ns)
+static void raise_ceilings(const GArray *path_locks, int64_t *ceiling_ns)
 {
-    return tl_diagnosis_is_paced(diagnosis) ? llround(lost_ns) : MIN(llround(lost_ns), path_ns);
+    for (guint i = 0; i < path_locks->len; i++) {
+        const struct tl_path_object *lock = &g_array_index(path_locks, struct tl_path_object, i);
+
+        ceiling_ns[lock->family->index] = MAX(ceiling_ns[lock->family->index], lock->ns);
+    }
 }
 
-static int64_t lock_path_ns(const struct tl_critical_path *path, const struct tl_family *family)
+/* Waiting off the critical path delays nothing, unless the path itself was only marking time. */
+static void set_ceilings(const struct tl_diagnosis *diagnosis, const GArray *turnstiles,
+                         int64_t *ceiling_ns)
 {
-    for (guint i = 0; i < path->locks->len; i++) {
-        if (g_array_index(path->locks, struct tl_path_object, i).family == family)
-            return g_array_index(path->locks, struct tl_path_object, i).ns;
+    const GArray *locks = tl_locks_of(diagnosis->results)->rows;
+    bool paced = tl_diagnosis_is_paced(diagnosis);
+
+    raise_ceilings(diagnosis->path->locks, ceiling_ns);
+    raise_ceilings(tl_critical_path_of(diagnosis->results)->locks, ceiling_ns);
+    for (guint i = 0; paced && i < locks->len; i++) {
+        const struct tl_lock *lock = &g_array_index(locks, struct tl_lock, i);
+
+        ceiling_ns[lock->family->index] = lock->wait_ns;
     }
-    return 0;
+    for (guint i = 0; i < turnstiles->len; i++) {
+        const struct tl_turnstile *turnstile = &g_array_index(turnstiles, struct tl_turnstile, i);
+
+        ceiling_ns[turnstile->signal->family->index] =
+            MIN(turnstile->most_gain_ns, paced ? INT64_MAX : turnstile->path_ns);
+    }
 }
 
 static void report_lock(struct tl_diagnosis *diagnosis, const struct tl_lock *lock, int64_t cost)
@@ -130,12 +146,7 @@ static void judge_lock(struct tl_diagnosis *diagnosis, const struct ledger *ledg
     double overhead_ns = (double)lock->contentions * CONTENTION_COST_NS / cores;
     double lost_ns = (ledger->lost_ns[lock->family->index] + overhead_ns) *
                      (1 - (double)idle_ns / lock->wait_ns);
-    if (lost_ns < diagnosis->least_cost_ns)
-        return;
-
-    int64_t own_ns = lock_path_ns(diagnosis->path, lock->family);
-    int64_t holders_ns = lock_path_ns(tl_critical_path_of(diagnosis->results), lock->family);
-    int64_t cost = cost_ns(diagnosis, lost_ns, MAX(own_ns, holders_ns));
+    int64_t cost = MIN(llround(lost_ns), ledger->ceiling_ns[lock->family->index]);
 
     if (cost >= diagnosis->least_cost_ns)
         report_lock(diagnosis, lock, cost);
@@ -145,12 +156,11 @@ static void judge_turnstile(struct tl_diagnosis *diagnosis, const struct ledger 
                             const struct tl_turnstile *turnstile)
 {
     const struct tl_family *family = turnstile->signal->family;
-    struct tl_finding finding = {
-        .thread_ns = turnstile->signal->wait_ns,
-        .cost_ns = cost_ns(diagnosis, ledger->lost_ns[family->index], turnstile->path_ns),
-        .family = family};
+    struct tl_finding finding = {.thread_ns = turnstile->signal->wait_ns,
+                                 .cost_ns = llround(ledger->lost_ns[family->index]),
+                                 .family = family};
 
-    finding.cost_ns = MIN(finding.cost_ns, turnstile->most_gain_ns);
+    finding.cost_ns = MIN(finding.cost_ns, ledger->ceiling_ns[family->index]);
     if (finding.cost_ns < diagnosis->least_cost_ns)
         return;
     finding.subject = g_strdup(family->name);
@@ -165,16 +175,14 @@ void tl_find_stalls(struct tl_diagnosis *diagnosis)
     const struct tl_model *model = selection->model;
     const struct tl_locks *locks = tl_locks_of(diagnosis->results);
     g_autoptr(GArray) turnstiles = tl_find_turnstiles(diagnosis);
-    g_autofree bool *is_turnstile = g_new0(bool, model->families->len);
+    g_autofree int64_t *ceiling_ns = g_new0(int64_t, model->families->len);
     g_autofree double *lost_ns = g_new0(double, model->families->len);
-    struct ledger ledger = {diagnosis, tl_utilization_of(diagnosis->results), is_turnstile,
+    struct ledger ledger = {diagnosis, tl_utilization_of(diagnosis->results), ceiling_ns,
                             .lost_ns = lost_ns};
 
     if (turnstiles->len == 0 && locks->wait_ns < diagnosis->least_cost_ns)
         return;
-    for (guint i = 0; i < turnstiles->len; i++)
-        is_turnstile[g_array_index(turnstiles, struct tl_turnstile, i).signal->family->index] =
-            true;
+    set_ceilings(diagnosis, turnstiles, ceiling_ns);
     /* Threads that the filter leaves out still take cores. */
     tl_sweep(model->threads, selection->from_ns, selection->to_ns, &observer, &ledger);
 

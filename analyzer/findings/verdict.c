@@ -48,6 +48,10 @@ static const char *name_limit(const struct tl_diagnosis *diagnosis,
         return "CPU-bound on its critical path";
     if (2 * state_ns[TL_STATE_IO] >= length_ns)
         return "Mostly waiting for I/O";
+    if (2 * state_ns[TL_STATE_LOCK] >= length_ns)
+        return "Mostly waiting for locks";
+    if (2 * state_ns[TL_STATE_BLOCKED] >= length_ns)
+        return "The last thread mostly waited, for reasons not recorded";
     if (2 * diagnosis->paced_ns >= length_ns)
         return wanted < 0.5 ? "Mostly idle or asleep" : "Paced by timers or input";
     return "Partly computing, partly waiting";
