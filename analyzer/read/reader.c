@@ -54,8 +54,9 @@ static void take_notice(struct tl_reader *reader, const struct tl_record *record
             .type = TL_EVENT_LOSS,
             .time_ns = reader->time_ns,
             .cpu = record->cpu,
-            .loss = {record->values[0], MAX(record->values[0], record->values[1]),
-                     record->values[2]},
+            .loss = {.begin_ns = record->values[0],
+                     .end_ns = MAX(record->values[0], record->values[1]),
+                     .count = record->values[2]},
         };
 
         reader->dialect->attribute_loss(reader, record->trace, &loss);

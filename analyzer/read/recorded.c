@@ -156,8 +156,10 @@ static void on_sched_switch(struct tl_reader *reader, const struct tl_record *re
 #define TID TL_NUMBER("tid", tid)
 #define PID TL_RAW_NUMBER("pid")
 /* A field that has the same name in the trace and in the event. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments name members
 #define NUMBER(type, field) TL_NUMBER(#field, type.field)
 #define WAIT_KIND(type) TL_CHOICE("kind", type.kind, TL_WAIT_KIND_COUNT)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* clang-format off */
 static const struct tl_row rows[] = {

@@ -108,7 +108,8 @@ static void emit_loss(struct tl_tails *tails, struct tl_reader *reader, uint32_t
         .type = TL_EVENT_LOSS,
         .time_ns = reader->time_ns,
         .cpu = -1,
-        .loss = {MAX(begin_ns, reader->run->start_ns), image->end_ns ? image->end_ns : run_end_ns},
+        .loss = {.begin_ns = MAX(begin_ns, reader->run->start_ns),
+                 .end_ns = image->end_ns ? image->end_ns : run_end_ns},
     };
 
     tl_tails_attribute(tails, reader, trace, &loss);

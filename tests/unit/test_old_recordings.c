@@ -7,7 +7,7 @@
 #include "tests/support/command.h"
 #include "tests/support/testing.h"
 
-#define VERSION_1 TEST_SOURCE_DIR "/fixtures/recordings/version-1"
+#define VERSION_1 (TEST_SOURCE_DIR "/fixtures/recordings/version-1")
 
 static struct tl_model *load(const char *path, GError **error)
 {
@@ -72,6 +72,7 @@ TEST(with_any_file_damaged_it_is_read_or_refused_in_one_line)
         g_autoptr(GError) error = NULL;
         bool cut = i % 2;
 
+        assert_status(copied, 0);
         damage(path, random, cut);
 
         g_autoptr(tl_model) model = load(copy, &error);
