@@ -239,6 +239,19 @@ TEST(an_address_used_again_is_another_lock)
     assert_int_equal(count_acquisitions(all, "second_lock"), 1);
 }
 
+TEST(each_wait_keeps_its_own_stack)
+{
+    static const char *const cases[] = {"naps_under_twin_callers", "naps_in_a_forked_child"};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(events) all = record(cases[i]);
+        unsigned naps = 0;
+        FOR_EVENTS (event, all, TL_EVENT_WAIT)
+            if (event->wait.kind == TL_WAIT_SLEEP)
+                assert_in(all, event->wait.stack, "nap_as_", naps++ % 3 ? "castor" : "pollux");
+        assert_int_equal(naps, 900);
+    }
+}
+
 TEST(counts_are_exact_at_scale)
 {
     g_autoptr(events) all = record("makes_many_threads_and_locks");
@@ -310,6 +323,7 @@ int main(void)
         cmocka_unit_test(io_has_its_names_and_bytes),
         cmocka_unit_test(asynchronous_io_makes_transfers),
         cmocka_unit_test(an_address_used_again_is_another_lock),
+        cmocka_unit_test(each_wait_keeps_its_own_stack),
         cmocka_unit_test(counts_are_exact_at_scale),
         cmocka_unit_test(counts_survive_fork_exec_and_kill),
         cmocka_unit_test(processes_agree_on_a_shared_lock),

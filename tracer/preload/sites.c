@@ -5,8 +5,6 @@
 #include "lttng.h"
 #include "stacks.h"
 
-#include <sys/mman.h>
-
 #define FIRST_CAPACITY 128
 #define MAX_CAPACITY (FIRST_CAPACITY << 10)
 #define GROWTH 4
@@ -18,7 +16,7 @@ static __thread struct tl_tally_block *last_block;
 static void replace_table(struct tl_site *sites, uint32_t capacity)
 {
     if (tl_self.site_mask > 0)
-        munmap(tl_self.sites, (tl_self.site_mask + 1) * sizeof *sites);
+        tl_arena_give_back(tl_self.sites, (tl_self.site_mask + 1) * sizeof *sites);
     tl_self.sites = sites;
     tl_self.site_mask = capacity - 1;
 }
@@ -59,7 +57,7 @@ static bool make_room_for_site(void)
         return true;
     uint32_t capacity = old_capacity == 1 ? FIRST_CAPACITY : old_capacity * GROWTH;
     struct tl_site *sites =
-        capacity <= MAX_CAPACITY ? tl_arena_map(capacity * sizeof *sites) : NULL;
+        capacity <= MAX_CAPACITY ? tl_arena_borrow(capacity * sizeof *sites) : NULL;
     if (!sites)
         return false;
     for (uint32_t i = 0; i < old_capacity; i++)

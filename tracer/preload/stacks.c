@@ -5,8 +5,6 @@
 #include "modules.h"
 #include "unwind.h"
 
-#include <sys/mman.h>
-
 #define BUCKET_COUNT 16384
 #define MAX_STACKS 1000000
 #define RECENT_COUNT 64
@@ -64,7 +62,7 @@ static struct recent_stack *find_recent(struct tl_caller caller)
 {
     if (TL_UNLIKELY(!recent_stacks)) {
         if (++capture_count == CAPTURES_BEFORE_CACHING)
-            recent_stacks = tl_arena_map(RECENT_COUNT * sizeof *recent_stacks);
+            recent_stacks = tl_arena_borrow(RECENT_COUNT * sizeof *recent_stacks);
         return NULL;
     }
     return &recent_stacks[tl_hash_mix((uintptr_t)caller.frame, tl_caller_address(caller)) %
@@ -87,7 +85,7 @@ uint32_t tl_stack_capture(void)
 void tl_stacks_forget_recent(void)
 {
     if (recent_stacks)
-        munmap(recent_stacks, RECENT_COUNT * sizeof *recent_stacks);
+        tl_arena_give_back(recent_stacks, RECENT_COUNT * sizeof *recent_stacks);
     recent_stacks = NULL;
     capture_count = 0;
 }

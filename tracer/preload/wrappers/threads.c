@@ -8,29 +8,11 @@
 
 #include <threads.h>
 
-/* Carries a new thread's routine to it. They are used again, since malloc() may be the caller. */
+/* Carries a new thread's routine to it. */
 struct start {
-    struct start *next;
-    _Atomic bool is_in_use;
     void *routine, *argument;
     struct tl_thread_origin origin;
 };
-
-static struct start *_Atomic starts;
-
-static struct start *take_start(void)
-{
-    for (struct start *start = starts; start; start = start->next)
-        if (!start->is_in_use && !atomic_exchange(&start->is_in_use, true))
-            return start;
-    struct start *start = tl_arena_allocate(sizeof *start);
-    if (!start)
-        return NULL;
-    start->is_in_use = true;
-    while (!atomic_compare_exchange_weak(&starts, &start->next, start))
-        continue;
-    return start;
-}
 
 /* Returns NULL if the thread is to be started as it is. */
 static struct start *prepare_start(struct tl_caller caller, void *routine, void *argument)
@@ -38,7 +20,7 @@ static struct start *prepare_start(struct tl_caller caller, void *routine, void 
     if (!tl_enter(caller))
         return NULL;
     tl_lttng_load();
-    struct start *start = take_start();
+    struct start *start = tl_arena_borrow(sizeof *start);
     if (start) {
         start->routine = routine;
         start->argument = argument;
@@ -59,7 +41,7 @@ static void *begin(struct start *start, void **argument)
     void *routine = start->routine;
     struct tl_thread_origin origin = start->origin;
     *argument = start->argument;
-    start->is_in_use = false;
+    tl_arena_give_back(start, sizeof *start);
     tl_thread_begin(&origin, TL_CALLER);
     return routine;
 }
@@ -89,7 +71,7 @@ TL_WRAPPER(int, pthread_create,
         return TL_REAL(pthread_create)(thread, attributes, routine, argument);
     int error = TL_REAL(pthread_create)(thread, attributes, run_posix_thread, start);
     if (error != 0)
-        start->is_in_use = false;
+        tl_arena_give_back(start, sizeof *start);
     return error;
 }
 
@@ -100,7 +82,7 @@ TL_WRAPPER(int, thrd_create, (thrd_t * thread, thrd_start_t routine, void *argum
         return TL_REAL(thrd_create)(thread, routine, argument);
     int result = TL_REAL(thrd_create)(thread, run_c11_thread, start);
     if (result != thrd_success)
-        start->is_in_use = false;
+        tl_arena_give_back(start, sizeof *start);
     return result;
 }
 
