@@ -4,10 +4,12 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
-const build = resolve(process.env.THREADLANE_BUILD ?? join(import.meta.dirname, "../../build"));
+const build = resolve(
+    process.env.THREADLANE_BUILD ?? fileURLToPath(new URL("../../build", import.meta.url)),
+);
 export const THREADLANE = join(build, "bin/threadlane");
 
 /** $CHROMIUM, or the first on the path; undefined where there is none. */
