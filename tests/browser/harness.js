@@ -69,7 +69,10 @@ export async function open(browser, path, options = {}) {
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
     page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-    page.on("request", (request) => request.url() === address || faults.push(request.url()));
+    page.on(
+        "request",
+        (request) => request.url().split("#")[0] === address || faults.push(request.url()),
+    );
     await page.goto(address);
     await page.waitForSelector("body[data-ready]").catch((error) => faults.push(error.message));
     assert.deepEqual(faults, []);

@@ -9,7 +9,7 @@ import { BANK, report, selectedRange, shownRows, typeRange } from "./reading.js"
 
 const FROM_SEGMENTS = ["threads", "cores", "placement", "utilization"];
 const FOLLOWERS = [...FROM_SEGMENTS, "locks", "waits", "events"];
-const PEOPLE_ONLY = ["share", "caller", "doing"];
+const PEOPLE_ONLY = ["share", "caller", "doing", "label"];
 
 /**
  * Blame is divided in whole nanoseconds, stretch by stretch, and JSON has nine digits of a share.
@@ -76,6 +76,7 @@ async function assertViewsAgree(page, keys, ...args) {
  */
 async function assertRangeAgrees(page, keys, [from, to], ...args) {
     await typeRange(page, Math.round(from), Math.round(to));
+    assert(await page.locator("#view-threads .link").count(), "threads keep their names");
     const range = await selectedRange(page);
     assert(range.from <= Math.round(from) && range.to >= Math.round(to));
     for (const key of keys)
@@ -140,7 +141,7 @@ export async function testTables(browser) {
             const times = await running();
             assert.deepEqual(
                 times,
-                times.toSorted((a, b) => sign * (a - b)),
+                [...times].sort((a, b) => sign * (a - b)),
             );
         };
         await bank.page.click("#select-all");

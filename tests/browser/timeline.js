@@ -108,9 +108,9 @@ async function testExplaining(page) {
     await test("selecting a lock in its table leaves only its waits in full colour", async () => {
         const colors = async (/** @type {number} */ tid) =>
             colorsAt(page, await pointAt(page, tid, waiting), 9);
-        assert((await colors(auditor.tid)).includes(RUNNING));
+        const before = await colors(auditor.tid);
         await page.click("#view-locks .link >> text=ledger_lock");
-        assert(!(await colors(auditor.tid)).includes(RUNNING));
+        assert((await colors(auditor.tid)).every((color) => !before.includes(color)));
         assert((await colors(wait.tid)).includes(LOCK));
         await page.keyboard.press("n");
         assert.match(await page.innerText("#details h2"), new RegExp(`teller ${wait.tid} waited`));
@@ -156,6 +156,17 @@ async function testLanes(page) {
         assert.equal(await lanes("teller"), 0);
         await page.click("#view-threads .link >> text=auditor");
         assert.match(await page.innerText(".label.marked"), /auditor/);
+    });
+
+    await test("a reload restores the view and the highlighted lock", async () => {
+        await page.selectOption("#family", "ledger_lock");
+        await page.click("#zoom-in");
+        await page.waitForURL(/view=[1-9].*highlight=/);
+        await page.reload();
+        await page.waitForSelector("body[data-ready]");
+        assertNear((await viewOf(page)).from, length / 4);
+        assert.equal(await page.innerText("#family :checked"), "ledger_lock");
+        for (const key of ["Escape", "0"]) await page.keyboard.press(key);
     });
 
     await test("the theme follows the system until it is chosen", async () => {

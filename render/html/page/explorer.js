@@ -1,4 +1,5 @@
 // Starts the page that explores a recording.
+import { startAddress } from "#page/address.js";
 import { element, find } from "#page/dom.js";
 import { blame, exactSegments, path, scene, spans, waits } from "#page/recording.js";
 import { startTheme } from "#page/theme.js";
@@ -40,4 +41,5 @@ startDetails();
 startTimeline();
 startPointer();
 startKeyboard();
+startAddress();
 document.body.dataset.ready = "true";

@@ -73,6 +73,9 @@ class Grid {
         this.limit = list.rows.length > 2 * FIRST_ROWS ? FIRST_ROWS : list.rows.length;
         /** @type {Set<Row>} */
         this.open = new Set();
+        const [first] = list.rows;
+        const hasLists = first && innerColumns(columns, first).some(({ type }) => type === "list");
+        if (first && !context.path && (hasLists || this.childrenKey)) this.openChain(first);
         this.root = element("div", "grid");
         this.draw();
     }

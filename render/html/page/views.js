@@ -103,7 +103,7 @@ function sectionElement(view) {
     const linker = (path, row) => LINKS[view.key + path]?.(row) ?? null;
     section.append(scopeElement(view, Boolean(follower)), body);
     watch(follower ? ["range"] : [], () => {
-        const list = follower && state.range ? follower(state.range) : table.list;
+        const list = follower && state.range ? follower(state.range, table.list) : table.list;
         body.replaceChildren(tableElement({ ...table, list }, linker, order));
     });
     return section;

@@ -5,11 +5,13 @@ import { eventList, lockRows, signalRows } from "#page/range/waits.js";
 import { waits } from "#page/recording.js";
 import { listOf } from "#page/table_data.js";
 
-/** @typedef {(range: import("#page/recording.js").Range) => import("#page/table_data.js").List} Follower */
+/** @import { Range } from "#page/recording.js" */
+/** @import { List } from "#page/table_data.js" */
+/** @typedef {(range: Range, all: List) => List} Follower */
 
 /** @type {Record<string, Follower>} */
 const fromSegments = {
-    threads: (range) => listOf(threadRows(range)),
+    threads: (range, all) => listOf(threadRows(range, all)),
     cores: (range) => listOf(coreRows(range)),
     placement: (range) => listOf(placementRows(range)),
     utilization: (range) => listOf(utilizationRows(range)),

@@ -51,9 +51,13 @@ function placementOf(thread, range) {
     return { counts: { ...counts, cores: cpus.size }, latencies };
 }
 
-/** @param {Range} range */
-export function threadRows(range) {
-    const rows = aliveIn(range).map(({ id, tid, name, role }) => {
+/**
+ * @param {Range} range
+ * @param {import("#page/table_data.js").List} all the table of everything, which has the labels
+ */
+export function threadRows(range, all) {
+    const labels = new Map(all.rows.map(({ id, label }) => [id, label]));
+    const rows = aliveIn(range).map(({ id, tid, name }) => {
         const stateNs = timeByState(id, range);
         const { counts } = placementOf(id, range);
         const states = scene.states.map((state, i) => [
@@ -61,7 +65,7 @@ export function threadRows(range) {
             stateNs[i] || (state.measured ? 0 : null),
         ]);
         return {
-            ...{ id, tid, name, role, life_ns: sum(stateNs) },
+            ...{ id, tid, label: labels.get(id) ?? name, life_ns: sum(stateNs) },
             ...Object.fromEntries(states),
             context_switches: scheduled ? counts.context_switches : null,
             migrations: scheduled ? counts.migrations : null,

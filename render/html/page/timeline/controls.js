@@ -81,6 +81,11 @@ export function startControls() {
     watch(["pick", "range"], () =>
         find("#fit").toggleAttribute("disabled", !state.pick && !state.range),
     );
+    watch(["pick"], () => {
+        const stepping = state.pick?.kind === "wait";
+        find("#next").textContent = stepping ? "Next shorter" : "Longest wait";
+        find("#previous").toggleAttribute("disabled", !stepping);
+    });
     watch(["view"], () => {
         const { from, to } = state.view;
         find("#span").textContent = `${duration(Math.round(to - from))} in view`;

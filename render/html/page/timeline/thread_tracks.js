@@ -91,7 +91,12 @@ function captionWaits(thread, frame, box) {
         const from = Math.max(range.from, segmentStart[segment]);
         const to = Math.min(range.to, segmentStart[segment] + segments.length[segment]);
         const { color } = frame.colors.states[segments.state[segment]];
-        frame.caption(subjectOf(wait), { from, to }, box, color);
+        frame.caption(
+            isLockWait(wait) ? subjectOf(wait) : waitTitle(wait),
+            { from, to },
+            box,
+            color,
+        );
     }
 }
 
