@@ -97,7 +97,8 @@ static bool write_picture(FILE *out, void *context, GError **error)
 
     struct tl_results *const typical[] = {job->runs->typical[TL_BEFORE].results,
                                           job->runs->typical[TL_AFTER].results};
-    g_autoptr(tl_chart) chart = tl_diff_draw(job->runs->diff, typical, &job->chart);
+    g_autoptr(tl_chart) chart =
+        tl_diff_draw(job->runs->diff, typical, &job->chart, !job->picture->in_page);
     g_autoptr(GBytes) file = job->picture->encode(chart, error);
 
     if (file && job->picture->in_page)

@@ -8,6 +8,7 @@
 #define NOTABLE_STEAL 0.05
 /* Likewise for the difference in what other programs took. */
 #define NOTABLE_LOAD 0.25
+#define MAX_WHOLE_BYTES 40
 
 static const char *const side_words[] = {"before", "after"};
 
@@ -20,9 +21,7 @@ static char *describe_cpus(const struct tl_diff_run *run)
 
 static char *describe_command(const struct tl_diff_run *run)
 {
-    g_autofree char *words = g_strjoinv(" ", run->facts->command);
-
-    return g_strdup_printf("'%s'", words);
+    return g_strjoinv(" ", run->facts->command);
 }
 
 static char *describe_host(const struct tl_diff_run *run)
@@ -71,24 +70,53 @@ static GPtrArray *values_on(const struct tl_diff *diff, enum tl_side side,
     return values;
 }
 
+/* Long values, such as commands, without the words that they begin and end with alike. */
+static char *part_that_differs(const char *text, const char *other)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", -1), others = g_strsplit(other, " ", -1);
+    guint first = 0, end = g_strv_length(words), other_end = g_strv_length(others);
+
+    if (MAX(strlen(text), strlen(other)) <= MAX_WHOLE_BYTES)
+        return g_strdup(text);
+    while (first + 1 < MIN(end, other_end) && g_str_equal(words[first], others[first]))
+        first++;
+    for (; first + 1 < MIN(end, other_end) && g_str_equal(words[end - 1], others[other_end - 1]);
+         other_end--)
+        end--;
+
+    GString *part = g_string_new(first ? "… " : "");
+
+    for (guint i = first; i < end; i++)
+        g_string_append_printf(part, "%s%s", i > first ? " " : "", words[i]);
+    return g_string_free(g_string_append(part, words[end] ? " …" : ""), false);
+}
+
 static void check_condition(struct tl_diff *diff, const struct condition *condition)
 {
     g_autoptr(GPtrArray) before = values_on(diff, TL_BEFORE, condition);
     g_autoptr(GPtrArray) after = values_on(diff, TL_AFTER, condition);
     const GPtrArray *values[] = {before, after};
 
-    for (int side = 0; side < TL_SIDES; side++)
-        if (values[side]->len > 1)
-            g_ptr_array_add(diff->warnings,
-                            g_strdup_printf("The runs %s differ among themselves in %s: %s and %s.",
-                                            side_words[side], condition->name,
-                                            (char *)values[side]->pdata[0],
-                                            (char *)values[side]->pdata[1]));
-    if (!g_ptr_array_find_with_equal_func(after, before->pdata[0], g_str_equal, NULL))
+    for (int side = 0; side < TL_SIDES; side++) {
+        if (values[side]->len == 1)
+            continue;
+
+        g_autofree char *one = part_that_differs(values[side]->pdata[0], values[side]->pdata[1]);
+        g_autofree char *other = part_that_differs(values[side]->pdata[1], values[side]->pdata[0]);
+
         g_ptr_array_add(diff->warnings,
-                        g_strdup_printf("The runs differ in %s: %s before, %s after.",
-                                        condition->name, (char *)before->pdata[0],
-                                        (char *)after->pdata[0]));
+                        g_strdup_printf("The runs %s differ among themselves in %s: '%s' and '%s'.",
+                                        side_words[side], condition->name, one, other));
+    }
+    if (g_ptr_array_find_with_equal_func(after, before->pdata[0], g_str_equal, NULL))
+        return;
+
+    g_autofree char *earlier = part_that_differs(before->pdata[0], after->pdata[0]);
+    g_autofree char *later = part_that_differs(after->pdata[0], before->pdata[0]);
+
+    g_ptr_array_add(diff->warnings,
+                    g_strdup_printf("The runs differ in %s: '%s' before, '%s' after.",
+                                    condition->name, earlier, later));
 }
 
 static void check_completeness(struct tl_diff *diff, enum tl_side side)

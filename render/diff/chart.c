@@ -126,11 +126,12 @@ static void draw_locks(struct tl_chart *chart, const struct tl_diff *diff)
 }
 
 struct tl_chart *tl_diff_draw(const struct tl_diff *diff, struct tl_results *const runs[TL_SIDES],
-                              const struct tl_chart_options *options)
+                              const struct tl_chart_options *options, bool headed)
 {
     struct tl_chart *chart = tl_chart_create(options->width);
 
-    draw_heading(chart, diff);
+    if (headed)
+        draw_heading(chart, diff);
     tl_diff_draw_lanes(chart, diff, runs, options->max_lanes);
     draw_locks(chart, diff);
     tl_chart_finish(chart);

@@ -65,6 +65,8 @@ static void write_page(struct tl_page *page, const struct tl_diff *diff, size_t 
     for (guint i = 0; i < diff->warnings->len; i++)
         tl_page_item(page, "Warning:", "%s", (const char *)diff->warnings->pdata[i]);
     write_sections(page, diff, top);
+    if (page->too_narrow)
+        tl_page_text(page, "Some columns did not fit; a wider terminal or '| less -S' shows them.");
     if (top != SIZE_MAX && page->markup == TL_MARKUP_TEXT)
         tl_page_text(page, "--top all shows every row and measure.");
 }

@@ -6,6 +6,8 @@
 #include <threadlane/render/swimlanes.h>
 
 #define PAIR_GAP_PX 5
+/* A role that does less than this share of the work is folded, even where there is room. */
+#define SLIGHT_SHARE 0.01
 #define LANES_PER_SCREEN 20
 
 struct role {
@@ -81,7 +83,15 @@ static int by_place(const void *a, const void *b)
 static guint fit_roles(GPtrArray *roles, guint max_pairs)
 {
     guint pairs = 0;
+    double busy_ns = 0;
 
+    for (guint i = 0; i < roles->len; i++)
+        busy_ns += (double)((struct role *)roles->pdata[i])->busy_ns;
+    for (guint i = 0; i < roles->len; i++) {
+        struct role *role = roles->pdata[i];
+
+        role->folded = (double)role->busy_ns < SLIGHT_SHARE * busy_ns && count_pairs(role) > 2;
+    }
     g_ptr_array_sort(roles, busiest_first);
     g_ptr_array_set_size(roles, (int)MIN(roles->len, max_pairs));
     g_ptr_array_sort(roles, most_pairs_first);

@@ -2,34 +2,30 @@
 
 #include "parts.h"
 
+#include "render/table/values.h"
+
 #include <math.h>
 
-#define UNITS (TL_UNIT_NUMBER + 1)
-
 // clang-format off
-#define COLUMNS(type, interval_flags) {                         \
-    {"name", "Name", TL_TEXT},                                  \
-    {"measure", "Measure", TL_TEXT, TL_SPARSE},                 \
-    {"members", "Count", TL_TEXT, TL_SPARSE | TL_OPTIONAL},     \
-    {"before", "Before", type},                                 \
-    {"after", "After", type},                                   \
-    {"change", "Change", type, TL_OPTIONAL},                    \
-    {"share", "By", TL_SHARE, TL_SPARSE},                       \
-    {"low", "Low", type, interval_flags},                       \
-    {"high", "High", type, interval_flags},                     \
-    {"verdict", "Verdict", TL_TEXT},                            \
+#define COLUMNS(type) (const struct tl_column[]){                \
+    {"name", "Name", TL_TEXT},                                   \
+    {"detail", "Detail", TL_TEXT, TL_SPARSE},                    \
+    {"measure", "Measure", TL_TEXT, TL_SPARSE},                  \
+    {"members", "Count", TL_TEXT, TL_SPARSE},                    \
+    {"before", "Before", type},                                  \
+    {"after", "After", type},                                    \
+    {"share", "Change", TL_SHARE, TL_SPARSE},                    \
+    {"change", "By", type, TL_SPARSE | TL_OPTIONAL},             \
+    {"interval", "Interval", TL_TEXT, TL_SPARSE | TL_OPTIONAL},  \
+    {"verdict", "Verdict", TL_TEXT},                             \
     {0}}
-#define COLUMNS_BY_UNIT(interval_flags) {                       \
-    [TL_UNIT_NS] = COLUMNS(TL_DURATION, interval_flags),        \
-    [TL_UNIT_COUNT] = COLUMNS(TL_COUNT, interval_flags),        \
-    [TL_UNIT_BYTES] = COLUMNS(TL_BYTES, interval_flags),        \
-    [TL_UNIT_SHARE] = COLUMNS(TL_SHARE, interval_flags),        \
-    [TL_UNIT_NUMBER] = COLUMNS(TL_NUMBER, interval_flags)}
 // clang-format on
 
-/* For single runs, which have no intervals to show, and for repeats. */
-static const struct tl_column columns[2][UNITS][11] = {COLUMNS_BY_UNIT(TL_SPARSE),
-                                                       COLUMNS_BY_UNIT(0)};
+static const struct tl_column *const columns[] = {
+    [TL_UNIT_NS] = COLUMNS(TL_DURATION),   [TL_UNIT_COUNT] = COLUMNS(TL_COUNT),
+    [TL_UNIT_BYTES] = COLUMNS(TL_BYTES),   [TL_UNIT_SHARE] = COLUMNS(TL_SHARE),
+    [TL_UNIT_NUMBER] = COLUMNS(TL_NUMBER),
+};
 
 struct line {
     const struct tl_diff *diff;
@@ -89,6 +85,20 @@ static struct tl_cell members_cell(struct tl_table *table, const struct line *li
     return count > 1 ? tl_table_printf(table, "%.0f", count) : tl_absent();
 }
 
+/* A lock and its call site have a column each, so that a narrow page shortens each by itself. */
+static struct tl_cell name_cell(struct tl_table *table, const struct tl_diff_row *row, int first,
+                                int end)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (int i = first; i < end && row->names.subjects[i]; i++) {
+        g_autofree char *name = tl_subject_describe(row->names.subjects[i]);
+
+        g_string_append_printf(text, "%s%s", i > first ? ": " : "", name);
+    }
+    return tl_table_printf(table, "%s", text->str);
+}
+
 static unsigned count_shown_measures(const struct tl_diff_section *section)
 {
     unsigned count = 0;
@@ -98,41 +108,55 @@ static unsigned count_shown_measures(const struct tl_diff_section *section)
     return count;
 }
 
-static void add_line(struct tl_table *table, const struct line *line)
+static struct tl_cell interval_cell(struct tl_table *table, enum tl_unit unit,
+                                    const struct tl_change *change)
+{
+    enum tl_column_type type = columns[unit][tl_column_find(columns[unit], "change")].type;
+    g_autofree char *low = tl_cell_readable(type, amount_cell(unit, change->low));
+    g_autofree char *high = tl_cell_readable(type, amount_cell(unit, change->high));
+
+    return isnan(change->low) ? tl_absent() : tl_table_printf(table, "%s to %s", low, high);
+}
+
+static void add_line(struct tl_table *table, const struct line *line, bool name_measure)
 {
     const struct tl_diff_measure *measure = tl_diff_measure_at(line->section, line->measure);
     const struct tl_change *change = &line->row->changes[line->measure];
     bool named = line->row->names.subjects[0];
     double amount = tl_change_amount(change);
+    /* Rounded here, so that a slight fall does not print as "-0.0%". */
+    double share = round(1000 * amount / change->median[TL_BEFORE]) / 1000 + 0.0;
     enum tl_unit unit = measure->unit;
 
-    TL_TABLE_ADD(table, tl_text(named ? line->row->label : measure->title),
-                 named && count_shown_measures(line->section) > 1 ? tl_text(measure->title)
-                                                                  : tl_absent(),
+    TL_TABLE_ADD(table, named ? name_cell(table, line->row, 0, 1) : tl_text(measure->title),
+                 name_cell(table, line->row, 1, TL_DIFF_MAX_NAMES),
+                 named && name_measure ? tl_text(measure->title) : tl_absent(),
                  members_cell(table, line), amount_cell(unit, change->median[TL_BEFORE]),
-                 amount_cell(unit, change->median[TL_AFTER]), amount_cell(unit, amount),
-                 tl_real(round(1000 * amount / change->median[TL_BEFORE]) / 1000 + 0.0),
-                 amount_cell(unit, change->low), amount_cell(unit, change->high),
-                 tl_text(tl_verdict_name(change->verdict)));
+                 amount_cell(unit, change->median[TL_AFTER]), tl_real(share),
+                 isnan(change->low) ? amount_cell(unit, amount) : tl_absent(),
+                 interval_cell(table, unit, change), tl_text(tl_verdict_name(change->verdict)));
 }
 
 GPtrArray *tl_diff_tables(const struct tl_diff *diff, const struct tl_diff_section *section,
                           bool all)
 {
     GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)tl_table_destroy);
+    /* Of a lock, its wait tells enough. */
+    bool lead_only = !all && section == diff->locks;
+    bool name_measure = !lead_only && count_shown_measures(section) > 1;
 
-    for (enum tl_unit unit = 0; unit < UNITS; unit++) {
-        g_autoptr(tl_table) table = tl_table_create(columns[!isnan(diff->confidence)][unit]);
+    for (enum tl_unit unit = 0; unit < G_N_ELEMENTS(columns); unit++) {
+        g_autoptr(tl_table) table = tl_table_create(columns[unit]);
 
         for (guint i = 0; i < section->rows->len; i++) {
-            for (unsigned k = 0; k < section->measures->len; k++) {
+            for (unsigned k = 0; k < (lead_only ? 1 : section->measures->len); k++) {
                 struct line line = {diff, section, section->rows->pdata[i], k};
                 const struct tl_diff_measure *measure = tl_diff_measure_at(section, k);
                 const double *median = line.row->changes[k].median;
 
                 if (measure->unit == unit && !measure->detail &&
                     (is_telling(&line) || (all && fmax(median[TL_BEFORE], median[TL_AFTER]) > 0)))
-                    add_line(table, &line);
+                    add_line(table, &line, name_measure);
             }
         }
         if (tl_table_row_count(table))

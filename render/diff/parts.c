@@ -47,8 +47,8 @@ char *tl_diff_describe_method(const struct tl_diff *diff)
                                "confidence intervals.",
                                floors);
     return g_strdup_printf(
-        "Low and High bound each change with %.1f%% confidence%s. A change counts "
-        "when that interval excludes zero and it is at least %s.",
+        "Each change lies in its interval with %.1f%% confidence%s. A change counts "
+        "when the interval excludes zero and it is at least %s.",
         100 * diff->confidence,
         diff->confidence < AMPLE_CONFIDENCE ? " only; record 5 runs a side for more" : "", floors);
 }

@@ -278,8 +278,8 @@ TEST(what_one_side_did_not_collect_is_not_zero)
     assert_null(json_at(json, "/duration/low_ns"));
     assert_string_equal(json_text(json, "/locks/0/verdict"), "inconclusive");
     assert_string_equal(json_text(json, "/verdict"), "same");
-    assert_contains(text, "differ in CPUs: 2 before, 4 after");
-    assert_contains(text, "lock data: collected before, not collected after");
+    assert_contains(text, "differ in CPUs: '2' before, '4' after");
+    assert_contains(text, "lock data: 'collected' before, 'not collected' after");
     assert_contains(text, "The run after is incomplete. The disk was full.");
     assert_contains(text, "thresholds apply");
 }
@@ -307,7 +307,7 @@ TEST(a_new_deadlock_is_a_finding_that_came)
 
     assert_true(g_str_has_prefix(diff->message, "Worse: there is a new deadlock"));
     assert_int_equal(row_in(diff, "findings", "deadlock: a")->changes->verdict, TL_VERDICT_NEW);
-    assert_contains(written(diff, TL_REPORT_TEXT), "deadlock: a");
+    assert_contains(written(diff, TL_REPORT_MARKDOWN), "| deadlock | a |");
 }
 
 TEST(names_stay_text_in_every_format)
@@ -335,7 +335,7 @@ TEST(the_picture_has_one_time_scale_and_pairs_the_lanes)
 
     g_autoptr(picture) drawn =
         picture_take(tl_diff_draw(diff, (struct tl_results *[]){before->results, after->results},
-                                  &(struct tl_chart_options){900, TL_CHART_DEFAULT_LANES}));
+                                  &(struct tl_chart_options){900, TL_CHART_DEFAULT_LANES}, true));
     struct tl_box lanes[4];
 
     for (unsigned i = 0; i < G_N_ELEMENTS(lanes); i++)

@@ -15,8 +15,8 @@ void tl_diff_add_views(struct tl_diff *diff, enum tl_side side, const char *path
 void tl_diff_write(struct tl_page *page, const struct tl_diff *diff, enum tl_report_format format,
                    size_t top);
 
-/* `runs` holds each side's tl_diff_typical_run. The chart is finished. */
+/* `runs` holds each side's tl_diff_typical_run. A page has no need of a `headed` chart. */
 struct tl_chart *tl_diff_draw(const struct tl_diff *diff, struct tl_results *const runs[TL_SIDES],
-                              const struct tl_chart_options *options);
+                              const struct tl_chart_options *options, bool headed);
 
 void tl_diff_write_html(FILE *out, const struct tl_diff *diff, GBytes *svg);
