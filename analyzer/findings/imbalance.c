@@ -26,7 +26,7 @@ struct tally {
 struct inquiry {
     const struct tl_diagnosis *diagnosis;
     GHashTable *tallies; /* struct tally, by name */
-    };
+};
 
 static int compare_work(const void *first, const void *second)
 {
@@ -149,7 +149,8 @@ void tl_find_imbalance(struct tl_diagnosis *diagnosis)
 
     g_hash_table_iter_init(&iterator, tallies);
     while (g_hash_table_iter_next(&iterator, NULL, &tally)) {
-        if (((struct tally *)tally)->cost_ns >= MAX(diagnosis->least_cost_ns, LEAST_COST_SHARE * diagnosis->own_ns))
+        if (((struct tally *)tally)->cost_ns >=
+            MAX(diagnosis->least_cost_ns, LEAST_COST_SHARE * diagnosis->own_ns))
             report(diagnosis, tally);
     }
 }

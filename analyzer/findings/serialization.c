@@ -118,7 +118,8 @@ static bool examine(const struct tl_diagnosis *diagnosis, struct tl_turnstile *t
         most_ns = MAX(most_ns, work_ns[i]);
     }
     for (guint i = 0; i < peers->len; i++)
-        turnstile->path_ns += diagnosis->path_ns[((const struct tl_thread *)peers->pdata[i])->index];
+        turnstile->path_ns +=
+            diagnosis->path_ns[((const struct tl_thread *)peers->pdata[i])->index];
     turnstile->threads = peers->len;
     turnstile->most_gain_ns = total_ns - MAX(most_ns, (int64_t)(total_ns / diagnosis->capacity));
     return turnstile->most_gain_ns >= diagnosis->least_cost_ns &&
@@ -154,10 +155,10 @@ void tl_explain_serialization(const struct tl_turnstile *turnstile, struct tl_fi
 
     finding->kind = TL_FINDING_SERIALIZATION;
     finding->message = g_strdup_printf(
-        "%u threads take turns on the %s %s, which acts as a lock: for %s of their busy time only "
+        "%u threads take turns on %s, which acts as a lock: for %s of their busy time only "
         "one had work, and they waited %s, mostly in %s.",
-        turnstile->threads, tl_object_kind_name(signal->family->kind), signal->family->name,
-        TL_PART(turnstile->alone_ns, turnstile->busy_ns), TL_TIME(signal->wait_ns), waiter);
+        turnstile->threads, signal->family->name, TL_PART(turnstile->alone_ns, turnstile->busy_ns),
+        TL_TIME(signal->wait_ns), waiter);
     finding->advice = g_strdup("More threads will not help: do the work outside the turn, or "
                                "spread it over processes that share nothing.");
 }

@@ -8,7 +8,8 @@
 
 #include <threadlane/analyzer/signals.h>
 
-/* Given its cost, each fills in a finding's kind, the cause as the message, and the advice; or leaves all alone. */
+/* Given its cost, each fills in a finding's kind, the cause as the message, and the advice; or
+ * leaves all alone. */
 bool tl_explain_blocking_under_lock(const struct tl_lock *lock, struct tl_finding *finding);
 bool tl_explain_convoy(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
                        struct tl_finding *finding);
@@ -19,8 +20,8 @@ struct tl_turnstile {
     const struct tl_signal *signal;
     uint32_t threads;
     int64_t alone_ns, busy_ns; /* exactly one of them had work; any had */
-    int64_t path_ns; /* of the critical path, on these threads */
- int64_t most_gain_ns;      /* if they could all run at once */
+    int64_t path_ns;           /* of the critical path, on these threads */
+    int64_t most_gain_ns;      /* if they could all run at once */
 };
 
 /* An array of struct tl_turnstile. */
