@@ -27,6 +27,7 @@ const toleranceOf = (key, path) =>
  */
 const differences = (shown, expected, path) =>
     Object.entries(shown.cells).filter(([key, value]) => {
+        /** @type {unknown} */
         const truth = key.split(".").reduce((parent, part) => parent?.[part], expected);
         if (truth === undefined) return !PEOPLE_ONLY.includes(key);
         if (truth === null) return value !== "–" && value !== "";

@@ -1,20 +1,16 @@
 /* The C side of the page. tests/browser/ checks what a browser makes of it. */
 #include "tests/support/bank.h"
+#include "tests/support/capture.h"
 #include "tests/support/command.h"
 #include "tests/support/testing.h"
 
 #include <string.h>
 #include <threadlane/render/explorer.h>
 
-static char *page_of(const struct story *told, uint32_t detail)
+static const char *page_of(const struct story *told, uint32_t detail)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-
-    tl_explorer_write(out, told->results, &(struct tl_explorer_options){40, detail});
-    fclose(out);
-    return text;
+    tl_explorer_write(capture_begin(), told->results, &(struct tl_explorer_options){40, detail});
+    return capture_end();
 }
 
 static json_object *scene_of(const char *page)
@@ -28,7 +24,7 @@ static json_object *scene_of(const char *page)
 TEST(a_name_cannot_end_its_block)
 {
     g_autoptr(story) told = bank_story("30 2 name </script><!--");
-    g_autofree char *page = page_of(told, TL_EXPLORER_DEFAULT_DETAIL);
+    const char *page = page_of(told, TL_EXPLORER_DEFAULT_DETAIL);
     g_autoptr(json_object) scene = scene_of(page);
 
     assert_null(strstr(page, "<!--"));
@@ -38,7 +34,7 @@ TEST(a_name_cannot_end_its_block)
 TEST(a_small_run_keeps_every_segment_and_wait)
 {
     g_autoptr(story) told = bank_story("300 2 transfer read data 200 300 64", "5 0 counter rss 7");
-    g_autofree char *page = page_of(told, TL_EXPLORER_DEFAULT_DETAIL);
+    const char *page = page_of(told, TL_EXPLORER_DEFAULT_DETAIL);
     g_autoptr(json_object) scene = scene_of(page);
     int64_t segments = 0, waits = 0;
 
@@ -70,7 +66,7 @@ TEST(beyond_the_detail_segments_are_summed_and_short_waits_go)
 
     g_auto(GStrv) lines = g_strv_builder_end(builder);
     g_autoptr(story) told = story_tell_lines((const char *const *)lines);
-    g_autofree char *page = page_of(told, 100);
+    const char *page = page_of(told, 100);
     g_autoptr(json_object) scene = scene_of(page);
 
     assert_in_range(json_int(scene, "/sheets/segments/rows"), 20, 100);

@@ -47,3 +47,10 @@ export const find = (selector) => findAs(selector, HTMLElement);
  * @returns {unknown}
  */
 export const readData = (name) => JSON.parse(find(`script[data-name="${name}"]`).textContent);
+
+/** @param {HTMLCanvasElement} canvas */
+export function contextOf(canvas) {
+    const context = canvas.getContext("2d");
+    if (!context) throw new Error("this browser cannot draw on a canvas");
+    return context;
+}

@@ -9,6 +9,7 @@ import { segmentLines } from "#page/timeline/thread_tracks.js";
 import { percent } from "#page/units.js";
 
 /** @import { Range } from "#page/recording.js" */
+/** @import { Columns } from "#page/timeline/coverage.js" */
 /** @import { Frame, Probe, Track } from "#page/timeline/frame.js" */
 
 const OTHER_THREADS = scene.categoryColors.length;
@@ -27,8 +28,8 @@ for (let i = 0; i < segments.rows; i++)
     if (segments.state[i] === RUNNING && segments.cpu[i] >= 0) used[segments.cpu[i]] = 1;
 const cpus = [...used.keys()].filter((cpu) => used[cpu]);
 
-/** @param {Frame} frame */
-function takeCensus({ columns, nsPerPx }) {
+/** @param {Columns} columns */
+function takeCensus(columns) {
     const { state, length, cpu } = segments;
     /** @type {Coverage[]} */
     const cores = [];
@@ -43,7 +44,7 @@ function takeCensus({ columns, nsPerPx }) {
             if (state[i] !== RUNNING) continue;
             use.add(0, segmentStart[i], length[i]);
             if (cpu[i] >= 0) cores[cpu[i]].add(rankOfThread[id], segmentStart[i], length[i]);
-            if (exactSegments && length[i] >= CAPTION_PX * nsPerPx) wide.push(i);
+            if (exactSegments && length[i] >= CAPTION_PX * columns.stepNs) wide.push(i);
         }
     }
     const binNs = (whole.to - whole.from) / others.rows;
@@ -54,16 +55,16 @@ function takeCensus({ columns, nsPerPx }) {
     return { cores, use: use.finish(), queue: queue.finish(), wide };
 }
 
-/** @type {WeakMap<Frame, ReturnType<typeof takeCensus>>} */
+/** @type {WeakMap<Columns, ReturnType<typeof takeCensus>>} */
 const censuses = new WeakMap();
 
 /**
  * One walk over the segments serves all these tracks.
  * @param {Frame} frame
  */
-function censusOf(frame) {
-    const census = censuses.get(frame) ?? takeCensus(frame);
-    censuses.set(frame, census);
+function censusOf({ columns }) {
+    const census = censuses.get(columns) ?? takeCensus(columns);
+    censuses.set(columns, census);
     return census;
 }
 

@@ -114,25 +114,32 @@ export class Raster {
 }
 
 /**
- * Gives each layer of a column its pixels. The tallest pays for those that were rounded up.
+ * Gives each layer of a column its pixels. The tallest pays for those too rare to earn one, as far
+ * as it can: the column as a whole stays true to its level.
  * @param {Coverage} coverage
  * @param {number} column
  * @param {Int32Array} heights
  * @param {{height: number, fullLevel: number, leastPx: number}} scale
  */
-function divide(coverage, column, heights, { height, fullLevel, leastPx }) {
-    const total = coverage.total(column);
-    const perLevel = height / Math.max(fullLevel, total);
-    let [tallest, given] = [0, 0];
-    for (let layer = 0; layer < heights.length; layer++) {
-        const level = coverage.levels[column * coverage.layers + layer];
-        heights[layer] = level > NOTHING ? Math.max(leastPx, Math.round(level * perLevel)) : 0;
-        given += heights[layer];
-        if (heights[layer] > heights[tallest]) tallest = layer;
+function divide({ levels, layers }, column, heights, { height, fullLevel, leastPx }) {
+    const at = column * layers;
+    let total = 0;
+    let tallest = 0;
+    for (let layer = 0; layer < layers; layer++) {
+        total += levels[at + layer];
+        if (levels[at + layer] > levels[at + tallest]) tallest = layer;
     }
-    if (given)
-        heights[tallest] = Math.max(
-            leastPx,
-            heights[tallest] + Math.round(total * perLevel) - given,
-        );
+    heights.fill(0);
+    if (total <= NOTHING) return;
+    const totalPx = Math.max(leastPx, Math.round((height * total) / Math.max(fullLevel, total)));
+    for (let layer = 0, passed = 0, given = 0; layer < layers; layer++) {
+        passed += levels[at + layer];
+        heights[layer] = Math.round((totalPx * passed) / total) - given;
+        given += heights[layer];
+    }
+    for (let layer = 0; layer < layers; layer++) {
+        if (heights[layer] || levels[at + layer] <= NOTHING || heights[tallest] < 2) continue;
+        heights[layer]++;
+        heights[tallest]--;
+    }
 }

@@ -1,5 +1,4 @@
 // One drawing of the timeline, and what a track must offer to be part of it.
-import { scene } from "#page/recording.js";
 import { textColorOn } from "#page/timeline/colors.js";
 
 /** @import { Range } from "#page/recording.js" */
@@ -43,14 +42,8 @@ export class Frame {
         this.height = height;
         this.colors = colors;
         this.nsPerPx = Math.max(view.to - view.from, 1) / width;
-        // Columns keep their place in time, so that panning does not make the shares flicker. They
-        // are made of whole slots, within which the order of summed segments means nothing.
-        const { slotNs } = scene;
-        const stepNs = slotNs > 1 ? Math.ceil(this.nsPerPx / slotNs) * slotNs : this.nsPerPx;
-        const from = Math.floor(view.from / stepNs) * stepNs;
-        const count = Math.min(Math.ceil((view.to - from) / stepNs), width + 1);
-        /** @type {Columns} */
-        this.columns = { from, to: from + count * stepNs, stepNs, count };
+        /** @type {Columns} those of the picture, once it is drawn */
+        this.columns = { ...view, stepNs: this.nsPerPx, count: width };
     }
 
     /**
@@ -71,6 +64,7 @@ export class Frame {
     caption(text, { from, to }, box, background) {
         const left = Math.max(this.x(from), 0) + 4;
         const room = Math.min(this.x(to), this.width) - left - 4;
+        if (room <= 0) return;
         const width = this.context.measureText(text).width;
         const fitting = Math.floor((text.length * room) / width) - 2;
         if (width > room && fitting < 4) return;

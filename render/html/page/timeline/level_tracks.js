@@ -8,6 +8,9 @@ import { bytes, count, instant, roundUp } from "#page/units.js";
 /** @import { Paint } from "#page/timeline/colors.js" */
 /** @import { Frame, Track } from "#page/timeline/frame.js" */
 
+/** @param {number} peak */
+const scaleFor = (peak) => (peak < 20 ? Math.max(Math.ceil(peak), 1) : roundUp(peak));
+
 /**
  * @param {object} level
  * @param {string} level.name
@@ -27,7 +30,7 @@ export function levelTrack({ name, layerNames, cover, paints, fullLevel, word = 
         height: 34,
         paint(frame, raster, box) {
             shown = cover(frame);
-            top = fullLevel ?? roundUp(shown.peak() * (1 - 1e-9));
+            top = fullLevel ?? scaleFor(shown.peak() * (1 - 1e-9));
             raster.stack(shown, paints(frame), box, top);
         },
         annotate({ context, colors }, box) {

@@ -1,13 +1,13 @@
 // Draws the tracks that are scrolled into sight, and their labels.
-import { element, find, findAs } from "#page/dom.js";
+import { contextOf, element, find, findAs } from "#page/dom.js";
 import { firstWhere } from "#page/sheets.js";
 import { state, update, watch } from "#page/state.js";
 import { drawAxis, ticksOf } from "#page/timeline/axis.js";
 import { cssColor, readColors, swatch } from "#page/timeline/colors.js";
-import { Raster } from "#page/timeline/coverage.js";
 import { FONT, Frame } from "#page/timeline/frame.js";
 import { layOut, setOpen, unfoldTo } from "#page/timeline/layout.js";
 import { drawPath, drawPick, drawRange, drawWakes } from "#page/timeline/overlays.js";
+import { discardPicture, drawPicture } from "#page/timeline/picture.js";
 
 /** @import { Box } from "#page/timeline/frame.js" */
 /** @import { PlacedTrack } from "#page/timeline/layout.js" */
@@ -16,20 +16,15 @@ const scroller = find("#lanes");
 const labels = find("#labels");
 export const plot = findAs("#plot", HTMLCanvasElement);
 export const axis = findAs("#axis", HTMLCanvasElement);
-const picture = element("canvas");
+
+/** How long the view must rest before a stretched picture is painted anew. */
+const REST_MS = 120;
 
 let colors = readColors();
 let layout = layOut("");
-let raster = new Raster(1, 1);
+let restTimer = 0;
 let markedThread = -1;
 let drawPending = false;
-
-/** @param {HTMLCanvasElement} canvas */
-function contextOf(canvas) {
-    const context = canvas.getContext("2d");
-    if (!context) throw new Error("this browser cannot draw on a canvas");
-    return context;
-}
 
 /**
  * @param {HTMLCanvasElement} canvas
@@ -78,9 +73,12 @@ export function trackAt(y) {
     return /** @type {PlacedTrack | undefined} */ (track);
 }
 
-/** @param {Frame} frame */
-function drawTracks(frame) {
-    const { context, columns, width, height } = frame;
+/**
+ * @param {Frame} frame
+ * @param {boolean} hurried
+ */
+function drawTracks(frame, hurried) {
+    const { context, width, height } = frame;
     const painted = tracksInSight()
         .filter((track) => track.paint)
         .map((track) => ({ track, box: onCanvas(track) }));
@@ -90,25 +88,22 @@ function drawTracks(frame) {
     for (const { time } of ticksOf(frame))
         context.fillRect(Math.round(frame.x(time)), 0, 1, height);
 
-    if (picture.width !== width + 1 || picture.height !== height) {
-        Object.assign(picture, { width: width + 1, height });
-        raster = new Raster(width + 1, height);
-    }
-    raster.pixels.fill(0);
-    for (const { track, box } of painted) track.paint?.(frame, raster, box);
-    contextOf(picture).putImageData(raster.image, 0, 0);
-    const left = Math.round((columns.from - frame.view.from) / frame.nsPerPx);
-    context.drawImage(picture, left, 0, (picture.width * columns.stepNs) / frame.nsPerPx, height);
+    const exact = drawPicture(frame, hurried, (raster) => {
+        for (const { track, box } of painted) track.paint?.(frame, raster, box);
+    });
+    clearTimeout(restTimer);
+    if (!exact) restTimer = window.setTimeout(() => draw(false), REST_MS);
     for (const { track, box } of painted) track.annotate?.(frame, box);
 }
 
-function draw() {
+/** @param {boolean} hurried */
+function draw(hurried) {
     const width = Math.max(scroller.clientWidth - labels.offsetWidth, 1);
     const frame = beginFrame(plot, width, Math.max(scroller.clientHeight, 1));
     const locate = (/** @type {number} */ thread) => layout.trackOfThread[thread];
     const range = state.sweep ?? state.range;
     drawPending = false;
-    drawTracks(frame);
+    drawTracks(frame, hurried);
     frame.context.save();
     frame.context.translate(0, -Math.round(scroller.scrollTop));
     if (state.path) drawPath(frame, locate);
@@ -122,7 +117,7 @@ function draw() {
 }
 
 function requestDraw() {
-    if (!drawPending) requestAnimationFrame(draw);
+    if (!drawPending) requestAnimationFrame(() => draw(true));
     drawPending = true;
 }
 
@@ -162,6 +157,7 @@ function redraw() {
         (made.find((label) => label.dataset.fold === focused) ?? scroller).focus({
             preventScroll: true,
         });
+    discardPicture();
     requestDraw();
 }
 
@@ -184,7 +180,8 @@ function reveal(thread) {
 export function startTimeline() {
     colors = readColors();
     watch(["search"], relayOut);
-    watch(["view", "range", "sweep", "pick", "family", "path", "wakes"], requestDraw);
+    watch(["family"], redraw);
+    watch(["view", "range", "sweep", "pick", "path", "wakes"], requestDraw);
     scroller.addEventListener("scroll", redraw);
     new ResizeObserver(redraw).observe(scroller);
     document.addEventListener("theme", () => {
