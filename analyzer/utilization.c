@@ -7,10 +7,12 @@
 
 /* The kernel counts the machine's time in ticks of 10 ms, so closer readings are mostly noise. */
 #define MACHINE_WINDOW_NS 50000000
+#define MOST_UNSEEN_SHARE 0.05
 
 struct census {
     struct tl_utilization *utilization;
     int running, queued;
+    int64_t unseen_ns; /* thread time in which a thread may have run */
 };
 
 static void count(const struct tl_step *step, int sign, void *context)
@@ -19,6 +21,8 @@ static void count(const struct tl_step *step, int sign, void *context)
 
     census->running += step->state == TL_STATE_RUNNING ? sign : 0;
     census->queued += tl_state_queues(step->state) ? sign : 0;
+    if (sign > 0 && (step->state == TL_STATE_UNKNOWN || step->state == TL_STATE_PAUSED))
+        census->unseen_ns += step->to_ns - step->from_ns;
 }
 
 static void elapse(int64_t from_ns, int64_t to_ns, void *context)
@@ -115,9 +119,11 @@ static void *analyze(struct tl_results *results)
     if (!utilization->measured)
         return utilization;
 
-    tl_sweep(selection->threads, selection->from_ns, selection->to_ns, &observer,
-             &(struct census){.utilization = utilization});
-    if (readings)
+    struct census census = {.utilization = utilization};
+
+    tl_sweep(selection->threads, selection->from_ns, selection->to_ns, &observer, &census);
+    /* The program's unseen work would pass for the others'. */
+    if (readings && census.unseen_ns <= MOST_UNSEEN_SHARE * range_ns)
         measure_others(utilization, readings);
 
     /* A program can widen its own affinity mask, and then use more than it was given. */

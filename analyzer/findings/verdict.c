@@ -38,8 +38,6 @@ static const char *name_limit(const struct tl_diagnosis *diagnosis,
     int64_t busy_ns = tl_states_ns(state_ns, tl_state_is_runnable);
     double wanted = cores_wanted(utilization) * diagnosis->range_ns / MAX(diagnosis->own_ns, 1);
 
-    if (2 * (state_ns[TL_STATE_UNKNOWN] + state_ns[TL_STATE_PAUSED]) >= length_ns)
-        return "Too little was recorded to tell";
     if (total_cost_ns(diagnosis) >= (1 - SATURATED_SHARE) * diagnosis->range_ns)
         return "Held back";
     if (wanted >= SATURATED_SHARE * diagnosis->capacity)
@@ -110,11 +108,14 @@ static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
 char *tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis)
 {
     const struct tl_utilization *utilization = tl_utilization_of(diagnosis->results);
+    const struct tl_critical_path *path = diagnosis->path;
 
     if (diagnosis->deadlocked)
         return g_strdup("Deadlocked.");
-    if (diagnosis->path->length_ns == 0)
+    if (path->length_ns == 0)
         return g_strdup("No thread ran in this range.");
+    if (2 * (path->state_ns[TL_STATE_UNKNOWN] + path->state_ns[TL_STATE_PAUSED]) >= path->length_ns)
+        return g_strdup("Too little was recorded to tell what limits the run.");
     if (!utilization->measured)
         return g_strdup(
             "Without scheduler data, what limits the run is unknown, and costs are rough.");

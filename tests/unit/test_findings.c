@@ -1,4 +1,5 @@
 #include <threadlane/analyzer/findings.h>
+#include <threadlane/analyzer/utilization.h>
 
 #include "tests/support/plot.h"
 #include "tests/support/testing.h"
@@ -331,6 +332,17 @@ TEST(migration_counts_only_when_it_is_frequent)
     assert_silent(balanced, "CPU-bound");
 }
 
+TEST(a_run_that_was_mostly_lost_gets_no_verdict)
+{
+    g_autoptr(story) told =
+        story_tell("switches cpus=2", "0 1 begin", "0 1 in 0", "0 1 counter machine.busy_ns 0",
+                   "90 1 loss scheduler 10 90 5", "95 1 in 0", "100 1 counter machine.busy_ns 100",
+                   "100 1 end");
+
+    assert_silent(told, "Too little was recorded");
+    assert_int_equal(tl_utilization_of(told->results)->others_ns, TL_UNMEASURED);
+}
+
 static void hang(struct plot *plot, int tid, double ms, const char *holds, const char *wants)
 {
     plot_work(plot, tid, 10);
@@ -419,6 +431,7 @@ int main(void)
         cmocka_unit_test(oversubscription_takes_three_threads_a_core),
         cmocka_unit_test(serial_io_is_a_disk_or_a_peer_that_work_could_hide),
         cmocka_unit_test(migration_counts_only_when_it_is_frequent),
+        cmocka_unit_test(a_run_that_was_mostly_lost_gets_no_verdict),
         cmocka_unit_test(a_deadlock_lists_its_cycle_and_no_bystander),
         cmocka_unit_test(a_deadlock_can_run_through_a_join_or_one_thread),
         cmocka_unit_test(a_lock_can_outlive_its_holder),
