@@ -75,7 +75,8 @@ class Grid {
         this.open = new Set();
         const [first] = list.rows;
         const hasLists = first && innerColumns(columns, first).some(({ type }) => type === "list");
-        if (first && !context.path && (hasLists || this.childrenKey)) this.openChain(first);
+        if (first && (context.path ? this.childrenKey : hasLists || this.childrenKey))
+            this.openChain(first);
         this.root = element("div", "grid");
         this.draw();
     }

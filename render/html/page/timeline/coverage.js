@@ -1,5 +1,6 @@
 // How much of each column of pixels some stretches cover, and the picture of that. Where stretches
 // meet in a column it shows their shares, and none that is present gets less than a pixel.
+import { whole } from "#page/recording.js";
 import { mix } from "#page/timeline/colors.js";
 
 /** @import { Paint } from "#page/timeline/colors.js" */
@@ -18,6 +19,9 @@ export class Coverage {
         this.perNs = 1 / columns.stepNs;
         this.count = columns.count;
         this.layers = layers;
+        /** Where the page's range begins and ends, in columns. */
+        this.left = Math.max((whole.from - columns.from) * this.perNs, 0);
+        this.right = Math.min((whole.to - columns.from) * this.perNs, columns.count);
         /** By column and then layer. Until `finish`, only what covers part of a column. */
         this.levels = new Float64Array((columns.count + 1) * layers);
         /** The change in what covers whole columns, so that a long stretch costs no more. */
@@ -32,8 +36,8 @@ export class Coverage {
     add(layer, start, length, level = 1) {
         let left = (start - this.from) * this.perNs;
         let right = (start + length - this.from) * this.perNs;
-        if (left < 0) left = 0;
-        if (right > this.count) right = this.count;
+        if (left < this.left) left = this.left;
+        if (right > this.right) right = this.right;
         if (right <= left) return;
         const first = left | 0;
         const last = right | 0;
@@ -53,6 +57,11 @@ export class Coverage {
         for (let at = layers; at < levels.length; at++) {
             steps[at] += steps[at - layers];
             levels[at] += steps[at];
+        }
+        // A column at either end lies partly outside the range. Its level is that of the rest.
+        for (const column of new Set([Math.floor(this.left), Math.floor(this.right)])) {
+            const inside = Math.min(column + 1, this.right) - Math.max(column, this.left);
+            for (let i = 0; inside > 0 && i < layers; i++) levels[column * layers + i] /= inside;
         }
         return this;
     }

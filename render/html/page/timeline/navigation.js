@@ -8,7 +8,7 @@ import { state, update } from "#page/state.js";
 /** @import { Pick } from "#page/state.js" */
 
 const GLIDE_MS = 140;
-const NARROWEST_NS = Math.max(100, 10 * scene.slotNs);
+const NARROWEST_NS = Math.max(100, 4 * scene.slotNs);
 
 /** Where the view will be when it comes to rest. Quick keys build on this, so none is lost. */
 let goal = whole;

@@ -140,6 +140,7 @@ function labelElement(track) {
     );
     label.title = detail ? `${name} (${detail})` : name;
     label.style.cssText = `top: ${top}px; height: ${height}px; --depth: ${track.depth ?? 0}`;
+    label.classList.toggle("unbounded", !track.paint);
     label.classList.toggle("marked", layout.trackOfThread[markedThread] === track);
     if (foldKey) {
         label.dataset.fold = foldKey;
