@@ -35,7 +35,9 @@ static void add_counters(struct tl_scene *scene)
     for (guint i = 0; i < selection->model->counters->len; i++) {
         const struct tl_counter *counter = selection->model->counters->pdata[i];
 
-        if (counter->thread && !selection->has_thread[counter->thread->index])
+        /* The machine's load is drawn as the other programs' use of the cores. */
+        if (g_str_equal(counter->name, "machine.busy_ns") ||
+            (counter->thread && !selection->has_thread[counter->thread->index]))
             continue;
         add_readings(sheet, (int64_t)json_object_array_length(list), counter->readings, selection);
 

@@ -20,9 +20,24 @@ static const struct {
 } flag_names[] = {
     {TL_DATA_ONLY, "hidden"}, {TL_SPARSE, "sparse"}, {TL_BAR, "bar"}, {TL_PROSE, "prose"}};
 
+/* Of what is for programs only, the page needs the figures and names that link rows, not lists. */
+static GArray *fields_of(const struct tl_column *columns)
+{
+    GArray *fields = tl_fields_create(columns, 0);
+
+    for (guint i = fields->len; i-- > 0;) {
+        const struct tl_field *field = tl_fields_at(fields, i);
+
+        if (field->flags & TL_DATA_ONLY &&
+            (tl_field_is_nested(field) || field->column->type == TL_STACK))
+            g_array_remove_index(fields, i);
+    }
+    return fields;
+}
+
 static json_object *describe_columns(const struct tl_column *columns)
 {
-    g_autoptr(GArray) fields = tl_fields_create(columns, 0);
+    g_autoptr(GArray) fields = fields_of(columns);
     json_object *list = json_object_new_array();
 
     for (size_t i = 0; i < fields->len; i++) {
@@ -76,7 +91,7 @@ static json_object *describe_cell(struct tl_html *html, enum tl_column_type type
 static json_object *describe_rows(struct tl_html *html, struct tl_table *table, size_t max_rows,
                                   size_t max_inner_rows)
 {
-    g_autoptr(GArray) fields = tl_fields_create(tl_table_columns(table), 0);
+    g_autoptr(GArray) fields = fields_of(tl_table_columns(table));
     json_object *described = json_object_new_object(), *rows = json_object_new_array();
     size_t count = tl_table_row_count(table);
 

@@ -38,14 +38,13 @@ async function testOddNames(browser) {
         assert.equal(await page.locator("img").count(), 0);
     });
 
-    await test("asynchronous I/O is a span under its thread, and counters have tracks", async () => {
+    await test("asynchronous I/O is a span under its thread", async () => {
         const main = events.filter((/** @type {any} */ event) => event.thread === "odd_names");
         const sleep = main.find((/** @type {any} */ event) => event.kind === "sleep");
         await page.keyboard.press("Escape");
         const point = await pointAt(page, "async I/O", sleep.start_ns + sleep.wait_ns / 2);
         await page.mouse.click(point.x, point.y);
         assert.match(await page.innerText("#details"), /pipe.*Begun by odd_names.*read_late_byte/s);
-        assert.match(await page.innerText("#labels"), /Counters\s+machine.busy_ns/);
     });
     await close();
 }

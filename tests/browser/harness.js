@@ -1,7 +1,7 @@
 // Runs threadlane and opens its pages in headless Chromium, for the tests and the benchmark.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -45,6 +45,16 @@ export const threadlane = (...args) =>
 export function make(command, suffix, ...args) {
     const path = join(scratch, `${files++}${suffix}`);
     threadlane(command, "-o", path, ...args);
+    return path;
+}
+
+/**
+ * Returns the path of the page of a story, as tests/support/story.h tells them.
+ * @param {string[]} lines
+ */
+export function pageOfStory(...lines) {
+    const path = join(scratch, `${files++}.html`);
+    writeFileSync(path, execFileSync(join(build, "tests/tell_page"), lines));
     return path;
 }
 

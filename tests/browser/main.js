@@ -18,7 +18,10 @@ if (!CHROMIUM) skip("there is no Chromium");
 
 const browser = await launch();
 try {
-    await (await import("./tables.js")).testTables(browser);
+    const { testOtherPages, testTables } = await import("./tables.js");
+    await testTables(browser);
+    await testOtherPages(browser);
+    await (await import("./tracks.js")).testTracks(browser);
     await (await import("./timeline.js")).testTimeline(browser);
     await (await import("./files.js")).testFiles(browser);
 } finally {

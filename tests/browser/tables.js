@@ -11,6 +11,9 @@ const FROM_SEGMENTS = ["threads", "cores", "placement", "utilization"];
 const FOLLOWERS = [...FROM_SEGMENTS, "locks", "waits", "events"];
 const PEOPLE_ONLY = ["share", "caller", "doing", "label"];
 
+const whole = report(BANK);
+const length = whole.recording.duration_ns;
+
 /**
  * Blame is divided in whole nanoseconds, stretch by stretch, and JSON has nine digits of a share.
  * @param {string} key
@@ -99,8 +102,6 @@ async function assertRangeAgrees(page, keys, [from, to], ...args) {
 
 /** @param {Browser} browser */
 export async function testTables(browser) {
-    const whole = report(BANK);
-    const length = whole.recording.duration_ns;
     const bank = await open(browser, make("render", ".html", BANK));
 
     await test("every section of the report is on the page, and findings come first", async () => {
@@ -154,7 +155,10 @@ export async function testTables(browser) {
         await assertSorted(1);
     });
     await bank.close();
+}
 
+/** @param {Browser} browser */
+export async function testOtherPages(browser) {
     await test("a page of a filtered recording keeps its filters within a range", async () => {
         const filters = [BANK, "--thread", "teller"];
         const { page, close } = await open(

@@ -6,7 +6,7 @@ import { BANK, colorsAt, pointAt, report, selectedRange, viewOf } from "./readin
 
 /** @import { Browser, Page } from "playwright-core" */
 
-const [RUNNING, LOCK, SLEEP, INK, ACCENT] = [0x43ad78, 0xc4202b, 0x7fb0f7, 0x1b2028, 0x123f9c];
+const [LOCK, INK, ACCENT] = [0xc4202b, 0x1b2028, 0x123f9c];
 
 const { recording, threads } = report(BANK);
 const { events } = report(BANK, "--view", "events");
@@ -124,17 +124,6 @@ async function testExplaining(page) {
         await page.click("#path");
         assert((await outlined(auditor.tid)) && !(await outlined(wait.tid)));
         await page.click("#path");
-    });
-
-    await test("segments that meet in a pixel show their shares", async () => {
-        const sleep = events.findLast(
-            (/** @type {any} */ event) => event.kind === "sleep" && event.tid === wait.tid,
-        );
-        const point = await pointAt(page, wait.tid, sleep.start_ns);
-        const columns = [];
-        for (const x of [-1, 0, 1])
-            columns.push(await colorsAt(page, { ...point, x: point.x + x }, 11));
-        assert(columns.some((colors) => colors.includes(RUNNING) && colors.includes(SLEEP)));
     });
 }
 

@@ -6,7 +6,7 @@ import { HANDOFF, spans, threadName, timeByState, waitEnd, waits, whole } from "
 import { stackElement } from "#page/stacks.js";
 import { selectRange, state, update, watch } from "#page/state.js";
 import { fitSelection, rangeOf, showThread } from "#page/timeline/navigation.js";
-import { spanName } from "#page/timeline/span_tracks.js";
+import { spanName, spanTime } from "#page/timeline/span_tracks.js";
 import { segmentLines } from "#page/timeline/thread_tracks.js";
 import { bytes, duration, instant, percent, plural } from "#page/units.js";
 import { mainStates, waitTitle } from "#page/wording.js";
@@ -107,9 +107,9 @@ const EXPLAINERS = {
     }),
     span: (row) => ({
         title: spanName(row),
-        facts: [`${duration(spans.length[row])} from ${instant(spans.start[row])}.`],
+        facts: [`${scene.spanSources[spans.source[row]].name}, ${spanTime(row)}`],
         parties:
-            spans.stack[row] < 0
+            spans.stack[row] < 0 || spans.thread[row] < 0
                 ? []
                 : [partyElement("Begun by", spans.thread[row], "", spans.stack[row])],
     }),

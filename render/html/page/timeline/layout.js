@@ -3,7 +3,7 @@ import { groupBy } from "#page/range/tally.js";
 import { scene, scheduled } from "#page/recording.js";
 import { coreTracks, rankOfThread, utilizationTracks } from "#page/timeline/core_tracks.js";
 import { counterTracks } from "#page/timeline/level_tracks.js";
-import { spanTracks } from "#page/timeline/span_tracks.js";
+import { RUN, spanTracks } from "#page/timeline/span_tracks.js";
 import { groupTrack, threadTrack } from "#page/timeline/thread_tracks.js";
 import { plural } from "#page/units.js";
 
@@ -113,6 +113,7 @@ export function layOut(search) {
     let top = GAP;
     /** @type {PlacedTrack[]} */
     const tracks = [
+        ...fixedGroup("Marks", spanTracks(RUN)),
         ...fixedGroup("Utilization", utilization),
         ...(threads.length ? threads : [{ name: "No thread matches", height: HEADING_HEIGHT }]),
         ...fixedGroup("Cores", cores),

@@ -71,7 +71,10 @@ export function rangeOf({ kind, row }) {
 const withMargin = ({ from, to }) => ({ from: from - (to - from) / 2, to: to + (to - from) / 2 });
 
 export function fitSelection() {
-    glideTo(state.pick ? withMargin(rangeOf(state.pick)) : (state.range ?? whole));
+    const range = state.pick ? withMargin(rangeOf(state.pick)) : (state.range ?? whole);
+    // An instant comes to the middle at the present zoom.
+    const half = range.from < range.to ? 0 : (goal.to - goal.from) / 2;
+    glideTo({ from: range.from - half, to: range.to + half });
 }
 
 function scrollToTimeline() {

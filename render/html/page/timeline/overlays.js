@@ -1,10 +1,11 @@
-// What is drawn across the lanes: the critical path, wake-ups, the pick and the selected range.
+// What is drawn across the lanes: marks, the critical path, wake-ups, the pick and the selected range.
 import { partiesTo } from "#page/blame.js";
 import { isLockWait, path, segments, selectedThreads, waitEnd } from "#page/recording.js";
 import { waits, waitsIn } from "#page/recording.js";
 import { firstWhere } from "#page/sheets.js";
 import { cssColor } from "#page/timeline/colors.js";
 import { rangeOf } from "#page/timeline/navigation.js";
+import { runMarks } from "#page/timeline/span_tracks.js";
 
 /** @import { Range } from "#page/recording.js" */
 /** @import { Pick } from "#page/state.js" */
@@ -205,4 +206,10 @@ export function drawRange(frame, range) {
     context.fillRect(-8, 0, frame.x(range.from) + 8, height);
     context.fillRect(frame.x(range.to), 0, width + 16, height);
     drawEdges(frame, range, colors.accent);
+}
+
+/** @param {Frame} frame */
+export function drawMarks(frame) {
+    for (const row of runMarks)
+        drawEdges(frame, rangeOf({ kind: "span", row }), frame.colors.muted);
 }

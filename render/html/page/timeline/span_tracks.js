@@ -6,11 +6,10 @@ import { firstWhere } from "#page/sheets.js";
 import { cssColor } from "#page/timeline/colors.js";
 import { Coverage } from "#page/timeline/coverage.js";
 import { CAPTION_PX } from "#page/timeline/frame.js";
-import { rangeOf } from "#page/timeline/navigation.js";
 import { duration, instant } from "#page/units.js";
 
 /** @import { Range } from "#page/recording.js" */
-/** @import { Track } from "#page/timeline/frame.js" */
+/** @import { Box, Frame, Track } from "#page/timeline/frame.js" */
 
 /** Spans that would need more rows share the last one. */
 const MOST_ROWS = 16;
@@ -23,6 +22,40 @@ const endOf = (span) => spans.start[span] + spans.length[span];
 /** @param {number} span */
 export const spanName = (span) =>
     scene.texts[spans.label[span]] ?? scene.spanSources[spans.source[span]].name;
+
+/** @param {number} span */
+export const spanTime = (span) =>
+    `${spans.length[span] ? `${duration(spans.length[span])} from` : "at"} ${instant(spans.start[span])}`;
+
+/** The marks that belong to no thread. */
+export const RUN = -1;
+export const runMarks = spansByThread.get(RUN) ?? [];
+
+/**
+ * Parts and names the wide spans. An instant gets a tick, and its name in the room after it.
+ * @param {number[]} list in order
+ * @param {Frame} frame
+ * @param {Box} box
+ * @param {number} color
+ */
+function annotate(list, frame, box, color) {
+    const { context, colors } = frame;
+    let tickX = -Infinity;
+    list.forEach((span, i) => {
+        const instantaneous = spans.length[span] === 0;
+        const from = spans.start[span];
+        const to = instantaneous ? (spans.start[list[i + 1]] ?? frame.view.to) : endOf(span);
+        const x = Math.round(frame.x(from));
+        const wide = to - from >= CAPTION_PX * frame.nsPerPx;
+        if (instantaneous ? x > tickX : wide) {
+            context.fillStyle = cssColor(instantaneous ? color : colors.paper);
+            context.fillRect(x, box.top, instantaneous ? 2 : 1, box.height);
+            tickX = x;
+        }
+        if (wide)
+            frame.caption(spanName(span), { from, to }, box, instantaneous ? colors.track : color);
+    });
+}
 
 /** @param {number[]} list */
 function packRows(list) {
@@ -61,25 +94,16 @@ function rowTrack(row, place) {
                 coverage.add(0, spans.start[span], Math.max(spans.length[span], 1));
             raster.stack(coverage.finish(), [{ color }], box, 1, 3);
         },
-        annotate(frame, box) {
-            for (const span of shared ? [] : within(frame.view)) {
-                if (spans.length[span] < CAPTION_PX * frame.nsPerPx) continue;
-                frame.context.fillStyle = cssColor(frame.colors.paper);
-                frame.context.fillRect(
-                    Math.round(frame.x(spans.start[span])),
-                    box.top,
-                    1,
-                    box.height,
-                );
-                frame.caption(spanName(span), rangeOf({ kind: "span", row: span }), box, color);
-            }
-        },
+        annotate: (frame, box) => shared || annotate(within(frame.view), frame, box, color),
         probe({ pixel }) {
+            // An instant is hard to hit, so the pointer reaches a little to each side.
+            const reach = 3 * (pixel.to - pixel.from);
+            const near = within({ from: pixel.from - reach, to: pixel.to + reach });
             const inside = (/** @type {number} */ i) =>
                 overlap(spans.start[i], spans.length[i], pixel);
-            const [span, ...rest] = within(pixel).sort((a, b) => inside(b) - inside(a));
+            const [span, ...rest] = near.sort((a, b) => inside(b) - inside(a));
             if (span === undefined) return null;
-            const when = `${name}, ${duration(spans.length[span])} from ${instant(spans.start[span])}`;
+            const when = `${name}, ${spanTime(span)}`;
             const more = rest.length ? `and ${rest.length} more here` : null;
             return { lines: [spanName(span), when, more], pick: { kind: "span", row: span } };
         },

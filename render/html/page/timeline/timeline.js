@@ -6,7 +6,7 @@ import { drawAxis, ticksOf } from "#page/timeline/axis.js";
 import { cssColor, readColors, swatch } from "#page/timeline/colors.js";
 import { FONT, Frame } from "#page/timeline/frame.js";
 import { layOut, setOpen, unfoldTo } from "#page/timeline/layout.js";
-import { drawPath, drawPick, drawRange, drawWakes } from "#page/timeline/overlays.js";
+import { drawMarks, drawPath, drawPick, drawRange, drawWakes } from "#page/timeline/overlays.js";
 import { discardPicture, drawPicture } from "#page/timeline/picture.js";
 
 /** @import { Box } from "#page/timeline/frame.js" */
@@ -104,6 +104,7 @@ function draw(hurried) {
     const range = state.sweep ?? state.range;
     drawPending = false;
     drawTracks(frame, hurried);
+    drawMarks(frame);
     frame.context.save();
     frame.context.translate(0, -Math.round(scroller.scrollTop));
     if (state.path) drawPath(frame, locate);
