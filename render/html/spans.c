@@ -98,6 +98,7 @@ void tl_scene_add_spans(struct tl_scene *scene)
     for (enum tl_span_kind kind = 0; kind < TL_SPAN_KIND_COUNT; kind++)
         describe_source(list, tl_span_kind_name(kind), tl_category_color(kind));
     describe_source(list, "async I/O", tl_state_paint(TL_STATE_IO).color);
+    tl_put_boolean(scene->data, "hasTransfers", scene->results->model->transfers->len > 0);
     json_object_object_add(scene->sheets, "spans",
                            tl_sheet_of_longest(columns, scene->detail / 2, fill_spans, scene));
 }

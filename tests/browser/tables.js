@@ -169,15 +169,19 @@ export async function testOtherPages(browser) {
         await close();
     });
 
-    await test("tables follow the range in a fresh recording with semaphores", async () => {
-        const recording = make("record", "", "--", fixture("token_ring"), "3", "100");
-        const { events } = report(recording, "--view", "events", "--sort", "start_ns");
-        const { page, close } = await open(browser, make("render", ".html", recording));
-        const at = (/** @type {number} */ share) =>
-            events[Math.floor(events.length * share)].start_ns;
-        await assertRangeAgrees(page, FOLLOWERS, [at(0.2), at(0.8) + 1], recording);
-        await close();
-    });
+    for (const [subject, keys, ...command] of /** @type {const} */ ([
+        ["semaphores", FOLLOWERS, fixture("token_ring"), "3", "30"],
+        ["I/O", ["io"], fixture("finding_serial_io")],
+    ]))
+        await test(`tables follow the range in a fresh recording with ${subject}`, async () => {
+            const recording = make("record", "", "--", ...command);
+            const { events } = report(recording, "--view", "events", "--sort", "start_ns");
+            const { page, close } = await open(browser, make("render", ".html", recording));
+            const at = (/** @type {number} */ share) =>
+                events[Math.floor(events.length * share)].start_ns;
+            await assertRangeAgrees(page, [...keys], [at(0.2), at(0.8) + 1], recording);
+            await close();
+        });
 
     await test("a reduced page says so, and its figures stay exact", async () => {
         const { page, close } = await open(

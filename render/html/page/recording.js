@@ -22,6 +22,7 @@ import { firstWhere, offsetsOf, readSheet } from "#page/sheets.js";
  * @property {number} duration of the whole run
  * @property {number} slotNs above 1, segments are summed within slots of this length
  * @property {string} scheduler
+ * @property {boolean} hasTransfers of asynchronous I/O
  * @property {number} cpus
  * @property {number} capacity
  * @property {{name: string, color: number, hatched: boolean, measured: boolean}[]} states

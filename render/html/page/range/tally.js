@@ -99,3 +99,23 @@ export function waitSites(list, stackOf, range, totalNs) {
         totalNs,
     );
 }
+
+/**
+ * For each number, how long just that many stretches went on at once.
+ * @param {number[]} starts of some stretches
+ * @param {number[]} ends
+ * @param {Range} range
+ */
+export function timeByLevel(starts, ends, { from, to }) {
+    const [ups, downs] = [starts, ends].map((times) => Float64Array.from(times).sort());
+    /** @type {number[]} */
+    const levelNs = [];
+    for (let up = 0, down = 0, now = from; now < to;) {
+        const next = Math.min(ups[up] ?? to, downs[down] ?? to, to);
+        if (next > now) levelNs[up - down] = (levelNs[up - down] ?? 0) + next - now;
+        if (ups[up] === next) up++;
+        else down++;
+        now = next;
+    }
+    return Array.from(levelNs, (ns = 0) => ns);
+}

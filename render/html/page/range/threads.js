@@ -1,5 +1,5 @@
 // The tables that come from segments: threads, cores, placement and utilization.
-import { quantile, sum } from "#page/range/tally.js";
+import { quantile, sum, timeByLevel } from "#page/range/tally.js";
 import { exactSegments, overlap, scene, scheduled, segments } from "#page/recording.js";
 import { segmentStart, segmentsIn, selectedThreads, timeByState } from "#page/recording.js";
 import { PREEMPTED, READY, RUNNING } from "#page/recording.js";
@@ -132,25 +132,6 @@ export function coreRows(range) {
         }));
 }
 
-/**
- * @param {number[]} starts of the stays on a core
- * @param {number[]} ends
- * @param {Range} range
- */
-function levelRows(starts, ends, { from, to }) {
-    const [ups, downs] = [starts, ends].map((times) => Float64Array.from(times).sort());
-    /** @type {number[]} */
-    const levelNs = [];
-    for (let up = 0, down = 0, now = from; now < to;) {
-        const next = Math.min(ups[up] ?? to, downs[down] ?? to);
-        if (next > now) levelNs[up - down] = (levelNs[up - down] ?? 0) + next - now;
-        if (ups[up] === next) up++;
-        else down++;
-        now = next;
-    }
-    return Array.from(levelNs, (ns = 0, running) => ({ running, ns, share: ns / (to - from) }));
-}
-
 /** @param {Range} range */
 export function utilizationRows(range) {
     const stateNs = scene.states.map(() => 0);
@@ -164,6 +145,11 @@ export function utilizationRows(range) {
             starts.push(start);
             ends.push(start + ns);
         });
+    const levels = timeByLevel(starts, ends, range).map((ns, running) => ({
+        running,
+        ns,
+        share: ns / (range.to - range.from),
+    }));
     const meanCores = stateNs[RUNNING] / (range.to - range.from);
     const row = {
         cpus: scene.cpus,
@@ -172,7 +158,7 @@ export function utilizationRows(range) {
         share: meanCores / scene.capacity,
         program_ns: stateNs[RUNNING],
         queued_ns: stateNs[PREEMPTED] + stateNs[READY],
-        levels: exactSegments ? listOf(levelRows(starts, ends, range)) : undefined,
+        levels: exactSegments ? listOf(levels) : undefined,
     };
     return [row];
 }
