@@ -4,7 +4,7 @@
 
 #include "tracer/record/folder.h"
 #include "tracer/record/machine.h"
-#include "tracer/record/recorder.h"
+#include "tracer/record/sampling.h"
 
 #include <threadlane/analyzer/units.h>
 #include <threadlane/render/text.h>
@@ -31,6 +31,9 @@ static const struct check {
     {"tracepoints",
      "also wakers, wake-up latency, the cause of every block, and io_uring",
      {.scheduler = TL_SOURCE_TRACEPOINTS, .no_contention = true}},
+    {"sampling",
+     "the stacks that the program runs, with --sample",
+     {.scheduler = TL_SOURCE_NONE, .no_contention = true, .sample_hz = TL_DEFAULT_SAMPLE_HZ}},
 };
 
 static void print_detail(const char *text)
@@ -45,6 +48,15 @@ static void print_buffer(uint64_t bytes, const char *limit)
     if (bytes)
         printf("%18sbuffers of %s a core, within %s\n", "", tl_figure_bytes((int64_t)bytes).text,
                limit);
+}
+
+static void print_sample_events(bool samples_kernel)
+{
+    g_autofree char *events = tl_sample_events_available();
+
+    printf("%18sevents: %s\n", "", events);
+    if (!samples_kernel)
+        print_detail("user space only; time in the kernel needs root, or CAP_PERFMON");
 }
 
 static bool run_check(const struct check *check, const char *folder)
@@ -65,6 +77,8 @@ static bool run_check(const struct check *check, const char *folder)
     }
     if (result->warning)
         print_detail(result->warning);
+    if (options.sample_hz)
+        print_sample_events(result->samples_kernel);
     print_buffer(result->buffer_bytes, "the room in /dev/shm");
     print_buffer(result->scheduler_buffer_bytes, "the limit on locked memory");
     return true;
@@ -74,7 +88,7 @@ static void print_cores(void)
 {
     struct tl_machine machine = {0};
 
-    tl_machine_inspect(&machine);
+    tl_machine_inspect(&machine, 0);
     printf("%-13s%-5dallowed, of %d", "cores", machine.allowed_count, machine.cpu_count);
     if (machine.cpu_quota > 0)
         printf("; the cgroup's quota is %.3g", machine.cpu_quota);

@@ -73,7 +73,8 @@ static bool write_export(FILE *out, void *context, GError **error G_GNUC_UNUSED)
     if (job->format == FORMAT_PERFETTO)
         tl_export_perfetto(out, job->results);
     else if (tl_export_folded(out, job->results, job->stacks) == 0)
-        tl_cli_warn("the export is empty: there are no %s here", job->stacks->name);
+        tl_cli_warn("the export is empty: this recording has nothing for --stacks %s",
+                    job->stacks->name);
     return true;
 }
 

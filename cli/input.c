@@ -17,7 +17,13 @@ GOptionGroup *tl_input_options(struct tl_input *input)
         {"lock", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->locks,
          "Keep waits for locks with this id or name", "ID|GLOB"},
         {"module", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->modules,
-         "Keep waits whose stack passes through this binary or library", "GLOB"},
+         "Keep waits and samples whose stack passes through this binary or library", "GLOB"},
+        {"function", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->functions,
+         "Keep those whose stack passes through this function", "GLOB"},
+        {"just-my-code", 0, 0, G_OPTION_ARG_NONE, &input->just_my_code,
+         "Fold system libraries out of all stacks", NULL},
+        {"min-percent", 0, 0, G_OPTION_ARG_FILENAME, &input->min_percent,
+         "Leave out rows and stacks with a smaller share", "PERCENT"},
         {"skip-frame", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->skip_frames,
          "Name this function's caller in its place", "GLOB"},
         {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->symbol_paths,
@@ -78,6 +84,7 @@ static struct tl_model *load_model(const struct tl_input *input, GError **error)
                  .progress = tl_progress_update,
                  .progress_context = &progress},
         .skip_frames = (const char *const *)input->skip_frames,
+        .just_my_code = input->just_my_code,
     };
     struct tl_model *model = tl_model_load(input->path, &options, error);
 
@@ -94,6 +101,8 @@ bool tl_input_load(struct tl_input *input, const char *path, GError **error)
         .processes = (const char *const *)input->processes,
         .locks = (const char *const *)input->locks,
         .modules = (const char *const *)input->modules,
+        .functions = (const char *const *)input->functions,
+        .min_percent = input->min_percent,
     };
 
     unload(input);
@@ -116,6 +125,8 @@ void tl_input_clear(struct tl_input *input)
     g_strfreev(input->processes);
     g_strfreev(input->locks);
     g_strfreev(input->modules);
+    g_strfreev(input->functions);
+    g_free(input->min_percent);
     g_strfreev(input->skip_frames);
     g_strfreev(input->symbol_paths);
 }

@@ -12,8 +12,9 @@
 
 typedef struct tl_input {
     /* As typed. */
-    char *from, *to;
-    GStrv threads, processes, locks, modules, skip_frames, symbol_paths;
+    char *from, *to, *min_percent;
+    gboolean just_my_code;
+    GStrv threads, processes, locks, modules, functions, skip_frames, symbol_paths;
     /* Once loaded. */
     char *path;
     struct tl_model *model;

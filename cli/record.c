@@ -12,15 +12,16 @@
 #include <unistd.h>
 
 static const struct tl_usage usage = {
-    .arguments = "-- PROGRAM [ARG...]",
+    .arguments = "-- PROGRAM [ARG...] | --pid PID",
     .description = "Runs a program, and records what its threads do and wait for.\n"
                    "Exits with the program's status, or 125 if recording could not start.",
     .examples = "  threadlane record -- pigz -k big.tar\n"
                 "  threadlane record -o before.threadlane -- ./server --threads 8\n"
                 "  threadlane record --repeat 5 -o before -- ./server\n"
+                "  threadlane record --sample -- ./server\n"
+                "  threadlane record --pid 4242 --duration 5s\n"
                 "  threadlane record --duration 10s -- ./hangs\n"
                 "  threadlane record --wait-descendants --duration 1m -- memcached -d\n",
-    .min_arguments = 1,
     .max_arguments = G_MAXINT,
     .options_first = true,
 };
@@ -120,6 +121,21 @@ static int record_repeatedly(const struct tl_record_settings *settings, char *co
     return status;
 }
 
+static const char *find_conflict(const struct tl_record_settings *settings, bool has_command)
+{
+    const struct tl_record_options *options = &settings->recorder;
+
+    if (!options->pid)
+        return has_command ? NULL : "expected -- PROGRAM [ARG...], or --pid PID";
+    if (has_command)
+        return "give either a program or --pid, not both";
+    if (settings->repeat || options->wait_descendants || options->load_everywhere ||
+        options->buffer_bytes)
+        return "--repeat, --wait-descendants, --load-everywhere and --buffer-size need a program "
+               "to launch";
+    return NULL;
+}
+
 int tl_record_main(int argc, char **argv)
 {
     g_auto(tl_record_settings) settings = {0};
@@ -128,6 +144,13 @@ int tl_record_main(int argc, char **argv)
 
     if (!tl_cli_parse(&usage, tl_record_settings_options(&settings), &argc, &argv, &error))
         return fail(error);
+
+    const char *conflict = find_conflict(&settings, argc > 1);
+
+    if (conflict) {
+        tl_cli_warn("%s; see '%s --help'", conflict, g_get_prgname());
+        return TL_RECORD_FAILED;
+    }
     return settings.repeat ? record_repeatedly(&settings, argv + 1)
                            : record_once(&settings, argv + 1, &last);
 }

@@ -2,6 +2,8 @@
 
 #include "usage.h"
 
+#include "tracer/record/sampling.h"
+
 #include <threadlane/analyzer/filter.h>
 
 enum {
@@ -77,16 +79,53 @@ static bool parse_buffer_size(const char *text, void *value, GError **error)
     return false;
 }
 
+/* `what` is such as "a number of runs". */
+static guint64 parse_count(const char *text, const char *what, int most, GError **error)
+{
+    guint64 count = 0;
+
+    if (!g_ascii_string_to_unsigned(text, 10, 1, most, &count, NULL))
+        g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is not %s from 1 to %d", text, what,
+                    most);
+    return count;
+}
+
+static bool parse_pid(const char *text, void *value, GError **error)
+{
+    return (*(int *)value = (int)parse_count(text, "a process id", G_MAXINT, error)) > 0;
+}
+
+static bool parse_sample_rate(const char *text, void *value, GError **error)
+{
+    if (!text || g_str_equal(text, "true") || g_str_equal(text, "false")) {
+        *(unsigned *)value = g_strcmp0(text, "false") ? TL_DEFAULT_SAMPLE_HZ : 0;
+        return true;
+    }
+    return (*(unsigned *)value = parse_count(text, "a rate", TL_MAX_SAMPLE_HZ, error)) > 0;
+}
+
+static bool parse_sample_period(const char *text, void *value, GError **error)
+{
+    return (*(uint64_t *)value = parse_count(text, "a number of events", G_MAXINT, error)) > 0;
+}
+
+static bool parse_sample_event(const char *text, void *value, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (const struct tl_sample_event *event = tl_sample_events; event->name; event++)
+        g_ptr_array_add(names, (void *)event->name);
+    g_ptr_array_add(names, NULL);
+
+    int choice = tl_cli_choose("event", text, (const char *const *)names->pdata, error);
+
+    *(const struct tl_sample_event **)value = &tl_sample_events[MAX(choice, 0)];
+    return choice >= 0;
+}
+
 static bool parse_repeat(const char *text, void *value, GError **error)
 {
-    guint64 runs = 0;
-    bool valid = g_ascii_string_to_unsigned(text, 10, 1, MOST_REPEATS, &runs, NULL);
-
-    if (!valid)
-        g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is not a number of runs from 1 to %d",
-                    text, MOST_REPEATS);
-    *(unsigned *)value = (unsigned)runs;
-    return valid;
+    return (*(unsigned *)value = parse_count(text, "a number of runs", MOST_REPEATS, error)) > 0;
 }
 
 #define AT(member) offsetof(struct tl_record_settings, member)
@@ -101,14 +140,25 @@ static const struct option_row {
 } rows[] = {
     {"output", 'o', parse_text, AT(recorder.output), "DIR",
      "The new folder to record into (default: PROGRAM-N.threadlane)"},
+    {"pid", 'p', parse_pid, AT(recorder.pid), "PID",
+     "Attach to this running process, and leave it running afterwards"},
     {"duration", 0, parse_duration, AT(recorder.duration_ns), "TIME",
-     "End the program after this long, such as 5s or 200ms"},
+     "End the program, or detach, after this long, such as 5s or 200ms"},
     {"repeat", 0, parse_repeat, AT(repeat), "N",
      "Run it N times, into a folder of recordings for diff"},
     {"scheduler", 0, parse_scheduler, AT(recorder.scheduler), "SOURCE",
      "auto (the default), tracepoints, switches or none"},
     {"no-contention", 0, parse_flag, AT(recorder.no_contention), NULL,
      "Load nothing into the program: no locks, waits or I/O"},
+    {"sample", 0, parse_sample_rate, AT(recorder.sample_hz), "HZ",
+     "Also sample the running stacks; =HZ is optional (default: " G_STRINGIFY(
+         TL_DEFAULT_SAMPLE_HZ) ")"},
+    {"sample-event", 0, parse_sample_event, AT(recorder.sample_event), "EVENT",
+     "Sample on cpu-clock (the default), page-faults, or another that doctor lists"},
+    {"sample-period", 0, parse_sample_period, AT(recorder.sample_period), "N",
+     "Take a sample every N of those other events"},
+    {"sample-stack-size", 0, parse_buffer_size, AT(recorder.sample_stack_bytes), "SIZE",
+     "How much of the stack a sample unwinds, up to 64K (default: 32K)"},
     {"wait-descendants", 0, parse_flag, AT(recorder.wait_descendants), NULL,
      "Record until all descendants have ended, daemons too"},
     {"load-everywhere", 0, parse_flag, AT(recorder.load_everywhere), NULL,
@@ -160,7 +210,9 @@ GOptionGroup *tl_record_settings_options(struct tl_record_settings *settings)
     for (const struct option_row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
         GOptionEntry entries[] = {
             {row->name, row->letter,
-             row->placeholder ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
+             row->parse == parse_sample_rate ? G_OPTION_FLAG_OPTIONAL_ARG
+             : row->placeholder              ? G_OPTION_FLAG_FILENAME
+                                             : G_OPTION_FLAG_NO_ARG,
              G_OPTION_ARG_CALLBACK, take_option, row->help, row->placeholder},
             {0},
         };

@@ -71,6 +71,7 @@ struct tl_builder *tl_builder_create(const struct tl_model_options *options)
     *builder = (struct tl_builder){
         .model = tl_stored_model_create(),
         .skip_frames = options ? options->skip_frames : NULL,
+        .just_my_code = options && options->just_my_code,
         .last_ns = INT64_MIN,
         .threads_by_serial = g_ptr_array_new(),
         .threads_by_tid = g_hash_table_new(NULL, NULL),
@@ -118,6 +119,7 @@ static struct tl_model *dismantle(struct tl_builder *builder)
     g_hash_table_unref(builder->shape_set);
     g_hash_table_unref(builder->tallies_by_shape);
     g_array_unref(builder->transfers);
+    g_clear_pointer(&builder->samples, g_array_unref);
     g_hash_table_unref(builder->counters_by_shape);
     g_hash_table_unref(builder->skipped_functions);
     g_free(builder);
@@ -161,6 +163,8 @@ static void (*const steps[])(struct tl_builder *) = {
     tl_families_form,
     tl_holders_name,
     tl_spare_cores_measure,
+    tl_samples_settle,
+    tl_own_code_fold,
 };
 /* clang-format on */
 

@@ -42,6 +42,7 @@ struct tl_thread_draft {
     uint32_t routine, created_at;     /* stack ids */
     bool begun;                       /* by the kernel's word */
     bool preexisting, ended, tracer;
+    bool found; /* its first mark is its state when the recorder attached, not a switch */
     bool named; /* it has a name of its own, not its creator's */
 };
 
@@ -76,6 +77,7 @@ struct tl_raw_transfer {
 struct tl_builder {
     struct tl_stored_model *model;
     const char *const *skip_frames;
+    bool just_my_code;
     GError *error;     /* a limit was passed, and the remaining events are ignored */
     int64_t last_ns;   /* of the latest event */
     int64_t origin_ns; /* the start of the run on the events' clock */
@@ -90,6 +92,7 @@ struct tl_builder {
     GHashTable *shape_set;
     GHashTable *tallies_by_shape; /* struct tl_raw_tally */
     GArray *transfers;            /* struct tl_raw_transfer */
+    GArray *samples;              /* NULL while there is none */
     GHashTable *counters_by_shape;
     GHashTable *skipped_functions; /* mere wrappers, by their interned names */
 };
@@ -148,6 +151,9 @@ void tl_object_draft_destroy(struct tl_object_draft *draft);
 /* spans.c */
 void tl_spans_feed(struct tl_builder *builder, const struct tl_event *event);
 
+/* samples.c */
+void tl_samples_feed(struct tl_builder *builder, const struct tl_event *event);
+
 /* runtime.c */
 bool tl_frame_in_runtime_library(const struct tl_frame *frame);
 /* Also true for a language's standard library where it was compiled into the program. */
@@ -183,3 +189,5 @@ void tl_objects_make_up_joins(struct tl_builder *builder);
 void tl_families_form(struct tl_builder *builder);
 void tl_holders_name(struct tl_builder *builder);
 void tl_spare_cores_measure(struct tl_builder *builder);
+void tl_samples_settle(struct tl_builder *builder);
+void tl_own_code_fold(struct tl_builder *builder);

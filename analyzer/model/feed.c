@@ -38,6 +38,17 @@ static void feed_switch(struct tl_builder *builder, const struct tl_event *event
         add_mark(builder, event, type, event->cpu < 0 ? TL_STORED_NO_CPU : event->cpu);
 }
 
+static void feed_found(struct tl_builder *builder, const struct tl_event *event)
+{
+    struct tl_stored_thread *thread = tl_tasks_find(builder, event->tid, event->time_ns);
+
+    if (!thread || thread->draft->marks->len)
+        return;
+    thread->draft->found = true;
+    add_mark(builder, event, event->found.runnable ? TL_MARK_PREEMPT : TL_MARK_BLOCK,
+             (uint32_t)event->cpu < TL_MAX_CPUS ? event->cpu : TL_STORED_NO_CPU);
+}
+
 static void feed_waking(struct tl_builder *builder, const struct tl_event *event)
 {
     const struct tl_stored_thread *waker =
@@ -215,6 +226,8 @@ static void (*const feeders[TL_EVENT_TYPE_COUNT])(struct tl_builder *, const str
     [TL_EVENT_COUNTER] = feed_counter,
     [TL_EVENT_SPAN] = tl_spans_feed,
     [TL_EVENT_SPAN_END] = tl_spans_feed,
+    [TL_EVENT_SAMPLE] = tl_samples_feed,
+    [TL_EVENT_TASK_FOUND] = feed_found,
     [TL_EVENT_LOSS] = feed_loss,
 };
 

@@ -108,6 +108,39 @@ static bool passes_module(const struct pattern *pattern, const void *item)
     return false;
 }
 
+static bool passes_function(const struct pattern *pattern, const void *item)
+{
+    const struct tl_stack *stack = item;
+    uint32_t depth = 0;
+
+    while (depth < stack->depth && !names(pattern, stack->frames[depth]->function))
+        depth++;
+    return depth < stack->depth;
+}
+
+bool tl_selection_names_function(const struct tl_selection *selection, const char *function)
+{
+    for (char **glob = selection->functions; glob && *glob; glob++) {
+        if (g_pattern_match_simple(*glob, function))
+            return true;
+    }
+    return !selection->functions;
+}
+
+static bool select_share(struct tl_selection *selection, const char *percent, GError **error)
+{
+    char *rest;
+
+    if (!percent)
+        return true;
+    selection->min_share = g_ascii_strtod(percent, &rest) / 100;
+    if (rest != percent && (!*rest || g_str_equal(rest, "%")) && selection->min_share >= 0 &&
+        selection->min_share <= 1)
+        return true;
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "--min-percent takes 0 to 100, not '%s'", percent);
+    return false;
+}
+
 struct criterion {
     const char *noun;
     const char *const *patterns;
@@ -184,9 +217,12 @@ struct tl_selection *tl_selection_create(const struct tl_model *model,
         {"process", filter->processes, model->threads, {is_in_process}, &selection->has_thread},
         {"lock", filter->locks, model->objects, {is_object}, &selection->has_object},
         {"module", filter->modules, model->stacks, {passes_module}, &selection->has_stack},
+        {"function", filter->functions, model->stacks, {passes_function}, &selection->has_stack},
     };
 
-    if (!select_range(selection, filter, error))
+    selection->functions = g_strdupv((char **)filter->functions);
+    if (!select_range(selection, filter, error) ||
+        !select_share(selection, filter->min_percent, error))
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(criteria); i++) {
         if (!narrow(&criteria[i], error))
@@ -210,6 +246,7 @@ void tl_selection_destroy(struct tl_selection *selection)
     g_free(selection->has_thread);
     g_free(selection->has_object);
     g_free(selection->has_stack);
+    g_strfreev(selection->functions);
     g_free(selection);
 }
 

@@ -49,6 +49,9 @@ static bool is_lock(unsigned votes)
 {
     unsigned by_name = votes & (VOTE_LOCK | VOTE_SIGNAL);
 
+    /* A condition wait takes its mutex again from within, which names the wrong thing. */
+    if (votes == (VOTE_LOCK | VOTE_SIGNAL | VOTE_CONTENDED_WORD))
+        return true;
     return by_name ? by_name == VOTE_LOCK : votes == VOTE_CONTENDED_WORD;
 }
 

@@ -149,7 +149,7 @@ static void follow_scheduler(struct timeline *line, bool launched)
         int64_t until_ns = next < count ? MAX(tl_mark_at(thread, next)->time_ns, line->now_ns + 1)
                                         : thread->base.end_ns;
 
-        line->switched_out = !on_core;
+        line->switched_out = !on_core && !(index == 0 && thread->draft->found);
         line->migrated = on_core && line->cpu != TL_STORED_NO_CPU &&
                          mark->detail != TL_STORED_NO_CPU && mark->detail != line->cpu;
         line->cpu = mark->detail;

@@ -49,6 +49,7 @@ struct tl_stored_model *tl_stored_model_create(void)
         .tallies = g_array_new(false, false, sizeof(struct tl_tally)),
         .transfers = g_array_new(false, false, sizeof(struct tl_transfer)),
         .marks = g_array_new(false, false, sizeof(struct tl_named_span)),
+        .samples = g_array_new(false, false, sizeof(struct tl_sample)),
         .losses = g_array_new(false, false, sizeof(struct tl_loss)),
     };
     model->text = g_string_chunk_new(1 << 16);
@@ -72,6 +73,7 @@ void tl_model_destroy(struct tl_model *model)
     g_array_unref(model->tallies);
     g_array_unref(model->transfers);
     g_array_unref(model->marks);
+    g_array_unref(model->samples);
     g_array_unref(model->losses);
     g_string_chunk_free(stored->text);
     g_hash_table_unref(stored->frames);

@@ -69,6 +69,18 @@ static bool read_flag(json_object *root, const char *key)
     return json_object_get_boolean(tl_json_member(root, key, json_type_boolean));
 }
 
+static void read_sampling(json_object *root, struct tl_run *run)
+{
+    json_object *sampling = tl_json_member(root, "sampling", json_type_object);
+    const char *event = tl_json_text(sampling, "event", NULL);
+    int64_t period = tl_json_integer(sampling, "period", 0);
+
+    if (event && period > 0 && period <= INT32_MAX)
+        run->sampling = (struct tl_run_sampling){
+            g_utf8_make_valid(event, -1), period, g_str_equal(event, "cpu-clock"),
+            read_flag(sampling, "kernel"), MAX(tl_json_integer(sampling, "lost", 0), 0)};
+}
+
 static void read_details(json_object *root, struct tl_run *run)
 {
     g_auto(GStrv) missing = read_texts(root, "missing");
@@ -82,6 +94,8 @@ static void read_details(json_object *root, struct tl_run *run)
     run->cpu_quota = quota > 0 && quota <= UINT16_MAX ? quota : 0;
     run->exit_status = tl_json_integer(root, "exit_status", TL_UNMEASURED);
     run->steal_ns = steal_ns >= 0 ? steal_ns : TL_UNMEASURED;
+    read_sampling(root, run);
+    run->attached = read_flag(root, "attached");
     run->contention = read_flag(root, "contention");
     for (size_t i = 0; missing[i]; i++)
         g_ptr_array_add(run->missing, g_strdup(missing[i]));

@@ -96,6 +96,11 @@ const struct tl_code *tl_module_code(struct tl_symbols *symbols, struct tl_modul
         (code->checked || !symbols->options.improve || !module->build_id || code->frames[0].line))
         return code;
 
+    /* Such as "[vdso]": it has no file, and counts as one function. */
+    if (module->path[0] == '[')
+        return tl_module_put_code(symbols, module, offset,
+                                  &(struct tl_frame){.function = module->name, .named = true}, 1);
+
     struct tl_binary *binary = find_binary(symbols, module);
     struct tl_frame frames[TL_MAX_INLINE_DEPTH] = {0};
     uint32_t depth = binary ? tl_binary_describe(binary, offset, frames, G_N_ELEMENTS(frames)) : 1;

@@ -19,6 +19,10 @@
 /* The tracer keeps this many of a stack's innermost frames. */
 #define TL_MAX_STACK_DEPTH 64
 
+/* Modules that stand for no file: work in the kernel, and the part of a stack that is missing. */
+#define TL_KERNEL_FRAME "[kernel]"
+#define TL_INCOMPLETE_FRAME "[incomplete]"
+
 /* Something that threads wait for. */
 enum tl_object_kind {
     TL_OBJECT_UNKNOWN,

@@ -119,6 +119,7 @@ static const struct {
     {"functions", TL_SUBJECT_FUNCTION, TL_SUBJECT_FUNCTION},
     {"role", TL_SUBJECT_ROLE, TL_SUBJECT_ROLE},
     {"locks", TL_SUBJECT_LOCK, TL_SUBJECT_LOCK},
+    {"lock", TL_SUBJECT_LOCK, TL_SUBJECT_LOCK},
     {"waits", TL_SUBJECT_SIGNAL, TL_SUBJECT_SIGNAL},
     {"files", TL_SUBJECT_FILE, TL_SUBJECT_FILE},
     {"subject", TL_SUBJECT_LOCK, TL_SUBJECT_FILE},

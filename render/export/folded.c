@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <threadlane/analyzer/locks.h>
+#include <threadlane/analyzer/profile.h>
 #include <threadlane/render/text.h>
 
 struct line {
@@ -94,10 +95,21 @@ static void collect_waits(struct tl_folded *folded, struct tl_results *results)
     }
 }
 
+static void collect_samples(struct tl_folded *folded, struct tl_results *results)
+{
+    struct tl_sample_cursor cursor = {.selection = results->selection};
+
+    for (const struct tl_sample *sample; (sample = tl_sample_next(&cursor));)
+        tl_folded_add(folded, sample->thread->role, sample->stack, NULL,
+                      results->model->run->sampling.period);
+}
+
 const struct tl_stack_kind tl_stack_kinds[] = {
     {"waiters", "who waited for each lock", collect_waiters},
     {"holders", "who held each lock while others waited, and in what state", collect_holders},
     {"waits", "every wait of any kind, by thread role", collect_waits},
+    {"cpu", "the samples of record --sample, by thread role; other events weigh their number",
+     collect_samples},
     {0},
 };
 
@@ -126,9 +138,21 @@ static int compare_texts(const void *left, const void *right, void *unused G_GNU
     return strcmp(left, right);
 }
 
-static gboolean write_line(void *text, void *line, void *out)
+struct output {
+    FILE *out;
+    double least_weight;
+    size_t lines;
+};
+
+static gboolean write_line(void *text, void *line, void *context)
 {
-    fprintf(out, "%s %" PRId64 "\n", (const char *)text, ((const struct line *)line)->weight);
+    struct output *output = context;
+    int64_t weight = ((const struct line *)line)->weight;
+
+    if ((double)weight >= output->least_weight) {
+        fprintf(output->out, "%s %" PRId64 "\n", (const char *)text, weight);
+        output->lines++;
+    }
     return false;
 }
 
@@ -138,6 +162,7 @@ size_t tl_export_folded(FILE *out, struct tl_results *results, const struct tl_s
     g_autoptr(GTree) by_text = g_tree_new_full(compare_texts, NULL, g_free, NULL);
     GHashTableIter iterator;
     struct line *line;
+    struct output output = {.out = out};
 
     kind->collect(&(struct tl_folded){lines}, results);
 
@@ -147,9 +172,10 @@ size_t tl_export_folded(FILE *out, struct tl_results *results, const struct tl_s
         char *text = line_text(line);
         const struct line *same = g_tree_lookup(by_text, text);
 
+        output.least_weight += results->selection->min_share * (double)line->weight;
         line->weight += same ? same->weight : 0;
         g_tree_insert(by_text, text, line);
     }
-    g_tree_foreach(by_text, write_line, out);
-    return g_tree_nnodes(by_text);
+    g_tree_foreach(by_text, write_line, &output);
+    return output.lines;
 }

@@ -72,7 +72,7 @@ static json_object *describe_views(struct tl_html *html, struct tl_results *resu
 
     for (const struct tl_view *const *each = tl_views; *each; each++) {
         const struct tl_view *view = *each;
-        g_autoptr(tl_table) table = view->build(results);
+        g_autoptr(tl_table) table = tl_view_build(view, results);
         size_t max_rows = view->on_request ? MAX_ROWS_ON_REQUEST : TL_HTML_MAX_ROWS;
         json_object *described = tl_append_object(list);
 

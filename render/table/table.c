@@ -67,14 +67,20 @@ struct tl_table *tl_table_create(const struct tl_column *columns)
     return table;
 }
 
+/* The table in a cell, counted row after row; or NULL. */
+static struct tl_table *table_in(const struct tl_table *table, size_t cell)
+{
+    enum tl_column_type type = table->columns[cell % table->column_count].type;
+
+    return type == TL_RECORD || type == TL_LIST || type == TL_CHILDREN
+               ? g_array_index(table->cells, struct tl_cell, cell).table
+               : NULL;
+}
+
 static void clear_rows(struct tl_table *table)
 {
-    for (size_t i = 0; i < table->cells->len; i++) {
-        enum tl_column_type type = table->columns[i % table->column_count].type;
-
-        if (type == TL_RECORD || type == TL_LIST || type == TL_CHILDREN)
-            tl_table_destroy(g_array_index(table->cells, struct tl_cell, i).table);
-    }
+    for (size_t i = 0; i < table->cells->len; i++)
+        tl_table_destroy(table_in(table, i));
     g_array_set_size(table->cells, 0);
     g_clear_pointer(&table->owned, g_ptr_array_unref);
 }
@@ -196,6 +202,31 @@ bool tl_table_sort(struct tl_table *table, const char *key, GError **error)
     }
     g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "cannot sort by '%s'%s", key, keys->str);
     return false;
+}
+
+void tl_table_trim(struct tl_table *table, double min_share)
+{
+    if (!table || table->source.add_row || min_share <= 0)
+        return;
+
+    int share = tl_column_find(table->columns, "share");
+    struct tl_cell *cells = (struct tl_cell *)table->cells->data;
+    size_t kept = 0;
+
+    for (size_t row = 0; row < table->cells->len; row += table->column_count) {
+        bool small =
+            share >= 0 && cells[row + share].present && cells[row + share].real < min_share;
+
+        for (size_t i = row; i < row + table->column_count; i++) {
+            if (small) {
+                tl_table_destroy(table_in(table, i));
+            } else {
+                tl_table_trim(table_in(table, i), min_share);
+                cells[kept++] = cells[i];
+            }
+        }
+    }
+    g_array_set_size(table->cells, kept);
 }
 
 int tl_column_find(const struct tl_column *columns, const char *key)

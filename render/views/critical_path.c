@@ -68,7 +68,7 @@ static struct tl_table *build(struct tl_results *results)
 {
     const struct tl_run *run = results->model->run;
 
-    if (run->scheduler != TL_SCHEDULER_TRACEPOINTS && !tl_saw_calls(results->model))
+    if (!tl_saw_wakers(results->model))
         return NULL;
 
     const struct tl_critical_path *path = tl_critical_path_of(results);

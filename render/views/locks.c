@@ -95,7 +95,7 @@ static struct tl_table *build(struct tl_results *results)
 {
     const GArray *locks = tl_locks_of(results)->rows;
 
-    if (locks->len == 0 && !tl_saw_calls(results->model))
+    if (locks->len == 0 && !tl_saw_locks(results->model))
         return NULL;
 
     struct tl_table *table = tl_table_create(columns);

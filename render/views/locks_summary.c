@@ -115,11 +115,12 @@ static void write_no_waiting(struct tl_page *page, struct tl_results *results)
     if (count > 0) {
         tl_page_heading(page, "Locks: no waiting, with %s in use",
                         tl_figure_plural(count, "lock").text);
-    } else if (tl_saw_calls(results->model)) {
+    } else if (tl_saw_locks(results->model)) {
         tl_page_heading(page, "Locks: no waiting");
     } else {
         tl_page_heading(page, "Locks: not recorded");
-        tl_page_text(page, "That needs " TL_RECORDED_CALLS ".");
+        if (!results->model->run->attached)
+            tl_page_text(page, "That needs " TL_RECORDED_CALLS ".");
     }
 }
 

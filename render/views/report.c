@@ -64,7 +64,7 @@ static void clear_section(void *section)
 
 static void add_section(GArray *sections, const struct tl_view *view, struct tl_results *results)
 {
-    struct section section = {view, view->build(results)};
+    struct section section = {view, tl_view_build(view, results)};
 
     if (section.table)
         g_array_append_val(sections, section);

@@ -20,7 +20,7 @@ static struct tl_table *build(struct tl_results *results)
 {
     const GArray *signals = tl_signals_of(results)->rows;
 
-    if (signals->len == 0 && !tl_saw_calls(results->model))
+    if (signals->len == 0 && !tl_saw_locks(results->model))
         return NULL;
 
     struct tl_table *table = tl_table_create(columns);

@@ -12,11 +12,17 @@ extern const struct tl_view tl_critical_path_view;
 extern const struct tl_view tl_cores_view, tl_placement_view;
 extern const struct tl_view tl_utilization_view;
 extern const struct tl_view tl_io_view;
+extern const struct tl_view tl_profile_view, tl_holder_profile_view, tl_path_profile_view;
+extern const struct tl_view tl_modules_view, tl_lines_view;
+extern const struct tl_view tl_call_tree_view, tl_callers_view;
 extern const struct tl_view tl_events_view;
 
 /* Whether the wrappers ran anywhere, so that a lack of locks and waits means that there were none.
  */
 bool tl_saw_calls(const struct tl_model *model);
+/* The same for locks and conditions, and for who woke whom. The kernel can tell of those too. */
+bool tl_saw_locks(const struct tl_model *model);
+bool tl_saw_wakers(const struct tl_model *model);
 #define TL_RECORDED_CALLS "a dynamically linked program, recorded without --no-contention"
 #define TL_NEEDS_CALLS "it needs " TL_RECORDED_CALLS
 #define TL_NEEDS_SCHEDULER "it needs scheduler data; 'threadlane doctor' says how to get it"
@@ -26,4 +32,5 @@ bool tl_saw_calls(const struct tl_model *model);
 
 /* The summaries that have files of their own. */
 void tl_summarize_threads(struct tl_page *page, struct tl_results *results);
+void tl_summarize_profile(struct tl_page *page, struct tl_results *results);
 void tl_summarize_locks(struct tl_page *page, struct tl_results *results);

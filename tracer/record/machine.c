@@ -77,11 +77,12 @@ static int64_t read_clock_offset_ns(void)
     return seconds * TL_SECOND_NS + g_ascii_strtoll(rest, NULL, 10);
 }
 
-void tl_machine_inspect(struct tl_machine *machine)
+void tl_machine_inspect(struct tl_machine *machine, pid_t pid)
 {
+    g_autofree char *cgroup = pid ? g_strdup_printf("/proc/%d/cgroup", pid) : NULL;
     g_autofree char *membership = NULL;
 
-    sched_getaffinity(0, sizeof machine->allowed, machine->allowed);
+    sched_getaffinity(pid, sizeof machine->allowed, machine->allowed);
     machine->allowed_count = CPU_COUNT_S(sizeof machine->allowed, machine->allowed);
     machine->clock_offset_ns = read_clock_offset_ns();
     machine->cpu_count = get_nprocs_conf();
@@ -89,7 +90,7 @@ void tl_machine_inspect(struct tl_machine *machine)
         if (CPU_ISSET_S(cpu, sizeof machine->allowed, machine->allowed))
             machine->cpu_count = cpu + 1;
     }
-    if (g_file_get_contents("/proc/self/cgroup", &membership, NULL, NULL))
+    if (g_file_get_contents(cgroup ?: "/proc/self/cgroup", &membership, NULL, NULL))
         machine->cpu_quota = tl_cgroup_cpu_quota(membership, "/sys/fs/cgroup");
 }
 

@@ -20,7 +20,8 @@ struct tl_core_times {
     int64_t idle_ns, steal_ns;
 };
 
-void tl_machine_inspect(struct tl_machine *machine);
+/* As a process finds it: one that is running, or for 0 a child of the recorder. */
+void tl_machine_inspect(struct tl_machine *machine, pid_t pid);
 bool tl_machine_read_times(const struct tl_machine *machine, struct tl_core_times *times);
 
 /*

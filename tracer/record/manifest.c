@@ -28,6 +28,19 @@ static json_object *number_if(bool known, int64_t number)
     return known ? json_object_new_int64(number) : NULL;
 }
 
+static json_object *describe_sampling(const struct tl_sampling *sampling)
+{
+    json_object *object = sampling->event ? json_object_new_object() : NULL;
+
+    if (!object)
+        return NULL;
+    json_object_object_add(object, "event", text(sampling->event->name));
+    json_object_object_add(object, "period", json_object_new_uint64(sampling->period));
+    json_object_object_add(object, "kernel", json_object_new_boolean(sampling->kernel));
+    json_object_object_add(object, "lost", json_object_new_uint64(sampling->lost));
+    return object;
+}
+
 static json_object *describe(const struct tl_capture *capture, int exit_status)
 {
     bool finished = capture->end_ns;
@@ -50,6 +63,8 @@ static json_object *describe(const struct tl_capture *capture, int exit_status)
         {"cpu_quota", quota > 0 ? json_object_new_double(quota) : NULL},
         {"scheduler", text(tl_scheduler_source_names[capture->scheduler])},
         {"contention", json_object_new_boolean(capture->has_wrappers)},
+        {"sampling", describe_sampling(&capture->sampling)},
+        {"attached", json_object_new_boolean(capture->options->pid != 0)},
         {"pid", json_object_new_int(capture->pid)},
         {"start_ns", json_object_new_int64(capture->start_ns)},
         {"end_ns", number_if(finished, capture->end_ns)},

@@ -2,7 +2,7 @@
 
 #include "clock.h"
 #include "failure.h"
-#include "perf_ring.h"
+#include "perf_threads.h"
 #include "procfs.h"
 
 #include <threadlane/recording.h>
@@ -20,8 +20,9 @@ enum {
 struct tl_perf {
     struct tl_capture *capture;
     GPtrArray *rings;
-    struct tl_ring **heap;  /* the rings that have a record waiting, earliest first */
-    struct pollfd *watched; /* each ring, then the caller's descriptor */
+    struct tl_ring **heap;           /* the rings that have a record waiting, earliest first */
+    struct pollfd *watched;          /* each ring, then the caller's descriptor */
+    struct tl_perf_threads *threads; /* NULL unless attached */
     uint64_t lost;
 };
 
@@ -31,6 +32,7 @@ struct tl_perf *tl_perf_create(struct tl_capture *capture)
 
     perf->capture = capture;
     perf->rings = g_ptr_array_new_with_free_func((GDestroyNotify)tl_ring_destroy);
+    perf->threads = capture->options->pid ? tl_perf_threads_create(capture->pid) : NULL;
     return perf;
 }
 
@@ -39,6 +41,7 @@ void tl_perf_destroy(struct tl_perf *perf)
     if (!perf)
         return;
     g_ptr_array_unref(perf->rings);
+    tl_perf_threads_destroy(perf->threads);
     g_free(perf->heap);
     g_free(perf->watched);
     g_free(perf);
@@ -49,6 +52,9 @@ static bool explain_refusal(const struct tl_perf_request *request, GError **erro
     int cause = errno;
     int64_t paranoia = 0;
 
+    if (cause == EMFILE)
+        return tl_fail(
+            error, "perf takes several descriptors for each thread and core; raise `ulimit -Hn`");
     if (cause != EACCES && cause != EPERM && cause != ENOSYS)
         return tl_fail_errno(error, "perf_event_open failed");
     if (cause == EACCES && request->attributes.type == PERF_TYPE_TRACEPOINT)
@@ -88,7 +94,8 @@ bool tl_perf_open(struct tl_perf *perf, const struct tl_perf_request *request, G
             ring = tl_ring_create(request, cpu, perf->capture->machine.clock_offset_ns);
             g_ptr_array_add(perf->rings, ring);
         }
-        if (tl_ring_add_event(ring, request, pid))
+        if (perf->threads && pid > 0 ? tl_perf_threads_add(perf->threads, ring, request)
+                                     : tl_ring_add_event(ring, request, pid))
             continue;
 
         bool offline = errno == ENODEV;
@@ -109,9 +116,11 @@ static bool map_rings(struct tl_perf *perf, size_t bytes)
         tl_ring_unmap(perf->rings->pdata[i]);
     for (unsigned i = 0; i < perf->rings->len; i++) {
         struct tl_ring *ring = perf->rings->pdata[i];
-        size_t share = bytes / MAX(ring->request.ring_divisor, 1);
+        size_t share =
+            bytes / MAX(ring->request.ring_divisor, 1) * MAX(ring->request.ring_factor, 1);
+        size_t least = ring->request.least_ring_bytes ?: (size_t)getpagesize();
 
-        if (!tl_ring_map(ring, MAX(share, (size_t)getpagesize())))
+        if (!tl_ring_map(ring, MAX(share, least)))
             return false;
     }
     return true;
@@ -138,7 +147,8 @@ bool tl_perf_map(struct tl_perf *perf, GError **error)
 
         perf->watched[i] = (struct pollfd){g_array_index(ring->fds, int, 0), POLLIN, 0};
     }
-    return true;
+    return !perf->threads || !count || tl_perf_threads_catch_up(perf->threads) ||
+           explain_refusal(&(struct tl_perf_request){0}, error);
 }
 
 void tl_perf_enable(struct tl_perf *perf)
@@ -146,7 +156,10 @@ void tl_perf_enable(struct tl_perf *perf)
     for (unsigned i = 0; i < perf->rings->len; i++) {
         struct tl_ring *ring = perf->rings->pdata[i];
 
-        if (ring->request.machine_wide)
+        if (ring->request.machine_wide || perf->threads)
+            tl_ring_control(ring, PERF_EVENT_IOC_ENABLE);
+        /* A thread that was being made just then has inherited the former state. */
+        if (ring->has_event_ids)
             tl_ring_control(ring, PERF_EVENT_IOC_ENABLE);
     }
 }
@@ -176,6 +189,10 @@ static void write_loss(struct tl_perf *perf, struct tl_ring *ring, int64_t end_n
     };
 
     ring->lost += count;
+    if (ring->request.on_loss) {
+        ring->request.on_loss(ring->request.state, perf->capture, &loss);
+        return;
+    }
     perf->lost += count;
     tl_ctf_write_record(perf->capture->ctf, (struct tl_place){ring->cpu, end_ns}, TL_RECORD_loss,
                         &loss);
@@ -191,7 +208,8 @@ static void handle_next(struct tl_perf *perf, struct tl_ring *ring)
         } *lost = (const void *)record->body;
 
         write_loss(perf, ring, record->place.time_ns, lost->count);
-    } else {
+    } else if (!perf->threads || (record->place.time_ns > perf->capture->start_ns &&
+                                  !tl_perf_threads_is_echo(perf->threads, ring))) {
         ring->request.handler(ring->request.state, perf->capture, record);
     }
     tl_ring_advance(ring);

@@ -20,6 +20,11 @@ struct tl_perf_record {
     size_t size;
 };
 
+/* The body of PERF_RECORD_FORK and PERF_RECORD_EXIT. */
+struct tl_perf_fork {
+    uint32_t pid, parent_pid, tid, parent_tid;
+};
+
 typedef void tl_perf_handler(void *state, struct tl_capture *capture,
                              const struct tl_perf_record *record);
 
@@ -29,7 +34,11 @@ struct tl_perf_request {
     const char *filter;    /* of a tracepoint, or NULL */
     bool machine_wide;     /* otherwise it follows the program, from its exec on */
     unsigned ring_divisor; /* for a quiet feed: its rings are this many times smaller */
+    unsigned ring_factor;  /* for one of large records: so many times larger; a power of two */
+    size_t least_ring_bytes;
     tl_perf_handler *handler;
+    /* Takes the feed's losses, which otherwise count as the scheduler's. */
+    void (*on_loss)(void *state, struct tl_capture *capture, const struct tl_loss_record *loss);
     void *state;
 };
 

@@ -13,6 +13,7 @@
 struct sample_id {
     uint32_t pid, tid;
     uint64_t time_ns;
+    uint64_t event_id[]; /* one, where the ring has them */
 };
 
 struct tl_ring *tl_ring_create(const struct tl_perf_request *request, int cpu,
@@ -48,11 +49,13 @@ bool tl_ring_add_event(struct tl_ring *ring, const struct tl_perf_request *reque
 
     attributes.size = sizeof attributes;
     attributes.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    attributes.sample_type |= ring->has_event_ids ? PERF_SAMPLE_ID : 0;
     attributes.sample_id_all = true;
     attributes.use_clockid = true;
     attributes.clockid = CLOCK_MONOTONIC;
     attributes.disabled = true;
-    attributes.inherit = attributes.enable_on_exec = pid > 0;
+    attributes.inherit = pid > 0;
+    attributes.enable_on_exec = pid > 0 && !ring->has_event_ids;
     attributes.watermark = true; /* with no level given, the kernel wakes us at half full */
     attributes.read_format = FORMAT_LOST;
 
@@ -65,6 +68,8 @@ bool tl_ring_add_event(struct tl_ring *ring, const struct tl_perf_request *reque
     if (fd < 0)
         return false;
     g_array_append_val(ring->fds, fd);
+    if (ring->page && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, g_array_index(ring->fds, int, 0)) != 0)
+        return false;
     return !request->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, request->filter) == 0;
 }
 
@@ -123,18 +128,20 @@ bool tl_ring_peek(struct tl_ring *ring, int64_t until_ns)
 
     const struct perf_event_header *header = record_at_tail(ring);
     const uint8_t *body = (const uint8_t *)(header + 1);
-    size_t size = header->size - sizeof *header - sizeof(struct sample_id);
+    size_t id_bytes = sizeof(struct sample_id) + ring->has_event_ids * sizeof(uint64_t);
+    size_t size = header->size - sizeof *header - id_bytes;
     bool is_sample = header->type == PERF_RECORD_SAMPLE;
     const struct sample_id *id = (const void *)(is_sample ? body : body + size);
 
     ring->next_bytes = header->size;
+    ring->next_event_id = ring->has_event_ids ? id->event_id[0] : 0;
     ring->next = (struct tl_perf_record){
         .type = header->type,
         .misc = header->misc,
         .pid = (pid_t)id->pid,
         .tid = (pid_t)id->tid,
         .place = {ring->cpu, (int64_t)id->time_ns + ring->clock_offset_ns},
-        .body = is_sample ? body + sizeof *id : body,
+        .body = is_sample ? body + id_bytes : body,
         .size = size,
     };
     return ring->next.place.time_ns <= until_ns;

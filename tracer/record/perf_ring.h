@@ -13,6 +13,8 @@ struct tl_ring {
     uint64_t head, tail;
     struct tl_perf_record next; /* the record at `tail`, after a successful peek */
     size_t next_bytes;
+    bool has_event_ids; /* its events are on running threads, and each record names its own */
+    uint64_t next_event_id;
     uint8_t *unwrapped; /* a copy of a record that runs over the end */
     int64_t last_ns;    /* the time of the last record handled */
     uint64_t lost;      /* as many as the kernel has announced */

@@ -28,13 +28,36 @@ char *tl_procfs_read(pid_t pid, pid_t tid, const char *name)
     return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
-char tl_procfs_state(pid_t pid, pid_t tid)
+bool tl_procfs_status(pid_t pid, pid_t tid, struct tl_task_status *status)
 {
+    // clang-format off
+    enum { STATE = 0, FLAGS = 6, CPU = 36, FLAG_EXITING = 4 };
+    // clang-format on
     g_autofree char *stat = tl_procfs_read(pid, tid, "stat");
     /* The state follows the name, which may itself hold parentheses. */
     const char *name_end = g_strrstr(stat ?: "", ") ");
+    g_auto(GStrv) fields = g_strsplit(name_end ? name_end + 2 : "", " ", -1);
 
-    return name_end ? name_end[2] : '\0';
+    if (g_strv_length(fields) <= CPU)
+        return false;
+    *status = (struct tl_task_status){fields[STATE][0],
+                                      g_ascii_strtoull(fields[FLAGS], NULL, 10) & FLAG_EXITING,
+                                      (int)g_ascii_strtoll(fields[CPU], NULL, 10)};
+    return true;
+}
+
+bool tl_procfs_is_alive(pid_t pid, pid_t tid)
+{
+    struct tl_task_status status;
+
+    return tl_procfs_status(pid, tid, &status) && !status.exiting;
+}
+
+char tl_procfs_state(pid_t pid, pid_t tid)
+{
+    struct tl_task_status status;
+
+    return tl_procfs_status(pid, tid, &status) ? status.state : '\0';
 }
 
 static void append_id(GArray *ids, const char *text)

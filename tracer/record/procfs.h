@@ -14,6 +14,16 @@ bool tl_procfs_is_ours(void);
 
 /* The text of /proc/PID/task/TID/NAME, or NULL once the task is gone. */
 char *tl_procfs_read(pid_t pid, pid_t tid, const char *name);
+
+struct tl_task_status {
+    char state; /* a letter of ps(1) */
+    bool exiting;
+    int cpu; /* where it last ran */
+};
+
+/* False once the task is gone. */
+bool tl_procfs_status(pid_t pid, pid_t tid, struct tl_task_status *status);
+bool tl_procfs_is_alive(pid_t pid, pid_t tid);
 /* The task's state, as a letter of ps(1), or 0 once it is gone. */
 char tl_procfs_state(pid_t pid, pid_t tid);
 

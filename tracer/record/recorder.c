@@ -1,5 +1,6 @@
 #include "recorder.h"
 
+#include "attachment.h"
 #include "clock.h"
 #include "failure.h"
 #include "folder.h"
@@ -30,6 +31,7 @@ enum {
 struct recorder {
     struct tl_capture capture;
     struct tl_launch launch;
+    struct tl_attachment attachment; /* in place of the launch and the supervisor */
     struct tl_signals signals;
     struct tl_supervisor supervisor;
     struct tl_sources *sources; /* NULL once collection has stopped */
@@ -68,6 +70,16 @@ static bool create_recording(struct recorder *recorder, GError **error)
     return capture->ctf;
 }
 
+static void join_program(struct recorder *recorder)
+{
+    struct tl_capture *capture = &recorder->capture;
+    int64_t duration_ns = capture->options->duration_ns;
+
+    tl_sources_join(recorder->sources);
+    recorder->attachment.deadline_ns = duration_ns ? capture->start_ns + duration_ns : 0;
+    recorder->supervisor.exit_status = -1;
+}
+
 static bool start_program(struct recorder *recorder, GError **error)
 {
     struct tl_capture *capture = &recorder->capture;
@@ -77,6 +89,10 @@ static bool start_program(struct recorder *recorder, GError **error)
         return false;
     tl_sources_begin(recorder->sources);
     capture->start_ns = tl_now_ns();
+    if (capture->options->pid) {
+        join_program(recorder);
+        return tl_manifest_write(capture, -1, error);
+    }
     if (!tl_manifest_write(capture, -1, error))
         return false;
     tl_supervisor_init(&recorder->supervisor, capture->options, &recorder->signals, capture->pid);
@@ -113,7 +129,7 @@ static void note_loose_ends(struct tl_capture *capture)
     if (tl_ctf_error(capture->ctf))
         tl_capture_lacks(capture, "The last events could not be written: %s.",
                          g_strerror(tl_ctf_error(capture->ctf)));
-    if (count)
+    if (count && !capture->options->pid)
         tl_capture_lacks(capture,
                          "%u %s outlived the program; --wait-descendants records until all end.",
                          count, count == 1 ? "process" : "processes");
@@ -121,7 +137,9 @@ static void note_loose_ends(struct tl_capture *capture)
 
 static void follow_program(struct recorder *recorder)
 {
-    while (tl_supervisor_step(&recorder->supervisor)) {
+    while (recorder->capture.options->pid
+               ? recorder->sources && tl_attachment_lasts(&recorder->attachment, &recorder->signals)
+               : tl_supervisor_step(&recorder->supervisor)) {
         if (recorder->sources) {
             tl_sources_poll(recorder->sources);
             watch_disk(recorder);
@@ -152,12 +170,13 @@ static struct tl_record_result *conclude(struct recorder *recorder)
     *result = (struct tl_record_result){
         .path = g_steal_pointer(&capture->path),
         .scheduler = capture->scheduler,
-        .exit_status = recorder->supervisor.exit_status,
+        .exit_status = MAX(recorder->supervisor.exit_status, 0),
         .timed_out = recorder->supervisor.timed_out,
         .interrupted = recorder->supervisor.interrupted,
         .duration_ns = capture->end_ns - capture->start_ns,
 
         .processes = capture->roster->processes_begun,
+        .samples_kernel = capture->sampling.kernel,
         .buffer_bytes = capture->buffer_bytes,
         .scheduler_buffer_bytes = capture->scheduler_buffer_bytes,
         .missing = g_strdupv((char **)capture->missing->pdata),
@@ -171,6 +190,7 @@ static void clear_recorder(struct recorder *recorder)
     struct tl_capture *capture = &recorder->capture;
 
     tl_launch_abandon(&recorder->launch);
+    tl_attachment_clear(&recorder->attachment);
     tl_sources_destroy(recorder->sources);
     if (recorder->supervisor.pid)
         tl_supervisor_clear(&recorder->supervisor);
@@ -193,19 +213,23 @@ struct tl_record_result *tl_record(const struct tl_record_options *options, char
 {
     struct recorder recorder = {.reserve_fd = -1};
     struct tl_record_result *result = NULL;
+    struct tl_sampling sampling = {0};
 
-    if (!tl_launch_hold(&recorder.launch, command, error))
+    if (!tl_sampling_plan(options, &sampling, error) ||
+        !(options->pid ? tl_attachment_open(&recorder.attachment, options->pid, error)
+                       : tl_launch_hold(&recorder.launch, command, error)))
         return NULL;
     recorder.capture = (struct tl_capture){
         .options = options,
-        .command = command,
-        .executable = tl_executable_inspect(command[0]),
-        .pid = recorder.launch.pid,
+        .command = recorder.attachment.command ?: command,
+        .executable = options->pid ? (struct tl_executable){0} : tl_executable_inspect(command[0]),
+        .pid = options->pid ?: recorder.launch.pid,
+        .sampling = sampling,
         .environment = g_get_environ(),
         .missing = g_ptr_array_new_with_free_func(g_free),
         .steal_ns = -1,
     };
-    tl_machine_inspect(&recorder.capture.machine);
+    tl_machine_inspect(&recorder.capture.machine, options->pid);
     widen_own_limits(&recorder);
     if (tl_signals_take(&recorder.signals, error) && create_recording(&recorder, error) &&
         start_program(&recorder, error)) {

@@ -40,6 +40,11 @@ struct tl_record_options {
     int64_t duration_ns;
     uint64_t buffer_bytes;           /* of the wrappers, for each process and core */
     uint64_t scheduler_buffer_bytes; /* for each core */
+    int pid;                         /* of a running process to attach to, in place of a command */
+    /* Any of these turns sampling on. */
+    unsigned sample_hz;
+    const struct tl_sample_event *sample_event;
+    uint64_t sample_period, sample_stack_bytes;
 };
 
 typedef struct tl_record_result {
@@ -50,6 +55,7 @@ typedef struct tl_record_result {
     bool interrupted; /* the recorder was told to end, and passed that on */
     int64_t duration_ns;
     unsigned processes;
+    bool samples_kernel;
     uint64_t buffer_bytes, scheduler_buffer_bytes; /* as obtained, or 0 */
     GStrv missing; /* a sentence for each thing that the recording lacks */
     char *warning; /* or NULL */

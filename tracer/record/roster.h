@@ -14,6 +14,7 @@ struct tl_task {
     pid_t last_child_tid;
     char name[TL_TASK_NAME_BYTES];
     int64_t exit_ns; /* when the kernel announced its end, though it may still run; or 0 */
+    bool found;      /* it was there when the recorder attached */
     bool on_core;
     bool blocked; /* off its core, and not by preemption */
     bool block_named;

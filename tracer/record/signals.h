@@ -31,5 +31,10 @@ void tl_signals_restore(struct tl_signals *signals);
 /* The next signal meant for the program, if there is one. */
 bool tl_signals_next(struct tl_signals *signals, struct tl_signal *signal);
 
+static inline bool tl_signal_asks_to_end(int number)
+{
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
 /* Stops the recorder as that signal would, and returns when it is continued. */
 void tl_signals_stop_self(int number);

@@ -9,6 +9,7 @@
 #include "executable.h"
 #include "machine.h"
 #include "recorder.h"
+#include "sampling.h"
 
 #include <sys/types.h>
 
@@ -25,6 +26,8 @@ struct tl_capture {
     struct tl_ctf *ctf;
     struct tl_perf *perf;
     struct tl_roster *roster;
+    struct tl_stacks *stacks; /* NULL unless a source unwinds stacks */
+    struct tl_sampling sampling;
     GPtrArray *missing;
     char *warning;     /* a sentence about a fallback that lost nothing, or NULL */
     bool has_wrappers; /* some process loaded them, or still may */
@@ -37,6 +40,12 @@ struct tl_capture {
 
 /* Adds a sentence about something that the recording lacks. */
 void tl_capture_lacks(struct tl_capture *capture, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline bool tl_capture_traces_futexes(const struct tl_capture *capture)
+{
+    return capture->options->pid && capture->scheduler == TL_SOURCE_TRACEPOINTS &&
+           !capture->options->no_contention;
+}
 
 /* Every function may be NULL. `state` is `state_size` bytes, zero at first. */
 struct tl_source {
@@ -52,4 +61,6 @@ struct tl_source {
     void (*stop)(void *state, struct tl_capture *capture);
     /* Follows every start, even one that failed. */
     void (*clear)(void *state);
+    /* After attaching: writes what was so at `capture->start_ns`. Perf has told all since then. */
+    void (*join)(void *state, struct tl_capture *capture);
 };

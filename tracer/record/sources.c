@@ -11,13 +11,16 @@
 
 extern const struct tl_source tl_wrappers_source, tl_life_cycle_source, tl_tracepoints_source,
     tl_switches_source, tl_polled_tasks_source, tl_kernel_reasons_source, tl_polled_reasons_source,
-    tl_io_uring_source, tl_machine_load_source;
+    tl_io_uring_source, tl_machine_load_source, tl_present_tasks_source, tl_mappings_source,
+    tl_samples_source, tl_futex_calls_source;
 
 /* They start and begin in this order, and stop in the opposite one. */
 static const struct tl_source *const table[] = {
     &tl_wrappers_source,       &tl_life_cycle_source,   &tl_tracepoints_source,
     &tl_switches_source,       &tl_polled_tasks_source, &tl_kernel_reasons_source,
     &tl_polled_reasons_source, &tl_io_uring_source,     &tl_machine_load_source,
+    &tl_present_tasks_source,  &tl_mappings_source,     &tl_samples_source,
+    &tl_futex_calls_source,
 };
 
 enum {
@@ -123,6 +126,14 @@ void tl_sources_begin(struct tl_sources *sources)
     }
     tl_perf_enable(sources->capture->perf);
     sources->next_poll_ns = tl_now_ns() + POLL_INTERVAL_NS;
+}
+
+void tl_sources_join(struct tl_sources *sources)
+{
+    for (int i = 0; i < SOURCE_COUNT; i++) {
+        if (sources->states[i] && table[i]->join)
+            table[i]->join(sources->states[i], sources->capture);
+    }
 }
 
 void tl_sources_wait(struct tl_sources *sources, int fd)

@@ -70,8 +70,7 @@ static bool is_job_control_stop(int number)
 
 static void pass_on(struct tl_supervisor *supervisor, const struct tl_signal *signal)
 {
-    supervisor->interrupted |= signal->number == SIGINT || signal->number == SIGTERM ||
-                               signal->number == SIGHUP || signal->number == SIGQUIT;
+    supervisor->interrupted |= tl_signal_asks_to_end(signal->number);
     if (is_job_control_stop(signal->number) || signal->number == SIGCONT)
         supervisor->asked_to_stop = signal->number != SIGCONT;
     for (unsigned i = 0; i < supervisor->charges->len; i++) {

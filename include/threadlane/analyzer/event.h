@@ -10,6 +10,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <threadlane/recording.h>
 
@@ -26,6 +27,12 @@ struct tl_frame {
     bool inlined;         /* into the next frame */
     bool system;          /* the module is one of the system's libraries */
 };
+
+/* Whether it stands for the outer frames of a sample that could not be unwound to the end. */
+static inline bool tl_frame_marks_incomplete(const struct tl_frame *frame)
+{
+    return strcmp(frame->module, TL_INCOMPLETE_FRAME) == 0;
+}
 
 enum tl_event_type {
     TL_EVENT_TASK_BEGIN,   /* `task`: a thread of the program exists from now on */
@@ -48,6 +55,8 @@ enum tl_event_type {
     TL_EVENT_LOSS,         /* `loss` */
     TL_EVENT_SPAN,         /* `span` */
     TL_EVENT_SPAN_END,     /* `span`: its `end_ns` closes the innermost open one of its `kind` */
+    TL_EVENT_SAMPLE,       /* `sample` */
+    TL_EVENT_TASK_FOUND,   /* `found`: its state when the recorder attached */
     TL_EVENT_TYPE_COUNT
 };
 
@@ -149,6 +158,12 @@ struct tl_event {
             enum tl_loss_source source;
             int32_t pid; /* the process whose wrappers lost them, or 0 for any */
         } loss;
+        struct {
+            uint32_t stack;
+        } sample;
+        struct {
+            bool runnable;
+        } found;
         struct {
             int64_t begin_ns, end_ns; /* `end_ns` is 0 while it is open */
             enum tl_span_kind kind;

@@ -14,6 +14,8 @@ struct tl_filter {
     const char *const *processes; /* pid or name */
     const char *const *locks;     /* id or name of a family, or the name of an instance */
     const char *const *modules;   /* keeps the waits whose stack passes through one */
+    const char *const *functions; /* likewise; both also choose samples */
+    const char *min_percent;
 };
 
 struct tl_selection {
@@ -23,7 +25,9 @@ struct tl_selection {
     GPtrArray *threads; /* struct tl_thread: those chosen and alive in the range, in model order */
     bool *has_thread;   /* by index */
     bool *has_object;   /* by index; NULL where no lock was named */
-    bool *has_stack;    /* by index; NULL where no module was named */
+    bool *has_stack;    /* by index; NULL where no module or function was named */
+    GStrv functions;    /* as named, or NULL */
+    double min_share;   /* from 0 to 1: rows of a smaller share are noise */
 };
 typedef struct tl_selection tl_selection;
 
@@ -36,6 +40,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_selection, tl_selection_destroy)
 /* Whether the lock and module filters admit a call. `object` may be NULL. */
 bool tl_selection_admits(const struct tl_selection *selection, const struct tl_object *object,
                          const struct tl_stack *stack);
+
+/* Whether the function filter names it, or there is none. */
+bool tl_selection_names_function(const struct tl_selection *selection, const char *function);
 
 struct tl_selected_wait {
     const struct tl_thread *thread;

@@ -169,6 +169,12 @@ struct tl_named_span {
     const struct tl_stack *stack; /* never NULL */
 };
 
+struct tl_sample {
+    int64_t time_ns;
+    const struct tl_thread *thread;
+    const struct tl_stack *stack;
+};
+
 struct tl_reading {
     int64_t time_ns;
     int64_t value;
@@ -200,6 +206,7 @@ struct tl_model {
     GArray *tallies;      /* struct tl_tally */
     GArray *transfers;    /* struct tl_transfer, in order of `begin_ns` */
     GArray *marks;        /* struct tl_named_span: those that belong to no thread, in order */
+    GArray *samples;      /* struct tl_sample, by thread and then in order of time */
     GArray *losses;       /* struct tl_loss, in order of `begin_ns` */
 };
 typedef struct tl_model tl_model;
@@ -207,6 +214,7 @@ typedef struct tl_model tl_model;
 struct tl_model_options {
     struct tl_read_options read;
     const char *const *skip_frames; /* globs of functions that are never a caller; or NULL */
+    bool just_my_code;              /* system libraries are folded out of all stacks */
 };
 
 struct tl_model *tl_model_load(const char *path, const struct tl_model_options *options,

@@ -14,6 +14,14 @@ enum tl_scheduler {
     TL_SCHEDULER_TRACEPOINTS,
 };
 
+struct tl_run_sampling {
+    char *event;    /* NULL where the run was not sampled */
+    int64_t period; /* the events that one sample stands for */
+    bool is_clock;  /* those are nanoseconds of CPU time */
+    bool kernel;    /* the kernel's work for the program was sampled too */
+    int64_t lost;
+};
+
 struct tl_run {
     GStrv command;       /* never NULL; empty for a foreign trace */
     char *host;          /* may be NULL */
@@ -25,7 +33,9 @@ struct tl_run {
     int64_t exit_status; /* as a shell gives it, or TL_UNMEASURED */
     int64_t steal_ns;    /* or TL_UNMEASURED */
     enum tl_scheduler scheduler;
-    bool contention;    /* the wrappers were on */
+    struct tl_run_sampling sampling;
+    bool attached;      /* the program was running before the recording began */
+    bool contention;    /* the wrappers were on, or else futex calls were traced */
     bool foreign;       /* a plain LTTng trace, not a recording */
     bool complete;      /* nothing that was asked for is missing */
     GPtrArray *missing; /* char *: a sentence for each thing that is absent, and how to get it */

@@ -24,5 +24,8 @@ struct tl_view {
     void (*summarize)(struct tl_page *page, struct tl_results *results);
 };
 
+/* Its table, without the rows that the selection takes for noise. */
+struct tl_table *tl_view_build(const struct tl_view *view, struct tl_results *results);
+
 /* In the order of a report; NULL-terminated. */
 extern const struct tl_view *const tl_views[];

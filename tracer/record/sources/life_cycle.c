@@ -7,10 +7,6 @@
 
 #define SWEEP_INTERVAL_NS TL_SECOND_NS
 
-struct fork_body {
-    uint32_t pid, parent_pid, tid, parent_tid;
-};
-
 struct comm_body {
     uint32_t pid, tid;
     char name[];
@@ -18,8 +14,14 @@ struct comm_body {
 
 static void handle_fork(struct tl_roster *roster, const struct tl_perf_record *record)
 {
-    const struct fork_body *body = (const void *)record->body;
+    const struct tl_perf_fork *body = (const void *)record->body;
     struct tl_task *parent = tl_roster_find(roster, (pid_t)body->parent_tid);
+    const struct tl_task *known = tl_roster_find(roster, (pid_t)body->tid);
+
+    /* It was born while the recorder was listing the threads. */
+    if (known && known->found && !known->exit_ns)
+        return;
+
     struct tl_task *task = tl_roster_begin(roster, record->place, (pid_t)body->pid,
                                            (pid_t)body->tid, (pid_t)body->parent_tid);
 
@@ -68,7 +70,7 @@ static void handle_name(struct tl_roster *roster, const struct tl_perf_record *r
 
 static void handle_exit(struct tl_capture *capture, const struct tl_perf_record *record)
 {
-    const struct fork_body *body = (const void *)record->body;
+    const struct tl_perf_fork *body = (const void *)record->body;
     struct tl_task *task = tl_roster_find(capture->roster, (pid_t)body->tid);
 
     /* A task wakes its joiner after this record. Tracepoints see that, and its last switch. */

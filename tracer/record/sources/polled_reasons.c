@@ -55,9 +55,11 @@ static const char *read_reason(const struct tl_task *task)
     return tl_procfs_state(task->pid, task->tid) == 'D' ? "page_fault" : NULL;
 }
 
+/* Only this can name a block that began before the recorder attached. */
 static bool wanted(const struct tl_capture *capture)
 {
-    return capture->scheduler != TL_SOURCE_NONE && !capture->names_blocks && tl_procfs_is_ours();
+    return capture->scheduler != TL_SOURCE_NONE &&
+           (!capture->names_blocks || capture->options->pid) && tl_procfs_is_ours();
 }
 
 static void poll_reasons(void *state G_GNUC_UNUSED, struct tl_capture *capture,

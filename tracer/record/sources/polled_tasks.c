@@ -91,7 +91,7 @@ static void begin_program(struct polled_tasks *self, struct tl_capture *capture)
     struct tl_place place = {TL_STREAM_POLLED, capture->start_ns};
     g_autofree char *name = g_path_get_basename(capture->command[0]);
 
-    if (self->began)
+    if (self->began || capture->options->pid)
         return;
     self->began = true;
     tl_roster_name(capture->roster, place,

@@ -34,7 +34,7 @@ static void store_record(void *ctf, enum tl_record_type type, uint64_t written_n
 
 static bool wanted(const struct tl_capture *capture)
 {
-    return !capture->options->no_contention;
+    return !capture->options->no_contention && !capture->options->pid;
 }
 
 static bool start(void *state, struct tl_capture *capture, GError **error)
@@ -158,4 +158,4 @@ static void clear(void *state)
 }
 
 const struct tl_source tl_wrappers_source = {
-    sizeof(struct wrappers), wanted, start, begin, poll_memory, stop, clear};
+    sizeof(struct wrappers), wanted, start, begin, poll_memory, stop, .clear = clear};

@@ -1,0 +1,54 @@
+/* Files the samples under their threads. */
+#include "builder.h"
+
+struct TL_PACKED raw_sample {
+    int64_t time_ns : 48;
+    uint32_t shape;
+};
+
+void tl_samples_feed(struct tl_builder *builder, const struct tl_event *event)
+{
+    const struct tl_stored_thread *thread = tl_tasks_require(builder, event->tid, event->time_ns);
+
+    if (!thread)
+        return;
+
+    struct tl_shape_key key = {.thread = thread->draft->serial, .stack = event->sample.stack};
+    struct raw_sample sample = {event->time_ns, tl_builder_shape(builder, key)->index};
+
+    if (!builder->samples)
+        builder->samples = g_array_new(false, false, sizeof sample);
+    g_array_append_val(builder->samples, sample);
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+    const struct tl_sample *a = left, *b = right;
+
+    return TL_COMPARE(a->thread->index, b->thread->index) ?: TL_COMPARE(a->time_ns, b->time_ns);
+}
+
+static bool is_paused(const struct tl_thread *thread, int64_t time_ns)
+{
+    uint32_t index = tl_thread_find_segment(thread, time_ns);
+
+    return index < thread->segment_count &&
+           tl_thread_segment(thread, index).state == TL_STATE_PAUSED;
+}
+
+void tl_samples_settle(struct tl_builder *builder)
+{
+    struct tl_model *model = &builder->model->base;
+
+    for (guint i = 0; i < tl_length(builder->samples); i++) {
+        const struct raw_sample *raw = &g_array_index(builder->samples, struct raw_sample, i);
+        const struct tl_shape *shape = tl_builder_shape_at(builder, raw->shape);
+        struct tl_sample sample = {tl_builder_instant(builder, raw->time_ns),
+                                   (const struct tl_thread *)shape->thread, shape->stack};
+
+        if (sample.thread && sample.time_ns >= 0 && sample.time_ns < model->duration_ns &&
+            !is_paused(sample.thread, sample.time_ns))
+            g_array_append_val(model->samples, sample);
+    }
+    g_array_sort(model->samples, compare_samples);
+}

@@ -1,0 +1,54 @@
+/* The busiest functions, one line for each question. */
+#include "profile_cells.h"
+#include "views.h"
+
+#include <threadlane/analyzer/units.h>
+#include <threadlane/render/text.h>
+
+#define MOST_FUNCTIONS 3
+#define NAME_WIDTH 40
+#define NOTABLE_SHARE 0.03
+/* Shares of fewer samples are mostly chance. */
+#define LEAST_SAMPLES 10
+
+static void write_busiest(struct tl_page *page, const char *where, const struct tl_profile *profile)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (guint i = 0; i < MIN(profile->functions->len, MOST_FUNCTIONS); i++) {
+        const struct tl_profile_entry *function = profile->functions->pdata[i];
+        double share = (double)function->exclusive / (double)profile->samples;
+        g_autofree char *printable = tl_text_printable(function->frame->function);
+        g_autofree char *name = tl_text_shorten(printable, NAME_WIDTH);
+
+        if (i == 0 || share >= NOTABLE_SHARE)
+            g_string_append_printf(text, "%s%s %s", i ? ", " : "", name,
+                                   tl_figure_percent(share).text);
+    }
+    if (text->len)
+        tl_page_item(page, "-", "%s: %s", where, text->str);
+}
+
+void tl_summarize_profile(struct tl_page *page, struct tl_results *results)
+{
+    const struct tl_run *run = results->model->run;
+    const struct tl_profile *profile = tl_profile_of(results);
+
+    if (!profile)
+        return;
+    tl_page_heading(page, "Profile: %s of %s%s", tl_figure_plural(profile->samples, "sample").text,
+                    run->sampling.event, run->sampling.kernel ? "" : ", in user space only");
+    write_busiest(page, "Overall", profile);
+
+    const GArray *holders = tl_holder_profiles_of(results);
+    const struct tl_holder_profile *worst = (const void *)holders->data;
+
+    if (holders->len && worst->profile->samples >= LEAST_SAMPLES) {
+        g_autofree char *where = g_strdup_printf("While others waited for %s", worst->family->name);
+
+        write_busiest(page, where, worst->profile);
+    }
+    if (tl_saw_wakers(results->model) && results->selection->threads->len > 1 &&
+        tl_path_profile_of(results)->samples >= LEAST_SAMPLES)
+        write_busiest(page, "On the critical path", tl_path_profile_of(results));
+}

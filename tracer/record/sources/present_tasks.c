@@ -1,0 +1,51 @@
+/* The threads that a process has when the recorder attaches, and what attaching cannot see. */
+#include "tracer/record/procfs.h"
+#include "tracer/record/roster.h"
+#include "tracer/record/source.h"
+
+#define TASK_FOUND(F) F(I32, tid) F(U8, runnable) F(I32, cpu)
+TL_CTF_CLASS(task_found, "threadlane:task_found", TASK_FOUND);
+
+static void meet_thread(struct tl_capture *capture, pid_t tid)
+{
+    struct tl_place place = {TL_STREAM_POLLED, capture->start_ns};
+    g_autofree char *name = tl_procfs_read(capture->pid, tid, "comm");
+    struct tl_task_status status;
+
+    if (!name || !tl_procfs_status(capture->pid, tid, &status) || status.exiting)
+        return;
+
+    struct tl_task *task = tl_roster_begin(capture->roster, place, capture->pid, tid, -1);
+
+    task->found = true;
+    task->blocked = status.state != 'R';
+    tl_roster_name(capture->roster, place, task, g_strchomp(name), false);
+    if (capture->scheduler != TL_SOURCE_NONE)
+        tl_ctf_write(capture->ctf, place, &task_found,
+                     TL_CTF_VALUES({tid}, {!task->blocked}, {status.cpu}));
+}
+
+static bool wanted(const struct tl_capture *capture)
+{
+    return capture->options->pid;
+}
+
+static void join(void *state G_GNUC_UNUSED, struct tl_capture *capture)
+{
+    g_autoptr(GArray) tids = tl_procfs_list_threads(capture->pid);
+
+    for (unsigned i = 0; i < tids->len; i++)
+        meet_thread(capture, g_array_index(tids, pid_t, i));
+    capture->roster->processes_begun = 1;
+    if (tl_capture_traces_futexes(capture))
+        tl_capture_lacks(capture,
+                         "Attached, so locks are seen only where they sleep in the kernel: "
+                         "no acquisition counts, spinning or file names, and a holder is "
+                         "named by where it released. Launch the program for those.");
+    else if (!capture->options->no_contention)
+        tl_capture_lacks(capture, "Attached without kernel tracepoints, so there are no locks, "
+                                  "wakers, wait stacks or file names. Attach as root for "
+                                  "contended locks, or launch the program for all of it.");
+}
+
+const struct tl_source tl_present_tasks_source = {.wanted = wanted, .join = join};

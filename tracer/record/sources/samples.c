@@ -1,0 +1,90 @@
+/* Samples of the program's stacks. They are unwound here, so that only addresses are stored. */
+#include "tracer/record/failure.h"
+#include "tracer/record/perf.h"
+#include "tracer/record/roster.h"
+#include "tracer/record/stacks/stacks.h"
+
+#include <inttypes.h>
+
+/* It holds a few of the largest samples, and fits what perf grants any user for each core. */
+#define LEAST_RING_BYTES (256 << 10)
+
+#define SAMPLE(F) F(I32, tid) F(U32, stack)
+TL_CTF_CLASS(sample, "threadlane:sample", SAMPLE);
+
+struct samples {
+    bool throttled;
+};
+
+/* Without scheduler data, a sample can be the first news of a thread. */
+static bool meet_thread(struct tl_capture *capture, const struct tl_perf_record *record)
+{
+    if (tl_roster_find(capture->roster, record->tid))
+        return true;
+    if (capture->scheduler != TL_SOURCE_NONE || record->tid <= 0)
+        return false;
+    if (record->tid != capture->pid)
+        tl_roster_begin(capture->roster, record->place, record->pid, record->tid, -1);
+    return true;
+}
+
+static void handle(void *state, struct tl_capture *capture, const struct tl_perf_record *record)
+{
+    ((struct samples *)state)->throttled |= record->type == PERF_RECORD_THROTTLE;
+    if (record->type != PERF_RECORD_SAMPLE || !meet_thread(capture, record))
+        return;
+
+    struct tl_snapshot snapshot = tl_snapshot_parse(record->body);
+    bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+    uint32_t stack =
+        tl_stacks_capture(capture->stacks, record->pid, record->place.time_ns, &snapshot,
+                          TL_STACK_MARK_INCOMPLETE | (in_kernel ? TL_STACK_IN_KERNEL : 0));
+
+    tl_ctf_write(capture->ctf, record->place, &sample, TL_CTF_VALUES({record->tid}, {stack}));
+}
+
+static void count_loss(void *state G_GNUC_UNUSED, struct tl_capture *capture,
+                       const struct tl_loss_record *loss)
+{
+    capture->sampling.lost += loss->count;
+}
+
+static bool wanted(const struct tl_capture *capture)
+{
+    return capture->sampling.event;
+}
+
+static bool start(void *state, struct tl_capture *capture, GError **error)
+{
+    const struct tl_sampling *sampling = &capture->sampling;
+    struct tl_perf_request request = {
+        .attributes = {.type = sampling->event->type,
+                       .config = sampling->event->config,
+                       .sample_period = sampling->period,
+                       .exclude_kernel = !sampling->kernel},
+        .least_ring_bytes = LEAST_RING_BYTES,
+        .handler = handle,
+        .on_loss = count_loss,
+        .state = state,
+    };
+
+    if (capture->executable.gains_privileges)
+        return tl_fail(error, "cannot sample: the kernel hides a program that gains privileges");
+    tl_snapshot_request(&request.attributes, sampling->stack_bytes);
+    return tl_perf_open(capture->perf, &request, error);
+}
+
+static void stop(void *state, struct tl_capture *capture)
+{
+    if (capture->sampling.lost)
+        tl_capture_lacks(capture,
+                         "The kernel dropped %" PRIu64 " samples; sample less often, lower "
+                         "--sample-stack-size, or raise --scheduler-buffer-size and `ulimit -l`.",
+                         capture->sampling.lost);
+    if (((struct samples *)state)->throttled)
+        tl_capture_lacks(capture, "The kernel took fewer samples than asked for, to stay within "
+                                  "kernel.perf_event_max_sample_rate; sample less often.");
+}
+
+const struct tl_source tl_samples_source = {sizeof(struct samples), .wanted = wanted,
+                                            .start = start, .stop = stop};

@@ -1,0 +1,159 @@
+#include "image.h"
+
+#include "snapshot.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+/* A rule takes about half a kilobyte. */
+#define MOST_CACHED_RULES 32768
+
+static void free_rule(void *rule)
+{
+    free(((struct tl_step_rule *)rule)->frame);
+    g_free(rule);
+}
+
+static char *read_build_id(Elf *elf)
+{
+    GString *text = g_string_new(NULL);
+    const void *bytes = NULL;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+
+    for (ssize_t i = 0; i < size; i++)
+        g_string_append_printf(text, "%02x", ((const uint8_t *)bytes)[i]);
+    return g_string_free(text, false);
+}
+
+static struct tl_image *describe(Elf *elf, const char *path)
+{
+    size_t count;
+
+    if (elf_kind(elf) != ELF_K_ELF || elf_getphdrnum(elf, &count) != 0) {
+        elf_end(elf);
+        return NULL;
+    }
+
+    struct tl_image *image = g_new(struct tl_image, 1);
+
+    *image = (struct tl_image){
+        .path = g_strdup(path),
+        .build_id = read_build_id(elf),
+        .start = UINT64_MAX,
+        .segments = g_array_new(false, false, sizeof(GElf_Phdr)),
+        .elf = elf,
+        .cfi = dwarf_getcfi_elf(elf),
+        .rules = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_rule, NULL),
+    };
+    for (size_t i = 0; i < count; i++) {
+        GElf_Phdr segment;
+
+        if (!gelf_getphdr(elf, (int)i, &segment) || segment.p_type != PT_LOAD)
+            continue;
+        image->start = MIN(image->start, segment.p_vaddr);
+        image->end = MAX(image->end, segment.p_vaddr + segment.p_memsz);
+        if (segment.p_flags & PF_X)
+            g_array_append_val(image->segments, segment);
+    }
+    elf_cntl(elf, ELF_C_FDDONE);
+    return image;
+}
+
+struct tl_image *tl_image_open(const char *file, const char *path)
+{
+    /* Opening a device can have effects of its own. */
+    int fd = g_file_test(file, G_FILE_TEST_IS_REGULAR) ? open(file, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (fd < 0)
+        return NULL;
+    elf_version(EV_CURRENT);
+
+    struct tl_image *image = describe(elf_begin(fd, ELF_C_READ, NULL), path);
+
+    close(fd);
+    return image;
+}
+
+struct tl_image *tl_image_open_vdso(size_t bytes)
+{
+    const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+    if (!header)
+        return NULL;
+    /* The table of sections comes last. */
+    bytes = MIN(bytes, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
+    elf_version(EV_CURRENT);
+
+    g_autofree void *copy = g_memdup2(header, bytes);
+    struct tl_image *image = describe(elf_memory(copy, bytes), "[vdso]");
+
+    if (image)
+        image->memory = g_steal_pointer(&copy);
+    return image;
+}
+
+void tl_image_destroy(struct tl_image *image)
+{
+    if (!image)
+        return;
+    g_hash_table_unref(image->rules);
+    dwarf_cfi_end(image->cfi);
+    elf_end(image->elf);
+    g_array_unref(image->segments);
+    g_free(image->memory);
+    g_free(image->build_id);
+    g_free(image->path);
+    g_free(image);
+}
+
+bool tl_image_find_bias(const struct tl_image *image, uint64_t start, uint64_t file_offset,
+                        uint64_t *bias)
+{
+    for (unsigned i = 0; i < image->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(image->segments, GElf_Phdr, i);
+
+        if (file_offset + getpagesize() > segment->p_offset &&
+            file_offset < segment->p_offset + segment->p_filesz) {
+            *bias = start - file_offset + segment->p_offset - segment->p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_rule(Dwarf_CFI *cfi, struct tl_step_rule *rule)
+{
+    if (!cfi || dwarf_cfi_addrframe(cfi, rule->address, &rule->frame) != 0)
+        return;
+    rule->return_register = dwarf_frame_info(rule->frame, NULL, NULL, &rule->signal_frame);
+    for (int number = 0; number < TL_REGISTER_COUNT; number++) {
+        Dwarf_Op room[3], *operations;
+        size_t count;
+
+        if (dwarf_frame_register(rule->frame, number, room, &operations, &count) != 0)
+            continue;
+        if (count)
+            rule->saved |= UINT64_C(1) << number;
+        else if (number == rule->return_register)
+            rule->outermost = operations == room;
+    }
+}
+
+const struct tl_step_rule *tl_image_find_rule(struct tl_image *image, uint64_t address)
+{
+    struct tl_step_rule *rule = g_hash_table_lookup(image->rules, &address);
+
+    if (rule)
+        return rule;
+    if (g_hash_table_size(image->rules) == MOST_CACHED_RULES)
+        g_hash_table_remove_all(image->rules);
+    rule = g_new0(struct tl_step_rule, 1);
+    rule->address = address;
+    read_rule(image->cfi, rule);
+    g_hash_table_add(image->rules, rule);
+    return rule;
+}

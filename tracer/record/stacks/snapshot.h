@@ -1,0 +1,63 @@
+/*
+ * A thread's registers and the top of its stack, at one instant. The memory may hold anything that
+ * the program knows, so it is read where the kernel put it, and never stored.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* DWARF's numbers. */
+#if defined(__aarch64__)
+enum tl_register {
+    TL_REGISTER_FP = 29,
+    TL_REGISTER_SP = 31,
+    TL_REGISTER_PC = 32,
+    TL_REGISTER_COUNT
+};
+#else
+enum tl_register {
+    TL_REGISTER_FP = 6,
+    TL_REGISTER_SP = 7,
+    TL_REGISTER_PC = 16,
+    TL_REGISTER_COUNT
+};
+#endif
+
+struct tl_registers {
+    uint64_t values[TL_REGISTER_COUNT];
+    uint64_t known; /* a bit for each */
+};
+
+struct tl_snapshot {
+    struct tl_registers registers;
+    uint64_t stack_address;
+    const uint8_t *stack;
+    size_t stack_bytes;
+};
+
+static inline void tl_registers_set(struct tl_registers *registers, unsigned number, uint64_t value)
+{
+    registers->values[number] = value;
+    registers->known |= UINT64_C(1) << number;
+}
+
+static inline bool tl_registers_get(const struct tl_registers *registers, uint64_t number,
+                                    uint64_t *value)
+{
+    if (number >= TL_REGISTER_COUNT || !(registers->known >> number & 1))
+        return false;
+    *value = registers->values[number];
+    return true;
+}
+
+/* Makes each sample of an event end with a snapshot. */
+void tl_snapshot_request(struct perf_event_attr *attributes, uint32_t stack_bytes);
+/* From that part of a sample. No register is known for a thread that has left user space for good.
+ */
+struct tl_snapshot tl_snapshot_parse(const uint8_t *bytes);
+
+/* False outside the part of the stack that was copied. */
+bool tl_snapshot_read(const struct tl_snapshot *snapshot, uint64_t address, uint64_t *word);

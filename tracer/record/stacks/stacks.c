@@ -1,0 +1,126 @@
+#include "stacks.h"
+
+#include "unwind.h"
+
+#include "tracer/shared/shared.h"
+
+#include <threadlane/recording.h>
+
+#define FIRST_ID (UINT32_C(1) << 30)
+
+/* Each is a module of one byte, at an address where no process has any. */
+enum stand_in {
+    UNKNOWN_CODE = 1,
+    KERNEL_CODE,
+    INCOMPLETE_STACK,
+};
+
+struct tl_stacks *tl_stacks_create(struct tl_ctf *ctf)
+{
+    struct tl_stacks *stacks = g_new(struct tl_stacks, 1);
+
+    *stacks = (struct tl_stacks){ctf, tl_spaces_create(), FIRST_ID, FIRST_ID};
+    return stacks;
+}
+
+void tl_stacks_destroy(struct tl_stacks *stacks)
+{
+    if (stacks)
+        tl_spaces_destroy(stacks->spaces);
+    g_free(stacks);
+}
+
+static void define(struct tl_stacks *stacks, int64_t time_ns, enum tl_record_type type,
+                   const void *record)
+{
+    tl_ctf_write_record(stacks->ctf, (struct tl_place){TL_STREAM_DEFINITIONS, time_ns}, type,
+                        record);
+}
+
+static struct tl_space *define_process(struct tl_stacks *stacks, pid_t pid, int64_t time_ns)
+{
+    static const char *const names[] = {
+        [KERNEL_CODE] = TL_KERNEL_FRAME, [INCOMPLETE_STACK] = TL_INCOMPLETE_FRAME};
+    struct tl_space *space = tl_spaces_require(stacks->spaces, pid);
+
+    if (space->written)
+        return space;
+    space->written = true;
+    define(stacks, time_ns, TL_RECORD_process, &(struct tl_process_record){-pid});
+    for (uint64_t at = KERNEL_CODE; at <= INCOMPLETE_STACK; at++)
+        define(stacks, time_ns, TL_RECORD_module,
+               &(struct tl_module_record){-pid, at, at + 1, at, names[at], ""});
+    return space;
+}
+
+static void define_module(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
+                          struct tl_region *region)
+{
+    const struct tl_image *image = region->image;
+
+    if (!region->written)
+        define(stacks, time_ns, TL_RECORD_module,
+               &(struct tl_module_record){-pid, image->start + region->bias,
+                                          image->end + region->bias, region->bias, image->path,
+                                          image->build_id});
+    region->written = true;
+}
+
+static uint32_t intern(struct tl_stacks *stacks, struct tl_space *space, int64_t time_ns,
+                       struct tl_record_addresses addresses)
+{
+    size_t size = addresses.count * sizeof *addresses.items;
+    g_autoptr(GBytes) key = g_bytes_new_static(addresses.items, size);
+    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(space->stacks, key));
+
+    if (id)
+        return id;
+    id = ++stacks->last_stack_id;
+    g_hash_table_insert(space->stacks, g_bytes_new(addresses.items, size), GUINT_TO_POINTER(id));
+    define(stacks, time_ns, TL_RECORD_stack, &(struct tl_stack_record){-space->pid, id, addresses});
+    return id;
+}
+
+uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
+                           const struct tl_snapshot *snapshot, enum tl_stack_marks marks)
+{
+    struct tl_space *space = define_process(stacks, pid, time_ns);
+    struct tl_unwound unwound;
+    uint64_t kept[TL_MAX_UNWOUND_DEPTH + 2];
+    uint8_t count = 0;
+
+    tl_unwind_snapshot(space, snapshot, &unwound);
+    if (marks & TL_STACK_IN_KERNEL)
+        kept[count++] = KERNEL_CODE + 1;
+    for (unsigned i = 0; i < unwound.depth; i++) {
+        struct tl_region *region = tl_space_find_code(space, unwound.addresses[i] - 1);
+
+        /* What lies in no file may be no address at all, but the program's data. */
+        if (!region || !region->image) {
+            if (!count || kept[count - 1] != UNKNOWN_CODE + 1)
+                kept[count++] = UNKNOWN_CODE + 1;
+            continue;
+        }
+        /* The wrappers show where they take time themselves, not where they pass a call on. */
+        if (i > 0 && g_str_has_suffix(region->image->path, TL_PRELOAD_LIBRARY))
+            continue;
+        define_module(stacks, pid, time_ns, region);
+        kept[count++] = unwound.addresses[i];
+    }
+    if (marks & TL_STACK_MARK_INCOMPLETE && !unwound.whole)
+        kept[count++] = INCOMPLETE_STACK + 1;
+    return intern(stacks, space, time_ns, (struct tl_record_addresses){kept, count});
+}
+
+uint32_t tl_stacks_define_futex(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
+                                uint64_t address)
+{
+    struct tl_region *region = tl_space_find_data(define_process(stacks, pid, time_ns), address);
+
+    if (region)
+        define_module(stacks, pid, time_ns, region);
+    define(stacks, time_ns, TL_RECORD_object,
+           &(struct tl_object_record){-pid, ++stacks->last_object_id, TL_OBJECT_FUTEX, address,
+                                      .name = ""});
+    return stacks->last_object_id;
+}

@@ -1,0 +1,34 @@
+/*
+ * The stacks that the recorder unwinds, and the definitions that they need in the recording.
+ *
+ * The wrappers describe the same processes at their own pace, so the recorder keeps apart from
+ * them: its definitions carry the negative of the pid, and its ids start where theirs cannot reach.
+ */
+#pragma once
+
+#include "snapshot.h"
+#include "spaces.h"
+
+#include "tracer/record/ctf.h"
+
+struct tl_stacks {
+    struct tl_ctf *ctf;
+    struct tl_spaces *spaces;
+    uint32_t last_stack_id, last_object_id;
+};
+
+/* Frames that stand for no code of the process. */
+enum tl_stack_marks {
+    TL_STACK_IN_KERNEL = 1 << 0,       /* add an innermost "[kernel]" */
+    TL_STACK_MARK_INCOMPLETE = 1 << 1, /* add an outermost "[incomplete]" where it is */
+};
+
+struct tl_stacks *tl_stacks_create(struct tl_ctf *ctf);
+void tl_stacks_destroy(struct tl_stacks *stacks);
+
+/* The id of the snapshot's stack. */
+uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
+                           const struct tl_snapshot *snapshot, enum tl_stack_marks marks);
+/* Defines a futex, and returns its id. */
+uint32_t tl_stacks_define_futex(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
+                                uint64_t address);

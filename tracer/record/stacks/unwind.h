@@ -1,0 +1,20 @@
+/*
+ * Walks a snapshot's stack by the unwind tables that libdw reads, so code needs no frame pointers.
+ * Where there is no table, as in Go or generated code, it follows them.
+ */
+#pragma once
+
+#include "snapshot.h"
+#include "spaces.h"
+
+#define TL_MAX_UNWOUND_DEPTH 128
+
+struct tl_unwound {
+    /* As the `stack` event has them: innermost first, and an exact address plus one. */
+    uint64_t addresses[TL_MAX_UNWOUND_DEPTH];
+    unsigned depth;
+    bool whole; /* it reaches the start of the thread */
+};
+
+void tl_unwind_snapshot(struct tl_space *space, const struct tl_snapshot *snapshot,
+                        struct tl_unwound *unwound);
