@@ -140,8 +140,8 @@ function showFindings([findings, verdict]) {
     const cards = table?.list.rows.map((finding) => findingElement(finding, table)) ?? [];
     find("#view-findings").append(
         element("p", "verdict", String(verdict.table?.list.rows[0].message ?? "")),
-        scopeElement(findings, false),
         element("ol", "", ...cards),
+        scopeElement(findings, false),
     );
 }
 

@@ -11,6 +11,9 @@ import { bytes, count, instant, roundUp } from "#page/units.js";
 /** @param {number} peak */
 const scaleFor = (peak) => (peak < 20 ? Math.max(Math.ceil(peak), 1) : roundUp(peak));
 
+/** @param {number} peak */
+const powerOfTwo = (peak) => 2 ** Math.ceil(Math.log2(Math.max(peak, 1)));
+
 /**
  * @param {object} level
  * @param {string} level.name
@@ -30,7 +33,7 @@ export function levelTrack({ name, layerNames, cover, paints, fullLevel, word = 
         height: 34,
         paint(frame, raster, box) {
             shown = cover(frame);
-            top = fullLevel ?? scaleFor(shown.peak() * (1 - 1e-9));
+            top = fullLevel ?? (word === bytes ? powerOfTwo : scaleFor)(shown.peak() * (1 - 1e-9));
             raster.stack(shown, paints(frame), box, top);
         },
         annotate({ context, colors }, box) {
