@@ -94,8 +94,10 @@ TEST(runs_from_a_prefix_that_the_loader_cannot_name)
                   "mkdir 'a b:c'; cp -r \"$build\"/bin \"$build\"/lib* 'a b:c'\n"
                   "'a b:c'/bin/threadlane record -o r sh -c 'token_ring 2 10 2>&1 >/dev/null; "
                   "echo \"${LD_PRELOAD%/*}\" >link'\n"
-                  "rm \"$(cat link)\"",
-                  "");
+                  "ln -sfn /elsewhere \"$(cat link)\"\n"
+                  "'a b:c'/bin/threadlane record sh -c 'echo \"${LD_PRELOAD%/*}\" >>link\n"
+                  "  test -r $LD_PRELOAD && echo found'; rm $(cat link)",
+                  "found\n");
 
     g_autofree char *events = events_of(recording_in(folder, "r/program"));
 
@@ -112,7 +114,7 @@ TEST(the_program_keeps_its_surroundings)
         "/proc/self/limits\n"
         "  odd \"$@\" env --list-signal-handling true 2>&1 | grep -E '^[A-Z]+[12]? .*:'\n"
         "  odd \"$@\" sh -c 'nice; readlink /proc/self/ns/mnt; ls /proc/self/fd; env | sort' |\n"
-        "    grep -vE '^(LD_PRELOAD|LTTNG_[A-Z_]*|THREADLANE_[A-Z_]*)='\n"
+        "    grep -vE '^(LD_PRELOAD|ASAN_OPTIONS|LTTNG_[A-Z_]*|THREADLANE_[A-Z_]*)='\n"
         "}\n"
         "look >plain; look threadlane record --scheduler none -- >traced\n"
         "diff plain traced && grep -cE '^(HUP|CHLD) .*IGNORE' traced",

@@ -13,6 +13,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #define MAX_LISTENERS 4
@@ -51,6 +52,12 @@ static bool has_sanitizer(void)
     bool is_found = dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") != NULL;
     dlerror();
     return is_found;
+}
+
+/* LTTng's threads would call it before main() has set it up, and it need not expect threads. */
+static bool has_own_allocator(void)
+{
+    return tl_modules_is_allocator(getauxval(AT_ENTRY));
 }
 
 static uintptr_t no_bytes(uintptr_t size)
@@ -104,7 +111,8 @@ void tl_lttng_load(void)
         tl_modules_is_allocator(tl_caller_address(tl_self.caller)))
         return;
     if (atomic_exchange(&had_its_turn, true) || tl_process.shared->without_lttng ||
-        tl_process.is_in_nested_namespace || is_loaded_by_program() || has_sanitizer())
+        tl_process.is_in_nested_namespace || is_loaded_by_program() || has_sanitizer() ||
+        has_own_allocator())
         return;
 
     uint64_t begin_ns = tl_now_ns();
@@ -209,6 +217,15 @@ bool tl_lttng_contains(uintptr_t address)
 {
     for (unsigned i = 0; i < library_count; i++)
         if (tl_range_contains(libraries[i], address))
+            return true;
+    return false;
+}
+
+bool tl_lttng_has_stack_in(struct tl_range range)
+{
+    /* glibc keeps what a pthread_t points to at the top of the thread's stack. */
+    for (unsigned i = 0; i < MAX_LISTENERS; i++)
+        if (tl_range_contains(range, listeners[i].thread))
             return true;
     return false;
 }

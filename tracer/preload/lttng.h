@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "modules.h"
 #include "thread.h"
 
 #include <pthread.h>
@@ -28,6 +29,8 @@ void tl_lttng_forget_in_child(void);
 
 /* Whether this address is in the code that was loaded for tracing. */
 bool tl_lttng_contains(uintptr_t address);
+
+bool tl_lttng_has_stack_in(struct tl_range range);
 
 typedef int tl_thread_creator(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 

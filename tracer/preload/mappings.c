@@ -7,24 +7,23 @@
 #include <unistd.h>
 
 /* The line, "START-END rwxp OFFSET MAJOR:MINOR INODE PATH", stands in `mapping->path`. */
-static bool parse_if_containing(uintptr_t address, struct tl_mapping *mapping)
+static void parse(struct tl_mapping *mapping)
 {
     char *rest = mapping->path;
-    uint64_t start = strtoull(rest, &rest, 16);
-    if (address < start || address >= strtoull(rest + 1, &rest, 16))
-        return false;
+    mapping->range.start = strtoull(rest, &rest, 16);
+    mapping->range.end = strtoull(rest + 1, &rest, 16);
+    mapping->is_accessible = strncmp(rest + 1, "---", 3) != 0;
     mapping->is_shared = rest[4] == 's';
-    mapping->offset = strtoull(rest + 5, &rest, 16) + (address - start);
+    mapping->offset = strtoull(rest + 5, &rest, 16);
     mapping->device = strtoull(rest, &rest, 16) << 32;
     mapping->device |= strtoull(rest + 1, &rest, 16);
     mapping->inode = strtoull(rest, &rest, 10);
     rest += strspn(rest, " ");
     memmove(mapping->path, rest, strlen(rest) + 1);
-    return true;
 }
 
 /* Plain system calls, because open() and read() are cancellation points. */
-bool tl_mappings_find(uintptr_t address, struct tl_mapping *mapping)
+bool tl_mappings_search(tl_mapping_test *is_wanted, void *context, struct tl_mapping *mapping)
 {
     long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -38,7 +37,8 @@ bool tl_mappings_find(uintptr_t address, struct tl_mapping *mapping)
             if (block[i] == '\n') {
                 mapping->path[length] = '\0';
                 length = 0;
-                is_found = parse_if_containing(address, mapping);
+                parse(mapping);
+                is_found = is_wanted(mapping, context);
             } else if (length < sizeof mapping->path - 1) {
                 mapping->path[length++] = block[i];
             }
@@ -46,4 +46,17 @@ bool tl_mappings_find(uintptr_t address, struct tl_mapping *mapping)
     }
     syscall(SYS_close, fd);
     return is_found;
+}
+
+static bool contains(const struct tl_mapping *mapping, void *address)
+{
+    return tl_range_contains(mapping->range, (uintptr_t)address);
+}
+
+bool tl_mappings_find(uintptr_t address, struct tl_mapping *mapping)
+{
+    if (!tl_mappings_search(contains, (void *)address, mapping))
+        return false;
+    mapping->offset += address - mapping->range.start;
+    return true;
 }

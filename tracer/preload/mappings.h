@@ -1,13 +1,20 @@
 /* What /proc/self/maps says about an address. Slow, so it is for things that are asked once. */
 #pragma once
 
+#include "modules.h"
 #include "tracer/shared/records.h"
 
 struct tl_mapping {
-    bool is_shared;
+    struct tl_range range;
+    bool is_accessible, is_shared;
     uint64_t device, inode;
-    uint64_t offset; /* of the address itself, in the file */
+    uint64_t offset; /* in the file */
     char path[TL_MAX_TEXT_BYTES];
 };
 
+/* Reads the mappings into `mapping` in turn, and returns true at the first that is wanted. */
+typedef bool tl_mapping_test(const struct tl_mapping *mapping, void *context);
+bool tl_mappings_search(tl_mapping_test *is_wanted, void *context, struct tl_mapping *mapping);
+
+/* The offset is that of the address itself. */
 bool tl_mappings_find(uintptr_t address, struct tl_mapping *mapping);

@@ -11,8 +11,15 @@
 #define TL_OPTIONAL_FUNCTION(name) \
     static const char *optional_##name __attribute__((section("tl_optional_names"), used)) = #name
 
-#define TL_OPTIONAL_WRAPPER(type, name, parameters) \
-    TL_OPTIONAL_FUNCTION(name);                     \
+/*
+ * The wrapper has the name only under hidden versions: GCC's, as given, and LLVM's. So a module
+ * that was linked with a runtime reaches it, and one that looks for a runtime by dlsym() or a weak
+ * symbol does not take it for one.
+ */
+#define TL_OPTIONAL_WRAPPER(type, name, version, parameters)     \
+    TL_OPTIONAL_FUNCTION(name);                                  \
+    __asm__(".symver " #name ", " #name "@VERSION\n"             \
+            ".symver " #name ", " #name "@" version ", remove"); \
     TL_EXPORT type name parameters
 
 /* The function as the module that holds `code` would find it. */

@@ -26,6 +26,7 @@ static struct tl_gate gate_before_start;
 struct tl_process tl_process = {.gate = &gate_before_start};
 
 static int segment;
+static char *segment_variable;
 static _Atomic uint32_t last_epoch;
 static _Atomic bool is_left_out;
 static bool is_launched_program;
@@ -44,7 +45,7 @@ void tl_process_advance_epoch(void)
 
 bool tl_process_is_own(void)
 {
-    return getpid() == tl_process.own_pid;
+    return !tl_process.is_sandboxed && getpid() == tl_process.own_pid;
 }
 
 static bool attach(void)
@@ -54,6 +55,7 @@ static bool attach(void)
     getrlimit(RLIMIT_AS, &address_space);
     if (!text || address_space.rlim_cur < MIN_ADDRESS_SPACE_BYTES)
         return false;
+    segment_variable = text;
     segment = (int)strtol(text, &text, 10);
     struct shmid_ds status;
     if (*text != ':' || shmctl(segment, IPC_STAT, &status) != 0 ||
@@ -150,7 +152,7 @@ void tl_process_share_with(uint32_t uid)
 {
     int saved_errno = errno;
     struct shmid_ds status;
-    if (tl_process.shared && uid != 0 && uid != (uid_t)-1 &&
+    if (tl_process.shared && !tl_process.is_sandboxed && uid != 0 && uid != (uid_t)-1 &&
         shmctl(segment, IPC_STAT, &status) == 0 && status.shm_segsz == sizeof(struct tl_layout)) {
         status.shm_perm.uid = uid;
         shmctl(segment, IPC_SET, &status);
@@ -163,7 +165,9 @@ void tl_process_leave_for_sandbox(void)
     if (!tl_process.shared || is_left_out || !tl_process_is_own())
         return;
     tl_lttng_leave();
-    is_left_out = true;
+    is_left_out = tl_process.is_sandboxed = true;
+    /* For system() and popen(), which start their shell out of the wrappers' sight. */
+    *segment_variable = '\0';
     tl_process_count_shortfall(TL_SHORT_OF_SYSTEM_CALLS);
     tl_process_advance_epoch();
 }

@@ -21,6 +21,7 @@ struct tl_process {
     uint64_t begin_ns;
     uint32_t life; /* 1, and one more in each generation of forked children */
     bool is_in_nested_namespace;
+    bool is_sandboxed; /* by a seccomp filter, so the tracer makes no more system calls */
 };
 
 extern struct tl_process tl_process __attribute__((visibility("hidden")));
@@ -37,7 +38,7 @@ enum tl_process_state tl_process_start(void);
 /* Makes every thread drop what it has cached about objects and call sites. */
 void tl_process_advance_epoch(void);
 
-/* False in a child of vfork(), which must leave its parent's memory alone. */
+/* False in a child of vfork(), which must leave its parent's memory alone, and in a sandbox. */
 bool tl_process_is_own(void);
 
 /* The calling thread's id in the recorder's PID namespace, or 0 if that cannot be known. */

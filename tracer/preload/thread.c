@@ -150,6 +150,10 @@ static void end_thread(void *value)
         pthread_setspecific(end_key, value);
         return;
     }
+    /* The process lives until its last thread ends, and that must not be one of LTTng's. This comes
+     * before the guard, which a signal handler that never returned has left held. */
+    if (tl_self.tid == tl_process.pid)
+        tl_lttng_leave();
     if (!tl_enter(TL_CALLER))
         return;
     tl_wait_interrupt();
@@ -158,9 +162,6 @@ static void end_thread(void *value)
     tl_thread_record_end(tl_self.slot);
     tl_stacks_forget_recent();
     tl_sites_release();
-    /* The process lives until its last thread ends, and that must not be one of LTTng's. */
-    if (tl_self.tid == tl_process.pid)
-        tl_lttng_leave();
     flip_ownership(tl_self.slot);
     tl_self.slot->state = TL_SLOT_ENDED;
     tl_self.slot = NULL;

@@ -5,3 +5,6 @@
 
 /* A path that LD_PRELOAD can hold. */
 char *tl_preload_path(const char *library, GError **error);
+
+/* Its real path, whatever characters that has. */
+char *tl_library_path(const char *library, GError **error);

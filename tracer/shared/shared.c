@@ -99,9 +99,9 @@ unsigned tl_shared_count_images(const struct tl_shared *shared)
 
 static char *describe_unwrapped(GTree *names)
 {
-    GString *text =
-        g_string_new("Programs that had no wrappers, being static, setuid or 32-bit, or started "
-                     "with a small address space, another environment or another IPC namespace:");
+    GString *text = g_string_new("Programs that had no wrappers, being static, setuid, 32-bit or "
+                                 "for musl, or started with a small address space, no access to "
+                                 "the library, another environment or another IPC namespace:");
     GTreeNode *node = g_tree_node_first(names);
     for (int i = 0; node && i < MAX_LISTED_NAMES; i++, node = g_tree_node_next(node))
         g_string_append_printf(text, "%s %s", i ? "," : "", (const char *)g_tree_node_key(node));

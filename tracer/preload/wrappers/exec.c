@@ -1,11 +1,12 @@
 /*
  * Starting programs. The recorder is told beforehand, so that it can name those in which the
- * wrappers never turn up. The environment is passed on as it is, even if it lacks the wrappers.
+ * wrappers never turn up. They are never added to an environment that lacks them.
  */
 #include "wrapper.h"
 
 #include "../emit.h"
 #include "../lttng.h"
+#include "../successor.h"
 
 #include <spawn.h>
 #include <stdarg.h>
@@ -25,31 +26,51 @@ static void note_exec(pid_t pid, const char *path, uint64_t begin_ns)
     tl_emit_to_queue(TL_QUEUE_EXEC_NOTE, &note, sizeof note);
 }
 
+static void note_own_exec(const char *path)
+{
+    if (tl_process.shared && !tl_process.is_sandboxed)
+        note_exec(getpid(), path, tl_now_ns());
+}
+
 static void prepare_exec(const char *path)
 {
     /* The other threads are about to be killed. */
     if (tl_lttng_is_loaded() && tl_process_is_own())
         tl_lttng_stop_writing();
-    note_exec(getpid(), path, tl_now_ns());
+    note_own_exec(path);
 }
 
-#define EXEC_WRAPPER(name, parameters, arguments, path) \
-    TL_WRAPPER(int, name, parameters)                   \
-    {                                                   \
-        prepare_exec(path);                             \
-        int result = TL_REAL(name) arguments;           \
-        note_exec(getpid(), NULL, tl_now_ns());         \
-        return result;                                  \
+/* Takes the wrappers out of the enclosing function's `environment`, if they would do harm. */
+#define FIT_ENVIRONMENT(path, searches_path)                                        \
+    int saved_errno = errno;                                                        \
+    size_t room_words = tl_successor_measure(path, searches_path, environment);     \
+    char *room[room_words + 1];                                                     \
+    environment = room_words ? tl_successor_strip(environment, room) : environment; \
+    errno = saved_errno
+
+#define EXEC_WRAPPER(name, type, path, searches_path, label)                              \
+    TL_WRAPPER(int, name, (type program, char *const words[], char *const environment[])) \
+    {                                                                                     \
+        FIT_ENVIRONMENT(path, searches_path);                                             \
+        prepare_exec(label);                                                              \
+        int result = TL_REAL(name)(program, words, environment);                          \
+        note_own_exec(NULL);                                                              \
+        return result;                                                                    \
     }
 
-EXEC_WRAPPER(execv, (const char *path, char *const words[]), (path, words), path)
-EXEC_WRAPPER(execvp, (const char *path, char *const words[]), (path, words), path)
-EXEC_WRAPPER(execve, (const char *path, char *const words[], char *const environment[]),
-             (path, words, environment), path)
-EXEC_WRAPPER(execvpe, (const char *path, char *const words[], char *const environment[]),
-             (path, words, environment), path)
-EXEC_WRAPPER(fexecve, (int fd, char *const words[], char *const environment[]),
-             (fd, words, environment), "(a descriptor)")
+EXEC_WRAPPER(execve, const char *, program, false, program)
+EXEC_WRAPPER(execvpe, const char *, program, true, program)
+EXEC_WRAPPER(fexecve, int, "", false, "(a descriptor)")
+
+TL_EXPORT int execv(const char *path, char *const words[])
+{
+    return execve(path, words, environ);
+}
+
+TL_EXPORT int execvp(const char *path, char *const words[])
+{
+    return execvpe(path, words, environ);
+}
 
 /* The list forms call execve() inside glibc, out of sight, so they are spelled out here. */
 static int exec_list(__typeof__(&execve) exec, const char *path, const char *first, va_list rest,
@@ -82,12 +103,13 @@ EXEC_LIST_WRAPPER(execl, execve, false)
 EXEC_LIST_WRAPPER(execle, execve, true)
 EXEC_LIST_WRAPPER(execlp, execvpe, false)
 
-#define SPAWN_WRAPPER(name)                                                                     \
+#define SPAWN_WRAPPER(name, searches_path)                                                      \
     TL_WRAPPER(int, name,                                                                       \
                (pid_t * pid, const char *path, const posix_spawn_file_actions_t *actions,       \
                 const posix_spawnattr_t *attributes, char *const words[],                       \
                 char *const environment[]))                                                     \
     {                                                                                           \
+        FIT_ENVIRONMENT(path, searches_path);                                                   \
         pid_t unwanted;                                                                         \
         pid = pid ? pid : &unwanted;                                                            \
         uint64_t begin_ns = tl_now_ns();                                                        \
@@ -99,5 +121,5 @@ EXEC_LIST_WRAPPER(execlp, execvpe, false)
         return error;                                                                           \
     }
 
-SPAWN_WRAPPER(posix_spawn)
-SPAWN_WRAPPER(posix_spawnp)
+SPAWN_WRAPPER(posix_spawn, false)
+SPAWN_WRAPPER(posix_spawnp, true)

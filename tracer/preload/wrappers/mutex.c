@@ -5,6 +5,7 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <string.h>
 
 /* Bits of glibc's `__kind`. */
 #define KIND_ROBUST_OR_PRIORITY 0x70
@@ -21,12 +22,12 @@ TL_DESTROYING_WRAPPER(pthread_mutex_destroy, pthread_mutex_t, TL_OBJECT_MUTEX)
  * holder that is preempted just then is still blamed. Another interposer must see every call,
  * though.
  */
-static bool is_glibc_next;
+static bool may_inline;
 
 static inline bool is_plain(const pthread_mutex_t *mutex)
 {
     int kind = mutex->__data.__kind & ~KIND_NO_ELISION;
-    return (kind == PTHREAD_MUTEX_NORMAL || kind == PTHREAD_MUTEX_ADAPTIVE_NP) && is_glibc_next;
+    return (kind == PTHREAD_MUTEX_NORMAL || kind == PTHREAD_MUTEX_ADAPTIVE_NP) && may_inline;
 }
 
 static inline bool swap_word(pthread_mutex_t *mutex, int from, int to)
@@ -163,8 +164,21 @@ static int real_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struct 
     return TL_REAL(pthread_mutex_clocklock)(mutex, clock, deadline);
 }
 
-__attribute__((constructor)) static void check_for_interposers(void)
+/* Whether glibc leaves the same bytes as this file does. Another release, or elision, may not. */
+static bool agrees_with_glibc(int kind)
 {
-    is_glibc_next = tl_process.shared &&
-                    tl_range_contains(tl_modules.libc, (uintptr_t)TL_REAL(pthread_mutex_lock));
+    pthread_mutex_t ours = {.__data.__kind = kind}, theirs = ours;
+    bool agrees = TL_REAL(pthread_mutex_lock)(&theirs) == 0 && take_plain(&ours) &&
+                  memcmp(ours.__size, theirs.__size, sizeof ours) == 0;
+    return TL_REAL(pthread_mutex_unlock)(&theirs) == 0 && agrees && release_plain(&ours) &&
+           memcmp(ours.__size, theirs.__size, sizeof ours) == 0;
+}
+
+__attribute__((constructor)) static void decide_on_inlining(void)
+{
+    may_inline = tl_process.shared &&
+                 tl_range_contains(tl_modules.libc, (uintptr_t)TL_REAL(pthread_mutex_lock)) &&
+                 tl_range_contains(tl_modules.libc, (uintptr_t)TL_REAL(pthread_mutex_unlock)) &&
+                 agrees_with_glibc(PTHREAD_MUTEX_NORMAL) &&
+                 agrees_with_glibc(PTHREAD_MUTEX_ADAPTIVE_NP);
 }

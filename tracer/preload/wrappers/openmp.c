@@ -24,7 +24,7 @@ static struct tl_wait begin_barrier(struct tl_caller caller)
 }
 
 #define BARRIER_WRAPPER(name)                           \
-    TL_OPTIONAL_WRAPPER(void, name, (void))             \
+    TL_OPTIONAL_WRAPPER(void, name, "GOMP_1.0", (void)) \
     {                                                   \
         void (*real)(void) = TL_OPTIONAL_REAL(name);    \
         struct tl_wait wait = begin_barrier(TL_CALLER); \
@@ -91,34 +91,35 @@ static bool prepare_region(struct tl_caller caller, struct region *region)
 }
 
 #define EXPAND(...) __VA_ARGS__
-#define PARALLEL_WRAPPER(name, parameters, arguments)                                          \
-    TL_OPTIONAL_WRAPPER(void, name, (void (*function)(void *), void *data, EXPAND parameters)) \
-    {                                                                                          \
-        __typeof__(&(name)) real = TL_OPTIONAL_FOR(name, function);                            \
-        struct region region = {.function = function, .data = data};                           \
-        if (prepare_region(TL_CALLER, &region))                                                \
-            real(run_region, &region, EXPAND arguments);                                       \
-        else                                                                                   \
-            real(function, data, EXPAND arguments);                                            \
+#define PARALLEL_WRAPPER(name, version, parameters, arguments)                     \
+    TL_OPTIONAL_WRAPPER(void, name, version,                                       \
+                        (void (*function)(void *), void *data, EXPAND parameters)) \
+    {                                                                              \
+        __typeof__(&(name)) real = TL_OPTIONAL_FOR(name, function);                \
+        struct region region = {.function = function, .data = data};               \
+        if (prepare_region(TL_CALLER, &region))                                    \
+            real(run_region, &region, EXPAND arguments);                           \
+        else                                                                       \
+            real(function, data, EXPAND arguments);                                \
     }
 
-#define CHUNKED_LOOP_WRAPPER(schedule)                                                   \
+#define CHUNKED_LOOP_WRAPPER(schedule, version)                                          \
     PARALLEL_WRAPPER(                                                                    \
-        GOMP_parallel_loop_##schedule,                                                   \
+        GOMP_parallel_loop_##schedule, version,                                          \
         (unsigned threads, long start, long end, long step, long chunk, unsigned flags), \
         (threads, start, end, step, chunk, flags))
-#define RUNTIME_LOOP_WRAPPER(schedule)                                                    \
-    PARALLEL_WRAPPER(GOMP_parallel_loop_##schedule,                                       \
+#define RUNTIME_LOOP_WRAPPER(schedule, version)                                           \
+    PARALLEL_WRAPPER(GOMP_parallel_loop_##schedule, version,                              \
                      (unsigned threads, long start, long end, long step, unsigned flags), \
                      (threads, start, end, step, flags))
 
-PARALLEL_WRAPPER(GOMP_parallel, (unsigned threads, unsigned flags), (threads, flags))
-PARALLEL_WRAPPER(GOMP_parallel_sections, (unsigned threads, unsigned count, unsigned flags),
-                 (threads, count, flags))
-CHUNKED_LOOP_WRAPPER(dynamic)
-CHUNKED_LOOP_WRAPPER(guided)
-CHUNKED_LOOP_WRAPPER(nonmonotonic_dynamic)
-CHUNKED_LOOP_WRAPPER(nonmonotonic_guided)
-RUNTIME_LOOP_WRAPPER(runtime)
-RUNTIME_LOOP_WRAPPER(nonmonotonic_runtime)
-RUNTIME_LOOP_WRAPPER(maybe_nonmonotonic_runtime)
+PARALLEL_WRAPPER(GOMP_parallel, "GOMP_4.0", (unsigned threads, unsigned flags), (threads, flags))
+PARALLEL_WRAPPER(GOMP_parallel_sections, "GOMP_4.0",
+                 (unsigned threads, unsigned count, unsigned flags), (threads, count, flags))
+CHUNKED_LOOP_WRAPPER(dynamic, "GOMP_4.0")
+CHUNKED_LOOP_WRAPPER(guided, "GOMP_4.0")
+CHUNKED_LOOP_WRAPPER(nonmonotonic_dynamic, "GOMP_4.5")
+CHUNKED_LOOP_WRAPPER(nonmonotonic_guided, "GOMP_4.5")
+RUNTIME_LOOP_WRAPPER(runtime, "GOMP_4.0")
+RUNTIME_LOOP_WRAPPER(nonmonotonic_runtime, "GOMP_5.0")
+RUNTIME_LOOP_WRAPPER(maybe_nonmonotonic_runtime, "GOMP_5.0")

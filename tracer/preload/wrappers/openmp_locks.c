@@ -15,7 +15,7 @@ static bool is_occupied(const void *section, int change)
 }
 
 #define CRITICAL_WRAPPERS(start, end, parameters, arguments, section)                             \
-    TL_OPTIONAL_WRAPPER(void, start, parameters)                                                  \
+    TL_OPTIONAL_WRAPPER(void, start, "GOMP_1.0", parameters)                                      \
     {                                                                                             \
         __typeof__(&(start)) real = TL_OPTIONAL_REAL(start);                                      \
         const struct tl_request *request = TL_LOCK_REQUEST(section, TL_OBJECT_OMP_CRITICAL);      \
@@ -24,7 +24,7 @@ static bool is_occupied(const void *section, int change)
         real arguments;                                                                           \
         tl_lock_finish(request, &wait, 0);                                                        \
     }                                                                                             \
-    TL_OPTIONAL_WRAPPER(void, end, parameters)                                                    \
+    TL_OPTIONAL_WRAPPER(void, end, "GOMP_1.0", parameters)                                        \
     {                                                                                             \
         __typeof__(&(end)) real = TL_OPTIONAL_REAL(end);                                          \
         struct tl_release release = tl_release_begin(TL_CALLER, section, TL_OBJECT_OMP_CRITICAL); \
@@ -38,25 +38,25 @@ CRITICAL_WRAPPERS(GOMP_critical_name_start, GOMP_critical_name_end, (void **name
 
 /* `kind` is lock or nest_lock. A test that succeeds returns other than 0. */
 #define LOCK_WRAPPERS(kind)                                                                 \
-    TL_OPTIONAL_WRAPPER(void, omp_init_##kind, (void *lock))                                \
+    TL_OPTIONAL_WRAPPER(void, omp_init_##kind, "OMP_3.0", (void *lock))                     \
     {                                                                                       \
         TL_OPTIONAL_REAL(omp_init_##kind)(lock);                                            \
         tl_object_made(TL_CALLER, lock, TL_OBJECT_OMP_LOCK);                                \
     }                                                                                       \
-    TL_OPTIONAL_WRAPPER(int, omp_test_##kind, (void *lock))                                 \
+    TL_OPTIONAL_WRAPPER(int, omp_test_##kind, "OMP_3.0", (void *lock))                      \
     {                                                                                       \
         int depth = TL_OPTIONAL_REAL(omp_test_##kind)(lock);                                \
         tl_lock_finish(TL_LOCK_REQUEST(lock, TL_OBJECT_OMP_LOCK), NULL, depth ? 0 : EBUSY); \
         return depth;                                                                       \
     }                                                                                       \
-    TL_OPTIONAL_WRAPPER(void, omp_set_##kind, (void *lock))                                 \
+    TL_OPTIONAL_WRAPPER(void, omp_set_##kind, "OMP_3.0", (void *lock))                      \
     {                                                                                       \
         void (*set)(void *) = TL_OPTIONAL_REAL(omp_set_##kind);                             \
         int (*test)(void *) = TL_OPTIONAL_REAL(omp_test_##kind);                            \
         const struct tl_request *request = TL_LOCK_REQUEST(lock, TL_OBJECT_OMP_LOCK);       \
         (void)TL_ACQUIRE(request, !test(lock), (set(lock), 0));                             \
     }                                                                                       \
-    TL_OPTIONAL_WRAPPER(void, omp_unset_##kind, (void *lock))                               \
+    TL_OPTIONAL_WRAPPER(void, omp_unset_##kind, "OMP_3.0", (void *lock))                    \
     {                                                                                       \
         void (*unset)(void *) = TL_OPTIONAL_REAL(omp_unset_##kind);                         \
         struct tl_release release = tl_release_begin(TL_CALLER, lock, TL_OBJECT_OMP_LOCK);  \

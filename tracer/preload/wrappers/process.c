@@ -6,6 +6,7 @@
 #include "../optional.h"
 
 #include <dlfcn.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -76,7 +77,8 @@ TL_WRAPPER(int, prctl, (int option, ...))
     va_end(arguments);
     if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS)
         tl_lttng_leave();
-    if (option == PR_SET_SECCOMP)
+    /* A call with no filter is how libraries ask what the kernel supports. */
+    if (option == PR_SET_SECCOMP && (words[0] == SECCOMP_MODE_STRICT || words[1]))
         tl_process_leave_for_sandbox();
     int result = TL_REAL(prctl)(option, words[0], words[1], words[2], words[3]);
     if (option == PR_SET_NAME && result == 0 && tl_enter(TL_CALLER)) {

@@ -52,7 +52,7 @@ static void set_up_daemon(void *unused G_GNUC_UNUSED)
 /* By a descriptor, since the user that the daemon runs as may not be able to follow the path. */
 static bool preload_adjustments(GError **error)
 {
-    g_autofree char *path = tl_preload_path("libthreadlane-daemon.so", error);
+    g_autofree char *path = tl_library_path("libthreadlane-daemon.so", error);
     int fd = path ? open(path, O_RDONLY) : -1;
     g_autofree char *by_descriptor = g_strdup_printf("/proc/self/fd/%d", fd);
 

@@ -84,8 +84,13 @@ static void begin(void *state, struct tl_capture *capture)
 
     const char *others = g_environ_getenv(capture->environment, "LD_PRELOAD");
     g_autofree char *libraries = g_strjoin(":", self->library, others, NULL);
+    /* A program's own __asan_default_options() displaces that of the wrappers. */
+    g_autofree char *asan_options =
+        g_strjoin(":", "verify_asan_link_order=0",
+                  g_environ_getenv(capture->environment, "ASAN_OPTIONS"), NULL);
 
     set_variable(capture, "LD_PRELOAD", libraries);
+    set_variable(capture, "ASAN_OPTIONS", asan_options);
     if (self->daemon.home) {
         capture->buffer_bytes = self->daemon.buffer_bytes;
         set_variable(capture, "LTTNG_HOME", self->daemon.home);
