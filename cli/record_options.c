@@ -101,7 +101,7 @@ static bool parse_sample_rate(const char *text, void *value, GError **error)
         *(unsigned *)value = g_strcmp0(text, "false") ? TL_DEFAULT_SAMPLE_HZ : 0;
         return true;
     }
-    return (*(unsigned *)value = parse_count(text, "a rate", TL_MAX_SAMPLE_HZ, error)) > 0;
+    return (*(unsigned *)value = parse_count(text, "a rate in Hz", TL_MAX_SAMPLE_HZ, error)) > 0;
 }
 
 static bool parse_sample_period(const char *text, void *value, GError **error)

@@ -174,6 +174,7 @@ void tl_diff_add_run(struct tl_diff *diff, enum tl_side side, const char *path,
     for (guint i = 0; i < model->processes->len; i++)
         run.saw_locks |= ((const struct tl_process *)model->processes->pdata[i])->wrapped;
     diff->side = side;
+    diff->min_share = results->selection->min_share;
     g_array_append_val(diff->runs[side], run);
     tl_subjects_add_run(diff->subjects, side, results);
     read_totals(diff, &run, results);
@@ -214,8 +215,8 @@ void tl_diff_finish(struct tl_diff *diff)
     const struct tl_diff_run *middle[2];
 
     find_middle_runs(diff, TL_BEFORE, middle);
-    diff->floor_ns =
-        TL_CHANGE_RUN_SHARE * (double)(middle[0]->duration_ns + middle[1]->duration_ns) / 2;
+    diff->floor_ns = MAX(TL_CHANGE_RUN_SHARE, diff->min_share) *
+                     (double)(middle[0]->duration_ns + middle[1]->duration_ns) / 2;
     diff->confidence = tl_change_confidence(diff->runs[TL_BEFORE]->len, diff->runs[TL_AFTER]->len);
     tl_subjects_match(diff->subjects);
     for (guint i = 0; i < diff->sections->len; i++)

@@ -1,5 +1,8 @@
 #include "counts.h"
 
+#include <math.h>
+#include <threadlane/analyzer/threads.h>
+
 struct entry {
     struct tl_profile_entry base;
     const struct tl_stack *counted; /* the last stack that it was counted in */
@@ -208,4 +211,15 @@ const struct tl_profile *tl_profile_of(struct tl_results *results)
     static const struct tl_analysis analysis = {analyze, tl_profile_destroy};
 
     return results->model->run->sampling.event ? tl_results_get(results, &analysis) : NULL;
+}
+
+double tl_profile_coverage(struct tl_results *results)
+{
+    const struct tl_run_sampling *sampling = &results->model->run->sampling;
+    int64_t running_ns = tl_threads_of(results)->state_ns[TL_STATE_RUNNING];
+
+    if (!sampling->is_clock || !running_ns || results->selection->has_stack)
+        return NAN;
+    return MIN((double)(tl_profile_of(results)->samples * sampling->period) / (double)running_ns,
+               1);
 }

@@ -8,6 +8,7 @@ static const struct tl_column profile_columns[] = {
     {"period_ns", "One sample for each", TL_DURATION, TL_SPARSE},
     {"period_events", "Events for each sample", TL_COUNT, TL_SPARSE},
     {"kernel", "The kernel's work is included", TL_BOOLEAN},
+    {"coverage", "Share of the running time sampled", TL_SHARE, TL_SPARSE},
     {"lost_samples", "Lost", TL_COUNT, TL_SPARSE},
     {"incomplete_samples", "With an incomplete stack", TL_COUNT, TL_SPARSE},
     {"functions", "Functions", TL_LIST, .columns = tl_function_columns},
@@ -23,8 +24,9 @@ static struct tl_table *build_profile(struct tl_results *results)
     if (table)
         TL_TABLE_ADD(table, tl_integer(profile->samples), tl_text(run->sampling.event),
                      tl_sampled_time_cell(run, 1), tl_sampled_events_cell(run, 1),
-                     tl_integer(run->sampling.kernel), tl_integer(run->sampling.lost),
-                     tl_integer(profile->incomplete), tl_functions_cell(run, profile));
+                     tl_integer(run->sampling.kernel), tl_real(tl_profile_coverage(results)),
+                     tl_integer(run->sampling.lost), tl_integer(profile->incomplete),
+                     tl_functions_cell(run, profile));
     return table;
 }
 

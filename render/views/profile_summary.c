@@ -8,6 +8,7 @@
 #define MOST_FUNCTIONS 3
 #define NAME_WIDTH 40
 #define NOTABLE_SHARE 0.03
+#define FAIR_COVERAGE 0.8
 /* Shares of fewer samples are mostly chance. */
 #define LEAST_SAMPLES 10
 
@@ -38,6 +39,13 @@ void tl_summarize_profile(struct tl_page *page, struct tl_results *results)
         return;
     tl_page_heading(page, "Profile: %s of %s%s", tl_figure_plural(profile->samples, "sample").text,
                     run->sampling.event, run->sampling.kernel ? "" : ", in user space only");
+    if (tl_profile_coverage(results) < FAIR_COVERAGE)
+        tl_page_item(
+            page, "!",
+            "They cover %s of the running time: %sthreads that run for less than %s go unseen.",
+            tl_figure_percent(tl_profile_coverage(results)).text,
+            run->sampling.kernel ? "" : "the kernel's work and ",
+            tl_figure_duration(run->sampling.period).text);
     write_busiest(page, "Overall", profile);
 
     const GArray *holders = tl_holder_profiles_of(results);

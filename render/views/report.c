@@ -201,7 +201,7 @@ static void write_views(struct tl_page *page, struct tl_results *results, const 
 static void write_summary(struct tl_page *page, struct tl_results *results)
 {
     g_autofree const char **names = tl_view_names();
-    g_autofree char *list = g_strjoinv("|", (char **)names);
+    g_autofree char *list = g_strjoinv(", ", (char **)names);
 
     page->wide_tables = false;
     for (const struct tl_view *const *view = tl_views; *view; view++)

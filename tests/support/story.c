@@ -243,6 +243,16 @@ VERB(span)
     event->span.stack = stack_id(teller, word[4]);
 }
 
+VERB(sample)
+{
+    event->sample.stack = stack_id(teller, word[0]);
+}
+
+VERB(found)
+{
+    event->found.runnable = strcmp(word[0], "runnable") == 0;
+}
+
 VERB(counter)
 {
     event->counter.name = word[0];
@@ -278,6 +288,8 @@ static const struct verb {
     {"transfer", TL_EVENT_TRANSFER, tell_transfer},
     {"span", TL_EVENT_SPAN, tell_span},
     {"close", TL_EVENT_SPAN_END, tell_close},
+    {"sample", TL_EVENT_SAMPLE, tell_sample},
+    {"found", TL_EVENT_TASK_FOUND, tell_found},
     {"counter", TL_EVENT_COUNTER, tell_counter},
     {"loss", TL_EVENT_LOSS, tell_loss},
 };
@@ -331,6 +343,11 @@ static struct tl_run *run_of(char *const *settings, const char **skip)
             run->end_ns = instant(value + 1);
         else if (g_str_has_prefix(*setting, "skip="))
             *skip = value + 1;
+        else if (g_str_has_prefix(*setting, "period="))
+            run->sampling = (struct tl_run_sampling){g_strdup("cpu-clock"), number(value + 1, 0),
+                                                     .is_clock = true};
+        else if (strcmp(*setting, "just-my-code") == 0)
+            continue;
         else if (strcmp(*setting, "bare") == 0)
             run->contention = false;
         else
@@ -354,8 +371,9 @@ struct story *story_tell_lines(const char *const *lines)
     g_autoptr(GError) error = NULL;
     const char *skip[2] = {NULL};
     struct tl_run *run = run_of(settings, skip);
-    struct teller teller = {tl_builder_create(&(struct tl_model_options){.skip_frames = skip}),
-                            objects, 0};
+    struct tl_model_options options = {.skip_frames = skip,
+                                       .just_my_code = strstr(lines[0], "just-my-code")};
+    struct teller teller = {tl_builder_create(&options), objects, 0};
     struct story *told = g_new0(struct story, 1);
 
     for (const char *const *line = lines + 1; *line; line++)

@@ -8,8 +8,8 @@
  *         "50 1 end");
  *
  * The first line names the scheduler source, and may add `cpus=N`, `quota=CORES`, `end=TIME` and
- * `skip=GLOB`, or `bare` for no wrappers. Every other line is `TIME TID VERB ...`, in any order,
- * with times in nanoseconds:
+ * `skip=GLOB`, `period=NS` for samples, `just-my-code`, or `bare` for no wrappers. Every other line
+ * is `TIME TID VERB ...`, in any order, with times in nanoseconds:
  *
  *     begin [PARENT [PID [preexisting]]]    the pid is 1 unless given
  *     name TEXT [exec]
@@ -27,6 +27,8 @@
  *     transfer KIND OBJECT BEGIN END BYTES
  *     span KIND NAME BEGIN END [STACK]    END is - for an open one
  *     close KIND
+ *     sample STACK
+ *     found runnable|asleep
  *     counter NAME VALUE
  *     loss wrappers|scheduler BEGIN END COUNT
  *

@@ -84,6 +84,7 @@ struct tl_diff {
     GPtrArray *notes;    /* char *: locks that were split or merged, and waiting that moved */
     GPtrArray *warnings; /* char *: reasons to doubt the comparison */
     double confidence;   /* of the intervals; NAN for single runs */
+    double min_share;    /* of the duration: the filter's, which can raise the next */
     double floor_ns;     /* the least change of a time that counts */
 };
 typedef struct tl_diff tl_diff;

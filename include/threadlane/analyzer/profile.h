@@ -42,6 +42,12 @@ struct tl_profile {
 const struct tl_profile *tl_profile_of(struct tl_results *results);
 
 /*
+ * The share of the threads' running time that samples of the clock account for, or NAN. They miss
+ * the kernel without privilege, and threads that end within one period.
+ */
+double tl_profile_coverage(struct tl_results *results);
+
+/*
  * The root has no frame. The hot path leads from it along the heaviest calls, until a function's
  * own samples outweigh those of each of its calls.
  */

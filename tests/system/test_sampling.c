@@ -1,0 +1,169 @@
+/* record --sample, compared with what the fixture's own CPU clock measured. */
+#include "tests/support/recorded.h"
+#include "tests/support/testing.h"
+
+#define SPLIT FIXTURE("split")
+#define TOLERANCE 0.03
+
+static const char *folder;
+
+static int64_t inclusive(json_object *root, const char *list, const char *function)
+{
+    json_object *row = json_row(json_at(root, list), "name", function);
+
+    return row ? json_int(row, "/inclusive_samples") : 0;
+}
+
+static double share_of(const int64_t parts[3], int index)
+{
+    return (double)parts[index] / (double)(parts[0] + parts[1] + parts[2]);
+}
+
+static void assert_split(json_object *root, const int64_t expected[3])
+{
+    const int64_t sampled[] = {inclusive(root, "/profile/functions", "heavy"),
+                               inclusive(root, "/profile/functions", "medium"),
+                               inclusive(root, "/profile/functions", "light")};
+
+    assert_true(sampled[2] > 0);
+    for (int i = 0; i < 3; i++)
+        assert_float_equal(share_of(sampled, i), share_of(expected, i), TOLERANCE);
+}
+
+static void assert_split_as_printed(json_object *root, const char *printed)
+{
+    g_autoptr(json_object) own = json_of(printed);
+
+    assert_split(root, (int64_t[]){json_int(own, "/heavy"), json_int(own, "/medium"),
+                                   json_int(own, "/light")});
+}
+
+TEST(an_ordinary_user_gets_the_split_and_what_the_holder_ran)
+{
+    const char *path = fresh_path();
+
+    require_scheduler("switches");
+
+    g_autoptr(outcome) ended = run_unprivileged(THREADLANE, "record", "--sample", "-o", path, "--",
+                                                SPLIT, "1200", "locked");
+
+    assert_status(ended, 0);
+
+    g_autoptr(json_object) root = report(path);
+    int64_t held = json_int(root, "/holder_profile/0/samples");
+
+    assert_split_as_printed(root, ended->out);
+    assert_string_equal(json_text(root, "/profile/functions/0/name"), "burn");
+    /* The C library has no frame pointers, and lies between these two. */
+    assert_true(inclusive(root, "/profile/functions", "main") >=
+                inclusive(root, "/profile/functions", "burn"));
+    assert_string_equal(json_text(root, "/holder_profile/0/lock"), "table_lock");
+    assert_in_range(inclusive(root, "/holder_profile/0/functions", "medium"), held - 4, held);
+    assert_contains(json_text(root, "/lines/0/file"), "split.c");
+    /* The wrappers' stacks are unharmed by the recorder's. */
+    assert_string_equal(json_text(root, "/locks/0/waiters/0/function"), "want_lock");
+}
+
+TEST(a_forked_child_is_sampled_without_wrappers_or_scheduler_data)
+{
+    require_scheduler("switches");
+
+    g_autoptr(outcome) ended =
+        run_script(&folder, "threadlane record --sample=1999 --no-contention --scheduler none -o r "
+                            "-- sh -c 'split 400; true'");
+
+    assert_status(ended, 0);
+
+    g_autoptr(json_object) root = report(recording_in(folder, "r"));
+
+    assert_split_as_printed(root, ended->out);
+}
+
+TEST(page_faults_are_charged_to_the_code_that_touched_the_page)
+{
+    require_scheduler("switches");
+
+    g_autoptr(outcome) ended =
+        run_script(&folder, "threadlane record --sample-event page-faults --sample-period 10 "
+                            "--sample-stack-size 4K --no-contention -o r -- split 0 faults");
+
+    assert_status(ended, 0);
+
+    g_autoptr(json_object) root = report(recording_in(folder, "r"));
+
+    assert_split(root, (int64_t[]){6, 3, 1});
+    assert_string_equal(json_text(root, "/profile/functions/0/name"), "touch");
+    assert_in_range(json_int(root, "/profile/functions/0/exclusive_events"), 3900, 4100);
+}
+
+TEST(stacks_go_through_signals_and_say_where_they_end_early)
+{
+    require_scheduler("switches");
+
+    g_autoptr(outcome) ended = run_script(
+        &folder, "threadlane record --sample=1999 --no-contention -o r -- odd_stacks &&\n"
+                 "threadlane export r --format folded --stacks cpu &&\n"
+                 "! grep -rq Secret-Secret r");
+
+    assert_status(ended, 0);
+    assert_true(count_matches(ended->out, ";main;in_handler;.*;on_signal;spin"));
+    assert_true(count_matches(ended->out, ";main;realigned;spin"));
+    assert_true(count_matches(ended->out, ";\\[incomplete\\];with_huge_frame;spin"));
+    assert_true(count_matches(ended->out, ";\\[incomplete\\];(recurse;){100,}spin"));
+    assert_true(count_matches(ended->out, ";main;in_child;spin"));
+    assert_true(count_matches(ended->out, ";main;read_clock;.*\\[vdso\\]"));
+}
+
+TEST(lost_samples_are_counted_and_spoil_no_thread_state)
+{
+    require_scheduler("switches");
+
+    g_autoptr(outcome) ended = run_script(
+        &folder, "threadlane record --sample=1999 --no-contention --scheduler switches -o r -- "
+                 "sh -c 'kill -STOP $PPID; split 150; kill -CONT $PPID'");
+
+    assert_status(ended, 0);
+    assert_lacks(recording_in(folder, "r"), "samples");
+
+    g_autoptr(json_object) root = report(recording_in(folder, "r"));
+
+    assert_true(json_int(root, "/profile/lost_samples") > 100);
+    assert_int_equal(json_int(root, "/recording/lost_events"), 0);
+}
+
+static void assert_refused(const char *command, const char *reason)
+{
+    g_autofree char *script = g_strconcat(command, " -o r -- touch ran", NULL);
+    g_autoptr(outcome) ended = run_script(&folder, script);
+
+    assert_status(ended, 125);
+    assert_contains(ended->err, reason);
+    assert_false(g_file_test(recording_in(folder, "r"), G_FILE_TEST_EXISTS));
+    assert_false(g_file_test(recording_in(folder, "ran"), G_FILE_TEST_EXISTS));
+}
+
+TEST(what_cannot_be_sampled_is_refused_before_the_program_runs)
+{
+    g_autoptr(outcome) doctor = run(THREADLANE, "doctor");
+
+    assert_refused("threadlane record --sample=0", "from 1 to");
+    assert_refused("threadlane record --sample-event heat", "choose from cpu-clock");
+    assert_refused("threadlane record --sample=99 --sample-event page-faults", "--sample-period");
+    assert_refused("without_perf threadlane record --no-contention --sample", "cannot sample");
+    if (strstr(doctor->out, "events: cpu-clock") && !strstr(doctor->out, "cycles"))
+        assert_refused("threadlane record --sample-event cycles", "no such counter");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_ordinary_user_gets_the_split_and_what_the_holder_ran),
+        cmocka_unit_test(a_forked_child_is_sampled_without_wrappers_or_scheduler_data),
+        cmocka_unit_test(page_faults_are_charged_to_the_code_that_touched_the_page),
+        cmocka_unit_test(stacks_go_through_signals_and_say_where_they_end_early),
+        cmocka_unit_test(lost_samples_are_counted_and_spoil_no_thread_state),
+        cmocka_unit_test(what_cannot_be_sampled_is_refused_before_the_program_runs),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
