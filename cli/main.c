@@ -15,7 +15,7 @@ static int help_main(int argc, char **argv);
 static const struct command commands[] = {
     {"record", "Run a program and record its threads", tl_record_main},
     {"report", "Print where the time went, as text, JSON or CSV", tl_report_main},
-    {"render", "Draw a recording as a PNG or SVG chart", tl_render_main},
+    {"render", "Draw a recording as a PNG or SVG chart, or as an HTML page", tl_render_main},
     {"diff", "Say whether a change helped, from runs before and after it", tl_diff_main},
     {"export", "Write a recording for Perfetto or flame graph tools", tl_export_main},
     {"symbols", "Give a recording the names from debug files, for good", tl_symbols_main},
