@@ -62,7 +62,8 @@ void tl_legend_add(struct tl_legend *legend, enum tl_swatch swatch, struct tl_pa
 void tl_legend_add_time(struct tl_legend *legend, struct tl_paint paint, const char *name,
                         int64_t time_ns, int64_t total_ns)
 {
-    if (time_ns <= 0)
+    /* Such as the nanosecond that stands for a thread's last switch-out. */
+    if (time_ns <= total_ns / 10000000)
         return;
 
     g_autofree char *value =
