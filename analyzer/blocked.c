@@ -74,8 +74,8 @@ static void sum_thread(GHashTable *sums, const struct tl_selection *selection,
             g_hash_table_add(sums, sum);
         }
         sum->ns += segment.end_ns - segment.start_ns;
-        sum->count +=
-            (!explained || segment.wait != counted) && wait.begin_ns >= selection->from_ns;
+        sum->count += (!explained || segment.wait != counted) &&
+                      wait.begin_ns >= selection->from_ns && !wait.continued;
         counted = segment.wait;
     }
 }

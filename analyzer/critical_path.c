@@ -130,6 +130,8 @@ static int64_t jump_ns(const struct walk *walk, const struct tl_wait *wait)
     int64_t at_ns = MIN(wait->wake_ns, walk->now_ns);
 
     at_ns = MIN(at_ns, waker->end_ns);
+    if (tl_pauses_contain(waker->pauses, at_ns - 1))
+        return -1;
     /* Arriving at each thread only once an instant ends the walk, whatever the links say. */
     return at_ns > wait->begin_ns && walk->arrival_ns[waker->index] != at_ns ? at_ns : -1;
 }
@@ -150,7 +152,8 @@ static void limit_shutdown(struct walk *walk, uint32_t wait_index)
 static const struct tl_thread *walk_thread(struct walk *walk)
 {
     const struct tl_thread *thread = walk->thread;
-    int64_t floor_ns = MAX(thread->start_ns, walk->limit_ns);
+    int64_t resumed_ns = tl_pauses_last_end_ns(thread->pauses, walk->now_ns);
+    int64_t floor_ns = MAX(MAX(thread->start_ns, resumed_ns), walk->limit_ns);
     uint32_t index = MIN(tl_thread_find_wait(thread, walk->now_ns - 1) + 1, thread->wait_count);
 
     for (; index > 0 && walk->now_ns > floor_ns; index--) {
@@ -172,14 +175,35 @@ static const struct tl_thread *walk_thread(struct walk *walk)
         }
     }
     retreat(walk, floor_ns);
-    return thread->creator;
+    return floor_ns == resumed_ns ? thread : thread->creator;
+}
+
+/* Nothing leads across a pause, so the walk starts afresh before it, as at the end of the range. */
+static void start_walk(struct walk *walk)
+{
+    struct tl_selection before = *walk->selection;
+    int64_t collected_until_ns = before.from_ns;
+    bool paused = false;
+
+    for (guint i = 0; i < before.threads->len; i++) {
+        const struct tl_thread *thread = before.threads->pdata[i];
+        int64_t end_ns = MIN(thread->end_ns, walk->now_ns);
+        int64_t until_ns = MIN(end_ns, tl_pauses_next(thread->pauses, end_ns - 1).begin_ns);
+
+        paused |= until_ns < end_ns;
+        if (until_ns > thread->start_ns)
+            collected_until_ns = MAX(collected_until_ns, until_ns);
+    }
+    before.to_ns = walk->now_ns = paused ? collected_until_ns : walk->now_ns;
+    walk->limit_ns = before.from_ns;
+    walk->joiner = NULL;
+    walk->thread = before.to_ns > before.from_ns ? tl_path_last_thread(&before) : NULL;
 }
 
 static void walk_back(struct walk *walk)
 {
     walk->now_ns = walk->selection->to_ns;
-    walk->limit_ns = walk->selection->from_ns;
-    walk->thread = tl_path_last_thread(walk->selection);
+    start_walk(walk);
     while (walk->thread && walk->now_ns > walk->selection->from_ns) {
         walk->now_ns = MIN(walk->now_ns, walk->thread->end_ns);
         if (walk->arrival_ns[walk->thread->index] == walk->now_ns)
@@ -190,6 +214,9 @@ static void walk_back(struct walk *walk)
             walk->thread = g_steal_pointer(&walk->joiner);
             walk->limit_ns = walk->selection->from_ns;
         }
+        if (walk->thread &&
+            tl_pauses_contain(walk->thread->pauses, MIN(walk->now_ns, walk->thread->end_ns) - 1))
+            start_walk(walk);
     }
 }
 

@@ -102,7 +102,8 @@ static void charge_transfers(struct flight *flight)
         const struct tl_transfer *transfer = &g_array_index(transfers, struct tl_transfer, i);
         int64_t from_ns = MAX(transfer->begin_ns, selection->from_ns);
         int64_t to_ns = MIN(transfer->end_ns, selection->to_ns);
-        bool inside = from_ns == transfer->begin_ns && from_ns < selection->to_ns;
+        bool inside =
+            from_ns == transfer->begin_ns && from_ns < selection->to_ns && !transfer->continued;
 
         if ((!inside && from_ns >= to_ns) || !selection->has_thread[transfer->thread->index] ||
             !tl_selection_admits(selection, transfer->object, transfer->stack))

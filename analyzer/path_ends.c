@@ -35,6 +35,9 @@ const struct tl_thread *tl_path_last_thread(const struct tl_selection *selection
         const struct tl_thread *thread = selection->threads->pdata[i];
         int64_t active_ns = last_active_ns(thread, selection->to_ns);
 
+        if (thread->start_ns >= selection->to_ns ||
+            tl_pauses_contain(thread->pauses, MIN(thread->end_ns, selection->to_ns) - 1))
+            continue;
         if (thread->tid == thread->process->pid && active_ns == thread->end_ns)
             active_ns += slack_ns;
         if (active_ns > best_ns) {

@@ -29,7 +29,7 @@ static void *analyze(struct tl_results *results)
 
         for (int state = 0; state < TL_STATE_COUNT; state++)
             threads->state_ns[state] += times.state_ns[state];
-        threads->total_ns += times.end_ns - times.start_ns;
+        threads->total_ns += times.end_ns - times.start_ns - times.state_ns[TL_STATE_PAUSED];
         g_array_append_val(threads->rows, times);
     }
     return threads;

@@ -7,6 +7,7 @@ enum {
     TL_EXIT_USAGE = 2,
 };
 
+int tl_control_main(int argc, char **argv);
 int tl_diff_main(int argc, char **argv);
 int tl_doctor_main(int argc, char **argv);
 int tl_export_main(int argc, char **argv);

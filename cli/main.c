@@ -14,6 +14,7 @@ static int help_main(int argc, char **argv);
 
 static const struct command commands[] = {
     {"record", "Run a program and record its threads", tl_record_main},
+    {"control", "Pause, resume, stop or mark a recording in progress", tl_control_main},
     {"report", "Print where the time went, as text, JSON or CSV", tl_report_main},
     {"render", "Draw a recording as a PNG or SVG chart, or as an HTML page", tl_render_main},
     {"diff", "Say whether a change helped, from runs before and after it", tl_diff_main},

@@ -129,6 +129,8 @@ static const char *find_conflict(const struct tl_record_settings *settings, bool
         return has_command ? NULL : "expected -- PROGRAM [ARG...], or --pid PID";
     if (has_command)
         return "give either a program or --pid, not both";
+    if (*options->only.globs[0])
+        return "--only chooses among launched programs, so it does not go with --pid";
     if (settings->repeat || options->wait_descendants || options->load_everywhere ||
         options->buffer_bytes)
         return "--repeat, --wait-descendants, --load-everywhere and --buffer-size need a program "

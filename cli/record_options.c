@@ -41,6 +41,18 @@ static bool parse_list_item(const char *text, void *value, GError **error G_GNUC
     return true;
 }
 
+static bool parse_program(const char *text, void *value, GError **error)
+{
+    g_autofree char *name = g_path_get_basename(text);
+
+    if (*text && tl_programs_add(value, name))
+        return true;
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE,
+                "give at most %d programs, each by a name or a glob of up to %d bytes",
+                TL_MAX_CHOSEN_PROGRAMS, TL_MAX_PROGRAM_GLOB_BYTES);
+    return false;
+}
+
 static bool parse_scheduler(const char *text, void *value, GError **error)
 {
     int choice = tl_cli_choose("source", text, tl_scheduler_source_names, error);
@@ -146,6 +158,10 @@ static const struct option_row {
      "End the program, or detach, after this long, such as 5s or 200ms"},
     {"repeat", 0, parse_repeat, AT(repeat), "N",
      "Run it N times, into a folder of recordings for diff"},
+    {"paused", 0, parse_flag, AT(recorder.paused), NULL,
+     "Start with collection off, until 'threadlane control' or the program resumes it"},
+    {"only", 0, parse_program, AT(recorder.only), "PROGRAM",
+     "Record only the processes that run this program; may be a glob, or repeated"},
     {"scheduler", 0, parse_scheduler, AT(recorder.scheduler), "SOURCE",
      "auto (the default), tracepoints, switches or none"},
     {"no-contention", 0, parse_flag, AT(recorder.no_contention), NULL,

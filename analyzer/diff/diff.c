@@ -165,7 +165,7 @@ void tl_diff_add_run(struct tl_diff *diff, enum tl_side side, const char *path,
     struct tl_diff_run run = {
         .path = g_strdup(path),
         .facts = copy_facts(model->run),
-        .duration_ns = results->selection->to_ns - results->selection->from_ns,
+        .duration_ns = results->selection->collected_ns,
         .lost_events = model->lost_events,
         .others_ns = cores->measured ? cores->others_ns : TL_UNMEASURED,
         .saw_locks = locks->len > 0,

@@ -18,7 +18,7 @@ struct tl_diagnosis {
     const struct tl_selection *selection;
     const struct tl_critical_path *path; /* the waiters' */
     const int64_t *path_ns;              /* by thread */
-    int64_t range_ns;
+    int64_t range_ns;                    /* without its pauses */
     int64_t own_ns; /* of the range, what the tracer did not take from the critical path */
     double capacity;
     int64_t least_cost_ns; /* that is worth a finding */

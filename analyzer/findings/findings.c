@@ -112,7 +112,7 @@ static void *analyze(struct tl_results *results)
         .selection = selection,
         .path = tl_waiters_path_of(results),
         .path_ns = path_ns,
-        .range_ns = selection->to_ns - selection->from_ns,
+        .range_ns = selection->collected_ns,
         .capacity = tl_run_capacity(results->model->run),
         .rows = g_array_new(false, false, sizeof(struct tl_finding)),
     };

@@ -30,7 +30,8 @@ void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
         }
     }
 
-    int64_t crowded_ns = diagnosis->range_ns * crowded_bins / TL_SERIES_BINS;
+    int64_t crowded_ns = (diagnosis->selection->to_ns - diagnosis->selection->from_ns) *
+                         crowded_bins / TL_SERIES_BINS;
 
     if (crowded_ns < LEAST_CROWDED_NS || crowded_bins < LEAST_CROWDED_SHARE * TL_SERIES_BINS)
         return;

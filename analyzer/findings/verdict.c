@@ -36,7 +36,9 @@ static const char *name_limit(const struct tl_diagnosis *diagnosis,
     const int64_t *state_ns = diagnosis->path->state_ns;
     int64_t length_ns = diagnosis->path->length_ns - state_ns[TL_STATE_TRACER];
     int64_t busy_ns = tl_states_ns(state_ns, tl_state_is_runnable);
-    double wanted = cores_wanted(utilization) * diagnosis->range_ns / MAX(diagnosis->own_ns, 1);
+    double wanted = cores_wanted(utilization) *
+                    (diagnosis->selection->to_ns - diagnosis->selection->from_ns) /
+                    MAX(diagnosis->own_ns, 1);
 
     if (total_cost_ns(diagnosis) >= (1 - SATURATED_SHARE) * diagnosis->range_ns)
         return "Held back";
@@ -112,9 +114,11 @@ char *tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis)
 
     if (diagnosis->deadlocked)
         return g_strdup("Deadlocked.");
+    if (diagnosis->range_ns == 0 && diagnosis->selection->pauses)
+        return g_strdup("Collection was paused throughout.");
     if (path->length_ns == 0)
         return g_strdup("No thread ran in this range.");
-    if (2 * (path->state_ns[TL_STATE_UNKNOWN] + path->state_ns[TL_STATE_PAUSED]) >= path->length_ns)
+    if (2 * path->state_ns[TL_STATE_UNKNOWN] >= path->length_ns)
         return g_strdup("Too little was recorded to tell what limits the run.");
     if (!utilization->measured)
         return g_strdup(

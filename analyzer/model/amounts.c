@@ -24,6 +24,11 @@ static int compare_transfers(const void *a, const void *b)
                       ((const struct tl_transfer *)b)->begin_ns);
 }
 
+void tl_transfers_sort(GArray *transfers)
+{
+    g_array_sort(transfers, compare_transfers);
+}
+
 static void settle_transfers(struct tl_builder *builder)
 {
     GArray *transfers = builder->model->base.transfers;
@@ -39,12 +44,13 @@ static void settle_transfers(struct tl_builder *builder)
                                        shape->stack,
                                        shape->key.kind,
                                        raw->interface,
+                                       false,
                                        raw->bytes};
 
         if (transfer.thread && transfer.begin_ns <= transfer.end_ns)
             g_array_append_val(transfers, transfer);
     }
-    g_array_sort(transfers, compare_transfers);
+    tl_transfers_sort(transfers);
 }
 
 static void settle_counters(struct tl_builder *builder)

@@ -81,6 +81,7 @@ struct tl_builder *tl_builder_create(const struct tl_model_options *options)
         .shape_set = g_hash_table_new(hash_shape, equal_shapes),
         .tallies_by_shape = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .transfers = g_array_new(false, false, sizeof(struct tl_raw_transfer)),
+        .orders = g_array_new(false, false, sizeof(struct tl_order)),
         .counters_by_shape = g_hash_table_new(NULL, NULL),
         .skipped_functions = g_hash_table_new(NULL, NULL),
     };
@@ -120,6 +121,7 @@ static struct tl_model *dismantle(struct tl_builder *builder)
     g_hash_table_unref(builder->tallies_by_shape);
     g_array_unref(builder->transfers);
     g_clear_pointer(&builder->samples, g_array_unref);
+    g_array_unref(builder->orders);
     g_hash_table_unref(builder->counters_by_shape);
     g_hash_table_unref(builder->skipped_functions);
     g_free(builder);
@@ -145,6 +147,7 @@ static void measure_duration(struct tl_builder *builder)
 /* clang-format off */
 static void (*const steps[])(struct tl_builder *) = {
     tl_lives_settle,
+    tl_pauses_settle,
     tl_objects_merge_shared,
     resolve_shapes,
     tl_amounts_settle,
@@ -156,6 +159,7 @@ static void (*const steps[])(struct tl_builder *) = {
     tl_waits_split_conditions,
     tl_wakers_link_locks,
     tl_holds_find_beginnings,
+    tl_pauses_cut,
     tl_segments_build,
     tl_callers_find,
     tl_roles_assign,

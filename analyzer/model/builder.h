@@ -57,7 +57,8 @@ struct tl_object_draft {
     uint32_t made_at; /* a stack id */
     uint64_t shared_key;
     const char *variable;
-    GArray *wakes; /* struct tl_stored_wake; NULL while there is none */
+    const char *label; /* the program's own name for it, or NULL */
+    GArray *wakes;     /* struct tl_stored_wake; NULL while there is none */
     bool is_lock;
 };
 
@@ -72,6 +73,15 @@ struct tl_raw_transfer {
     int64_t begin_ns, end_ns;
     enum tl_transfer_interface interface;
     uint64_t bytes;
+};
+
+/* To pause or to resume. */
+struct tl_order {
+    int64_t at_ns;
+    uint32_t place; /* among all orders, as they were written */
+    int32_t tid;
+    enum tl_pause_scope scope;
+    bool paused;
 };
 
 struct tl_builder {
@@ -93,6 +103,7 @@ struct tl_builder {
     GHashTable *tallies_by_shape; /* struct tl_raw_tally */
     GArray *transfers;            /* struct tl_raw_transfer */
     GArray *samples;              /* NULL while there is none */
+    GArray *orders;               /* struct tl_order */
     GHashTable *counters_by_shape;
     GHashTable *skipped_functions; /* mere wrappers, by their interned names */
 };
@@ -154,6 +165,12 @@ void tl_spans_feed(struct tl_builder *builder, const struct tl_event *event);
 /* samples.c */
 void tl_samples_feed(struct tl_builder *builder, const struct tl_event *event);
 
+/* pauses.c */
+void tl_pauses_feed(struct tl_builder *builder, const struct tl_event *event);
+
+/* amounts.c */
+void tl_transfers_sort(GArray *transfers);
+
 /* runtime.c */
 bool tl_frame_in_runtime_library(const struct tl_frame *frame);
 /* Also true for a language's standard library where it was compiled into the program. */
@@ -172,6 +189,7 @@ void tl_sort_nearly_sorted(GArray *array, GCompareFunc compare);
 
 /* The steps of finishing. */
 void tl_lives_settle(struct tl_builder *builder);
+void tl_pauses_settle(struct tl_builder *builder);
 void tl_objects_merge_shared(struct tl_builder *builder);
 void tl_amounts_settle(struct tl_builder *builder);
 void tl_spans_settle(struct tl_builder *builder);
@@ -182,6 +200,7 @@ void tl_wakers_link_signals(struct tl_builder *builder);
 void tl_waits_split_conditions(struct tl_builder *builder);
 void tl_wakers_link_locks(struct tl_builder *builder);
 void tl_holds_find_beginnings(struct tl_builder *builder);
+void tl_pauses_cut(struct tl_builder *builder);
 void tl_segments_build(struct tl_builder *builder);
 void tl_callers_find(struct tl_builder *builder);
 void tl_roles_assign(struct tl_builder *builder);

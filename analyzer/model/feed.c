@@ -229,6 +229,8 @@ static void (*const feeders[TL_EVENT_TYPE_COUNT])(struct tl_builder *, const str
     [TL_EVENT_SAMPLE] = tl_samples_feed,
     [TL_EVENT_TASK_FOUND] = feed_found,
     [TL_EVENT_LOSS] = feed_loss,
+    [TL_EVENT_PAUSE] = tl_pauses_feed,
+    [TL_EVENT_OBJECT_LABEL] = tl_objects_feed,
 };
 
 void tl_builder_feed(const struct tl_event *event, void *context)

@@ -1,5 +1,7 @@
 #include <threadlane/analyzer/filter.h>
 
+#include <threadlane/analyzer/marks.h>
+
 #include <math.h>
 #include <string.h>
 
@@ -32,14 +34,24 @@ bool tl_parse_duration(const char *text, int64_t *duration_ns, GError **error)
     return false;
 }
 
+static bool read_edge(const struct tl_model *model, const char *text, enum tl_mark_edge edge,
+                      int64_t after_ns, int64_t *time_ns, GError **error)
+{
+    if (g_str_has_prefix(text, TL_MARK_PREFIX))
+        return tl_marks_find(model, text + strlen(TL_MARK_PREFIX), edge, after_ns, time_ns, error);
+    return tl_parse_duration(text, time_ns, error);
+}
+
 static bool select_range(struct tl_selection *selection, const struct tl_filter *filter,
                          GError **error)
 {
     int64_t duration_ns = selection->model->duration_ns;
 
     selection->to_ns = duration_ns;
-    if ((filter->from && !tl_parse_duration(filter->from, &selection->from_ns, error)) ||
-        (filter->to && !tl_parse_duration(filter->to, &selection->to_ns, error)))
+    if ((filter->from && !read_edge(selection->model, filter->from, TL_MARK_BEGINNING, -1,
+                                    &selection->from_ns, error)) ||
+        (filter->to && !read_edge(selection->model, filter->to, TL_MARK_END, selection->from_ns,
+                                  &selection->to_ns, error)))
         return false;
     if (filter->to && selection->from_ns >= selection->to_ns) {
         g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "--to %s is not after --from %s", filter->to,
@@ -235,6 +247,9 @@ struct tl_selection *tl_selection_create(const struct tl_model *model,
         if (selection->has_thread[i])
             g_ptr_array_add(selection->threads, (void *)thread);
     }
+    selection->pauses = tl_pauses_shared_by(selection->threads, model->pauses);
+    selection->collected_ns =
+        tl_pauses_collected_ns(selection->pauses, selection->from_ns, selection->to_ns);
     return g_steal_pointer(&selection);
 }
 
@@ -243,6 +258,7 @@ void tl_selection_destroy(struct tl_selection *selection)
     if (!selection)
         return;
     g_ptr_array_unref(selection->threads);
+    g_clear_pointer(&selection->pauses, g_array_unref);
     g_free(selection->has_thread);
     g_free(selection->has_object);
     g_free(selection->has_stack);
@@ -276,12 +292,13 @@ bool tl_wait_next(struct tl_wait_cursor *cursor, struct tl_selected_wait *select
             if (!overlaps(selection, wait.begin_ns, wait.end_ns) ||
                 !tl_selection_admits(selection, wait.object, wait.stack))
                 continue;
-            *selected = (struct tl_selected_wait){thread,
-                                                  cursor->next - 1,
-                                                  wait,
-                                                  MAX(wait.begin_ns, selection->from_ns),
-                                                  MIN(wait.end_ns, selection->to_ns),
-                                                  wait.begin_ns >= selection->from_ns};
+            *selected =
+                (struct tl_selected_wait){thread,
+                                          cursor->next - 1,
+                                          wait,
+                                          MAX(wait.begin_ns, selection->from_ns),
+                                          MIN(wait.end_ns, selection->to_ns),
+                                          wait.begin_ns >= selection->from_ns && !wait.continued};
             return true;
         }
     }

@@ -79,13 +79,24 @@ const char *tl_span_kind_name(enum tl_span_kind kind)
     return names[kind];
 }
 
+const char *tl_span_kind_plural(enum tl_span_kind kind)
+{
+    static const char *const names[TL_SPAN_KIND_COUNT] = {
+        [TL_SPAN_MARK] = "spans",
+        [TL_SPAN_EVENT] = "events",
+        [TL_SPAN_CALL] = "calls",
+        [TL_SPAN_QUERY] = "queries",
+    };
+
+    return names[kind];
+}
+
 const char *tl_outcome_name(enum tl_outcome outcome)
 {
     static const char *const names[TL_OUTCOME_COUNT] = {
-        [TL_OUTCOME_DONE] = "done",
-        [TL_OUTCOME_TIMEOUT] = "timeout",
-        [TL_OUTCOME_FAILED] = "failed",
-        [TL_OUTCOME_UNFINISHED] = "unfinished",
+        [TL_OUTCOME_DONE] = "done",     [TL_OUTCOME_TIMEOUT] = "timeout",
+        [TL_OUTCOME_FAILED] = "failed", [TL_OUTCOME_UNFINISHED] = "unfinished",
+        [TL_OUTCOME_PAUSED] = "paused",
     };
 
     return names[outcome];

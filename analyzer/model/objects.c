@@ -53,6 +53,10 @@ void tl_objects_feed(struct tl_builder *builder, const struct tl_event *event)
 
     if (!object)
         return;
+    if (event->type == TL_EVENT_OBJECT_LABEL) {
+        object->draft->label = text_unless_empty(builder, event->object.name);
+        return;
+    }
     if (event->object.kind != TL_OBJECT_UNKNOWN &&
         (unsigned)event->object.kind < TL_OBJECT_KIND_COUNT)
         object->base.kind = event->object.kind;
@@ -77,6 +81,8 @@ static void absorb(struct tl_builder *builder, struct tl_stored_object *kept,
     move_elements(&kept->draft->wakes, &twin->draft->wakes);
     if (!kept->draft->made_at)
         kept->draft->made_at = twin->draft->made_at;
+    if (!kept->draft->label)
+        kept->draft->label = twin->draft->label;
     if (!kept->base.name) {
         kept->base.name = twin->base.name;
         kept->draft->variable = twin->draft->variable;
@@ -112,6 +118,10 @@ void tl_objects_merge_shared(struct tl_builder *builder)
         struct tl_stored_object *object = objects->pdata[i];
 
         object->base.made_at = tl_stacks_find(builder, object->draft->made_at);
+        if (object->draft->label) {
+            object->draft->variable = object->draft->label;
+            object->base.name = NULL;
+        }
     }
 }
 

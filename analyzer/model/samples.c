@@ -28,14 +28,6 @@ static int compare_samples(const void *left, const void *right)
     return TL_COMPARE(a->thread->index, b->thread->index) ?: TL_COMPARE(a->time_ns, b->time_ns);
 }
 
-static bool is_paused(const struct tl_thread *thread, int64_t time_ns)
-{
-    uint32_t index = tl_thread_find_segment(thread, time_ns);
-
-    return index < thread->segment_count &&
-           tl_thread_segment(thread, index).state == TL_STATE_PAUSED;
-}
-
 void tl_samples_settle(struct tl_builder *builder)
 {
     struct tl_model *model = &builder->model->base;
@@ -47,7 +39,7 @@ void tl_samples_settle(struct tl_builder *builder)
                                    (const struct tl_thread *)shape->thread, shape->stack};
 
         if (sample.thread && sample.time_ns >= 0 && sample.time_ns < model->duration_ns &&
-            !is_paused(sample.thread, sample.time_ns))
+            !tl_pauses_contain(sample.thread->pauses, sample.time_ns))
             g_array_append_val(model->samples, sample);
     }
     g_array_sort(model->samples, compare_samples);

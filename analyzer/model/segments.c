@@ -54,11 +54,11 @@ static struct gap next_gap(struct gaps *gaps, int64_t now_ns)
     return (struct gap){INT64_MAX, INT64_MAX};
 }
 
-static void extend(struct timeline *line, int64_t until_ns, enum tl_state state, uint32_t wait)
+static void extend_collected(struct timeline *line, int64_t until_ns, enum tl_state state,
+                             uint32_t wait)
 {
     bool unexplained = state == TL_STATE_BLOCKED || state == TL_STATE_ACTIVE;
 
-    until_ns = MIN(until_ns, line->thread->base.end_ns);
     while (line->now_ns < until_ns) {
         struct gap gap = next_gap(&line->scheduler_gaps, line->now_ns);
 
@@ -70,6 +70,30 @@ static void extend(struct timeline *line, int64_t until_ns, enum tl_state state,
         append(line, MIN(gap.begin_ns, until_ns), state, wait);
         append(line, MIN(gap.end_ns, until_ns), TL_STATE_UNKNOWN, TL_STORED_NO_WAIT);
     }
+}
+
+static void extend(struct timeline *line, int64_t until_ns, enum tl_state state, uint32_t wait)
+{
+    until_ns = MIN(until_ns, line->thread->base.end_ns);
+    while (line->now_ns < until_ns) {
+        struct tl_pause pause = tl_pauses_next(line->thread->base.pauses, line->now_ns);
+
+        extend_collected(line, MIN(pause.begin_ns, until_ns), state, wait);
+        if (line->now_ns >= until_ns)
+            return;
+        uint32_t cpu = line->cpu;
+
+        line->cpu = TL_STORED_NO_CPU;
+        line->switched_out = line->migrated = false;
+        append(line, MIN(pause.end_ns, until_ns), TL_STATE_PAUSED, TL_STORED_NO_WAIT);
+        line->cpu = cpu;
+    }
+}
+
+/* Where a pause ends, the recorder states what the thread is doing, as if it had just switched. */
+static bool is_restated(const struct tl_stored_thread *thread, uint32_t mark)
+{
+    return tl_pauses_contain(thread->base.pauses, tl_mark_at(thread, mark)->time_ns - 1);
 }
 
 static enum tl_state state_of(const struct tl_stored_thread *thread, uint32_t wait)
@@ -149,11 +173,14 @@ static void follow_scheduler(struct timeline *line, bool launched)
         int64_t until_ns = next < count ? MAX(tl_mark_at(thread, next)->time_ns, line->now_ns + 1)
                                         : thread->base.end_ns;
 
-        line->switched_out = !on_core && !(index == 0 && thread->draft->found);
-        line->migrated = on_core && line->cpu != TL_STORED_NO_CPU &&
+        bool switched = !is_restated(thread, index) && !(index == 0 && thread->draft->found);
+
+        line->switched_out = switched && !on_core;
+        line->migrated = switched && on_core && line->cpu != TL_STORED_NO_CPU &&
                          mark->detail != TL_STORED_NO_CPU && mark->detail != line->cpu;
         line->cpu = mark->detail;
-        if (next < count && on_core == (tl_mark_at(thread, next)->type == TL_MARK_IN))
+        if (next < count && on_core == (tl_mark_at(thread, next)->type == TL_MARK_IN) &&
+            !is_restated(thread, next))
             extend(line, until_ns, TL_STATE_UNKNOWN, TL_STORED_NO_WAIT);
         else if (mark->type == TL_MARK_BLOCK)
             extend_blocked(line, index, until_ns);

@@ -3,6 +3,18 @@
 
 #define MAX_SLOTS (1 << 18)
 
+/* As differences from slot to slot, so that a long stretch costs no more than a short one. */
+static void add_use(int64_t from_ns, int64_t to_ns, double cores, int64_t slot_ns, double *used_ns)
+{
+    int64_t first = from_ns / slot_ns, last = to_ns / slot_ns;
+    int64_t into_first_ns = from_ns - first * slot_ns, into_last_ns = to_ns - last * slot_ns;
+
+    used_ns[first] += cores * (double)(slot_ns - into_first_ns);
+    used_ns[first + 1] += cores * (double)into_first_ns;
+    used_ns[last] -= cores * (double)(slot_ns - into_last_ns);
+    used_ns[last + 1] -= cores * (double)into_last_ns;
+}
+
 static void add_running_time(const struct tl_thread *thread, int64_t slot_ns, double *used_ns)
 {
     for (uint32_t i = 0; i < thread->segment_count; i++) {
@@ -13,16 +25,7 @@ static void add_running_time(const struct tl_thread *thread, int64_t slot_ns, do
             continue;
         if (segment.state == TL_STATE_UNKNOWN && segment.cpu < 0)
             continue;
-        int64_t first = segment.start_ns / slot_ns, last = segment.end_ns / slot_ns;
-        int64_t into_first_ns = segment.start_ns - first * slot_ns;
-        int64_t into_last_ns = segment.end_ns - last * slot_ns;
-
-        /* As differences from slot to slot, so that a long segment costs no more than a short one.
-         */
-        used_ns[first] += (double)(slot_ns - into_first_ns);
-        used_ns[first + 1] += (double)into_first_ns;
-        used_ns[last] -= (double)(slot_ns - into_last_ns);
-        used_ns[last + 1] -= (double)into_last_ns;
+        add_use(segment.start_ns, segment.end_ns, 1, slot_ns, used_ns);
     }
 }
 
@@ -43,6 +46,11 @@ void tl_spare_cores_measure(struct tl_builder *builder)
 
     for (guint i = 0; i < model->threads->len; i++)
         add_running_time(model->threads->pdata[i], stored->slot_ns, values);
+    for (guint i = 0; i < tl_length(model->pauses); i++) {
+        const struct tl_pause *pause = &g_array_index(model->pauses, struct tl_pause, i);
+
+        add_use(pause->begin_ns, pause->end_ns, capacity, stored->slot_ns, values);
+    }
     for (guint slot = 0; slot <= slots; slot++) {
         used_ns += values[slot];
         values[slot] = total_ns;

@@ -8,6 +8,7 @@ static void destroy_thread(void *pointer)
     g_array_unref(thread->segments);
     g_array_unref(thread->waits);
     g_clear_pointer(&thread->spans, g_array_unref);
+    g_clear_pointer(&thread->base.pauses, g_array_unref);
     g_free(thread);
 }
 
@@ -75,6 +76,7 @@ void tl_model_destroy(struct tl_model *model)
     g_array_unref(model->marks);
     g_array_unref(model->samples);
     g_array_unref(model->losses);
+    g_clear_pointer(&model->pauses, g_array_unref);
     g_string_chunk_free(stored->text);
     g_hash_table_unref(stored->frames);
     g_ptr_array_unref(stored->shapes);
@@ -114,7 +116,8 @@ struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index)
         .begin_ns = wait->begin_ns,
         .end_ns = wait->end_ns,
         .kind = shape->key.kind,
-        .outcome = shape->key.flags,
+        .outcome = shape->key.flags & ~TL_WAIT_CONTINUED,
+        .continued = shape->key.flags & TL_WAIT_CONTINUED,
         .object = (const struct tl_object *)shape->object,
         .stack = shape->stack,
         .call = shape->call,

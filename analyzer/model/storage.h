@@ -13,6 +13,8 @@
 
 /* Marks a hold whose beginning was not recorded. The lower bits are enum tl_hold_flag. */
 #define TL_HOLD_TAKEN_EARLY (1U << 15)
+/* Marks a later part of a wait that a pause cut. The lower bits are enum tl_outcome. */
+#define TL_WAIT_CONTINUED (1U << 14)
 
 /* In the recording's own ids, which may not be defined yet. Members that do not apply are 0. */
 struct tl_shape_key {

@@ -138,7 +138,10 @@ static int64_t relock_time(const struct tl_builder *builder, const struct tl_sto
         return wait->waker && hold->end_ns - wake_ns > WAKE_UP_NS ? wake_ns : TL_UNMEASURED;
     tl_marks_advance(thread, mark, wait->begin_ns);
     for (struct tl_block block; tl_block_next(thread, mark, wait->end_ns, &block); first = false) {
-        if (wait->waker ? block.out_ns > wake_ns : !first)
+        /* A block that is stated again where a pause ends is no second one. */
+        bool again = !first && !tl_pauses_contain(thread->base.pauses, block.out_ns - 1);
+
+        if (wait->waker ? block.out_ns > wake_ns : again)
             return block.out_ns < hold->end_ns ? block.out_ns : TL_UNMEASURED;
     }
     return TL_UNMEASURED;

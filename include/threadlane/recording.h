@@ -9,6 +9,7 @@
 
 #define TL_MANIFEST_FILE "manifest.json"
 #define TL_SYMBOLS_FILE "symbols.json"
+#define TL_CONTROL_SOCKET "control.sock" /* only while the recorder runs */
 #define TL_PROGRAM_TRACES_DIR "program"
 #define TL_RECORDER_TRACE_DIR "recorder"
 
@@ -72,6 +73,7 @@ enum tl_outcome {
     TL_OUTCOME_TIMEOUT,
     TL_OUTCOME_FAILED,     /* an error, an interruption or a cancellation */
     TL_OUTCOME_UNFINISHED, /* still going on at `end_ns`, when the recorder last looked */
+    TL_OUTCOME_PAUSED,     /* still going on at `end_ns`, when collection was paused */
     TL_OUTCOME_COUNT
 };
 
@@ -80,6 +82,8 @@ enum tl_hold_flag {
     /* All of `taken_at` is this acquisition's stack. Otherwise only its innermost address is. */
     TL_HOLD_WHOLE_STACK = 1 << 1,
     TL_HOLD_UNFINISHED = 1 << 2,
+    /* An order to pause or resume came while it was held. */
+    TL_HOLD_CROSSES_ORDER = 1 << 3,
 };
 
 enum tl_transfer_interface {
@@ -96,6 +100,14 @@ enum tl_span_kind {
     TL_SPAN_CALL,  /* an instrumented function, which is the innermost frame of its stack */
     TL_SPAN_QUERY,
     TL_SPAN_KIND_COUNT
+};
+
+/* Whose collection is turned off or on. */
+enum tl_pause_scope {
+    TL_PAUSE_RUN,
+    TL_PAUSE_PROCESS,
+    TL_PAUSE_THREAD,
+    TL_PAUSE_SCOPE_COUNT
 };
 
 /* Which side of the tracer lost events. */

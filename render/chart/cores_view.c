@@ -61,7 +61,7 @@ static void add_thread(const struct core_lanes *lanes, const struct tl_timeline 
 }
 
 static void draw_cores(struct core_lanes *lanes, const struct tl_timeline *timeline,
-                       const GArray *cores)
+                       const GArray *cores, const struct tl_selection *selection)
 {
     g_autofree struct tl_row *rows = lanes->rows = g_new0(struct tl_row, TL_MAX_CPUS + 1);
 
@@ -74,12 +74,12 @@ static void draw_cores(struct core_lanes *lanes, const struct tl_timeline *timel
         rows[core->cpu] = tl_row_begin(timeline, timeline->row_height * 3 / 2, lanes->paints,
                                        G_N_ELEMENTS(lanes->paints));
         tl_timeline_label(timeline, rows[core->cpu].box, name, NULL);
+        tl_row_hatch_pauses(&rows[core->cpu], selection->pauses);
         tl_timeline_figures(
             timeline, rows[core->cpu].box, TL_FONT(12, TL_COLOR_INK),
-            (const char *[]){
-                tl_chart_share(core->running_ns, timeline->to_ns - timeline->from_ns).text,
-                tl_figure_count(core->context_switches).text,
-                tl_figure_count(core->migrations).text, NULL});
+            (const char *[]){tl_chart_share(core->running_ns, selection->collected_ns).text,
+                             tl_figure_count(core->context_switches).text,
+                             tl_figure_count(core->migrations).text, NULL});
     }
     for (guint i = 0; i < lanes->ranked->len; i++) {
         const struct tl_thread_placement *placement = lanes->ranked->pdata[i];
@@ -172,7 +172,7 @@ static void draw(struct tl_chart *chart, struct tl_results *results,
 
     struct tl_timeline timeline = tl_timeline_begin(chart, &plan);
 
-    draw_cores(&lanes, &timeline, cores->cores);
+    draw_cores(&lanes, &timeline, cores->cores, results->selection);
     tl_draw_losses(&timeline, results->model);
     tl_timeline_end(&timeline);
     draw_threads(&lanes, &timeline);

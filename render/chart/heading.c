@@ -17,6 +17,9 @@ static char *describe_run(const struct tl_selection *selection, const char *subj
         g_string_append_printf(facts, "%s of ",
                                tl_figure_duration(selection->to_ns - selection->from_ns).text);
     g_string_append_printf(facts, "%s  ·  ", tl_figure_duration(model->duration_ns).text);
+    if (selection->collected_ns < selection->to_ns - selection->from_ns)
+        g_string_append_printf(facts, "%s collected  ·  ",
+                               tl_figure_duration(selection->collected_ns).text);
     if (selection->threads->len < threads)
         g_string_append_printf(facts, "%s of ", tl_figure_count(selection->threads->len).text);
     g_string_append_printf(facts, "%s thread%s on %u core%s", tl_figure_count(threads).text,

@@ -18,7 +18,7 @@ static void conclude(struct tl_chart *chart, struct tl_results *results)
     if (io->busy_ns)
         g_string_printf(finding, "I/O was in flight for %s, %s of the time.",
                         tl_figure_duration(io->busy_ns).text,
-                        tl_chart_share(io->busy_ns, selection->to_ns - selection->from_ns).text);
+                        tl_chart_share(io->busy_ns, selection->collected_ns).text);
     if (io->busy_ns && io->overlapped_ns != TL_UNMEASURED)
         g_string_append_printf(finding, " Computation hid %s of that.",
                                tl_chart_share(io->overlapped_ns, io->busy_ns).text);

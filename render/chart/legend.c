@@ -67,8 +67,9 @@ void tl_legend_add_time(struct tl_legend *legend, struct tl_paint paint, const c
         return;
 
     g_autofree char *value =
-        g_strdup_printf("%s (%s)", tl_figure_duration(time_ns).text,
-                        tl_figure_percent((double)time_ns / (double)total_ns).text);
+        total_ns == 0 ? g_strdup(tl_figure_duration(time_ns).text)
+                      : g_strdup_printf("%s (%s)", tl_figure_duration(time_ns).text,
+                                        tl_figure_percent((double)time_ns / (double)total_ns).text);
 
     tl_legend_add(legend, TL_SWATCH_FILL, paint, name, value);
 }

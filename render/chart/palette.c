@@ -31,6 +31,19 @@ tl_color tl_category_color(uint32_t index)
     return colors[index % TL_CATEGORY_COLORS];
 }
 
+tl_color tl_span_color(uint32_t index)
+{
+    static const tl_color colors[TL_SPAN_COLORS] = {0x9fd3d9, 0xf3c79a, 0xc3bdf0, 0xcdd68c,
+                                                    0xf2bfcf, 0xb4c3d6, 0xd9bfa8};
+
+    return colors[index % TL_SPAN_COLORS];
+}
+
+uint32_t tl_span_color_index(const char *name)
+{
+    return g_str_hash(name) % TL_SPAN_COLORS;
+}
+
 tl_color tl_color_for_text(tl_color background)
 {
     double luma =

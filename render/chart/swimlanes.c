@@ -29,8 +29,10 @@ static void choose_figures(struct tl_swimlanes *swimlanes)
     bool chosen[TL_STATE_COUNT] = {0};
 
     for (int state = 0; state < TL_STATE_COUNT; state++)
-        weights[state] =
-            weigh(state, (double)threads->state_ns[state] / (double)MAX(threads->total_ns, 1));
+        weights[state] = state == TL_STATE_PAUSED
+                             ? 0
+                             : weigh(state, (double)threads->state_ns[state] /
+                                                (double)MAX(threads->total_ns, 1));
     for (int i = 0; i < swimlanes->timeline->figure_count && i < TL_LANE_FIGURES; i++) {
         int best = 0;
 
@@ -117,7 +119,9 @@ static void caption_segment(struct tl_row *row, uint32_t layer, const struct tl_
             waker = g_strdup_printf("woken by %s %d", wait.waker->name, wait.waker->tid);
     }
     tl_row_caption(row, layer, segment->start_ns, segment->end_ns,
-                   segment->state == TL_STATE_READY ? NULL : label,
+                   segment->state == TL_STATE_READY    ? NULL
+                   : segment->state == TL_STATE_PAUSED ? "paused"
+                                                       : label,
                    (const char *[]){what->str, label ? label : "", caller ? caller : "",
                                     waker ? waker : "", NULL});
 }
@@ -162,7 +166,8 @@ static void label_lane(const struct tl_swimlanes *swimlanes, const struct tl_lan
     for (int i = 0; i < swimlanes->figure_count; i++) {
         int64_t time_ns = lane->state_ns[swimlanes->figures[i]];
 
-        shares[i] = tl_figure_percent((double)time_ns / (double)MAX(lane->total_ns, 1));
+        shares[i] = tl_figure_percent(
+            (double)time_ns / (double)MAX(lane->total_ns - lane->state_ns[TL_STATE_PAUSED], 1));
         figures[i] = time_ns ? shares[i].text : "–";
     }
     tl_timeline_figures(timeline, box, TL_FONT(12, TL_COLOR_INK), figures);
@@ -209,12 +214,12 @@ struct tl_legend tl_swimlanes_legend(const struct tl_swimlanes *swimlanes, const
     int64_t total_ns = swimlanes->filtered_ns;
 
     for (int state = 0; state < TL_STATE_COUNT; state++)
-        total_ns += swimlanes->state_ns[state];
+        total_ns += state == TL_STATE_PAUSED ? 0 : swimlanes->state_ns[state];
     for (int i = 0; i < TL_STATE_COUNT; i++) {
         enum tl_state state = tl_state_order[i];
 
         tl_legend_add_time(&legend, tl_state_paint(state), tl_state_name(state),
-                           swimlanes->state_ns[state], total_ns);
+                           swimlanes->state_ns[state], state == TL_STATE_PAUSED ? 0 : total_ns);
     }
     tl_legend_add_time(&legend, FILTERED_PAINT, "other waits", swimlanes->filtered_ns, total_ns);
     return legend;

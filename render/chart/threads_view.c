@@ -7,6 +7,7 @@
 #define LANES_PER_SCREEN 20
 
 static void (*const under_each_lane[])(const struct tl_swimlanes *, const struct tl_lane *) = {
+    tl_draw_named_spans,
     tl_draw_transfers,
 };
 
@@ -83,9 +84,14 @@ static void draw(struct tl_chart *chart, struct tl_results *results,
 
     if (lanes->len > LANES_PER_SCREEN)
         tl_timeline_top_axis(&timeline);
+
+    int marks_top = chart->height;
+
+    tl_draw_run_marks(&timeline, results->selection);
     tl_draw_cores_in_use(&timeline, results, STRIP_PX);
     tl_draw_losses(&timeline, results->model);
     draw_lanes(swimlanes, lanes);
+    tl_draw_mark_lines(&timeline, results->selection, marks_top);
     tl_timeline_end(&timeline);
 
     struct tl_legend legend = tl_swimlanes_legend(swimlanes, "Thread time");

@@ -13,7 +13,7 @@
 
 static double mean_level(const struct tl_selection *selection, int64_t time_ns)
 {
-    return (double)time_ns / (double)MAX(selection->to_ns - selection->from_ns, 1);
+    return (double)time_ns / (double)MAX(selection->collected_ns, 1);
 }
 
 static void draw_level_rule(const struct tl_row *row, enum tl_part part, double share,
@@ -53,6 +53,21 @@ static void hatch_losses(const struct tl_row *row, const GArray *losses)
     }
 }
 
+void tl_row_hatch_pauses(const struct tl_row *row, const GArray *pauses)
+{
+    for (guint i = 0; pauses && i < pauses->len; i++) {
+        const struct tl_pause *pause = &g_array_index(pauses, struct tl_pause, i);
+        struct tl_box box = row->box;
+
+        box.x = round(tl_timeline_x(row->timeline, pause->begin_ns));
+        box.width = round(tl_timeline_x(row->timeline, pause->end_ns)) - box.x;
+        /* Narrower ones would paint over the work between them. */
+        if (box.width >= 2)
+            tl_chart_box(row->timeline->chart, TL_PART_CAPTIONS, box,
+                         tl_state_paint(TL_STATE_PAUSED));
+    }
+}
+
 void tl_draw_cores_in_use(const struct tl_timeline *timeline, struct tl_results *results,
                           int height)
 {
@@ -78,6 +93,7 @@ void tl_draw_cores_in_use(const struct tl_timeline *timeline, struct tl_results 
     if (use->capacity < use->cpus)
         draw_level_rule(&row, TL_PART_CAPTIONS, use->capacity / use->cpus, TL_COLOR_INK);
     hatch_losses(&row, results->model->losses);
+    tl_row_hatch_pauses(&row, results->selection->pauses);
     tl_timeline_label(timeline, row.box, "Cores in use", NULL);
     tl_timeline_scale(timeline, row.box, use->cpus);
     write_mean(&row, mean_level(results->selection, use->program_ns));
@@ -120,10 +136,13 @@ static void draw_levels(const struct tl_timeline *timeline, const struct tl_util
 {
     guint top = MAX(use->cpus, MAX(use->level_ns->len, 2) - 1);
     guint step = (top + MAX_LEVEL_BARS - 2) / (MAX_LEVEL_BARS - 1);
-    int64_t bar_ns[MAX_LEVEL_BARS] = {0}, range_ns = timeline->to_ns - timeline->from_ns;
+    int64_t bar_ns[MAX_LEVEL_BARS] = {0}, range_ns = 0;
 
-    for (guint level = 0; level < use->level_ns->len; level++)
+    for (guint level = 0; level < use->level_ns->len; level++) {
         bar_ns[(level + step - 1) / step] += g_array_index(use->level_ns, int64_t, level);
+        range_ns += g_array_index(use->level_ns, int64_t, level);
+    }
+    range_ns = MAX(range_ns, 1);
 
     struct tl_bars bars = tl_bars_begin(
         timeline->chart,

@@ -9,10 +9,7 @@
 static void write_name(struct tl_trace *trace, const struct tl_thread *thread, const char *what,
                        const char *name)
 {
-    tl_trace_begin(trace, &(struct tl_trace_event){"__metadata", what, thread}, 'M', 0);
-    tl_trace_text(trace, ",\"args\":{\"name\":", name);
-    fputc('}', trace->out);
-    tl_trace_end(trace);
+    tl_trace_name(trace, &(struct tl_trace_event){"__metadata", what, thread}, name);
 }
 
 static void write_threads(struct tl_trace *trace, struct tl_results *results)
@@ -195,8 +192,13 @@ static void write_utilization(struct tl_trace *trace, struct tl_results *results
 void tl_export_perfetto(FILE *out, struct tl_results *results)
 {
     static void (*const parts[])(struct tl_trace *, struct tl_results *) = {
-        write_threads, write_holds,    write_transfers,
-        write_losses,  write_counters, write_utilization,
+        write_threads,
+        write_holds,
+        write_transfers,
+        write_losses,
+        write_counters,
+        write_utilization,
+        tl_trace_write_named_spans,
     };
     g_autoptr(tl_trace) trace = tl_trace_create(out, results->selection);
 

@@ -5,6 +5,7 @@
 
 /* The kernel gives out no id from here on. */
 #define FIRST_SPARE_TID (1 << 22)
+#define SECOND_TRACK_OFFSET 100000000
 /* The format repeats a stack in every event, so a whole one would multiply the file's size. */
 #define MAX_FRAMES 6
 
@@ -49,13 +50,23 @@ void tl_trace_begin(struct tl_trace *trace, const struct tl_trace_event *event, 
     fprintf(trace->out,
             "%s\n{\"ph\":\"%c\",\"ts\":%" PRId64 ".%03d,\"pid\":%d,\"tid\":%d,\"cat\":\"%s\"",
             trace->events++ ? "," : "", phase, time_ns / 1000, (int)(time_ns % 1000),
-            event->thread->process->pid, trace->tids[event->thread->index], event->category);
+            event->thread->process->pid,
+            trace->tids[event->thread->index] + (event->on_second_track ? SECOND_TRACK_OFFSET : 0),
+            event->category);
     tl_trace_text(trace, ",\"name\":", event->name);
 }
 
 void tl_trace_end(struct tl_trace *trace)
 {
     fputc('}', trace->out);
+}
+
+void tl_trace_name(struct tl_trace *trace, const struct tl_trace_event *event, const char *name)
+{
+    tl_trace_begin(trace, event, 'M', 0);
+    tl_trace_text(trace, ",\"args\":{\"name\":", name);
+    fputc('}', trace->out);
+    tl_trace_end(trace);
 }
 
 void tl_trace_text(struct tl_trace *trace, const char *before, const char *text)

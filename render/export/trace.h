@@ -22,16 +22,23 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_trace, tl_trace_destroy)
 struct tl_trace_event {
     const char *category, *name;
     const struct tl_thread *thread;
+    bool on_second_track;
 };
 
 void tl_trace_begin(struct tl_trace *trace, const struct tl_trace_event *event, char phase,
                     int64_t time_ns);
 void tl_trace_end(struct tl_trace *trace);
 
+/* A metadata event that names its thread or process. */
+void tl_trace_name(struct tl_trace *trace, const struct tl_trace_event *event, const char *name);
+
 /* `before` is the JSON that leads up to the value: `,"args":{"name":`. */
 void tl_trace_text(struct tl_trace *trace, const char *before, const char *text);
 /* A stack's caller and the few frames above it. */
 void tl_trace_stack(struct tl_trace *trace, const char *before, const struct tl_stack *stack);
+
+/* Marks, calls, queries and other spans, of the selected threads and of the run. */
+void tl_trace_write_named_spans(struct tl_trace *trace, struct tl_results *results);
 
 /* A thread's states and waits as nested slices, and its wake-ups as flows. */
 void tl_trace_write_slices(struct tl_trace *trace, const struct tl_thread *thread);

@@ -38,7 +38,7 @@ static struct tl_table *build_cores(struct tl_results *results)
         return NULL;
 
     const GArray *cores = tl_cores_of(results)->cores;
-    int64_t range_ns = results->selection->to_ns - results->selection->from_ns;
+    int64_t range_ns = results->selection->collected_ns;
     struct tl_table *table = tl_table_create(core_columns);
 
     for (guint i = 0; i < cores->len; i++) {

@@ -51,7 +51,7 @@ static struct tl_table *cycle_table(const GArray *cycle)
 
 static int64_t range_ns(const struct tl_results *results)
 {
-    return results->selection->to_ns - results->selection->from_ns;
+    return results->selection->collected_ns;
 }
 
 static struct tl_table *build(struct tl_results *results)

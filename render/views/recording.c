@@ -21,6 +21,12 @@ static const struct tl_column loss_columns[] = {
     {"pid", "PID", TL_ID},         {0},
 };
 
+static const struct tl_column pause_columns[] = {
+    {"start_ns", "From", TL_INSTANT},
+    {"end_ns", "To", TL_INSTANT},
+    {0},
+};
+
 static const struct tl_column columns[] = {
     {"command", "Command", TL_TEXT},
     {"arguments", "Arguments", TL_TEXTS, TL_DATA_ONLY},
@@ -28,6 +34,7 @@ static const struct tl_column columns[] = {
     {"duration_ns", "Duration", TL_DURATION, .compare = TL_LOWER_IS_BETTER},
     {"from_ns", "Reported from", TL_INSTANT},
     {"to_ns", "Reported to", TL_INSTANT},
+    {"paused_ns", "Of that, paused", TL_DURATION, TL_SPARSE},
     {"cpus", "Cores", TL_COUNT},
     {"cpu_quota", "Quota in cores", TL_NUMBER, TL_SPARSE},
     {"exit_status", "Exit status", TL_ID},
@@ -38,6 +45,7 @@ static const struct tl_column columns[] = {
     {"missing", "Missing", TL_TEXTS, TL_SPARSE},
     {"processes", "Processes", TL_LIST, .columns = process_columns},
     {"losses", "Losses", TL_LIST, .columns = loss_columns},
+    {"pauses", "Pauses", TL_LIST, .columns = pause_columns},
     {0},
 };
 
@@ -83,6 +91,23 @@ static struct tl_cell losses_cell(const struct tl_model *model)
     return tl_nested(table);
 }
 
+static struct tl_cell pauses_cell(const GArray *pauses)
+{
+    struct tl_table *table = tl_table_create(pause_columns);
+
+    for (guint i = 0; pauses && i < pauses->len; i++) {
+        const struct tl_pause *pause = &g_array_index(pauses, struct tl_pause, i);
+
+        TL_TABLE_ADD(table, tl_integer(pause->begin_ns), tl_integer(pause->end_ns));
+    }
+    return tl_nested(table);
+}
+
+static int64_t paused_ns(const struct tl_selection *selection)
+{
+    return selection->to_ns - selection->from_ns - selection->collected_ns;
+}
+
 static struct tl_table *build(struct tl_results *results)
 {
     const struct tl_model *model = results->model;
@@ -93,12 +118,12 @@ static struct tl_table *build(struct tl_results *results)
     TL_TABLE_ADD(table, command ? tl_table_printf(table, "%s", command) : tl_absent(),
                  tl_texts((const char *const *)run->command), tl_text(run->host),
                  tl_integer(model->duration_ns), tl_integer(results->selection->from_ns),
-                 tl_integer(results->selection->to_ns), tl_integer(run->cpus),
-                 run->cpu_quota > 0 ? tl_real(run->cpu_quota) : tl_absent(),
+                 tl_integer(results->selection->to_ns), tl_integer(paused_ns(results->selection)),
+                 tl_integer(run->cpus), run->cpu_quota > 0 ? tl_real(run->cpu_quota) : tl_absent(),
                  tl_integer(run->exit_status), tl_text(tl_scheduler_name(run->scheduler)),
                  tl_integer((int64_t)model->lost_events), tl_integer(run->steal_ns),
                  tl_integer(run->complete), tl_table_texts(table, run->missing),
-                 processes_cell(model), losses_cell(model));
+                 processes_cell(model), losses_cell(model), pauses_cell(model->pauses));
     return table;
 }
 
@@ -144,6 +169,10 @@ static void write_filters(struct tl_page *page, const struct tl_selection *selec
         g_string_append(line, ", waits in the chosen modules");
     if (line->len)
         tl_page_text(page, "Filtered:%s", line->str + 1);
+    if (paused_ns(selection))
+        tl_page_text(page, "Paused for %s; the figures are of the other %s",
+                     tl_figure_duration(paused_ns(selection)).text,
+                     tl_figure_duration(selection->collected_ns).text);
 }
 
 static void warn_of_bare_processes(struct tl_page *page, const struct tl_model *model)

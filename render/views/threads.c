@@ -63,7 +63,8 @@ static struct tl_table *build(struct tl_results *results)
                      tl_integer(times->end_ns), tl_integer(times->end_ns - times->start_ns),
                      tl_states_cell(results->model->run, times->state_ns),
                      tl_integer(times->context_switches), tl_integer(times->migrations),
-                     results->selection->timed ? tl_absent() : tl_integer(thread->cpu_ns),
+                     results->selection->timed || thread->pauses ? tl_absent()
+                                                                 : tl_integer(thread->cpu_ns),
                      tl_text(thread->process->name),
                      thread->creator ? tl_integer(thread->creator->tid) : tl_absent());
     }

@@ -12,17 +12,17 @@
 #define SHARE_COLUMN(key, title) {key, title, TL_SHARE, TL_SPARSE},
 
 static const struct tl_column columns[] = {
-    {"role", "Role", TL_TEXT},
-    {"threads", "Threads", TL_COUNT},
-    {"life_ns", "Time", TL_DURATION},
+    {"role", "Role", TL_TEXT},        {"threads", "Threads", TL_COUNT},
+    {"life_ns", "Time", TL_DURATION}, {"paused_ns", "Paused", TL_DURATION, TL_SPARSE},
     TL_EACH_STATE(SHARE_COLUMN){0},
 };
 
-#define FIRST_STATE_COLUMN 3
+#define FIRST_STATE_COLUMN 4
 
 struct role {
     const char *name;
-    int64_t threads, life_ns;
+    int64_t threads;
+    int64_t life_ns; /* without its pauses */
     int64_t state_ns[TL_STATE_COUNT];
 };
 
@@ -54,7 +54,8 @@ static GArray *sum_by_role(const struct tl_threads *threads)
     for (size_t i = 0; i < threads->rows->len; i++) {
         const struct tl_thread_times *times =
             &g_array_index(threads->rows, struct tl_thread_times, i);
-        struct role one = {times->thread->role, 1, times->end_ns - times->start_ns};
+        struct role one = {times->thread->role, 1,
+                           times->end_ns - times->start_ns - times->state_ns[TL_STATE_PAUSED]};
         size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, one.name));
 
         memcpy(one.state_ns, times->state_ns, sizeof one.state_ns);
@@ -83,7 +84,7 @@ static bool is_notable(const GArray *roles, enum tl_state state)
 static void write_heading(struct tl_page *page, struct tl_results *results)
 {
     const struct tl_run *run = results->model->run;
-    int64_t range_ns = results->selection->to_ns - results->selection->from_ns;
+    int64_t range_ns = results->selection->collected_ns;
     int64_t running_ns = tl_threads_of(results)->state_ns[TL_STATE_RUNNING];
 
     if (run->scheduler == TL_SCHEDULER_NONE)
@@ -125,14 +126,15 @@ void tl_summarize_threads(struct tl_page *page, struct tl_results *results)
     g_autoptr(GArray) roles = sum_by_role(tl_threads_of(results));
     g_autoptr(tl_table) table = tl_table_create(columns);
 
-    fold_minor_roles(roles, results->selection->to_ns - results->selection->from_ns, table);
+    fold_minor_roles(roles, results->selection->collected_ns, table);
     for (size_t i = 0; i < roles->len; i++) {
         const struct role *role = &g_array_index(roles, struct role, i);
         struct tl_cell cells[FIRST_STATE_COLUMN + TL_STATE_COUNT] = {
-            tl_text(role->name), tl_integer(role->threads), tl_integer(role->life_ns)};
+            tl_text(role->name), tl_integer(role->threads), tl_integer(role->life_ns),
+            tl_integer(role->state_ns[TL_STATE_PAUSED])};
 
         for (enum tl_state state = 0; state < TL_STATE_COUNT; state++)
-            if (is_notable(roles, state))
+            if (state != TL_STATE_PAUSED && is_notable(roles, state))
                 cells[FIRST_STATE_COLUMN + state] = tl_share(role->state_ns[state], role->life_ns);
         tl_table_add(table, cells, G_N_ELEMENTS(cells));
     }

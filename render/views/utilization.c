@@ -1,5 +1,6 @@
 #include "views.h"
 
+#include <math.h>
 #include <threadlane/analyzer/utilization.h>
 
 static const struct tl_column level_columns[] = {
@@ -47,22 +48,28 @@ static struct tl_cell levels_cell(const GArray *level_ns, int64_t range_ns)
     return tl_nested(table);
 }
 
-static struct tl_cell timeline_cell(const struct tl_utilization *utilization)
+static struct tl_cell timeline_cell(const struct tl_utilization *utilization, const GArray *pauses)
 {
     struct tl_table *table = tl_table_create(slice_columns);
 
     for (uint32_t i = 0; i < TL_TIMELINE_SLICES; i++) {
-        double program = tl_series_part(utilization->program, i, TL_TIMELINE_SLICES);
-        double others =
-            utilization->others ? tl_series_part(utilization->others, i, TL_TIMELINE_SLICES) : 0;
+        int64_t from_ns = tl_series_part_ns(utilization->program, i, TL_TIMELINE_SLICES);
+        int64_t to_ns = tl_series_part_ns(utilization->program, i + 1, TL_TIMELINE_SLICES);
+        int64_t collected_ns = tl_pauses_collected_ns(pauses, from_ns, to_ns);
+        /* A slice's means are over its collected part, and absent where it has none. */
+        double scale = collected_ns == to_ns - from_ns ? 1
+                       : collected_ns ? (double)(to_ns - from_ns) / (double)collected_ns
+                                      : NAN;
+        double program = scale * tl_series_part(utilization->program, i, TL_TIMELINE_SLICES);
+        double others = utilization->others
+                            ? scale * tl_series_part(utilization->others, i, TL_TIMELINE_SLICES)
+                            : 0;
 
-        TL_TABLE_ADD(table,
-                     tl_integer(tl_series_part_ns(utilization->program, i, TL_TIMELINE_SLICES)),
-                     tl_integer(tl_series_part_ns(utilization->program, i + 1, TL_TIMELINE_SLICES)),
-                     tl_real(program), tl_real(MIN(program / utilization->capacity, 1)),
+        TL_TABLE_ADD(table, tl_integer(from_ns), tl_integer(to_ns), tl_real(program),
+                     tl_real(MIN(1, program / utilization->capacity)),
                      utilization->others ? tl_real(others) : tl_absent(),
-                     tl_real(MAX(utilization->cpus - program - others, 0)),
-                     tl_real(tl_series_part(utilization->queued, i, TL_TIMELINE_SLICES)));
+                     tl_real(MAX(0, utilization->cpus - program - others)),
+                     tl_real(scale * tl_series_part(utilization->queued, i, TL_TIMELINE_SLICES)));
     }
     return tl_nested(table);
 }
@@ -70,7 +77,7 @@ static struct tl_cell timeline_cell(const struct tl_utilization *utilization)
 static struct tl_table *build(struct tl_results *results)
 {
     const struct tl_utilization *utilization = tl_utilization_of(results);
-    int64_t range_ns = results->selection->to_ns - results->selection->from_ns;
+    int64_t range_ns = results->selection->collected_ns;
 
     if (!utilization->measured)
         return NULL;
@@ -83,7 +90,7 @@ static struct tl_table *build(struct tl_results *results)
                  tl_integer(utilization->program_ns), tl_integer(utilization->others_ns),
                  tl_integer(utilization->idle_ns), tl_integer(utilization->spare_ns),
                  tl_integer(utilization->queued_ns), levels_cell(utilization->level_ns, range_ns),
-                 timeline_cell(utilization));
+                 timeline_cell(utilization, results->selection->pauses));
     return table;
 }
 

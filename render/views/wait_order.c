@@ -124,6 +124,6 @@ struct tl_selected_wait tl_wait_order_get(struct tl_wait_order *order, size_t pl
         .wait = wait,
         .from_ns = MAX(wait.begin_ns, selection->from_ns),
         .to_ns = MIN(wait.end_ns, selection->to_ns),
-        .starts_inside = wait.begin_ns >= selection->from_ns,
+        .starts_inside = wait.begin_ns >= selection->from_ns && !wait.continued,
     };
 }

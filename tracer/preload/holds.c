@@ -106,6 +106,9 @@ static struct tl_release note_release(const volatile void *lock, enum tl_object_
         object->is_released_by_others = true;
     }
     release.waiters = tl_object_read_waiters(object);
+    /* A thread that alone is paused may be holding up others that are not. */
+    if (tl_self.is_process_paused && !(release.held.flags & TL_HOLD_CROSSES_ORDER))
+        return release;
     /* Still on the list, it is a recursive lock that stays held. */
     if (index >= 0 && tl_has_waiters(release.waiters) &&
         (object->is_released_by_others || find_held(lock) < 0))

@@ -6,9 +6,11 @@
 #include "stacks.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #define BUCKET_COUNT 65536
 #define MAX_OBJECTS 1000000
+#define MAX_LABEL_BYTES 127
 
 /* glibc marks what other processes may use with this bit, the kernel's FUTEX_PRIVATE_FLAG. */
 #define GLIBC_SHARED_BIT 128
@@ -93,6 +95,17 @@ static bool needs_definition(const struct tl_object *object)
     return object && !tl_object_is_defined(object);
 }
 
+static void write_label(uintptr_t address, uint32_t id)
+{
+    const struct tl_object *holder = tl_object_peek((const void *)address, TL_OBJECT_UNKNOWN);
+    const char *label = holder ? holder->label : NULL;
+    char copy[MAX_LABEL_BYTES + 1] = "";
+    /* Another thread may be renaming it, and LTTng reads a text twice. */
+    if (label)
+        TL_EMIT(object_label, .pid = tl_process.pid, .id = id,
+                .name = memcpy(copy, label, MAX_LABEL_BYTES));
+}
+
 /*
  * An object is defined at its first use, and again in a forked child. The id is published after
  * the definition, so that no thread can use it earlier. The loser of a race leaves an unused one.
@@ -108,6 +121,7 @@ static void define(struct tl_object *object, bool may_be_shared, const char *nam
     tl_modules_announce(address);
     TL_EMIT(object, .pid = tl_process.pid, .id = id, .kind = object->kind, .address = address,
             .made_at = object->made_at, .shared_key = shared_key, .name = name ? name : "");
+    write_label(address, id);
     if (shared_key)
         object->waiters =
             &tl_process.shared->shared_waiters[shared_key / 2 % TL_SHARED_WAITER_WORDS];
@@ -154,11 +168,29 @@ struct tl_object *tl_object_find_named(const char *name, enum tl_object_kind kin
     return object;
 }
 
+void tl_object_label(const volatile void *address, const char *name)
+{
+    struct tl_object *holder = find_or_add(address, TL_OBJECT_UNKNOWN);
+    if (holder && !holder->label)
+        holder->label = tl_arena_allocate(MAX_LABEL_BYTES + 1);
+    if (!holder || !holder->label)
+        return;
+    strncpy(holder->label, name, MAX_LABEL_BYTES);
+    for (struct tl_object *object = *bucket_of(holder->address); object; object = object->next)
+        if (object->address == holder->address && object->is_current &&
+            tl_object_is_defined(object))
+            write_label(object->address, tl_object_id(object));
+}
+
 void tl_object_destroyed(const volatile void *address, enum tl_object_kind kind)
 {
     struct tl_object *object = tl_object_peek(address, kind);
-    if (object)
-        object->is_current = false;
+    if (!object)
+        return;
+    object->is_current = false;
+    struct tl_object *holder = tl_object_peek(address, TL_OBJECT_UNKNOWN);
+    if (holder)
+        holder->is_current = false;
 }
 
 void tl_object_made(struct tl_caller caller, const volatile void *address, enum tl_object_kind kind)

@@ -27,7 +27,8 @@ struct tl_object {
     _Atomic uint64_t identity; /* the id, under the life of the process that it was defined in */
     union {
         struct tl_object *_Atomic mutex; /* that a condition was last used with */
-        _Atomic uint64_t contenders;     /* threads in or before a section that cannot be tried */
+        char *_Atomic label; /* of no kind, it is the program's name for the one at its address */
+        _Atomic uint64_t contenders; /* threads in or before a section that cannot be tried */
     };
     uintptr_t address;
     struct tl_object *next;
@@ -39,6 +40,9 @@ struct tl_object *tl_object_find(const volatile void *address, enum tl_object_ki
 struct tl_object *tl_object_find_opaque(const void *address, enum tl_object_kind kind,
                                         bool may_be_shared);
 struct tl_object *tl_object_find_named(const char *name, enum tl_object_kind kind);
+
+/* Under the guard. Names the object at an address, or the next one there if there is none. */
+void tl_object_label(const volatile void *address, const char *name);
 
 /* Returns NULL if nothing has used or made one there. Needs no guard. */
 struct tl_object *tl_object_peek(const volatile void *address, enum tl_object_kind kind);

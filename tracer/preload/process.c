@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
@@ -66,7 +67,10 @@ static bool attach(void)
         return false;
 
     struct tl_gate *gate = tl_arena_map(sizeof *gate);
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
     if (shared->cookie != strtoull(text + 1, NULL, 10) || shared->is_stopped || !gate ||
+        !tl_programs_include(&shared->programs, name) ||
         madvise(gate, sizeof *gate, MADV_WIPEONFORK) != 0) {
         shmdt(shared);
         return false;

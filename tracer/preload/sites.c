@@ -33,6 +33,12 @@ static void emit_tally(void *unused, const struct tl_tally_record *tally)
     tl_emit(TL_RECORD_tally, tally);
 }
 
+void tl_sites_settle_tallies(void)
+{
+    tl_layout_visit_tallies(tl_process.shared, tl_self.slot, false, emit_tally, NULL);
+    tl_layout_zero_tallies(tl_process.shared, tl_self.slot);
+}
+
 void tl_sites_reset(void)
 {
     tl_layout_visit_tallies(tl_process.shared, tl_self.slot, true, emit_tally, NULL);

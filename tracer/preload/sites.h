@@ -47,5 +47,9 @@ struct tl_site *tl_site_of_file(struct tl_object *file, enum tl_wait_kind kind);
 /* Writes out the thread's tallies and starts afresh. */
 void tl_sites_reset(void);
 
+/* At the edge of a pause: writes out the tallies, unless they were counted in it, and zeroes them.
+ */
+void tl_sites_settle_tallies(void);
+
 /* Frees the table, and leaves the tallies to the recorder. */
 void tl_sites_release(void);

@@ -3,6 +3,8 @@
 #include "emit.h"
 #include "holds.h"
 #include "lttng.h"
+#include "marks.h"
+#include "pause.h"
 #include "sites.h"
 #include "stacks.h"
 #include "waits.h"
@@ -82,6 +84,7 @@ static bool begin_life(void)
             .begin_ns = tl_self.slot->begin_ns, .routine = origin.routine,
             .created_at = origin.created_at);
     tl_thread_record_name(!is_forked && tl_self.tid == tl_process.pid);
+    tl_pause_begin_life();
     return true;
 }
 
@@ -162,6 +165,7 @@ static void end_thread(void *value)
     tl_thread_record_end(tl_self.slot);
     tl_stacks_forget_recent();
     tl_sites_release();
+    tl_marks_forget();
     flip_ownership(tl_self.slot);
     tl_self.slot->state = TL_SLOT_ENDED;
     tl_self.slot = NULL;

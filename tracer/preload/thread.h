@@ -35,10 +35,13 @@ struct tl_thread {
     bool is_busy;   /* stays set in a thread that is not recorded */
     bool is_tracer; /* runs LTTng's code: one of its threads, or the one that loads it */
     bool may_use_lttng;
+    bool is_process_paused;
     uint8_t held_count;
     uint32_t epoch, life;
     int32_t tid, own_tid;
     int saved_errno;
+    uint64_t pause_generation; /* that it last saw */
+    uint64_t paused_since_ns;  /* when it last looked and found itself paused, or 0 */
     struct tl_thread_slot *slot;
     struct tl_site *sites;
     uint32_t site_mask;
@@ -72,6 +75,9 @@ void tl_thread_record_end(struct tl_thread_slot *slot);
 /* The part of tl_enter() for a new thread, a forked child or a new epoch. */
 bool tl_thread_catch_up(void);
 
+/* The part of tl_enter() after an order to pause or resume. */
+void tl_pause_catch_up(void);
+
 static inline void tl_set_busy(bool is_busy)
 {
     atomic_signal_fence(memory_order_seq_cst);
@@ -84,6 +90,13 @@ static inline bool tl_is_caught_up(void)
     return tl_self.epoch == atomic_load_explicit(&tl_process.gate->epoch, memory_order_relaxed);
 }
 
+/* Only for a thread that is caught up. */
+static inline bool tl_knows_all_orders(void)
+{
+    return tl_self.pause_generation ==
+           atomic_load_explicit(&tl_process.shared->control.generation, memory_order_relaxed);
+}
+
 /* Returns false if this call is not to be recorded. */
 static inline bool tl_enter(struct tl_caller caller)
 {
@@ -92,7 +105,11 @@ static inline bool tl_enter(struct tl_caller caller)
     tl_set_busy(true);
     tl_self.saved_errno = errno;
     tl_self.caller = caller;
-    return TL_LIKELY(tl_is_caught_up()) || tl_thread_catch_up();
+    if (TL_UNLIKELY(!tl_is_caught_up()) && !tl_thread_catch_up())
+        return false;
+    if (TL_UNLIKELY(!tl_knows_all_orders()))
+        tl_pause_catch_up();
+    return true;
 }
 
 /* Puts errno back as tl_enter() found it. */

@@ -2,6 +2,7 @@
 
 #include "emit.h"
 #include "files.h"
+#include "pause.h"
 #include "stacks.h"
 
 #define CAPACITY 8192
@@ -56,7 +57,7 @@ void tl_transfer_end(struct tl_caller caller, uint64_t key, int64_t bytes)
         transfer.end_ns = tl_now_ns();
         transfer.bytes = bytes > 0 ? bytes : 0;
         /* An earlier one was the parent's. */
-        if (transfer.begin_ns >= tl_process.begin_ns)
+        if (transfer.begin_ns >= tl_process.begin_ns && !tl_is_paused_since(transfer.begin_ns))
             tl_emit(TL_RECORD_transfer, &transfer);
     }
     tl_leave();

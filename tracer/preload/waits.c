@@ -3,6 +3,7 @@
 #include "conditions.h"
 #include "emit.h"
 #include "holds.h"
+#include "pause.h"
 #include "stacks.h"
 
 static __thread struct tl_wait current;
@@ -86,9 +87,10 @@ uint64_t tl_wait_close_at(const struct tl_wait *wait, enum tl_outcome outcome, u
         /* A signal handler's wait came between, and what is left to record is the part after it. */
         begin_ns = last_end_ns < end_ns ? last_end_ns : end_ns;
     }
-    TL_DEFER(wait, .tid = tl_self.tid, .begin_ns = begin_ns, .end_ns = end_ns, .kind = wait->kind,
-             .outcome = outcome, .object = wait->origin.object, .stack = wait->origin.stack,
-             .value = wait->value);
+    if (!tl_is_paused_since(begin_ns))
+        TL_DEFER(wait, .tid = tl_self.tid, .begin_ns = begin_ns, .end_ns = end_ns,
+                 .kind = wait->kind, .outcome = outcome, .object = wait->origin.object,
+                 .stack = wait->origin.stack, .value = wait->value);
     withdraw();
     last_end_ns = end_ns;
     return end_ns;
@@ -131,7 +133,7 @@ struct tl_wake tl_wake_begin(struct tl_caller caller, const void *address, enum 
     wake.object = tl_object_find(address, kind);
     if (wake.object && (kind == TL_OBJECT_CONDITION ? tl_condition_signal(wake.object, count)
                                                     : tl_has_waiters(*wake.object->waiters)))
-        wake.at_ns = tl_now_ns();
+        wake.at_ns = tl_self.is_process_paused ? 0 : tl_now_ns();
     tl_leave();
     return wake;
 }

@@ -6,6 +6,8 @@
 #include "folder.h"
 #include "launch.h"
 #include "manifest.h"
+#include "pauses.h"
+#include "remote.h"
 #include "roster.h"
 #include "sources.h"
 #include "supervisor.h"
@@ -35,6 +37,7 @@ struct recorder {
     struct tl_signals signals;
     struct tl_supervisor supervisor;
     struct tl_sources *sources; /* NULL once collection has stopped */
+    struct tl_remote *remote;
     int64_t disk_margin_bytes;
     int reserve_fd;
     int former_niceness;
@@ -66,7 +69,7 @@ static bool create_recording(struct recorder *recorder, GError **error)
     fallocate(recorder->reserve_fd, 0, 0, RESERVE_BYTES);
     recorder->disk_margin_bytes = MIN(DISK_MARGIN_BYTES, tl_folder_free_bytes(capture->path) / 4);
     capture->ctf = tl_ctf_create(trace, capture->machine.cpu_count, error);
-    capture->roster = tl_roster_create(capture->ctf);
+    capture->roster = tl_roster_create(capture->ctf, &capture->options->only);
     return capture->ctf;
 }
 
@@ -80,6 +83,18 @@ static void join_program(struct recorder *recorder)
     recorder->supervisor.exit_status = -1;
 }
 
+/* After the helpers are forked, or they would keep the socket open for a recorder that has died. */
+static void open_remote(struct recorder *recorder)
+{
+    struct tl_capture *capture = &recorder->capture;
+    g_autoptr(GError) error = NULL;
+
+    recorder->remote = tl_remote_create(capture->path, recorder->signals.fd, &error);
+    if (error && !capture->warning)
+        capture->warning =
+            g_strdup_printf("'threadlane control' could not be used: %s.", error->message);
+}
+
 static bool start_program(struct recorder *recorder, GError **error)
 {
     struct tl_capture *capture = &recorder->capture;
@@ -88,6 +103,7 @@ static bool start_program(struct recorder *recorder, GError **error)
     if (!recorder->sources)
         return false;
     tl_sources_begin(recorder->sources);
+    open_remote(recorder);
     capture->start_ns = tl_now_ns();
     if (capture->options->pid) {
         join_program(recorder);
@@ -121,14 +137,41 @@ static void watch_disk(struct recorder *recorder)
     tl_manifest_write(capture, -1, NULL);
 }
 
+static const char *obey(void *context, enum tl_remote_verb verb, const char *text)
+{
+    struct recorder *recorder = context;
+    struct tl_capture *capture = &recorder->capture;
+    int64_t now_ns = tl_now_ns();
+
+    if (!recorder->sources)
+        return verb == TL_REMOTE_STOP ? NULL : "its collection has stopped";
+    if (verb == TL_REMOTE_STOP) {
+        stop_collecting(recorder);
+        return tl_manifest_write(capture, -1, NULL) ? NULL : "its manifest cannot be written";
+    }
+    if (verb == TL_REMOTE_MARK)
+        tl_ctf_write_record(
+            capture->ctf, (struct tl_place){TL_STREAM_POLLED, now_ns}, TL_RECORD_span,
+            &(struct tl_span_record){
+                .begin_ns = now_ns, .end_ns = now_ns, .kind = TL_SPAN_MARK, .name = text});
+    else
+        tl_pauses_order_run(capture->pauses, verb == TL_REMOTE_PAUSE);
+    tl_pauses_drain(capture->pauses);
+    tl_ctf_flush(capture->ctf);
+    return NULL;
+}
+
 static void note_loose_ends(struct tl_capture *capture)
 {
-    g_autoptr(GHashTable) living = tl_roster_living_processes(capture->roster);
+    g_autoptr(GHashTable) living = tl_roster_living_processes(capture->roster, false);
     unsigned count = g_hash_table_size(living);
 
     if (tl_ctf_error(capture->ctf))
         tl_capture_lacks(capture, "The last events could not be written: %s.",
                          g_strerror(tl_ctf_error(capture->ctf)));
+    if (*capture->options->only.globs[0] && !capture->roster->processes_begun &&
+        !capture->has_wrappers)
+        tl_capture_lacks(capture, "No process ran a program that --only names.");
     if (count && !capture->options->pid)
         tl_capture_lacks(capture,
                          "%u %s outlived the program; --wait-descendants records until all end.",
@@ -144,11 +187,13 @@ static void follow_program(struct recorder *recorder)
             tl_sources_poll(recorder->sources);
             watch_disk(recorder);
         }
+        tl_remote_serve(recorder->remote, obey, recorder);
         if (recorder->sources)
-            tl_sources_wait(recorder->sources, recorder->signals.fd);
+            tl_sources_wait(recorder->sources, tl_remote_fd(recorder->remote));
         else
-            poll(&(struct pollfd){recorder->signals.fd, POLLIN, 0}, 1, IDLE_STEP_MS);
+            poll(&(struct pollfd){tl_remote_fd(recorder->remote), POLLIN, 0}, 1, IDLE_STEP_MS);
     }
+    g_clear_pointer(&recorder->remote, tl_remote_destroy);
     if (recorder->sources) {
 
         stop_collecting(recorder);
@@ -191,6 +236,7 @@ static void clear_recorder(struct recorder *recorder)
 
     tl_launch_abandon(&recorder->launch);
     tl_attachment_clear(&recorder->attachment);
+    tl_remote_destroy(recorder->remote);
     tl_sources_destroy(recorder->sources);
     if (recorder->supervisor.pid)
         tl_supervisor_clear(&recorder->supervisor);

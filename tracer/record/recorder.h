@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include "tracer/shared/control.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -37,6 +39,8 @@ struct tl_record_options {
     bool no_contention;
     bool load_everywhere;
     bool wait_descendants;
+    bool paused;
+    struct tl_programs only;
     int64_t duration_ns;
     uint64_t buffer_bytes;           /* of the wrappers, for each process and core */
     uint64_t scheduler_buffer_bytes; /* for each core */

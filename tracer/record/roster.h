@@ -3,6 +3,8 @@
 
 #include "ctf.h"
 
+#include "tracer/shared/control.h"
+
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -15,9 +17,15 @@ struct tl_task {
     char name[TL_TASK_NAME_BYTES];
     int64_t exit_ns; /* when the kernel announced its end, though it may still run; or 0 */
     bool found;      /* it was there when the recorder attached */
+    int cpu;         /* where it runs or last ran, or -1 */
+    bool paused;     /* by itself, with its process, or for being left out */
+    bool paused_itself;
+    bool left_out;     /* --only does not name its program, so not even its life is stored */
+    int64_t paused_ns; /* since when */
     bool on_core;
     bool blocked; /* off its core, and not by preemption */
     bool block_named;
+    const char *reason; /* of the present block, or NULL */
     /* Why it is about to block, where the kernel told that before the switch itself. */
     const char *coming_reason;
     int64_t cpu_ns;  /* as last written */
@@ -28,9 +36,13 @@ struct tl_roster {
     struct tl_ctf *ctf;
     GHashTable *by_tid;
     unsigned processes_begun;
+    const struct tl_programs *programs;
+    uint64_t run_order;
+    GHashTable
+        *process_orders; /* by pid: the `struct tl_pause_note` that is later than the run's */
 };
 
-struct tl_roster *tl_roster_create(struct tl_ctf *ctf);
+struct tl_roster *tl_roster_create(struct tl_ctf *ctf, const struct tl_programs *programs);
 void tl_roster_destroy(struct tl_roster *roster);
 
 struct tl_task *tl_roster_find(const struct tl_roster *roster, pid_t tid);
@@ -46,8 +58,22 @@ void tl_roster_name(struct tl_roster *roster, struct tl_place place, struct tl_t
 void tl_roster_end(struct tl_roster *roster, struct tl_place place, struct tl_task *task);
 
 void tl_roster_switch_in(struct tl_roster *roster, struct tl_place place, struct tl_task *task);
+void tl_roster_switch_out(struct tl_roster *roster, struct tl_place place, struct tl_task *task,
+                          bool preempted);
+/* The same two, for a source that writes its own event. */
+void tl_task_enter_core(struct tl_task *task, int cpu);
+void tl_task_leave_core(struct tl_task *task, int cpu, bool blocked);
+/* `reason` must last as long as the source that gives it. */
 void tl_roster_name_block(struct tl_roster *roster, struct tl_place place, struct tl_task *task,
                           const char *reason);
 
+/* The order to pause or resume that is in force for a process. */
+uint64_t tl_roster_order(const struct tl_roster *roster, pid_t pid);
+/* Whether a thread has been paused ever since `begin_ns`, so that what it began then is unwanted.
+ */
+bool tl_roster_lies_in_pause(const struct tl_roster *roster, pid_t tid, int64_t begin_ns);
+/* After an order: sets `task->paused`, and where a pause ends, writes the task's present state. */
+void tl_roster_review(struct tl_roster *roster, struct tl_task *task, int64_t now_ns);
+
 /* The processes with a thread that is not exiting, as a set of pids. */
-GHashTable *tl_roster_living_processes(const struct tl_roster *roster);
+GHashTable *tl_roster_living_processes(const struct tl_roster *roster, bool with_left_out);

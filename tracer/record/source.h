@@ -28,6 +28,7 @@ struct tl_capture {
     struct tl_roster *roster;
     struct tl_stacks *stacks; /* NULL unless a source unwinds stacks */
     struct tl_sampling sampling;
+    struct tl_pauses *pauses;
     GPtrArray *missing;
     char *warning;     /* a sentence about a fallback that lost nothing, or NULL */
     bool has_wrappers; /* some process loaded them, or still may */

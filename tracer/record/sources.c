@@ -1,6 +1,7 @@
 #include "sources.h"
 
 #include "clock.h"
+#include "pauses.h"
 #include "perf.h"
 
 #include "tracer/shared/shared.h"
@@ -106,6 +107,7 @@ struct tl_sources *tl_sources_start(struct tl_capture *capture, GError **error)
     struct tl_sources *sources = g_new0(struct tl_sources, 1);
 
     sources->capture = capture;
+    capture->pauses = tl_pauses_create(capture);
     if (!start_rows(sources, 0, FIRST_SCHEDULER_ROW, error) || !choose_scheduler(sources, error))
         g_clear_pointer(&sources, tl_sources_destroy);
     return sources;
@@ -113,8 +115,10 @@ struct tl_sources *tl_sources_start(struct tl_capture *capture, GError **error)
 
 void tl_sources_destroy(struct tl_sources *sources)
 {
-    if (sources)
-        clear_rows(sources, 0);
+    if (!sources)
+        return;
+    clear_rows(sources, 0);
+    g_clear_pointer(&sources->capture->pauses, tl_pauses_destroy);
     g_free(sources);
 }
 
@@ -124,6 +128,8 @@ void tl_sources_begin(struct tl_sources *sources)
         if (sources->states[i] && table[i]->begin)
             table[i]->begin(sources->states[i], sources->capture);
     }
+    if (sources->capture->options->paused)
+        tl_pauses_order_run(sources->capture->pauses, true);
     tl_perf_enable(sources->capture->perf);
     sources->next_poll_ns = tl_now_ns() + POLL_INTERVAL_NS;
 }
@@ -145,7 +151,7 @@ void tl_sources_poll(struct tl_sources *sources)
 {
     struct tl_capture *capture = sources->capture;
 
-    tl_perf_drain(capture->perf, tl_now_ns());
+    tl_pauses_drain(capture->pauses);
 
     int64_t now_ns = tl_now_ns();
 
@@ -166,6 +172,7 @@ void tl_sources_stop(struct tl_sources *sources)
 {
     struct tl_capture *capture = sources->capture;
 
+    tl_pauses_drain(capture->pauses);
     capture->end_ns = tl_now_ns();
     tl_perf_finish(capture->perf, capture->end_ns);
     for (int i = SOURCE_COUNT - 1; i >= 0; i--) {

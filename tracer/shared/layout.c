@@ -61,6 +61,17 @@ uint32_t tl_layout_count_slots(const struct tl_layout *layout)
     return MIN(used, TL_MAX_THREADS);
 }
 
+void tl_layout_zero_tallies(struct tl_layout *layout, struct tl_thread_slot *slot)
+{
+    struct tl_tally_block *block = &slot->tallies;
+    for (uint32_t steps = 0; block && steps <= TL_TALLY_BLOCKS; steps++) {
+        for (struct tl_tally *tally = block->tallies; tally < block->tallies + TL_TALLIES_PER_BLOCK;
+             tally++)
+            tally->count = tally->bytes = tally->time_ns = 0;
+        block = block->next ? &layout->tally_blocks[(block->next - 1) % TL_TALLY_BLOCKS] : NULL;
+    }
+}
+
 static void visit_block(const struct tl_tally_block *block, int32_t tid, tl_tally_visitor *visit,
                         void *context)
 {
@@ -82,14 +93,18 @@ void tl_layout_visit_tallies(struct tl_layout *layout, struct tl_thread_slot *sl
                              tl_tally_visitor *visit, void *context)
 {
     uint32_t next = slot->tallies.next;
-    visit_block(&slot->tallies, slot->tid, visit, context);
+    /* What a paused thread counts is left out. */
+    bool is_wanted = slot->paused_since_ns == 0;
+    if (is_wanted)
+        visit_block(&slot->tallies, slot->tid, visit, context);
     if (reset)
         memset(&slot->tallies, 0, sizeof slot->tallies);
     for (uint32_t steps = 0; next != 0 && steps < TL_TALLY_BLOCKS; steps++) {
         uint32_t index = (next - 1) % TL_TALLY_BLOCKS;
         struct tl_tally_block *block = &layout->tally_blocks[index];
         next = block->next;
-        visit_block(block, slot->tid, visit, context);
+        if (is_wanted)
+            visit_block(block, slot->tid, visit, context);
         if (reset) {
             memset(block, 0, sizeof *block);
             pool_put(&layout->tally_pool, layout->tally_links, index);

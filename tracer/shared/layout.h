@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "control.h"
 #include "records.h"
 
 #include <stdatomic.h>
@@ -87,6 +88,9 @@ struct tl_thread_slot {
     uint64_t wait_value;
     uint8_t wait_kind;
 
+    /* Since when the thread has known itself paused, or 0; and the generation that it last saw. */
+    uint64_t paused_since_ns, pause_generation;
+
     _Atomic bool is_in_tracepoint;
     uint8_t held_count, deferred_count;
     struct tl_held_lock held[TL_MAX_HELD_LOCKS];
@@ -115,8 +119,12 @@ struct tl_queue_entry {
 struct tl_exec_note {
     uint64_t begin_ns;
     int32_t pid;
-    char name[28];
+    char name[27];
+    bool is_left_out; /* by --only; the recorder fills this in */
 };
+
+/* Another one, which holds a `struct tl_pause_note`. */
+#define TL_QUEUE_PAUSE_NOTE 0x101
 
 /* Hands out the indexes of an array. */
 struct tl_pool {
@@ -131,6 +139,10 @@ struct tl_layout {
     int32_t recorder_pid;
     bool load_everywhere, without_lttng;
     _Atomic bool is_stopped;
+    struct tl_programs programs;
+
+    /* Every acquisition reads this, so it shares its cache line with nothing that changes often. */
+    _Alignas(TL_CACHE_LINE) struct tl_control control;
 
     _Alignas(TL_CACHE_LINE) _Atomic uint32_t image_count, last_stack_id, last_object_id;
     struct tl_pool thread_pool, tally_pool;
@@ -173,6 +185,9 @@ struct tl_tally_block *tl_layout_take_block(struct tl_layout *layout, struct tl_
 
 void tl_layout_put_slot(struct tl_layout *layout, struct tl_thread_slot *slot);
 uint32_t tl_layout_count_slots(const struct tl_layout *layout);
+
+/* Sets each of a slot's tallies back to nothing, and leaves it in its place. */
+void tl_layout_zero_tallies(struct tl_layout *layout, struct tl_thread_slot *slot);
 
 /* Passes on each of a slot's tallies. With `reset`, it also forgets them and frees their blocks. */
 typedef void tl_tally_visitor(void *context, const struct tl_tally_record *tally);

@@ -39,6 +39,9 @@ static void note_exec(struct tl_shared *shared, const uint8_t *payload)
     memcpy(&note, payload, sizeof note);
     note.name[sizeof note.name - 1] = '\0';
     struct tl_shared_process *process = tl_shared_find_process(shared, note.pid);
+    char kernel_name[TL_KERNEL_NAME_BYTES + 1];
+    g_strlcpy(kernel_name, note.name, sizeof kernel_name);
+    note.is_left_out = !tl_programs_include(&shared->options.programs, kernel_name);
     /* The parent's note of a posix_spawn can come after the child has announced itself. */
     if (process->image_ns < note.begin_ns)
         process->exec = note;
@@ -69,6 +72,8 @@ static uint64_t read_entry(struct tl_shared *shared, const struct tl_queue_entry
 
     if (type == TL_QUEUE_EXEC_NOTE && size == sizeof(struct tl_exec_note)) {
         note_exec(shared, payload);
+    } else if (type == TL_QUEUE_PAUSE_NOTE && size == sizeof(struct tl_pause_note)) {
+        g_array_append_vals(shared->options.pause_notes, payload, 1);
     } else if (written_ns <= latest_ns && tl_record_is_valid(type, payload, size)) {
         if (type == TL_RECORD_process)
             note_image(shared, payload, written_ns);

@@ -16,6 +16,7 @@ struct tl_shared_process {
 struct tl_shared {
     struct tl_layout *layout;
     int segment;
+    struct tl_shared_options options;
     tl_shared_sink *sink;
     void *context;
 

@@ -17,6 +17,7 @@
 #define TL_FIELDS_object(F) \
     F(I32, pid) F(U32, id) F(U8, kind) F(U64, address) F(U32, made_at) F(U64, shared_key) \
     F(TEXT, name)
+#define TL_FIELDS_object_label(F) F(I32, pid) F(U32, id) F(TEXT, name)
 #define TL_FIELDS_thread(F) \
     F(I32, tid) F(I32, pid) F(I32, creator_tid) F(U64, begin_ns) F(U32, routine) \
     F(U32, created_at) F(U8, tracer)
@@ -47,6 +48,7 @@
     R(module, true) \
     R(stack, true) \
     R(object, true) \
+    R(object_label, true) \
     R(thread, true) \
     R(wait, false) \
     R(hold, false) \

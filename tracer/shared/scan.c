@@ -34,7 +34,9 @@ static void state_wait(struct tl_shared *shared, const struct tl_thread_slot *sl
     wait.stack = slot->wait_origin.stack;
     wait.value = slot->wait_value;
     atomic_thread_fence(memory_order_acquire);
-    if (wait.begin_ns != 0 && wait.begin_ns < begun_before_ns &&
+    bool is_within_pause = slot->paused_since_ns != 0 && wait.begin_ns >= slot->paused_since_ns &&
+                           slot->pause_generation == shared->layout->control.generation;
+    if (wait.begin_ns != 0 && wait.begin_ns < begun_before_ns && !is_within_pause &&
         wait.begin_ns == slot->wait_begin_ns)
         tl_shared_write(shared, TL_RECORD_wait, &wait);
 }
@@ -107,7 +109,8 @@ static bool collect_if_gone(struct tl_shared *shared, struct tl_thread_slot *slo
             return false;
     }
     /* The thread that called exec goes on under the process's id. */
-    if (slot->end_ns == 0 && !(is_replaced && slot->tid == slot->pid))
+    if (slot->end_ns == 0 &&
+        !((is_replaced || process->exec.is_left_out) && slot->tid == slot->pid))
         tl_shared_write(shared, TL_RECORD_task_end, &(struct tl_task_end_record){slot->tid});
     uint64_t end_ns = slot->end_ns;
     collect(shared, slot, end_ns ? MIN(end_ns, *known_ns) : *known_ns, true);
@@ -138,6 +141,11 @@ static void scan_slots(struct tl_shared *shared, uint64_t now_ns, bool is_last_t
     }
 }
 
+void tl_shared_read_notes(struct tl_shared *shared)
+{
+    tl_shared_read_queue(shared, false);
+}
+
 void tl_shared_scan(struct tl_shared *shared)
 {
     uint64_t now_ns = tl_read_clock_ns(CLOCK_MONOTONIC);
@@ -150,7 +158,7 @@ static void name_if_unwrapped(void *pid, void *value, void *names)
 {
     const struct tl_shared_process *process = value;
     (void)pid;
-    if (process->exec.name[0])
+    if (process->exec.name[0] && !process->exec.is_left_out)
         g_tree_insert(names, g_utf8_make_valid(process->exec.name, -1), NULL);
 }
 

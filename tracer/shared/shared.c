@@ -55,6 +55,7 @@ struct tl_shared *tl_shared_create(const struct tl_shared_options *options, tl_s
     layout->recorder_pid = getpid();
     layout->load_everywhere = options->load_everywhere;
     layout->without_lttng = options->without_lttng;
+    layout->programs = options->programs;
     struct stat status;
     if (stat("/proc/self/ns/pid", &status) == 0)
         layout->pid_namespace_inode = status.st_ino;
@@ -65,6 +66,7 @@ struct tl_shared *tl_shared_create(const struct tl_shared_options *options, tl_s
     *shared = (struct tl_shared){
         .layout = layout,
         .segment = segment,
+        .options = *options,
         .sink = sink,
         .context = context,
         .lossless_until_ns = tl_read_clock_ns(CLOCK_MONOTONIC),
@@ -90,6 +92,11 @@ char **tl_shared_add_to_environment(const struct tl_shared *shared, char **envir
     g_autofree char *value =
         g_strdup_printf("%d:%" PRIu64, shared->segment, shared->layout->cookie);
     return g_environ_setenv(environment, TL_SHARED_VARIABLE, value, TRUE);
+}
+
+struct tl_control *tl_shared_control(struct tl_shared *shared)
+{
+    return &shared->layout->control;
 }
 
 unsigned tl_shared_count_images(const struct tl_shared *shared)

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "control.h"
 #include "records.h"
 
 #include <glib.h>
@@ -22,6 +23,8 @@ struct tl_shared_options {
     bool load_everywhere;
     /* No daemon listens, so no process loads LTTng and all events come through the sink. */
     bool without_lttng;
+    struct tl_programs programs;
+    GArray *pause_notes; /* gets each `struct tl_pause_note` of the queue, unchecked */
 };
 
 /*
@@ -40,6 +43,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_shared, tl_shared_destroy)
 
 /* Adds the variable by which the wrappers find the memory, in the manner of g_environ_setenv(). */
 char **tl_shared_add_to_environment(const struct tl_shared *shared, char **environment);
+
+/* Where the recorder gives its orders to the wrappers. */
+struct tl_control *tl_shared_control(struct tl_shared *shared);
+
+/* The part of a scan that brings the program's orders. */
+void tl_shared_read_notes(struct tl_shared *shared);
 
 /* Passes on queued events, restates long waits, and collects what ended processes left. */
 void tl_shared_scan(struct tl_shared *shared);

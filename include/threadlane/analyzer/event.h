@@ -57,6 +57,8 @@ enum tl_event_type {
     TL_EVENT_SPAN_END,     /* `span`: its `end_ns` closes the innermost open one of its `kind` */
     TL_EVENT_SAMPLE,       /* `sample` */
     TL_EVENT_TASK_FOUND,   /* `found`: its state when the recorder attached */
+    TL_EVENT_PAUSE,        /* `pause`: `tid` is the thread, or one of the process */
+    TL_EVENT_OBJECT_LABEL, /* `object`, with only its `id` and the `name` that the program gave */
     TL_EVENT_TYPE_COUNT
 };
 
@@ -170,6 +172,11 @@ struct tl_event {
             uint32_t stack;
             const char *name; /* NULL or empty for a call */
         } span;
+        struct {
+            int64_t at_ns;
+            enum tl_pause_scope scope;
+            bool paused;
+        } pause;
     };
 };
 

@@ -21,7 +21,9 @@ struct tl_filter {
 struct tl_selection {
     const struct tl_model *model;
     int64_t from_ns, to_ns;
-    bool timed;         /* the range is less than the whole run */
+    GArray *pauses;       /* struct tl_pause: when no chosen thread was collected; or NULL */
+    int64_t collected_ns; /* the range less those: what shares and rates are of */
+    bool timed;           /* the range is less than the whole run */
     GPtrArray *threads; /* struct tl_thread: those chosen and alive in the range, in model order */
     bool *has_thread;   /* by index */
     bool *has_object;   /* by index; NULL where no lock was named */

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <threadlane/analyzer/pauses.h>
 #include <threadlane/analyzer/read.h>
 
 #define TL_MAX_THREADS 1000000
@@ -39,6 +40,8 @@ const char *tl_state_name(enum tl_state state);
 const char *tl_wait_kind_name(enum tl_wait_kind kind);
 const char *tl_object_kind_name(enum tl_object_kind kind);
 const char *tl_span_kind_name(enum tl_span_kind kind);
+/* For a row of those that take time: "calls". */
+const char *tl_span_kind_plural(enum tl_span_kind kind);
 const char *tl_outcome_name(enum tl_outcome outcome);
 
 /* The state of a thread that is off its core for a wait of this kind. */
@@ -71,6 +74,7 @@ struct tl_thread {
     const struct tl_thread *creator; /* or NULL */
     const struct tl_stack *created_at;
     uint32_t segment_count, wait_count, span_count;
+    GArray *pauses;       /* struct tl_pause, within its life; NULL if it has none */
     uint32_t span_levels; /* one more than the depth of its deepest span */
 };
 
@@ -111,7 +115,8 @@ struct tl_segment {
 
 /*
  * From a request to its answer, on a core or off it. A thread's waits are in order and do not
- * overlap. A block that only the kernel saw is a wait too, mostly with no object.
+ * overlap. A block that only the kernel saw is a wait too, mostly with no object. Pauses are cut
+ * out, so one wait may come in several parts.
  */
 struct tl_wait {
     int64_t begin_ns, end_ns;
@@ -120,6 +125,7 @@ struct tl_wait {
     const struct tl_object *object; /* or NULL */
     const struct tl_stack *stack;   /* never NULL */
     const char *call;               /* the kernel's name for the block, or NULL */
+    bool continued;                 /* after a pause; its first part is the one that counts */
     uint32_t bytes;
     int32_t joined_tid;                 /* of a join, finished or not; else 0 */
     const struct tl_thread *waker;      /* the traced thread that ended it, or NULL */
@@ -157,6 +163,7 @@ struct tl_transfer {
     const struct tl_stack *stack;
     enum tl_wait_kind kind;
     enum tl_transfer_interface interface;
+    bool continued; /* as for a wait */
     uint64_t bytes;
 };
 
@@ -207,6 +214,7 @@ struct tl_model {
     GArray *transfers;    /* struct tl_transfer, in order of `begin_ns` */
     GArray *marks;        /* struct tl_named_span: those that belong to no thread, in order */
     GArray *samples;      /* struct tl_sample, by thread and then in order of time */
+    GArray *pauses;       /* struct tl_pause: when no thread was collected; NULL if never */
     GArray *losses;       /* struct tl_loss, in order of `begin_ns` */
 };
 typedef struct tl_model tl_model;

@@ -13,7 +13,7 @@ struct tl_thread_times {
 struct tl_threads {
     GArray *rows; /* struct tl_thread_times, in the selection's order */
     int64_t state_ns[TL_STATE_COUNT];
-    int64_t total_ns;
+    int64_t total_ns; /* of all states but `paused` */
 };
 
 const struct tl_threads *tl_threads_of(struct tl_results *results);

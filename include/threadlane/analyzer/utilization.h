@@ -9,7 +9,7 @@ struct tl_utilization {
     uint32_t cpus;   /* in the affinity mask */
     double capacity; /* `cpus`, capped by the quota */
 
-    /* Core time. With `idle_ns` and `others_ns`, it sums to `cpus` times the range. */
+    /* Core time. With `idle_ns` and `others_ns`, it sums to `cpus` times the collected time. */
     int64_t program_ns;
     int64_t others_ns; /* of anything but the selected threads; TL_UNMEASURED where unknown */
     int64_t idle_ns;   /* includes the others' where that is unknown */

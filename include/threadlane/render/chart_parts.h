@@ -29,7 +29,7 @@ struct tl_legend tl_legend_begin(struct tl_chart *chart, double left, const char
 /* `value` may be NULL. */
 void tl_legend_add(struct tl_legend *legend, enum tl_swatch swatch, struct tl_paint paint,
                    const char *name, const char *value);
-/* An entry with a time and its share of `total_ns`; none where the time is 0. */
+/* An entry with a time and its share of `total_ns`, unless that is 0; none where the time is 0. */
 void tl_legend_add_time(struct tl_legend *legend, struct tl_paint paint, const char *name,
                         int64_t time_ns, int64_t total_ns);
 

@@ -34,5 +34,10 @@ extern const enum tl_state tl_state_order[TL_STATE_COUNT];
 #define TL_CATEGORY_COLORS 16
 tl_color tl_category_color(uint32_t index);
 
+/* For spans. They are pale beside the states, and a name has the same one in every picture. */
+#define TL_SPAN_COLORS 7
+tl_color tl_span_color(uint32_t index);
+uint32_t tl_span_color_index(const char *name);
+
 /* Ink or paper, whichever reads better on `background`. */
 tl_color tl_color_for_text(tl_color background);

@@ -46,8 +46,14 @@ void tl_draw_wakes(const struct tl_swimlanes *swimlanes, struct tl_legend *legen
 
 /* Rows that go under a lane. They add nothing where there is nothing to show. */
 void tl_draw_transfers(const struct tl_swimlanes *swimlanes, const struct tl_lane *lane);
+void tl_draw_named_spans(const struct tl_swimlanes *swimlanes, const struct tl_lane *lane);
 
 /* Rows for the whole run. They too add nothing where there is nothing to show. */
 void tl_draw_cores_in_use(const struct tl_timeline *timeline, struct tl_results *results,
                           int height);
+/* The marks that belong to no thread; and after the lanes, their lines down from that row's `top`.
+ */
+void tl_draw_run_marks(const struct tl_timeline *timeline, const struct tl_selection *selection);
+void tl_draw_mark_lines(const struct tl_timeline *timeline, const struct tl_selection *selection,
+                        int top);
 void tl_draw_losses(const struct tl_timeline *timeline, const struct tl_model *model);

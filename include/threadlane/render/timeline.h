@@ -85,6 +85,9 @@ void tl_row_end(struct tl_row *row, double full_level);
 /* The same with the row's peak at its top, and that scale marked. */
 void tl_row_end_level(struct tl_row *row);
 
+/* Covers the row where collection was off, which would otherwise read as a level of 0. */
+void tl_row_hatch_pauses(const struct tl_row *row, const GArray *pauses);
+
 /* Marks the top and the bottom of a row that shows a level. */
 void tl_timeline_scale(const struct tl_timeline *timeline, struct tl_box box, int64_t full_level);
 

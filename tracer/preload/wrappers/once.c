@@ -5,6 +5,7 @@
 #include "wrapper.h"
 
 #include "../emit.h"
+#include "../pause.h"
 
 #include <pthread.h>
 #include <threads.h>
@@ -32,7 +33,8 @@ static void run_routine(void)
         return;
     uint64_t begin_ns = attempt->wait.begin_ns, end_ns = tl_now_ns();
     struct tl_origin origin = attempt->wait.origin;
-    if (tl_has_waiters(tl_object_read_waiters(attempt->once)))
+    if (tl_has_waiters(tl_object_read_waiters(attempt->once)) &&
+        !(tl_self.is_process_paused && tl_is_paused_since(begin_ns)))
         TL_DEFER(hold, .tid = tl_self.tid, .begin_ns = begin_ns, .end_ns = end_ns,
                  .held_ns = end_ns - begin_ns, .count = 1, .object = origin.object,
                  .taken_at = origin.stack, .released_at = origin.stack,

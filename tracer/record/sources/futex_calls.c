@@ -93,7 +93,8 @@ static void take_call(struct futex_calls *self, struct tl_capture *capture, int 
                   command == FUTEX_WAIT_REQUEUE_PI;
 
     g_hash_table_remove(self->sleepers, GINT_TO_POINTER(call->tid));
-    if (command == FUTEX_TRYLOCK_PI)
+    if (command == FUTEX_TRYLOCK_PI ||
+        (!sleeps && tl_roster_lies_in_pause(capture->roster, call->tid, call->time_ns)))
         return;
 
     struct futex *futex = find_futex(self, capture, call);
@@ -126,7 +127,8 @@ static void end_wait(struct futex_calls *self, struct tl_capture *capture,
     sleeper->wait.outcome = result >= 0 || result == -EAGAIN ? TL_OUTCOME_DONE
                             : result == -ETIMEDOUT           ? TL_OUTCOME_TIMEOUT
                                                              : TL_OUTCOME_FAILED;
-    tl_ctf_write_record(capture->ctf, record->place, TL_RECORD_wait, &sleeper->wait);
+    if (!tl_roster_lies_in_pause(capture->roster, record->tid, (int64_t)sleeper->wait.begin_ns))
+        tl_ctf_write_record(capture->ctf, record->place, TL_RECORD_wait, &sleeper->wait);
     g_hash_table_remove(self->sleepers, GINT_TO_POINTER(record->tid));
 }
 

@@ -76,7 +76,8 @@ static void handle_complete(struct io_uring *self, struct tl_capture *capture,
         return;
     transfer->end_ns = record->place.time_ns;
     transfer->bytes = MAX(tl_tracepoint_number(&self->complete, hit, COMPLETED_RESULT), 0);
-    tl_ctf_write_record(capture->ctf, record->place, TL_RECORD_transfer, transfer);
+    if (!tl_roster_lies_in_pause(capture->roster, transfer->tid, (int64_t)transfer->begin_ns))
+        tl_ctf_write_record(capture->ctf, record->place, TL_RECORD_transfer, transfer);
     if (tl_tracepoint_number(&self->complete, hit, COMPLETED_FLAGS) & IORING_CQE_F_MORE)
         transfer->begin_ns = transfer->end_ns;
     else

@@ -1,6 +1,6 @@
 /* How busy the allowed cores are with anything at all, and how much of them the host took. */
 #include "tracer/record/clock.h"
-#include "tracer/record/source.h"
+#include "tracer/record/pauses.h"
 
 /* /proc/stat counts in hundredths of a second, so closer readings would be mostly rounding. */
 #define INTERVAL_NS (100 * TL_MILLISECOND_NS)
@@ -12,6 +12,7 @@ struct machine_load {
     struct tl_core_times first;
     int64_t first_ns; /* 0 where the times cannot be read */
     int64_t last_ns, busy_ns;
+    bool paused;
 };
 
 static void write_busy(struct machine_load *self, struct tl_capture *capture, int64_t now_ns)
@@ -50,8 +51,11 @@ static void poll_load(void *state, struct tl_capture *capture, int64_t now_ns)
 {
     struct machine_load *self = state;
 
-    if (now_ns >= self->last_ns + INTERVAL_NS)
+    bool paused = tl_pauses_cover_all(capture->pauses);
+
+    if (paused != self->paused || (!paused && now_ns >= self->last_ns + INTERVAL_NS))
         take_reading(self, capture, now_ns);
+    self->paused = paused;
 }
 
 static void stop(void *state, struct tl_capture *capture)

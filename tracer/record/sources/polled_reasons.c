@@ -71,7 +71,7 @@ static void poll_reasons(void *state G_GNUC_UNUSED, struct tl_capture *capture,
 
     g_hash_table_iter_init(&each, capture->roster->by_tid);
     while (reads < MAX_READS_PER_POLL && g_hash_table_iter_next(&each, NULL, (void **)&task)) {
-        if (!task->blocked || task->block_named)
+        if (!task->blocked || task->block_named || task->paused)
             continue;
 
         const char *reason = read_reason(task);

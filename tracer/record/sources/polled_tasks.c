@@ -32,7 +32,7 @@ static void look_at_thread(struct tl_capture *capture, struct tl_place place, pi
         task->seen_ns = place.time_ns;
     if (!g_str_equal(g_strchomp(name), task->name))
         tl_roster_name(capture->roster, place, task, name, false);
-    if (cpu_ns > task->cpu_ns) {
+    if (cpu_ns > task->cpu_ns && !task->paused) {
         task->cpu_ns = cpu_ns;
         tl_ctf_write_record(capture->ctf, place, TL_RECORD_cpu_clock,
                             &(struct tl_cpu_clock_record){tid, cpu_ns});
@@ -61,7 +61,7 @@ static void look_at_process(struct tl_capture *capture, struct tl_place place, p
 static void look(struct tl_capture *capture, int64_t now_ns)
 {
     struct tl_place place = {TL_STREAM_POLLED, now_ns};
-    g_autoptr(GHashTable) known = tl_roster_living_processes(capture->roster);
+    g_autoptr(GHashTable) known = tl_roster_living_processes(capture->roster, true);
     GQueue pending = G_QUEUE_INIT;
     GHashTableIter each;
 

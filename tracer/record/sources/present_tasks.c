@@ -19,6 +19,7 @@ static void meet_thread(struct tl_capture *capture, pid_t tid)
 
     task->found = true;
     task->blocked = status.state != 'R';
+    task->cpu = status.cpu < capture->machine.cpu_count ? status.cpu : -1;
     tl_roster_name(capture->roster, place, task, g_strchomp(name), false);
     if (capture->scheduler != TL_SOURCE_NONE)
         tl_ctf_write(capture->ctf, place, &task_found,

@@ -34,6 +34,11 @@ static void handle(void *state, struct tl_capture *capture, const struct tl_perf
     if (record->type != PERF_RECORD_SAMPLE || !meet_thread(capture, record))
         return;
 
+    const struct tl_task *task = tl_roster_find(capture->roster, record->tid);
+
+    if (task && task->paused)
+        return;
+
     struct tl_snapshot snapshot = tl_snapshot_parse(record->body);
     bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
     uint32_t stack =

@@ -7,9 +7,6 @@
 #include "tracer/record/perf.h"
 #include "tracer/record/roster.h"
 
-#define SWITCH_OUT(F) F(I32, tid) F(U8, preempted)
-TL_CTF_CLASS(switch_out, "threadlane:switch_out", SWITCH_OUT);
-
 static void handle(void *state G_GNUC_UNUSED, struct tl_capture *capture,
                    const struct tl_perf_record *record)
 {
@@ -24,11 +21,8 @@ static void handle(void *state G_GNUC_UNUSED, struct tl_capture *capture,
             tl_roster_switch_in(capture->roster, record->place, task);
         return;
     }
-    if (!only_source)
-        return;
-    task->blocked = !preempted;
-    task->block_named = false;
-    tl_ctf_write(capture->ctf, record->place, &switch_out, TL_CTF_VALUES({task->tid}, {preempted}));
+    if (only_source)
+        tl_roster_switch_out(capture->roster, record->place, task, preempted);
 }
 
 static bool wanted(const struct tl_capture *capture)

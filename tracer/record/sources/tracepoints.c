@@ -78,9 +78,7 @@ static pid_t stored_tid(const struct tracepoints *self, const struct tl_task *ta
 static void leave_core(struct tracepoints *self, struct tl_roster *roster, struct tl_place place,
                        struct tl_task *task, int64_t state)
 {
-    task->on_core = false;
-    task->blocked = state & STATE_ASLEEP;
-    task->block_named = false;
+    tl_task_leave_core(task, place.stream, state & STATE_ASLEEP);
     if (task->blocked && task->coming_reason)
         tl_roster_name_block(roster, place, task, task->coming_reason);
     task->coming_reason = NULL;
@@ -111,17 +109,17 @@ static void handle_switch(struct tracepoints *self, struct tl_capture *capture,
 
     int64_t state = tl_tracepoint_number(point, hit, PREV_STATE);
 
-    tl_ctf_write(
-        capture->ctf, record->place, &sched_switch,
-        TL_CTF_VALUES(
-            {.text = tl_tracepoint_text(point, hit, PREV_COMM)}, {stored_tid(self, prev, prev_id)},
-            {tl_tracepoint_number(point, hit, PREV_PRIO) - REAL_TIME_PRIORITIES}, {state},
-            {.text = tl_tracepoint_text(point, hit, NEXT_COMM)}, {stored_tid(self, next, next_id)},
-            {tl_tracepoint_number(point, hit, NEXT_PRIO) - REAL_TIME_PRIORITIES}));
-    if (next) {
-        next->on_core = true;
-        next->blocked = false;
-    }
+    if ((prev && !prev->paused) || (next && !next->paused))
+        tl_ctf_write(
+            capture->ctf, record->place, &sched_switch,
+            TL_CTF_VALUES({.text = tl_tracepoint_text(point, hit, PREV_COMM)},
+                          {stored_tid(self, prev, prev_id)},
+                          {tl_tracepoint_number(point, hit, PREV_PRIO) - REAL_TIME_PRIORITIES},
+                          {state}, {.text = tl_tracepoint_text(point, hit, NEXT_COMM)},
+                          {stored_tid(self, next, next_id)},
+                          {tl_tracepoint_number(point, hit, NEXT_PRIO) - REAL_TIME_PRIORITIES}));
+    if (next)
+        tl_task_enter_core(next, record->place.stream);
     if (prev)
         leave_core(self, roster, record->place, prev, state);
 }
@@ -133,7 +131,7 @@ static void handle_waking(struct tracepoints *self, struct tl_capture *capture,
     const struct tl_task *woken =
         find_by_host_id(self, capture->roster, (pid_t)tl_tracepoint_number(point, hit, WOKEN_PID));
 
-    if (!woken)
+    if (!woken || woken->paused)
         return;
 
     bool by_program = !(tl_tracepoint_number(point, hit, WAKER_FLAGS) & FLAGS_IN_INTERRUPT) &&

@@ -5,6 +5,7 @@
 #include "tracer/record/failure.h"
 #include "tracer/record/lttng/audit.h"
 #include "tracer/record/lttng/daemon.h"
+#include "tracer/record/pauses.h"
 #include "tracer/record/preload_path.h"
 #include "tracer/record/source.h"
 #include "tracer/shared/shared.h"
@@ -74,7 +75,8 @@ static void begin(void *state, struct tl_capture *capture)
                             self->daemon_error->message);
     }
 
-    struct tl_shared_options options = {capture->options->load_everywhere, !self->daemon.home};
+    struct tl_shared_options options = {capture->options->load_everywhere, !self->daemon.home,
+                                        capture->options->only, tl_pauses_inbox(capture->pauses)};
 
     self->shared = tl_shared_create(&options, store_record, capture->ctf, &error);
     if (!self->shared) {
@@ -89,6 +91,7 @@ static void begin(void *state, struct tl_capture *capture)
         g_strjoin(":", "verify_asan_link_order=0",
                   g_environ_getenv(capture->environment, "ASAN_OPTIONS"), NULL);
 
+    tl_pauses_connect(capture->pauses, self->shared);
     set_variable(capture, "LD_PRELOAD", libraries);
     set_variable(capture, "ASAN_OPTIONS", asan_options);
     if (self->daemon.home) {
@@ -146,7 +149,8 @@ static void stop(void *state, struct tl_capture *capture)
     for (char **sentence = missing; *sentence; sentence++)
         tl_capture_lacks(capture, "%s", *sentence);
     capture->has_wrappers = tl_shared_count_images(self->shared) > 0;
-    if (!capture->has_wrappers && !capture->executable.obstacle)
+    if (!capture->has_wrappers && !capture->executable.obstacle &&
+        !*capture->options->only.globs[0])
         tl_capture_lacks(capture, "There is no lock data, because %s never loaded the wrappers.",
                          capture->command[0]);
 }

@@ -1,0 +1,56 @@
+/* A thread's own track holds its states, across which spans would not nest, so they get a second.
+ */
+#include "trace.h"
+
+#include <inttypes.h>
+#include <threadlane/analyzer/marks.h>
+
+static void write_span(struct tl_trace *trace, const struct tl_thread *thread,
+                       const struct tl_named_span *span, bool on_whole_run)
+{
+    int64_t begin_ns = MAX(span->begin_ns, trace->selection->from_ns);
+    int64_t length_ns = MIN(span->end_ns, trace->selection->to_ns) - begin_ns;
+    const struct tl_trace_event event = {tl_span_kind_name(span->kind), span->name, thread,
+                                         !on_whole_run};
+
+    tl_trace_begin(trace, &event, length_ns ? 'X' : 'i', begin_ns);
+    if (length_ns)
+        fprintf(trace->out, ",\"dur\":%" PRId64 ".%03d", length_ns / 1000, (int)(length_ns % 1000));
+    else
+        fprintf(trace->out, ",\"s\":\"%c\"", on_whole_run ? 'g' : 't');
+    if (span->stack->depth) {
+        tl_trace_stack(trace, ",\"args\":{\"stack\":", span->stack);
+        fputc('}', trace->out);
+    }
+    tl_trace_end(trace);
+}
+
+static void write_thread(struct tl_trace *trace, const struct tl_thread *thread)
+{
+    g_autofree char *name = g_strdup_printf("%s %d: spans", thread->name, thread->tid);
+
+    tl_trace_name(trace, &(struct tl_trace_event){"__metadata", "thread_name", thread, true}, name);
+    for (uint32_t i = 0; i < thread->span_count; i++) {
+        struct tl_named_span span = tl_thread_span(thread, i);
+
+        if (tl_span_is_in_range(&span, trace->selection))
+            write_span(trace, thread, &span, false);
+    }
+}
+
+void tl_trace_write_named_spans(struct tl_trace *trace, struct tl_results *results)
+{
+    const GPtrArray *threads = results->selection->threads;
+
+    for (guint i = 0; i < threads->len; i++) {
+        if (((const struct tl_thread *)threads->pdata[i])->span_count)
+            write_thread(trace, threads->pdata[i]);
+    }
+    for (guint i = 0; i < results->model->marks->len; i++) {
+        const struct tl_named_span *mark =
+            &g_array_index(results->model->marks, struct tl_named_span, i);
+
+        if (tl_span_is_in_range(mark, results->selection))
+            write_span(trace, threads->pdata[0], mark, true);
+    }
+}
