@@ -36,3 +36,16 @@ summary() {
         | def short: . * 100 | round / 100;
           \"\((.[length / 2 | floor] + .[(length - 1) / 2 | floor]) / 2 | short) (\(.[0] | short)-\(.[-1] | short))\""
 }
+
+# choose WORKLOAD: sets the array `command`.
+choose() {
+    case $1 in
+    uncontended) command=("$workload" uncontended 10000000) ;;
+    db_bench) prepare_database && command=("${db_read[@]}" --cache_numshardbits=0) ;;
+    pigz) prepare_input && command=("$workload" run "${pigz[@]}") ;;
+    zstd) prepare_input && command=("$workload" run "${zstd[@]}") ;;
+    sysbench-threads) command=("${sysbench_threads[@]}") ;;
+    sysbench-mutex) command=("${sysbench_mutex[@]}") ;;
+    *) echo "$0: no workload is called $1" >&2 && exit 2 ;;
+    esac
+}

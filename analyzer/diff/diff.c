@@ -168,7 +168,7 @@ void tl_diff_add_run(struct tl_diff *diff, enum tl_side side, const char *path,
         .duration_ns = results->selection->collected_ns,
         .lost_events = model->lost_events,
         .others_ns = cores->measured ? cores->others_ns : TL_UNMEASURED,
-        .saw_locks = locks->len > 0,
+        .saw_locks = locks->len > 0 || (model->run->attached && model->run->contention),
     };
 
     for (guint i = 0; i < model->processes->len; i++)

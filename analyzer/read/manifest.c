@@ -72,12 +72,12 @@ static bool read_flag(json_object *root, const char *key)
 static void read_sampling(json_object *root, struct tl_run *run)
 {
     json_object *sampling = tl_json_member(root, "sampling", json_type_object);
-    const char *event = tl_json_text(sampling, "event", NULL);
+    g_autofree char *event = g_utf8_make_valid(tl_json_text(sampling, "event", ""), -1);
     int64_t period = tl_json_integer(sampling, "period", 0);
 
-    if (event && period > 0 && period <= INT32_MAX)
+    if (*event && period > 0 && period <= INT32_MAX)
         run->sampling = (struct tl_run_sampling){
-            g_utf8_make_valid(event, -1), period, g_str_equal(event, "cpu-clock"),
+            g_intern_string(event), period, g_str_equal(event, "cpu-clock"),
             read_flag(sampling, "kernel"), MAX(tl_json_integer(sampling, "lost", 0), 0)};
 }
 

@@ -18,7 +18,6 @@ void tl_run_destroy(struct tl_run *run)
         return;
     g_strfreev(run->command);
     g_free(run->host);
-    g_free(run->sampling.event);
     g_ptr_array_unref(run->missing);
     g_free(run);
 }

@@ -166,7 +166,7 @@ static void write_filters(struct tl_page *page, const struct tl_selection *selec
     if (selection->has_object)
         g_string_append(line, ", waits for the chosen locks");
     if (selection->has_stack)
-        g_string_append(line, ", waits in the chosen modules");
+        g_string_append(line, ", stacks through the chosen code");
     if (line->len)
         tl_page_text(page, "Filtered:%s", line->str + 1);
     if (paused_ns(selection))

@@ -79,6 +79,19 @@ TEST(a_forked_child_is_sampled_without_wrappers_or_scheduler_data)
     assert_split_as_printed(root, ended->out);
 }
 
+TEST(diff_compares_cpu_time_across_rates)
+{
+    require_scheduler("switches");
+
+    g_autoptr(outcome) ended =
+        run_script(&folder, "R='threadlane record --no-contention --scheduler switches'\n"
+                            "$R --sample=1999 -o a split 40 && $R --sample -o b split 120 &&\n"
+                            "threadlane diff a b");
+
+    assert_status(ended, 0);
+    assert_true(count_matches(ended->out, "burn .*worse"));
+}
+
 TEST(page_faults_are_charged_to_the_code_that_touched_the_page)
 {
     require_scheduler("switches");
@@ -159,6 +172,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_ordinary_user_gets_the_split_and_what_the_holder_ran),
         cmocka_unit_test(a_forked_child_is_sampled_without_wrappers_or_scheduler_data),
+        cmocka_unit_test(diff_compares_cpu_time_across_rates),
         cmocka_unit_test(page_faults_are_charged_to_the_code_that_touched_the_page),
         cmocka_unit_test(stacks_go_through_signals_and_say_where_they_end_early),
         cmocka_unit_test(lost_samples_are_counted_and_spoil_no_thread_state),

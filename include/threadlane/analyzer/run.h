@@ -15,10 +15,10 @@ enum tl_scheduler {
 };
 
 struct tl_run_sampling {
-    char *event;    /* NULL where the run was not sampled */
-    int64_t period; /* the events that one sample stands for */
-    bool is_clock;  /* those are nanoseconds of CPU time */
-    bool kernel;    /* the kernel's work for the program was sampled too */
+    const char *event; /* interned; NULL where the run was not sampled */
+    int64_t period;    /* the events that one sample stands for */
+    bool is_clock;     /* those are nanoseconds of CPU time */
+    bool kernel;       /* the kernel's work for the program was sampled too */
     int64_t lost;
 };
 
