@@ -54,7 +54,7 @@ static const GArray *machine_readings(const struct tl_model *model)
     for (guint i = 0; i < model->counters->len; i++) {
         const struct tl_counter *counter = model->counters->pdata[i];
 
-        if (g_str_equal(counter->name, "machine.busy_ns") && counter->readings->len >= 2)
+        if (g_str_equal(counter->name, TL_MACHINE_BUSY_COUNTER) && counter->readings->len >= 2)
             return counter->readings;
     }
     return NULL;

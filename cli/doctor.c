@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "usage.h"
 
+#include "tracer/record/counters/table.h"
 #include "tracer/record/folder.h"
 #include "tracer/record/machine.h"
 #include "tracer/record/sampling.h"
@@ -95,6 +96,19 @@ static void print_cores(void)
     putchar('\n');
 }
 
+/* A reason is given once, after the rows that share it. */
+static void print_counters(void)
+{
+    printf("\nFor --counter, by name or by group:\n");
+    for (const struct tl_counter_row *row = tl_counter_rows; row->name; row++) {
+        const char *obstacle = tl_counter_obstacle(row);
+
+        printf("%-18s%-10s%-5s%s\n", row->name, row->group, obstacle ? "no" : "yes", row->help);
+        if (obstacle && (!row[1].name || g_strcmp0(obstacle, tl_counter_obstacle(row + 1)) != 0))
+            printf("%33s%s\n", "", obstacle);
+    }
+}
+
 int tl_doctor_main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
@@ -108,6 +122,7 @@ int tl_doctor_main(int argc, char **argv)
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++)
         any_works |= run_check(&checks[i], folder);
     print_cores();
+    print_counters();
     tl_folder_remove(folder);
     close(lock);
     return any_works ? TL_EXIT_OK : TL_EXIT_ERROR;

@@ -1,6 +1,7 @@
 #include "commands.h"
+#include "output_pattern.h"
 #include "progress.h"
-#include "record_options.h"
+#include "settings_file.h"
 #include "usage.h"
 
 #include "tracer/record/folder.h"
@@ -19,6 +20,7 @@ static const struct tl_usage usage = {
                 "  threadlane record -o before.threadlane -- ./server --threads 8\n"
                 "  threadlane record --repeat 5 -o before -- ./server\n"
                 "  threadlane record --sample -- ./server\n"
+                "  threadlane record --config threadlane.conf --target server\n"
                 "  threadlane record --pid 4242 --duration 5s\n"
                 "  threadlane record --duration 10s -- ./hangs\n"
                 "  threadlane record --wait-descendants --duration 1m -- memcached -d\n",
@@ -70,15 +72,33 @@ static int fail(const GError *error)
     return error->domain == TL_RECORD_ERROR ? error->code : TL_RECORD_FAILED;
 }
 
-/* Returns the exit status. `last` tells that no further run should follow. */
-static int record_once(const struct tl_record_settings *settings, char *const *command, bool *last)
+/* Passes `status` on. */
+static int finish(const struct tl_target *target, const char *recording, int status)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(tl_record_result) result = tl_record(&settings->recorder, command, &error);
+
+    if (!tl_target_finish(target, recording, status, &error))
+        tl_cli_warn("%s", error->message);
+    return status;
+}
+
+/* Returns the exit status. `last` tells that no further run should follow. */
+static int record_once(const struct tl_record_settings *settings, const struct tl_target *target,
+                       bool *last)
+{
+    g_autoptr(GError) error = NULL;
+
+    *last = true;
+    if (!tl_target_begin(target, &error))
+        return fail(error);
+
+    g_auto(GStrv) command = tl_target_locate(target, &error);
+    g_autoptr(tl_record_result) result =
+        command ? tl_record(&settings->recorder, command, &error) : NULL;
 
     *last = !result || result->interrupted;
     if (!result)
-        return fail(error);
+        return finish(target, NULL, fail(error));
 
     /* The program's status must come through, whatever becomes of what is still to be written. */
     sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN), on_size = signal(SIGXFSZ, SIG_IGN);
@@ -90,15 +110,16 @@ static int record_once(const struct tl_record_settings *settings, char *const *c
     /* The next run's program inherits them. */
     signal(SIGPIPE, on_pipe);
     signal(SIGXFSZ, on_size);
-    return result->timed_out ? TL_EXIT_OK : result->exit_status;
+    return finish(target, result->path, result->timed_out ? TL_EXIT_OK : result->exit_status);
 }
 
 /* The status is that of the first run that failed. */
-static int record_repeatedly(const struct tl_record_settings *settings, char *const *command)
+static int record_repeatedly(const struct tl_record_settings *settings,
+                             const struct tl_target *target)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *folder =
-        tl_folder_create_recording(settings->recorder.output, command[0], &error);
+        tl_folder_create_recording(settings->recorder.output, target->command[0], &error);
     struct tl_record_settings run = *settings;
     int status = TL_EXIT_OK;
     bool last = false;
@@ -110,7 +131,7 @@ static int record_repeatedly(const struct tl_record_settings *settings, char *co
 
         run.recorder.output = path;
 
-        int run_status = record_once(&run, command, &last);
+        int run_status = record_once(&run, target, &last);
 
         status = status ? status : run_status;
     }
@@ -141,18 +162,25 @@ static const char *find_conflict(const struct tl_record_settings *settings, bool
 int tl_record_main(int argc, char **argv)
 {
     g_auto(tl_record_settings) settings = {0};
+    g_auto(tl_target) target = {0};
     g_autoptr(GError) error = NULL;
     bool last;
 
-    if (!tl_cli_parse(&usage, tl_record_settings_options(&settings), &argc, &argv, &error))
+    if (!tl_record_settings_parse(&settings, &usage, &argc, &argv, &error) ||
+        !tl_settings_file_apply(&settings, argv + 1, &target, &error))
         return fail(error);
 
-    const char *conflict = find_conflict(&settings, argc > 1);
+    const char *conflict = find_conflict(&settings, target.command != NULL);
 
     if (conflict) {
         tl_cli_warn("%s; see '%s --help'", conflict, g_get_prgname());
         return TL_RECORD_FAILED;
     }
-    return settings.repeat ? record_repeatedly(&settings, argv + 1)
-                           : record_once(&settings, argv + 1, &last);
+    if (target.output_pattern &&
+        !(settings.recorder.output = tl_output_pattern_expand(&target, &error)))
+        return fail(error);
+    settings.recorder.directory = target.directory;
+    settings.recorder.environment = target.environment;
+    return settings.repeat ? record_repeatedly(&settings, &target)
+                           : record_once(&settings, &target, &last);
 }

@@ -1,8 +1,8 @@
 #include "record_options.h"
 
-#include "usage.h"
-
 #include "tracer/record/sampling.h"
+
+#include "tracer/record/counters/table.h"
 
 #include <threadlane/analyzer/filter.h>
 
@@ -68,6 +68,21 @@ static bool parse_duration(const char *text, void *value, GError **error)
     if (*(int64_t *)value <= 0)
         g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is no time at all", text);
     return *(int64_t *)value > 0;
+}
+
+static bool parse_counters(const char *text, void *value, GError **error)
+{
+    return tl_counters_choose(text, value, error);
+}
+
+static bool parse_interval(const char *text, void *value, GError **error)
+{
+    if (!tl_parse_duration(text, value, error))
+        return false;
+    if (*(int64_t *)value >= TL_LEAST_COUNTER_INTERVAL_NS)
+        return true;
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is less than the shortest, 10ms", text);
+    return false;
 }
 
 static bool parse_buffer_size(const char *text, void *value, GError **error)
@@ -147,11 +162,14 @@ static const struct option_row {
     char letter;
     value_parser *parse;
     size_t offset;
-    const char *placeholder; /* NULL for a flag */
+    const char *placeholder; /* NULL for a flag; "DIR" and "FILE" stand for paths */
     const char *help;
 } rows[] = {
     {"output", 'o', parse_text, AT(recorder.output), "DIR",
      "The new folder to record into (default: PROGRAM-N.threadlane)"},
+    {"config", 'c', parse_text, AT(config), "FILE",
+     "Take the other options, and what to run, from this file of saved settings"},
+    {"target", 't', parse_text, AT(target), "NAME", "Which of that file's targets to record"},
     {"pid", 'p', parse_pid, AT(recorder.pid), "PID",
      "Attach to this running process, and leave it running afterwards"},
     {"duration", 0, parse_duration, AT(recorder.duration_ns), "TIME",
@@ -179,6 +197,10 @@ static const struct option_row {
      "Record until all descendants have ended, daemons too"},
     {"load-everywhere", 0, parse_flag, AT(recorder.load_everywhere), NULL,
      "Load LTTng at the start of every process, not at its first thread"},
+    {"counter", 0, parse_counters, AT(recorder.counters), "NAME",
+     "Also record rss, faults, all, or another that doctor lists; may be repeated"},
+    {"counter-interval", 0, parse_interval, AT(recorder.counter_interval_ns), "TIME",
+     "How often counters are read (default: 50ms)"},
     {"buffer-size", 0, parse_buffer_size, AT(recorder.buffer_bytes), "SIZE",
      "The wrappers' buffer for each process and core (default: 4M)"},
     {"scheduler-buffer-size", 0, parse_buffer_size, AT(recorder.scheduler_buffer_bytes), "SIZE",
@@ -199,27 +221,66 @@ void tl_record_settings_clear(struct tl_record_settings *settings)
     }
 }
 
+static const struct option_row *find_row(const char *name, bool by_letter_too)
+{
+    for (const struct option_row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
+        if (g_str_equal(name, row->name) ||
+            (by_letter_too && strlen(name) == 1 && *name == row->letter))
+            return row;
+    }
+    return NULL;
+}
+
+enum tl_option_kind tl_record_option_kind(const char *name)
+{
+    const struct option_row *row = find_row(name, false);
+
+    if (!row)
+        return TL_OPTION_UNKNOWN;
+    return row->parse == parse_text ? TL_OPTION_TEXT : TL_OPTION_OTHER;
+}
+
+bool tl_record_option_is_path(const char *name)
+{
+    const struct option_row *row = find_row(name, false);
+
+    return row && g_strv_contains((const char *[]){"DIR", "FILE", NULL}, row->placeholder ?: "");
+}
+
+static uint64_t bit_of(const struct option_row *row)
+{
+    G_STATIC_ASSERT(G_N_ELEMENTS(rows) <= 64);
+    return row ? UINT64_C(1) << (row - rows) : 0;
+}
+
+bool tl_record_settings_was_typed(const struct tl_record_settings *settings, const char *name)
+{
+    return settings->typed & bit_of(find_row(name, false));
+}
+
 bool tl_record_settings_set(struct tl_record_settings *settings, const char *name, const char *text,
                             GError **error)
 {
-    for (const struct option_row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
-        if (!g_str_equal(name, row->name) && !(strlen(name) == 1 && *name == row->letter))
-            continue;
-        if (row->parse(text, (char *)settings + row->offset, error))
-            return true;
-        g_prefix_error(error, "--%s: ", row->name);
-        return false;
-    }
-    g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "unknown option '%s'", name);
+    const struct option_row *row = find_row(name, false);
+
+    if (!row)
+        g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "unknown option '%s'", name);
+    return row && row->parse(text, (char *)settings + row->offset, error);
+}
+
+static gboolean take_option(const char *typed, const char *text, void *context, GError **error)
+{
+    struct tl_record_settings *settings = context;
+    const struct option_row *row = find_row(typed + strspn(typed, "-"), true);
+
+    settings->typed |= bit_of(row);
+    if (tl_record_settings_set(settings, row->name, text, error))
+        return true;
+    g_prefix_error(error, "--%s: ", row->name);
     return false;
 }
 
-static gboolean take_option(const char *typed, const char *text, void *settings, GError **error)
-{
-    return tl_record_settings_set(settings, typed + strspn(typed, "-"), text, error);
-}
-
-GOptionGroup *tl_record_settings_options(struct tl_record_settings *settings)
+static GOptionGroup *describe_options(struct tl_record_settings *settings)
 {
     GOptionGroup *group = g_option_group_new("record", "", "", settings, NULL);
 
@@ -236,4 +297,26 @@ GOptionGroup *tl_record_settings_options(struct tl_record_settings *settings)
         g_option_group_add_entries(group, entries);
     }
     return group;
+}
+
+/* GLib drops the value of `--flag=false`, which is how a saved flag is turned off. */
+static bool take_flag_value(struct tl_record_settings *settings, const char *word, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(word, "=", 2);
+    const struct option_row *row =
+        g_str_has_prefix(word, "--") && parts[1] ? find_row(parts[0] + 2, false) : NULL;
+
+    return !row || row->placeholder || take_option(parts[0], parts[1], settings, error);
+}
+
+bool tl_record_settings_parse(struct tl_record_settings *settings, const struct tl_usage *usage,
+                              int *argc, char ***argv, GError **error)
+{
+    g_auto(GStrv) words = g_strdupv(*argv);
+    int count = *argc;
+    bool valid = tl_cli_parse(usage, describe_options(settings), argc, argv, error);
+
+    for (int i = 1; valid && i <= count - *argc; i++)
+        valid = take_flag_value(settings, words[i], error);
+    return valid;
 }

@@ -171,10 +171,22 @@ static void feed_transfer(struct tl_builder *builder, const struct tl_event *eve
         g_array_append_val(builder->transfers, transfer);
 }
 
+static unsigned counter_flags(const char *name, unsigned stored)
+{
+    unsigned scope = g_str_has_prefix(name, "machine.") ? TL_COUNTER_OF_MACHINE : 0;
+
+    if (stored)
+        return stored;
+    if (g_str_has_suffix(name, "_ns"))
+        return scope | TL_COUNTER_CUMULATIVE | TL_COUNTER_TIME;
+    return (scope ?: TL_COUNTER_OF_PROCESS) |
+           (g_str_has_suffix(name, "bytes") ? TL_COUNTER_BYTES : 0);
+}
+
 static void feed_counter(struct tl_builder *builder, const struct tl_event *event)
 {
     const struct tl_stored_thread *thread = tl_tasks_find(builder, event->tid, event->time_ns);
-    struct tl_reading reading = {event->time_ns, event->counter.value};
+    struct tl_reading reading = {event->time_ns, CLAMP(event->counter.value, 0, INT64_C(1) << 56)};
 
     if (event->tid && !thread)
         return;
@@ -187,7 +199,8 @@ static void feed_counter(struct tl_builder *builder, const struct tl_event *even
         counter = g_new(struct tl_counter, 1);
         *counter = (struct tl_counter){
             tl_builder_text(builder, event->counter.name ? event->counter.name : ""),
-            (const struct tl_thread *)thread, g_array_new(false, false, sizeof reading)};
+            (const struct tl_thread *)thread, g_array_new(false, false, sizeof reading),
+            counter_flags(event->counter.name ?: "", event->counter.flags)};
         g_ptr_array_add(builder->model->base.counters, counter);
         g_hash_table_insert(builder->counters_by_shape, shape, counter);
     }

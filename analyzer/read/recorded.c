@@ -211,7 +211,7 @@ static const struct tl_row rows[] = {
     {"threadlane:block_reason", TL_EVENT_BLOCK_REASON, on_block_reason,
      {TID, TL_TEXT("name", block_reason.name), NUMBER(block_reason, stack)}},
     {"threadlane:counter", TL_EVENT_COUNTER, NULL,
-     {TID, TL_TEXT("name", counter.name), NUMBER(counter, value)}},
+     {TID, TL_TEXT("name", counter.name), NUMBER(counter, value), NUMBER(counter, flags)}},
     {"threadlane:loss", TL_EVENT_LOSS, NULL,
      {NUMBER(loss, begin_ns), NUMBER(loss, end_ns), NUMBER(loss, count),
       TL_CHOICE("source", loss.source, TL_LOSS_SCHEDULER + 1), NUMBER(loss, pid)}},

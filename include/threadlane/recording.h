@@ -110,6 +110,17 @@ enum tl_pause_scope {
     TL_PAUSE_SCOPE_COUNT
 };
 
+/* A counter with none of the first three is a level, in plain numbers. */
+enum tl_counter_flag {
+    TL_COUNTER_CUMULATIVE = 1 << 0,
+    TL_COUNTER_BYTES = 1 << 1,
+    TL_COUNTER_TIME = 1 << 2,       /* in nanoseconds */
+    TL_COUNTER_OF_PROCESS = 1 << 3, /* its `tid` is a pid */
+    TL_COUNTER_OF_MACHINE = 1 << 4,
+};
+
+#define TL_MACHINE_BUSY_COUNTER "machine.busy_ns"
+
 /* Which side of the tracer lost events. */
 enum tl_loss_source {
     TL_LOSS_WRAPPERS,

@@ -1,4 +1,5 @@
 /* The swimlane chart: each thread's states over time, under the cores in use. */
+#include "counters.h"
 #include "views.h"
 
 #include <threadlane/analyzer/findings.h>
@@ -69,8 +70,9 @@ static void draw(struct tl_chart *chart, struct tl_results *results,
         return;
 
     g_autoptr(GPtrArray) lanes = tl_lanes_create(results, options->max_lanes);
-    struct tl_timeline_plan plan = {results->selection->from_ns, results->selection->to_ns,
-                                    .rows = lanes->len, .figure_count = TL_LANE_FIGURES};
+    struct tl_timeline_plan plan = {
+        results->selection->from_ns, results->selection->to_ns, .rows = lanes->len,
+        .label_px = tl_counters_label_px(chart, results), .figure_count = TL_LANE_FIGURES};
 
     for (guint i = 0; i < lanes->len; i++) {
         const struct tl_lane *lane = lanes->pdata[i];
@@ -91,6 +93,7 @@ static void draw(struct tl_chart *chart, struct tl_results *results,
     tl_draw_cores_in_use(&timeline, results, STRIP_PX);
     tl_draw_losses(&timeline, results->model);
     draw_lanes(swimlanes, lanes);
+    tl_draw_counters(&timeline, results);
     tl_draw_mark_lines(&timeline, results->selection, marks_top);
     tl_timeline_end(&timeline);
 

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <threadlane/analyzer/counters.h>
 #include <threadlane/analyzer/utilization.h>
 
 static void write_name(struct tl_trace *trace, const struct tl_thread *thread, const char *what,
@@ -138,30 +139,31 @@ static void write_reading(struct tl_trace *trace, const struct tl_trace_event *c
     tl_trace_end(trace);
 }
 
+/* A value holds until the next, so what adds up is given as its rate. */
+static void write_counter(struct tl_trace *trace, const struct tl_counter_sum *sum)
+{
+    const struct tl_reading *readings = (const struct tl_reading *)sum->readings->data;
+    bool cumulative = sum->flags & TL_COUNTER_CUMULATIVE, time = sum->flags & TL_COUNTER_TIME;
+    const char *unit = time ? "seconds" : sum->flags & TL_COUNTER_BYTES ? "bytes" : "count";
+    g_autofree char *name =
+        cumulative ? g_strdup_printf("%s (%s per second)", sum->name, unit) : g_strdup(sum->name);
+    const struct tl_trace_event event = {"counter", name, first_thread(trace)};
+
+    for (guint i = 0; i + 1 < sum->readings->len; i++) {
+        double per_ns = (double)(readings[i + 1].value - readings[i].value) /
+                        (double)(readings[i + 1].time_ns - readings[i].time_ns);
+
+        write_reading(trace, &event, readings[i].time_ns,
+                      cumulative ? per_ns * (time ? 1 : 1e9) : (double)readings[i].value);
+    }
+}
+
 static void write_counters(struct tl_trace *trace, struct tl_results *results)
 {
-    const struct tl_selection *selection = results->selection;
+    const GArray *sums = tl_counters_of(results);
 
-    for (size_t i = 0; i < results->model->counters->len; i++) {
-        const struct tl_counter *counter = results->model->counters->pdata[i];
-        const struct tl_thread *thread = counter->thread;
-
-        if (thread && !selection->has_thread[thread->index])
-            continue;
-
-        /* A counter's track belongs to a process, so a thread's needs a name of its own. */
-        g_autofree char *name = thread ? g_strdup_printf("%s (%d)", counter->name, thread->tid)
-                                       : g_strdup(counter->name);
-        const struct tl_trace_event event = {"counter", name,
-                                             thread ? thread : first_thread(trace)};
-
-        for (size_t j = 0; j < counter->readings->len; j++) {
-            struct tl_reading reading = g_array_index(counter->readings, struct tl_reading, j);
-
-            if (reading.time_ns >= selection->from_ns && reading.time_ns <= selection->to_ns)
-                write_reading(trace, &event, reading.time_ns, (double)reading.value);
-        }
-    }
+    for (guint i = 0; i < sums->len; i++)
+        write_counter(trace, &g_array_index(sums, struct tl_counter_sum, i));
 }
 
 static void write_series(struct tl_trace *trace, const char *name, const struct tl_series *series)

@@ -257,6 +257,7 @@ VERB(counter)
 {
     event->counter.name = word[0];
     event->counter.value = number(word[1], 0);
+    event->counter.flags = number(word[2], 0);
 }
 
 VERB(loss)

@@ -29,7 +29,7 @@
  *     close KIND
  *     sample STACK
  *     found runnable|asleep
- *     counter NAME VALUE
+ *     counter NAME VALUE [FLAGS]
  *     loss wrappers|scheduler BEGIN END COUNT
  *
  * Kinds and outcomes are spelled as reports spell them. A stack is `inner<outer`, where a frame is

@@ -22,9 +22,9 @@ enum {
     OPEN_FOLDERS_IN_WALK = 16,
 };
 
-static uint64_t find_highest_number(const char *stem)
+uint64_t tl_folder_highest_number(const char *folder, const char *stem, const char *suffix)
 {
-    g_autoptr(GDir) here = g_dir_open(".", 0, NULL);
+    g_autoptr(GDir) here = g_dir_open(folder, 0, NULL);
     uint64_t highest = 0;
 
     for (const char *name; here && (name = g_dir_read_name(here));) {
@@ -35,7 +35,7 @@ static uint64_t find_highest_number(const char *stem)
 
         uint64_t number = g_ascii_strtoull(name + strlen(stem), &end, 10);
 
-        if (g_str_equal(end, RECORDING_SUFFIX) && number < UINT32_MAX)
+        if (g_str_equal(end, suffix) && number < UINT32_MAX)
             highest = MAX(highest, number);
     }
     return highest;
@@ -47,7 +47,7 @@ static char *create_numbered(const char *program, GError **error)
     g_autofree char *stem = g_strdup_printf("%.*s-", MAX_NAME_BYTES, name);
 
     /* Another recorder may take a number between the look and the mkdir. */
-    for (uint64_t number = find_highest_number(stem) + 1;; number++) {
+    for (uint64_t number = tl_folder_highest_number(".", stem, RECORDING_SUFFIX) + 1;; number++) {
         g_autofree char *path = g_strdup_printf("%s%" PRIu64 RECORDING_SUFFIX, stem, number);
 
         if (mkdir(path, 0777) == 0)

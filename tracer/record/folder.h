@@ -7,6 +7,9 @@
 /* Makes `path`, which must be new, or else PROGRAM-N.threadlane with the next number. */
 char *tl_folder_create_recording(const char *path, const char *program, GError **error);
 
+/* Among the names in `folder` that are a number between `stem` and `suffix`; or 0. */
+uint64_t tl_folder_highest_number(const char *folder, const char *stem, const char *suffix);
+
 /*
  * Makes a temporary folder with a path short enough for sockets, and locks it through `lock_fd`.
  * First removes this user's earlier ones that nobody has locked, which a killed recorder left.

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* The environment comes as terminated strings, and an empty one says that it is whole. */
-static G_NORETURN void await_and_exec(int socket, char *const *command)
+static G_NORETURN void await_and_exec(int socket, char *const *command, const char *directory)
 {
     FILE *in = fdopen(socket, "r");
     GPtrArray *environment = g_ptr_array_new();
@@ -25,7 +25,8 @@ static G_NORETURN void await_and_exec(int socket, char *const *command)
         g_ptr_array_add(environment, variable);
     }
     g_ptr_array_add(environment, NULL);
-    execvpe(command[0], command, (char **)environment->pdata);
+    if (!directory || chdir(directory) == 0)
+        execvpe(command[0], command, (char **)environment->pdata);
     send(socket, &errno, sizeof errno, MSG_NOSIGNAL);
     _exit(TL_RECORD_FAILED);
 }
@@ -39,7 +40,8 @@ static void fill_standard_descriptors(void)
     }
 }
 
-bool tl_launch_hold(struct tl_launch *launch, char *const *command, GError **error)
+bool tl_launch_hold(struct tl_launch *launch, char *const *command, const char *directory,
+                    GError **error)
 {
     int ends[2];
 
@@ -49,7 +51,7 @@ bool tl_launch_hold(struct tl_launch *launch, char *const *command, GError **err
     *launch = (struct tl_launch){fork(), ends[0]};
     if (launch->pid == 0) {
         close(ends[0]);
-        await_and_exec(ends[1], command);
+        await_and_exec(ends[1], command, directory);
     }
     if (launch->pid < 0) {
         tl_fail_errno(error, "cannot start %s", command[0]);

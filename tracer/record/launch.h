@@ -13,8 +13,12 @@ struct tl_launch {
     int socket; /* to the waiting process; -1 once it has been released */
 };
 
-/* Forks a process that waits before its exec, and exits if the recorder dies meanwhile. */
-bool tl_launch_hold(struct tl_launch *launch, char *const *command, GError **error);
+/*
+ * Forks a process that waits before its exec, and exits if the recorder dies meanwhile. It starts
+ * the program in `directory`, unless that is NULL.
+ */
+bool tl_launch_hold(struct tl_launch *launch, char *const *command, const char *directory,
+                    GError **error);
 /* Returns once the exec has succeeded or failed. */
 bool tl_launch_release(struct tl_launch *launch, char *const *command, char *const *environment,
                        GError **error);

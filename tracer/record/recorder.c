@@ -263,7 +263,7 @@ struct tl_record_result *tl_record(const struct tl_record_options *options, char
 
     if (!tl_sampling_plan(options, &sampling, error) ||
         !(options->pid ? tl_attachment_open(&recorder.attachment, options->pid, error)
-                       : tl_launch_hold(&recorder.launch, command, error)))
+                       : tl_launch_hold(&recorder.launch, command, options->directory, error)))
         return NULL;
     recorder.capture = (struct tl_capture){
         .options = options,
@@ -271,7 +271,7 @@ struct tl_record_result *tl_record(const struct tl_record_options *options, char
         .executable = options->pid ? (struct tl_executable){0} : tl_executable_inspect(command[0]),
         .pid = options->pid ?: recorder.launch.pid,
         .sampling = sampling,
-        .environment = g_get_environ(),
+        .environment = g_strdupv(options->environment) ?: g_get_environ(),
         .missing = g_ptr_array_new_with_free_func(g_free),
         .steal_ns = -1,
     };

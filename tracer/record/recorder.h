@@ -34,7 +34,9 @@ extern const char *const tl_scheduler_source_names[];
 
 /* Zero is the default of every member. */
 struct tl_record_options {
-    char *output; /* NULL numbers the recording after its program, in the current folder */
+    char *output;          /* NULL numbers the recording after its program, in the current folder */
+    const char *directory; /* where the program starts, if not in the current folder */
+    char **environment;    /* the whole of the program's, if not the recorder's own */
     enum tl_scheduler_source scheduler;
     bool no_contention;
     bool load_everywhere;
@@ -42,6 +44,8 @@ struct tl_record_options {
     bool paused;
     struct tl_programs only;
     int64_t duration_ns;
+    uint32_t counters; /* a set of the rows in counters/table.h */
+    int64_t counter_interval_ns;
     uint64_t buffer_bytes;           /* of the wrappers, for each process and core */
     uint64_t scheduler_buffer_bytes; /* for each core */
     int pid;                         /* of a running process to attach to, in place of a command */

@@ -153,6 +153,7 @@ struct tl_event {
         struct {
             const char *name;
             int64_t value;
+            uint32_t flags; /* enum tl_counter_flag; with none, the name tells */
         } counter;
         struct {
             int64_t begin_ns, end_ns;

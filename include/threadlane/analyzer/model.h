@@ -191,6 +191,7 @@ struct tl_counter {
     const char *name;
     const struct tl_thread *thread; /* or NULL */
     GArray *readings;               /* struct tl_reading, in order */
+    unsigned flags;                 /* enum tl_counter_flag */
 };
 
 struct tl_loss {

@@ -36,7 +36,7 @@ import { firstWhere, offsetsOf, readSheet } from "#page/sheets.js";
  * @property {{name: string, family: number}[]} objects
  * @property {string[]} texts
  * @property {{name: string, color: number}[]} spanSources
- * @property {{name: string, thread: number}[]} counters
+ * @property {{name: string, unit: string, cumulative: boolean}[]} counters
  * @property {Record<string, import("#page/sheets.js").StoredSheet>} sheets
  */
 

@@ -1,5 +1,5 @@
 // Tracks that show a level over time, such as the recorded counters.
-import { readings, scene, threadName } from "#page/recording.js";
+import { readings, scene } from "#page/recording.js";
 import { offsetsOf } from "#page/sheets.js";
 import { cssColor } from "#page/timeline/colors.js";
 import { Coverage } from "#page/timeline/coverage.js";
@@ -55,32 +55,35 @@ export function levelTrack({ name, layerNames, cover, paints, fullLevel, word = 
 }
 
 /**
- * A reading holds until the next. Time that adds up, named with "_ns", is drawn as its rate.
+ * A level holds until the next reading. What adds up is drawn as its rate.
  * @param {number} first
  * @param {number} stop
- * @param {boolean} rate
+ * @param {number} rateNs how many nanoseconds a rate is given for; 0 for a level
  * @param {Frame} frame
  */
-function coverReadings(first, stop, rate, frame) {
+function coverReadings(first, stop, rateNs, frame) {
     const coverage = new Coverage(frame.columns, 1);
     const { time, value } = readings;
-    for (let i = first; i < stop - Number(rate); i++) {
-        const length = (i + 1 < stop ? time[i + 1] : scene.to) - time[i];
-        coverage.add(0, time[i], length, rate ? (value[i + 1] - value[i]) / length : value[i]);
+    for (let i = first; i + 1 < stop; i++) {
+        const length = time[i + 1] - time[i];
+        const rate = ((value[i + 1] - value[i]) * rateNs) / length;
+        coverage.add(0, time[i], length, rateNs ? rate : value[i]);
     }
     return coverage.finish();
 }
 
 export function counterTracks() {
     const offsets = offsetsOf(readings.counter, scene.counters.length);
-    return scene.counters.map(({ name, thread }, i) => {
-        const rate = name.endsWith("_ns");
+    return scene.counters.map(({ name, unit, cumulative }, i) => {
+        const [rateName, rateNs] = unit === "time" ? ["Seconds per second", 1] : ["Rate", 1e9];
+        const amount = unit === "bytes" ? bytes : count;
         return levelTrack({
-            name: thread < 0 ? name : `${name}, ${threadName(thread)}`,
-            layerNames: [rate ? "Seconds per second" : "Value"],
-            cover: (frame) => coverReadings(offsets[i], offsets[i + 1], rate, frame),
+            name,
+            layerNames: [cumulative ? rateName : "Value"],
+            cover: (frame) =>
+                coverReadings(offsets[i], offsets[i + 1], cumulative ? rateNs : 0, frame),
             paints: ({ colors }) => [{ color: colors.categories[0] }],
-            word: name.endsWith("bytes") ? bytes : count,
+            word: cumulative && unit !== "time" ? (level) => `${amount(level)}/s` : amount,
         });
     });
 }
