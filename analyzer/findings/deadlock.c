@@ -90,10 +90,18 @@ static void describe_link(GString *message, const struct tl_deadlock_link *link)
                            link->wants ? link->wants->name : "the next one to end", caller);
 }
 
+static bool wants_futex(const struct tl_deadlock_link *link)
+{
+    return link->wants && link->wants->kind == TL_OBJECT_FUTEX;
+}
+
 static const char *advise(const GArray *cycle)
 {
     const struct tl_deadlock_link *links = (const void *)cycle->data;
 
+    if (wants_futex(&links[0]) || wants_futex(&links[cycle->len - 1]))
+        return "Look above these stacks for the locks that each thread holds: take them in one "
+               "order, and never twice.";
     if (cycle->len == 1)
         return "Do not take a lock that the thread already holds.";
     for (guint i = 0; i < cycle->len; i++) {
@@ -117,6 +125,7 @@ static void report(struct graph *graph, GArray *cycle)
 
     for (guint i = 0; i < cycle->len; i++) {
         const struct tl_deadlock_link *link = &g_array_index(cycle, struct tl_deadlock_link, i);
+        const struct tl_object *lock = wants_futex(link) ? link->wants : link->holds;
 
         formed_ns = MAX(formed_ns, link->since_ns);
         if (link->stack) {
@@ -126,10 +135,10 @@ static void report(struct graph *graph, GArray *cycle)
             chosen |= selection->has_thread[link->thread->index] &&
                       tl_selection_admits(selection, link->wants, link->stack);
         }
-        if (link->holds && !finding.family)
-            finding.family = link->holds->family;
-        if (link->holds && i < MOST_NAMED_THREADS)
-            g_string_append_printf(subject, subject->len ? ", %s" : "%s", link->holds->name);
+        if (lock && !finding.family)
+            finding.family = lock->family;
+        if (lock && i < MOST_NAMED_THREADS)
+            g_string_append_printf(subject, subject->len ? ", %s" : "%s", lock->name);
         if (i < MOST_NAMED_THREADS)
             describe_link(links, link);
     }
@@ -221,6 +230,59 @@ static void explore(struct graph *graph, const struct tl_thread *root)
     }
 }
 
+/* Whether every thread that lived to the end had been waiting for another for a while. */
+static bool all_hang(const struct graph *graph, const struct tl_thread *witness, bool *signals)
+{
+    const GPtrArray *threads = graph->diagnosis->selection->model->threads;
+
+    for (guint i = 0; i < threads->len; i++) {
+        const struct tl_thread *thread = threads->pdata[i];
+        struct tl_wait wait;
+
+        if (thread->process != witness->process || graph->nodes[i].stuck ||
+            thread->end_ns + LEAST_HANG_NS <= witness->end_ns)
+            continue;
+        if (!find_last_wait(thread, &wait) || tl_wait_kind_state(wait.kind) != TL_STATE_WAIT ||
+            wait.kind == TL_WAIT_CHILD)
+            return false;
+        *signals = true;
+    }
+    return true;
+}
+
+static bool awaits_futex_lock(const struct node *node)
+{
+    return node->stuck && node->wait.kind != TL_WAIT_JOIN &&
+           node->wait.object->kind == TL_OBJECT_FUTEX;
+}
+
+/*
+ * A futex has no known holder while it is held, so no cycle can be followed. It is a deadlock all
+ * the same if no thread is left to release it. One that awaits a signal may yet time out.
+ */
+static void report_standstill(struct graph *graph, const struct tl_thread *witness)
+{
+    const GPtrArray *threads = graph->diagnosis->selection->model->threads;
+    g_autoptr(GArray) cycle = g_array_new(false, false, sizeof(struct tl_deadlock_link));
+    bool signals = false, several_locks = false;
+
+    if (!all_hang(graph, witness, &signals))
+        return;
+    for (guint i = 0; i < threads->len; i++) {
+        const struct tl_wait *wait = &graph->nodes[i].wait;
+        struct tl_deadlock_link link = {threads->pdata[i], .wants = wait->object,
+                                        .stack = wait->stack, .since_ns = wait->begin_ns};
+
+        if (link.thread->process != witness->process || !graph->nodes[i].stuck ||
+            wait->kind == TL_WAIT_JOIN)
+            continue;
+        several_locks |= wait->object != graph->nodes[witness->index].wait.object;
+        g_array_append_val(cycle, link);
+    }
+    if (several_locks || !signals)
+        report(graph, g_steal_pointer(&cycle));
+}
+
 void tl_find_deadlocks(struct tl_diagnosis *diagnosis)
 {
     const GPtrArray *threads = diagnosis->selection->model->threads;
@@ -248,5 +310,15 @@ void tl_find_deadlocks(struct tl_diagnosis *diagnosis)
     for (guint i = 0; i < threads->len; i++) {
         if (nodes[i].stuck && nodes[i].visit == UNSEEN)
             explore(&graph, threads->pdata[i]);
+    }
+    const struct tl_process *examined = NULL;
+
+    for (guint i = 0; i < threads->len; i++) {
+        const struct tl_thread *thread = threads->pdata[i];
+
+        if (awaits_futex_lock(&nodes[i]) && thread->process != examined) {
+            examined = thread->process;
+            report_standstill(&graph, thread);
+        }
     }
 }

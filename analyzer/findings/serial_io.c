@@ -4,6 +4,7 @@
 #include <threadlane/analyzer/io.h>
 
 #include "analyzer/activity.h"
+#include "dialogues.h"
 
 #define LEAST_OPERATIONS 4
 /* With more in flight on average, the program is already doing what the advice would say. */
@@ -125,6 +126,7 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
     }
 
     bool server = serves(diagnosis, files);
+    g_autoptr(GHashTable) dialogues = tl_find_dialogues(diagnosis->selection->model);
     int64_t work_ns = tl_states_ns(path->state_ns, tl_state_is_runnable);
     int64_t exposed_ns = io->busy_ns - io->overlapped_ns;
 
@@ -134,6 +136,9 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
 
         if (kind == TL_OBJECT_FILE)
             work_ns -= tl_states_ns(file->state_ns, tl_state_is_runnable);
+        /* A one-way pipe has a buffer, so its two ends work side by side already. */
+        if (kind == TL_OBJECT_PIPE && !g_hash_table_contains(dialogues, file->family))
+            continue;
         if (kind != TL_OBJECT_SOCKET || !server)
             add_file(kind == TL_OBJECT_FILE ? &disks : &streams, file,
                      g_hash_table_lookup(files, file->family));

@@ -303,12 +303,40 @@ TEST(serial_io_is_a_disk_or_a_peer_that_work_could_hide)
     g_autoptr(story) disk = read_and_compute("file", 10, false);
     g_autoptr(story) client = read_and_compute("socket", 10, false);
     g_autoptr(story) server = read_and_compute("socket", 10, true);
-    g_autoptr(story) idle = read_and_compute("pipe", 0.1, false);
+    g_autoptr(story) idle = read_and_compute("socket", 0.1, false);
 
     assert_cost_ms(only(disk, TL_FINDING_SERIAL_IO, "input"), 200);
     assert_cost_ms(only(client, TL_FINDING_SERIAL_IO, "input"), 100);
     assert_silent(server, "waiting for I/O");
     assert_silent(idle, "waiting for I/O");
+}
+
+static struct story *read_from_a_child(bool asks)
+{
+    struct plot *plot = plot_begin("switches cpus=2");
+
+    plot_say(plot, 1, "object answers pipe");
+    plot_say(plot, 1, "object requests pipe");
+    plot_spawn(plot, 2, "serve");
+    plot_say(plot, 2, "tally write answers 10");
+    if (asks) {
+        plot_say(plot, 1, "tally write requests 10");
+        plot_say(plot, 2, "tally read requests 10");
+    }
+    for (int block = 0; block < 10; block++) {
+        plot_wait(plot, 1, 20, "read answers", "load 4096");
+        plot_work(plot, 1, 10);
+    }
+    return plot_tell(plot);
+}
+
+TEST(a_slow_producer_is_not_serial_io)
+{
+    g_autoptr(story) dialogue = read_from_a_child(true);
+    g_autoptr(story) stream = read_from_a_child(false);
+
+    only(dialogue, TL_FINDING_SERIAL_IO, "answers");
+    assert_silent(stream, "waiting for I/O");
 }
 
 static struct story *hop(double slice_ms)
@@ -414,6 +442,27 @@ TEST(a_chain_or_a_passing_cycle_is_no_deadlock)
     assert_silent(brief, "cores in use");
 }
 
+static struct story *hang_on_futexes(const char *main_awaits)
+{
+    struct plot *plot = plot_begin("switches cpus=4");
+
+    plot_spawn(plot, 2, "run");
+    plot_spawn(plot, 3, "run");
+    plot_wait(plot, 1, 500, main_awaits, "main 0 unfinished");
+    plot_wait(plot, 2, 500, "futex a", "run 2 unfinished");
+    plot_wait(plot, 3, 500, "futex b", "run 2 unfinished");
+    return plot_tell(plot);
+}
+
+TEST(futex_locks_that_nobody_is_left_to_release_are_a_deadlock)
+{
+    g_autoptr(story) stuck = hang_on_futexes("condition jobs");
+    g_autoptr(story) slow = hang_on_futexes("sleep -");
+
+    assert_int_equal(only(stuck, TL_FINDING_DEADLOCK, "a, b")->cycle->len, 2);
+    assert_null(strstr(tl_findings_of(slow->results)->verdict, "Deadlocked"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -430,12 +479,14 @@ int main(void)
         cmocka_unit_test(imbalance_is_in_the_work_and_not_in_who_got_a_core),
         cmocka_unit_test(oversubscription_takes_three_threads_a_core),
         cmocka_unit_test(serial_io_is_a_disk_or_a_peer_that_work_could_hide),
+        cmocka_unit_test(a_slow_producer_is_not_serial_io),
         cmocka_unit_test(migration_counts_only_when_it_is_frequent),
         cmocka_unit_test(a_run_that_was_mostly_lost_gets_no_verdict),
         cmocka_unit_test(a_deadlock_lists_its_cycle_and_no_bystander),
         cmocka_unit_test(a_deadlock_can_run_through_a_join_or_one_thread),
         cmocka_unit_test(a_lock_can_outlive_its_holder),
         cmocka_unit_test(a_chain_or_a_passing_cycle_is_no_deadlock),
+        cmocka_unit_test(futex_locks_that_nobody_is_left_to_release_are_a_deadlock),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
