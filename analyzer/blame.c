@@ -8,10 +8,12 @@
 #include <math.h>
 
 #include "model/edges.h"
+#include "queue.h"
 
 struct lock_state {
     int64_t now_ns;
     uint32_t waiters, selected_waiters;
+    struct tl_queue queue;
     uint32_t next_hold;
     bool released;  /* since the present waiting began */
     GArray *active; /* struct tl_blame_share: the holds that cover `now_ns` */
@@ -121,6 +123,7 @@ static void advance(const struct sweep *sweep, const struct tl_object *lock,
             .waiters = state->selected_waiters,
             .shares = (const struct tl_blame_share *)state->active->data,
             .share_count = state->active->len,
+            .queue = &state->queue,
         };
 
         if (blame.waiters && blame.from_ns < blame.to_ns) {
@@ -153,11 +156,15 @@ void tl_blame_walk(const struct tl_selection *selection, tl_blame_handler *handl
             state->active = g_array_new(false, false, sizeof(struct tl_blame_share));
         advance(&sweep, wait.object, state, edge.time_ns);
         state->waiters += change;
+        (edge.is_end ? tl_queue_leave : tl_queue_join)(&state->queue,
+                                                       model->threads->pdata[edge.thread]);
         state->released &= state->waiters > 0;
         if (selection->has_thread[edge.thread] &&
             tl_selection_admits(selection, wait.object, wait.stack))
             state->selected_waiters += change;
     }
-    for (guint i = 0; i < model->objects->len; i++)
+    for (guint i = 0; i < model->objects->len; i++) {
         g_clear_pointer(&states[i].active, g_array_unref);
+        tl_queue_clear(&states[i].queue);
+    }
 }

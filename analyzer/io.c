@@ -68,6 +68,12 @@ static struct tl_io_file *charge(struct flight *flight, struct operations done)
     return &tally->file;
 }
 
+/* Only the kernel sees the calls that carry out POSIX AIO, and they are transfers already. */
+static bool repeats_transfer(const struct tl_thread *thread, const struct tl_wait *wait)
+{
+    return thread->serves_aio && !wait->object;
+}
+
 static void charge_calls(struct flight *flight)
 {
     struct tl_wait_cursor cursor = {.selection = flight->selection};
@@ -77,7 +83,7 @@ static void charge_calls(struct flight *flight)
         const struct tl_wait *wait = &call.wait;
         int64_t time_ns = call.to_ns - call.from_ns;
 
-        if (!tl_wait_kind_is_io(wait->kind))
+        if (!tl_wait_kind_is_io(wait->kind) || repeats_transfer(call.thread, wait))
             continue;
 
         struct tl_io_file *file = charge(
@@ -149,8 +155,10 @@ static void count(const struct tl_step *step, int sign, void *context)
     struct flight *flight = context;
 
     if (!step->wait)
-        flight->computing += step->state == TL_STATE_RUNNING ? sign : 0;
+        flight->computing +=
+            step->state == TL_STATE_RUNNING && !step->thread->serves_aio ? sign : 0;
     else if (flight->selection->has_thread[step->thread->index] &&
+             !repeats_transfer(step->thread, step->wait) &&
              tl_selection_admits(flight->selection, step->wait->object, step->wait->stack))
         flight->calls += sign;
 }

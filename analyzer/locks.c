@@ -5,6 +5,7 @@
 #include <threadlane/analyzer/blame.h>
 
 #include "quantile.h"
+#include "queue.h"
 
 struct family_sums {
     struct tl_lock lock;
@@ -90,6 +91,9 @@ static void add_blame(const struct tl_blame *blame, void *context)
 
     lock->max_waiters = MAX(lock->max_waiters, blame->waiters);
     lock->handoff_ns += blame->handoff_ns;
+    if (blame->handoff_ns)
+        tl_queue_divide(blame->queue, blame->from_ns, blame->to_ns, blame->handoff_ns,
+                        lock->handoff_state_ns);
     lock->unattributed_ns += blame->unattributed_ns;
     family->idle_core_wait_ns += MIN(spare_ns, length_ns * blame->waiters);
     for (uint32_t i = 0; i < blame->share_count; i++) {

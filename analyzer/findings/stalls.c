@@ -127,9 +127,10 @@ static void report_lock(struct tl_diagnosis *diagnosis, const struct tl_lock *lo
 
     g_autofree char *cause = finding.message;
 
-    finding.message = g_strdup_printf("Threads waited %s for %s, in %s. %s", TL_TIME(lock->wait_ns),
-                                      lock->family->name,
-                                      tl_figure_plural(lock->contentions, "wait").text, cause);
+    finding.message =
+        g_strdup_printf("Threads waited %s for %s%s, in %s. %s", TL_TIME(lock->wait_ns),
+                        lock->family->named_by_code ? "the lock of " : "", lock->family->name,
+                        tl_figure_plural(lock->contentions, "wait").text, cause);
     tl_diagnosis_add(diagnosis, finding);
 }
 

@@ -161,6 +161,7 @@ static void (*const steps[])(struct tl_builder *) = {
     tl_holds_find_beginnings,
     tl_pauses_cut,
     tl_segments_build,
+    tl_aio_find_completions,
     tl_callers_find,
     tl_roles_assign,
     tl_objects_make_up_joins,

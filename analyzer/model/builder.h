@@ -202,6 +202,7 @@ void tl_wakers_link_locks(struct tl_builder *builder);
 void tl_holds_find_beginnings(struct tl_builder *builder);
 void tl_pauses_cut(struct tl_builder *builder);
 void tl_segments_build(struct tl_builder *builder);
+void tl_aio_find_completions(struct tl_builder *builder);
 void tl_callers_find(struct tl_builder *builder);
 void tl_roles_assign(struct tl_builder *builder);
 void tl_objects_make_up_joins(struct tl_builder *builder);

@@ -103,6 +103,25 @@ static void side_add(struct side *side, const struct tl_stack *stack)
     }
 }
 
+/*
+ * A futex shows only its slow paths, so a function with a whole critical section can look
+ * one-sided. Where a standard library implements the lock, its frames are all the wrappers that
+ * there are.
+ */
+static bool is_library_futex(const struct tl_shape *shape)
+{
+    const struct tl_stack *stack = shape->stack->depth ? shape->stack : shape->released_at;
+
+    if (!shape->object || shape->object->base.kind != TL_OBJECT_FUTEX)
+        return false;
+    for (uint32_t depth = 0; depth < stack->depth; depth++) {
+        if (!stack->frames[depth]->module ||
+            !g_str_has_prefix(stack->frames[depth]->module, "libc.so"))
+            return tl_frame_is_runtime(stack->frames[depth]);
+    }
+    return false;
+}
+
 /* A condition wait releases and takes in one call, so it tells nothing about either. */
 static void gather_sides(const struct tl_builder *builder, struct side *taking,
                          struct side *releasing)
@@ -119,7 +138,7 @@ static void gather_sides(const struct tl_builder *builder, struct side *taking,
     for (guint i = 0; i < shapes->len; i++) {
         const struct tl_shape *shape = shapes->pdata[i];
 
-        if (tl_wait_kind_state(shape->key.kind) != TL_STATE_LOCK)
+        if (tl_wait_kind_state(shape->key.kind) != TL_STATE_LOCK || is_library_futex(shape))
             continue;
         if (!has(conditions, shape->stack))
             side_add(taking, shape->stack);

@@ -61,14 +61,15 @@ static struct tl_family describe(struct tl_builder *builder, const struct tl_sto
     struct tl_family family = {.kind = object->base.kind, .class = class_of(object)};
 
     family.key = object->draft->variable ? object->draft->variable : object->base.name;
-    if (!family.key && family.class != TL_FAMILY_FILE && made_at->caller) {
+    family.named_by_code = !family.key && family.class != TL_FAMILY_FILE;
+    if (family.named_by_code && made_at->caller) {
         if (!keys_by_stack[made_at->index])
             keys_by_stack[made_at->index] = functions_of(builder, made_at);
         family.key = keys_by_stack[made_at->index];
         family.name = made_at->caller->function;
         return family;
     }
-    if (!family.key && family.class != TL_FAMILY_FILE)
+    if (family.named_by_code)
         family.key = first_user;
     family.name = family.key = family.key ? family.key : tl_builder_text(builder, "unnamed");
     return family;

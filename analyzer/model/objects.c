@@ -1,6 +1,8 @@
 /* The things that threads wait for. */
 #include "builder.h"
 
+#include <string.h>
+
 static const enum tl_object_kind suggested_kinds[TL_WAIT_KIND_COUNT] = {
     [TL_WAIT_LOCK] = TL_OBJECT_MUTEX,          [TL_WAIT_SHARED_LOCK] = TL_OBJECT_RWLOCK,
     [TL_WAIT_CONDITION] = TL_OBJECT_CONDITION, [TL_WAIT_SEMAPHORE] = TL_OBJECT_SEMAPHORE,
@@ -47,6 +49,22 @@ static const char *text_unless_empty(struct tl_builder *builder, const char *tex
     return text && *text ? tl_builder_text(builder, text) : NULL;
 }
 
+/* A variable that a compiler or a standard library made up means nothing to the program's author.
+ */
+static void adapt_runtime_name(struct tl_builder *builder, struct tl_stored_object *object)
+{
+    static const char critical_prefix[] = ".gomp_critical_user_";
+    const char *variable = object->draft->variable;
+
+    if (variable && g_str_has_prefix(variable, "std::__detail::")) {
+        object->base.name = object->draft->variable = NULL;
+    } else if (variable && g_str_has_prefix(variable, critical_prefix)) {
+        g_autofree char *name = g_strdup_printf("critical(%s)", variable + strlen(critical_prefix));
+
+        object->base.name = object->draft->variable = tl_builder_text(builder, name);
+    }
+}
+
 void tl_objects_feed(struct tl_builder *builder, const struct tl_event *event)
 {
     struct tl_stored_object *object = tl_objects_require(builder, event->object.id, TL_WAIT_OTHER);
@@ -62,6 +80,7 @@ void tl_objects_feed(struct tl_builder *builder, const struct tl_event *event)
         object->base.kind = event->object.kind;
     object->base.name = text_unless_empty(builder, event->object.name);
     object->draft->variable = text_unless_empty(builder, event->object.variable);
+    adapt_runtime_name(builder, object);
     object->draft->made_at = event->object.made_at;
     object->draft->shared_key = event->object.shared_key;
 }

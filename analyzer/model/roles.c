@@ -91,6 +91,8 @@ static const char *role_of(struct tl_builder *builder, const struct tl_stored_th
         return base->tid == builder->model->base.run->pid ? "main" : base->process->name;
     if (entry)
         return entry;
+    if (base->serves_aio)
+        return "POSIX AIO";
     if (thread->draft->named || !base->created_at->caller)
         return stem_of(builder, base->name);
     g_autofree char *role = g_strdup_printf("started by %s", base->created_at->caller->function);
@@ -125,6 +127,51 @@ static void split_by_name(struct tl_builder *builder)
     }
 }
 
+static bool is_closure(const char *function)
+{
+    return strstr(function, "{{closure}}") || strstr(function, "{lambda}");
+}
+
+/* The line of the program's own that started the thread, or 0. */
+static uint32_t spawning_line(const struct tl_thread *thread)
+{
+    return thread->created_at->caller ? thread->created_at->caller->line : 0;
+}
+
+static int compare_by_role_and_line(const void *left, const void *right)
+{
+    const struct tl_thread *a = *(void *const *)left, *b = *(void *const *)right;
+
+    return a->role != b->role ? strcmp(a->role, b->role)
+                              : TL_COMPARE(spawning_line(a), spawning_line(b));
+}
+
+/* A function's closures all have one name, so they are numbered as they stand in its source. */
+static void split_closures(struct tl_builder *builder)
+{
+    const GPtrArray *threads = builder->model->base.threads;
+    g_autoptr(GPtrArray) list = g_ptr_array_new();
+
+    for (guint i = 0; i < threads->len; i++) {
+        if (is_closure(((const struct tl_thread *)threads->pdata[i])->role))
+            g_ptr_array_add(list, threads->pdata[i]);
+    }
+    g_ptr_array_sort(list, compare_by_role_and_line);
+    struct tl_thread **closures = (struct tl_thread **)list->pdata;
+    const char *role = NULL;
+
+    for (guint i = 0, number = 1; i < list->len; i++) {
+        if (closures[i]->role != role)
+            number = 1;
+        else
+            number += spawning_line(closures[i]) != spawning_line(closures[i - 1]);
+        role = closures[i]->role;
+        g_autofree char *numbered = g_strdup_printf("%s #%u", role, number);
+
+        closures[i]->role = number > 1 ? tl_builder_text(builder, numbered) : role;
+    }
+}
+
 void tl_roles_assign(struct tl_builder *builder)
 {
     const GPtrArray *threads = builder->model->base.threads;
@@ -137,4 +184,5 @@ void tl_roles_assign(struct tl_builder *builder)
         thread->base.role = tl_builder_text(builder, role_of(builder, thread, entries[i]));
     }
     split_by_name(builder);
+    split_closures(builder);
 }

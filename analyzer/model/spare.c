@@ -20,8 +20,12 @@ static void add_running_time(const struct tl_thread *thread, int64_t slot_ns, do
     for (uint32_t i = 0; i < thread->segment_count; i++) {
         struct tl_segment segment = tl_thread_segment(thread, i);
 
-        /* What is unknown may have been running, so it is not called spare. */
-        if (segment.state != TL_STATE_RUNNING && segment.state != TL_STATE_UNKNOWN)
+        /*
+         * A preempted thread has first claim on a core, so cores that other programs took from it
+         * are not spare. What is unknown may have been running.
+         */
+        if (segment.state != TL_STATE_RUNNING && segment.state != TL_STATE_PREEMPTED &&
+            segment.state != TL_STATE_UNKNOWN)
             continue;
         if (segment.state == TL_STATE_UNKNOWN && segment.cpu < 0)
             continue;

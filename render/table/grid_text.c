@@ -47,6 +47,7 @@ static uint32_t depth_below_start(const struct tl_stack *stack)
 {
     for (uint32_t i = stack->caller_depth + 1; i < stack->depth; i++)
         if (g_str_equal(stack->frames[i]->function, "start_thread") ||
+            strstr(stack->frames[i]->function, "__rust_begin_short_backtrace") ||
             g_str_has_prefix(stack->frames[i]->function, "__libc_start_"))
             return i;
     return stack->depth;

@@ -48,6 +48,39 @@ static void add_rest(struct tl_table *table, const char *part, const char *meani
                      tl_text(meaning), tl_absent());
 }
 
+/* Says what kept the foremost waiter from a lock that was free. */
+static void add_handoff(struct tl_table *table, const struct tl_lock *lock,
+                        enum tl_scheduler scheduler)
+{
+    const int64_t *state_ns = lock->handoff_state_ns;
+    int64_t queued_ns = state_ns[TL_STATE_READY] + state_ns[TL_STATE_PREEMPTED];
+    /* Switch records do not say which release woke a sleeper. */
+    bool saw_wakes = scheduler != TL_SCHEDULER_SWITCHES;
+    const struct {
+        const char *phrase;
+        int64_t ns;
+    } causes[] = {
+        {"awaiting a core", queued_ns},
+        {saw_wakes ? "not yet woken" : "off its core",
+         state_ns[TL_STATE_LOCK] + (saw_wakes ? 0 : queued_ns)},
+        {"spinning or waking", state_ns[TL_STATE_RUNNING]},
+    };
+    size_t chief = 0;
+
+    for (size_t i = 1; i < G_N_ELEMENTS(causes); i++)
+        chief = causes[i].ns > causes[chief].ns ? i : chief;
+    if (scheduler == TL_SCHEDULER_NONE || causes[chief].ns == 0)
+        add_rest(table, "hand-off", "(free, but no waiter had it yet)", lock->handoff_ns,
+                 lock->wait_ns);
+    else if (is_notable(lock->handoff_ns, lock->wait_ns))
+        TL_TABLE_ADD(
+            table, tl_text("hand-off"), tl_integer(lock->handoff_ns),
+            tl_share(lock->handoff_ns, lock->wait_ns), tl_text("(free; the next waiter was)"),
+            tl_table_printf(
+                table, "%s %s", causes[chief].phrase,
+                tl_figure_percent((double)causes[chief].ns / (double)lock->handoff_ns).text));
+}
+
 static char *describe_waits(const struct tl_lock *lock)
 {
     GString *text = g_string_new(tl_figure_duration(lock->wait_ns).text);
@@ -67,7 +100,8 @@ static char *describe_waits(const struct tl_lock *lock)
     return g_string_free(text, false);
 }
 
-static void write_lock(struct tl_page *page, const struct tl_lock *lock, size_t rank)
+static void write_lock(struct tl_page *page, const struct tl_lock *lock, size_t rank,
+                       enum tl_scheduler scheduler)
 {
     g_autoptr(tl_table) table = tl_table_create(columns);
     g_autofree char *label = g_strdup_printf("%zu.", rank);
@@ -85,8 +119,7 @@ static void write_lock(struct tl_page *page, const struct tl_lock *lock, size_t 
 
     add_sites(table, "waiter", lock->waiters.by_caller, most, lock->wait_ns, states);
     add_sites(table, "holder", lock->holders.by_caller, most, lock->wait_ns, states);
-    add_rest(table, "hand-off", "(free, but no waiter had it yet)", lock->handoff_ns,
-             lock->wait_ns);
+    add_handoff(table, lock, scheduler);
     add_rest(table, "unknown", "(no holder was recorded)", lock->unattributed_ns, lock->wait_ns);
     page->indent += page->hang;
     tl_page_list(page, table, SIZE_MAX);
@@ -141,7 +174,7 @@ void tl_summarize_locks(struct tl_page *page, struct tl_results *results)
         if (shown > 0 &&
             (page->lines > LAST_STARTING_LINE || !is_notable(lock->wait_ns, locks->wait_ns)))
             break;
-        write_lock(page, lock, ++shown);
+        write_lock(page, lock, ++shown, results->model->run->scheduler);
     }
     write_others(page, locks, shown);
 }

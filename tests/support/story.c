@@ -226,6 +226,7 @@ VERB(transfer)
     event->transfer.begin_ns = instant(word[2]);
     event->transfer.end_ns = instant(word[3]);
     event->transfer.bytes = number(word[4], 0);
+    event->transfer.interface = absent(word[5]) ? TL_TRANSFER_LIBAIO : TL_TRANSFER_POSIX_AIO;
 }
 
 VERB(close)

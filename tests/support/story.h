@@ -24,7 +24,7 @@
  *                                                released=STACK (and only the site was taken)
  *     wake OBJECT [STACK [COUNT|all]]
  *     tally KIND OBJECT COUNT [STACK [BYTES [TIME]]]
- *     transfer KIND OBJECT BEGIN END BYTES
+ *     transfer KIND OBJECT BEGIN END BYTES [posix]
  *     span KIND NAME BEGIN END [STACK]    END is - for an open one
  *     close KIND
  *     sample STACK

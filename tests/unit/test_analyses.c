@@ -313,6 +313,20 @@ TEST(the_analyses_agree_and_adjoining_ranges_add_up)
     }
 }
 
+TEST(posix_aio_ends_when_its_helper_does_and_counts_once)
+{
+    g_autoptr(story) told =
+        story_tell("tracepoints cpus=2 end=100", "0 1 begin", "0 1 in 0", "11 2 begin 1",
+                   "12 2 in 1", "13 2 reason write pwrite64", "14 2 out", "28 2 in 1", "30 2 out",
+                   "90 1 transfer write data 10 90 64 posix");
+    const struct tl_io *io = tl_io_of(told->results);
+
+    assert_int_equal(io->busy_ns, 20);
+    assert_int_equal(io->max_in_flight, 1);
+    assert_int_equal(io->files->len, 1);
+    assert_string_equal(story_thread(told, 2)->role, "POSIX AIO");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -324,6 +338,7 @@ int main(void)
         cmocka_unit_test(an_idle_thread_killed_at_exit_does_not_end_the_path),
         cmocka_unit_test(a_background_loop_is_on_the_path_only_while_it_stops),
         cmocka_unit_test(the_analyses_agree_and_adjoining_ranges_add_up),
+        cmocka_unit_test(posix_aio_ends_when_its_helper_does_and_counts_once),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

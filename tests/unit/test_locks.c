@@ -62,7 +62,7 @@ TEST(a_wait_is_divided_among_holders_and_the_hand_off)
     assert_int_equal(lock->contended_holds, 2);
     assert_int_equal(lock->hold_ns, 45);
     assert_int_equal(lock->max_hold_ns, 30);
-    assert_int_equal(lock->idle_core_wait_ns, 10 + 10 + 10 + 5 + 4);
+    assert_int_equal(lock->idle_core_wait_ns, 10 + 10 + 5 + 5 + 4);
 }
 
 TEST(a_thread_that_is_filtered_out_is_still_a_holder)
@@ -194,6 +194,20 @@ TEST(behind_a_wrapper_the_release_tells_who_held)
     assert_sites(&lock_at(s, 0)->holders, "Insert:31 20, Lookup:20 5");
 }
 
+TEST(a_hand_off_says_what_the_foremost_waiter_was_doing)
+{
+    g_autoptr(story) s = story_tell(
+        "tracepoints cpus=2 end=100", FOUR_THREADS, "0 1 in 0", "0 3 in 1", "5 3 out", "10 1 out",
+        "12 2 in 0", "41 2 hold ledger - 40 audit", "43 1 waking 2", "60 1 in 1",
+        "65 1 wait lock ledger 9 65 pay", "65 3 wait lock ledger 4 65 pay 0 timeout");
+    const struct tl_lock *lock = lock_at(s, 0);
+
+    assert_int_equal(lock->handoff_ns, 2 * 25);
+    assert_int_equal(lock->handoff_state_ns[TL_STATE_LOCK], 2 * 3);
+    assert_int_equal(lock->handoff_state_ns[TL_STATE_READY], 2 * 17);
+    assert_int_equal(lock->handoff_state_ns[TL_STATE_RUNNING], 2 * 5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +224,7 @@ int main(void)
         cmocka_unit_test(a_holder_is_named_by_the_line_that_took_the_lock),
         cmocka_unit_test(a_release_in_a_tail_call_does_not_hide_the_holder),
         cmocka_unit_test(behind_a_wrapper_the_release_tells_who_held),
+        cmocka_unit_test(a_hand_off_says_what_the_foremost_waiter_was_doing),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -163,6 +163,38 @@ TEST(names_become_valid_text)
     assert_true(g_str_has_prefix(story_thread(s, 1)->name, "线"));
 }
 
+TEST(a_rust_function_that_was_only_seen_to_wait_is_no_wrapper)
+{
+    g_autoptr(story) s = story_tell("none", "0 1 begin", "0 2 begin",
+                                    "9 1 wait futex @m 1 9 std::Mutex::lock<fast:6<work:14 2",
+                                    "8 2 wake @m std::Mutex::unlock<slow:5<work:13");
+
+    assert_string_equal(first_caller(s), "fast");
+    assert_string_equal(tl_thread_wait(story_thread(s, 1), 0).waker_stack->caller->function,
+                        "slow");
+}
+
+TEST(closures_started_from_different_lines_are_different_roles)
+{
+    g_autoptr(story) s =
+        story_tell("none end=9", "0 1 begin", "1 2 begin 1", "1 2 thread main::{{closure}} main:20",
+                   "2 3 begin 1", "2 3 thread main::{{closure}} main:10", "3 4 begin 1",
+                   "3 4 thread main::{{closure}} main:20");
+
+    assert_string_equal(story_thread(s, 3)->role, "main::{{closure}}");
+    assert_string_equal(story_thread(s, 2)->role, "main::{{closure}} #2");
+    assert_ptr_equal(story_thread(s, 4)->role, story_thread(s, 2)->role);
+}
+
+TEST(variables_that_a_runtime_made_up_are_no_names)
+{
+    g_autoptr(story) s =
+        story_tell("none", "0 1 begin", "2 1 wait lock .gomp_critical_user_sum 1 2 add",
+                   "4 1 wait futex std::__detail::pool 3 4 step");
+
+    assert_families(s, "critical(sum) x1, step x1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +210,9 @@ int main(void)
         cmocka_unit_test(a_filter_that_can_select_nothing_is_an_error),
         cmocka_unit_test(a_time_needs_a_number_and_a_unit),
         cmocka_unit_test(names_become_valid_text),
+        cmocka_unit_test(a_rust_function_that_was_only_seen_to_wait_is_no_wrapper),
+        cmocka_unit_test(closures_started_from_different_lines_are_different_roles),
+        cmocka_unit_test(variables_that_a_runtime_made_up_are_no_names),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

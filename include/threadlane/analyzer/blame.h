@@ -21,6 +21,7 @@ struct tl_blame {
     const struct tl_blame_share *shares;
     uint32_t share_count;
     int64_t handoff_ns, unattributed_ns;
+    const struct tl_queue *queue; /* all who wait, selected or not */
 };
 
 typedef void tl_blame_handler(const struct tl_blame *blame, void *context);

@@ -30,6 +30,7 @@ struct tl_lock {
     struct tl_sites waiters, holders;
     int64_t handoff_ns, unattributed_ns;
     int64_t holder_state_ns[TL_STATE_COUNT];
+    int64_t handoff_state_ns[TL_STATE_COUNT]; /* by the state of the waiter nearest to running */
 };
 
 struct tl_locks {

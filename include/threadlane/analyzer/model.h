@@ -76,6 +76,7 @@ struct tl_thread {
     uint32_t segment_count, wait_count, span_count;
     GArray *pauses;       /* struct tl_pause, within its life; NULL if it has none */
     uint32_t span_levels; /* one more than the depth of its deepest span */
+    bool serves_aio;      /* a helper of glibc's, whose I/O is in `transfers` already */
 };
 
 enum tl_family_class {
@@ -91,6 +92,7 @@ struct tl_family {
     const char *key;  /* what made these one family: a variable or functions, never a line */
     enum tl_object_kind kind;
     enum tl_family_class class;
+    bool named_by_code; /* after a function, for want of a variable */
     GPtrArray *objects; /* struct tl_object */
 };
 
@@ -258,7 +260,7 @@ struct tl_segment_cursor tl_segments_in(const struct tl_thread *thread, int64_t 
 bool tl_segment_next(struct tl_segment_cursor *cursor, struct tl_segment *segment);
 
 /*
- * The core time in a range that the program was allowed and did not use. It is kept in slots of
- * 1/262,144 of the run, and is an estimate below that.
+ * The core time in a range that the program was allowed, and neither used nor lost to preemption.
+ * It is kept in slots of 1/262,144 of the run, and is an estimate below that.
  */
 double tl_model_spare_core_ns(const struct tl_model *model, int64_t from_ns, int64_t to_ns);
