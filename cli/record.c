@@ -146,6 +146,8 @@ static const char *find_conflict(const struct tl_record_settings *settings, bool
 {
     const struct tl_record_options *options = &settings->recorder;
 
+    if (options->collectors && (options->pid || options->no_contention))
+        return "collectors work inside a launched program, so not with --pid or --no-contention";
     if (!options->pid)
         return has_command ? NULL : "expected -- PROGRAM [ARG...], or --pid PID";
     if (has_command)

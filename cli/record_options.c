@@ -61,6 +61,20 @@ static bool parse_scheduler(const char *text, void *value, GError **error)
     return choice >= 0;
 }
 
+static bool parse_collectors(const char *text, void *value, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(*text ? text : ",", ",", -1);
+
+    for (char **name = names; *name; name++) {
+        int choice = tl_cli_choose("collector", g_strstrip(*name), tl_collector_names, error);
+
+        if (choice < 0)
+            return false;
+        *(unsigned *)value |= 1U << choice;
+    }
+    return true;
+}
+
 static bool parse_duration(const char *text, void *value, GError **error)
 {
     if (!tl_parse_duration(text, value, error))
@@ -193,6 +207,8 @@ static const struct option_row {
      "Take a sample every N of those other events"},
     {"sample-stack-size", 0, parse_buffer_size, AT(recorder.sample_stack_bytes), "SIZE",
      "How much of the stack a sample unwinds, up to 64K (default: 32K)"},
+    {"collect", 0, parse_collectors, AT(recorder.collectors), "LIST",
+     "Also record these, separated by commas: allocations"},
     {"wait-descendants", 0, parse_flag, AT(recorder.wait_descendants), NULL,
      "Record until all descendants have ended, daemons too"},
     {"load-everywhere", 0, parse_flag, AT(recorder.load_everywhere), NULL,

@@ -1,6 +1,7 @@
 #include "modules.h"
 
 #include "arena.h"
+#include "collector.h"
 #include "emit.h"
 #include "mappings.h"
 #include "objects.h"
@@ -183,6 +184,7 @@ void tl_modules_forget_unloaded(void)
         known->life = 0;
         tl_modules.generation++;
         tl_objects_forget_within(known->range);
+        TL_TELL_COLLECTORS(forget_unloaded);
         tl_process_advance_epoch();
     }
 }

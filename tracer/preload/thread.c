@@ -1,5 +1,6 @@
 #include "thread.h"
 
+#include "collector.h"
 #include "emit.h"
 #include "holds.h"
 #include "lttng.h"
@@ -160,6 +161,7 @@ static void end_thread(void *value)
     if (!tl_enter(TL_CALLER))
         return;
     tl_wait_interrupt();
+    TL_TELL_COLLECTORS(end_thread);
     tl_holds_close_sums();
     tl_emit_deferred();
     tl_thread_record_end(tl_self.slot);

@@ -32,6 +32,9 @@ enum tl_scheduler_source {
 /* By enum tl_scheduler_source, and NULL-terminated. */
 extern const char *const tl_scheduler_source_names[];
 
+/* The folders of tracer/preload/collectors, in alphabetical order, and NULL-terminated. */
+extern const char *const tl_collector_names[];
+
 /* Zero is the default of every member. */
 struct tl_record_options {
     char *output;          /* NULL numbers the recording after its program, in the current folder */
@@ -43,6 +46,7 @@ struct tl_record_options {
     bool wait_descendants;
     bool paused;
     struct tl_programs only;
+    unsigned collectors; /* a bit for each of tl_collector_names */
     int64_t duration_ns;
     uint32_t counters; /* a set of the rows in counters/table.h */
     int64_t counter_interval_ns;

@@ -13,8 +13,6 @@
 
 #include <glib.h>
 
-#define TL_PRELOAD_LIBRARY "libthreadlane-preload.so"
-
 /* How often to call tl_shared_scan(). A later call costs nothing until the queue is full. */
 #define TL_SHARED_SCAN_INTERVAL_MS 10
 

@@ -33,6 +33,19 @@ static void store_record(void *ctf, enum tl_record_type type, uint64_t written_n
     tl_ctf_write_encoded(ctf, (struct tl_place){stream, (int64_t)written_ns}, type, payload, size);
 }
 
+const char *const tl_collector_names[] = {"allocations", NULL};
+
+static char *find_library(const struct tl_record_options *options, GError **error)
+{
+    g_autoptr(GString) name = g_string_new("libthreadlane-preload");
+
+    for (int i = 0; tl_collector_names[i]; i++) {
+        if (options->collectors & 1U << i)
+            g_string_append_printf(name, "+%s", tl_collector_names[i]);
+    }
+    return tl_preload_path(g_string_append(name, ".so")->str, error);
+}
+
 static bool wanted(const struct tl_capture *capture)
 {
     return !capture->options->no_contention && !capture->options->pid;
@@ -49,7 +62,7 @@ static bool start(void *state, struct tl_capture *capture, GError **error)
                          capture->executable.obstacle);
     if (capture->executable.refuses_preload)
         return true;
-    self->library = tl_preload_path(TL_PRELOAD_LIBRARY, error);
+    self->library = find_library(capture->options, error);
     if (self->library)
         tl_daemon_launch(&self->daemon, self->traces, capture->options->buffer_bytes,
                          capture->machine.cpu_count, &self->daemon_error);
