@@ -1,10 +1,13 @@
-/* A lock whose holder went to sleep with it. */
+/* A lock whose holder went to sleep with it, or to a database. */
 #include "stalls.h"
+
+#include <threadlane/analyzer/queries.h>
 
 #include "analyzer/activity.h"
 
 /* The share of the wait that blocked holders must have caused. */
 #define LEAST_SHARE 0.25
+#define QUOTED_CHARACTERS 120
 
 static const struct cause {
     enum tl_state state;
@@ -52,5 +55,30 @@ bool tl_explain_blocking_under_lock(const struct tl_lock *lock, struct tl_findin
         g_strdup_printf("For %s of that its holder, mostly %s, was %s.",
                         TL_PART(state_ns[chief->state], lock->wait_ns), holder, chief->doing);
     finding->advice = g_strdup_printf("%s in %s.", chief->remedy, holder);
+    return true;
+}
+
+bool tl_explain_query_under_lock(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
+                                 struct tl_finding *finding)
+{
+    const struct tl_lock_queries *queries =
+        &tl_queries_of(diagnosis->results)->by_lock[lock->family->index];
+
+    if (!queries->worst_text || queries->wait_ns < LEAST_SHARE * lock->wait_ns)
+        return false;
+
+    glong length = g_utf8_strlen(queries->worst_text, -1);
+    g_autofree char *text =
+        g_utf8_substring(queries->worst_text, 0, MIN(length, QUOTED_CHARACTERS));
+    g_autofree char *caller = tl_caller_describe(queries->stack);
+
+    finding->kind = TL_FINDING_BLOCKING_UNDER_LOCK;
+    finding->message = g_strdup_printf(
+        "For %s of that its holder was in database calls, most of all \"%s%s\" from %s.",
+        TL_PART(queries->wait_ns, lock->wait_ns), text, length > QUOTED_CHARACTERS ? " ..." : "",
+        caller);
+    finding->advice = g_strdup_printf("Make the query in %s outside the critical section, with a "
+                                      "connection for each thread if the lock guards one.",
+                                      caller);
     return true;
 }

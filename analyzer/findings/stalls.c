@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include <threadlane/analyzer/queries.h>
 #include <threadlane/analyzer/utilization.h>
 
 #include "analyzer/activity.h"
@@ -121,7 +122,8 @@ static void report_lock(struct tl_diagnosis *diagnosis, const struct tl_lock *lo
                                  .cost_ns = cost,
                                  .family = lock->family};
 
-    if (!tl_explain_blocking_under_lock(lock, &finding) &&
+    if (!tl_explain_query_under_lock(diagnosis, lock, &finding) &&
+        !tl_explain_blocking_under_lock(lock, &finding) &&
         !tl_explain_convoy(diagnosis, lock, &finding))
         tl_explain_contention(lock, &finding);
 
@@ -140,6 +142,9 @@ static void judge_lock(struct tl_diagnosis *diagnosis, const struct ledger *ledg
     /* Idle workers line up behind the one that holds the queue's lock while it awaits work. */
     int64_t idle_ns = lock->holder_state_ns[TL_STATE_WAIT] + lock->holder_state_ns[TL_STATE_POLL];
 
+    /* Awaiting a database's answer is not idling. */
+    idle_ns -=
+        MIN(tl_queries_of(diagnosis->results)->by_lock[lock->family->index].idle_ns, idle_ns);
     if (lock->wait_ns < diagnosis->least_cost_ns)
         return;
 

@@ -36,8 +36,11 @@ void tl_spans_feed(struct tl_builder *builder, const struct tl_event *event)
     struct tl_shape_key key = {.stack = event->span.stack,
                                .call = tl_builder_quark(event->span.name),
                                .flags = event->span.kind};
-    struct tl_stored_span span = {event->span.begin_ns, event->span.end_ns,
-                                  tl_builder_shape(builder, key)->index, 0};
+    struct tl_stored_span span = {.begin_ns = event->span.begin_ns,
+                                  .end_ns = event->span.end_ns,
+                                  .shape = tl_builder_shape(builder, key)->index,
+                                  .gaps_ns = MIN(event->span.gaps_ns, TL_STORED_MAX_GAPS_NS),
+                                  .part = event->span.part};
 
     if (!event->tid && key.call) {
         struct tl_named_span mark = {.begin_ns = event->span.begin_ns,

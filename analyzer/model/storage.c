@@ -142,7 +142,9 @@ struct tl_named_span tl_thread_span(const struct tl_thread *thread, uint32_t ind
                                   shape->key.flags,
                                   span->depth,
                                   shape->call ? shape->call : unnamed,
-                                  stack};
+                                  stack,
+                                  span->part,
+                                  span->gaps_ns};
 }
 
 struct tl_hold tl_object_hold(const struct tl_object *object, uint32_t index)

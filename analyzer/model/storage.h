@@ -16,6 +16,8 @@
 /* Marks a later part of a wait that a pause cut. The lower bits are enum tl_outcome. */
 #define TL_WAIT_CONTINUED (1U << 14)
 
+#define TL_STORED_MAX_GAPS_NS ((1U << 24) - 1)
+
 /* In the recording's own ids, which may not be defined yet. Members that do not apply are 0. */
 struct tl_shape_key {
     uint32_t thread;      /* its `serial` */
@@ -68,6 +70,8 @@ struct TL_PACKED tl_stored_span {
     int64_t end_ns : 48;
     uint32_t shape; /* its `flags` are the span's kind */
     uint32_t depth;
+    uint32_t gaps_ns : 24;
+    uint32_t part : 8;
 };
 
 _Static_assert(TL_STATE_COUNT <= 16, "a stored state has four bits");

@@ -8,6 +8,7 @@ struct recorded {
     GHashTable *pids;         /* by the tid of a live thread */
     GHashTable *thread_count; /* by pid */
     GHashTable *ended;        /* the pids whose known modules are those of a dead process */
+    GHashTable *statements;   /* their texts, by id */
     GArray *frames;           /* struct tl_frame */
     bool orphans;             /* an address came from a process with no known modules */
 };
@@ -87,6 +88,28 @@ static void on_thread(struct tl_reader *reader, const struct tl_record *record,
                       struct tl_event *event)
 {
     claim(reader, record);
+    tl_reader_emit(reader, event);
+}
+
+static void on_statement(struct tl_reader *reader, const struct tl_record *record,
+                         struct tl_event *event G_GNUC_UNUSED)
+{
+    struct recorded *state = reader->state;
+    int64_t id = (int64_t)record->values[0];
+
+    g_hash_table_insert(state->statements, g_memdup2(&id, sizeof id),
+                        g_strdup(tl_record_text(record, 1)));
+}
+
+static void on_query(struct tl_reader *reader, const struct tl_record *record,
+                     struct tl_event *event)
+{
+    const struct recorded *state = reader->state;
+    const char *text =
+        g_hash_table_lookup(state->statements, &(int64_t){(int64_t)record->values[0]});
+
+    event->span.kind = TL_SPAN_QUERY;
+    event->span.name = text ? text : "(unknown statement)";
     tl_reader_emit(reader, event);
 }
 
@@ -221,6 +244,11 @@ static const struct tl_row rows[] = {
       TL_TEXT("name", span.name)}},
     {"threadlane:span_end", TL_EVENT_SPAN_END, NULL,
      {TID, NUMBER(span, end_ns), TL_CHOICE("kind", span.kind, TL_SPAN_KIND_COUNT)}},
+    {"threadlane:statement", 0, on_statement, {TL_RAW_NUMBER("id"), TL_RAW_TEXT("text")}},
+    {"threadlane:query", TL_EVENT_SPAN, on_query,
+     {TL_RAW_NUMBER("statement"), TID, NUMBER(span, begin_ns), NUMBER(span, end_ns),
+      NUMBER(span, gaps_ns), TL_CHOICE("part", span.part, TL_QUERY_PART_COUNT),
+      NUMBER(span, stack)}},
     {"sched_switch", TL_EVENT_SWITCH_OUT, on_sched_switch,
      {TL_RAW_NUMBER("prev_state"), TL_RAW_NUMBER("next_tid"), TL_NUMBER("prev_tid", tid)}},
     {"sched_waking", TL_EVENT_WAKING, NULL, {TID, NUMBER(waking, waker_tid)}},
@@ -246,8 +274,11 @@ static bool read_streams(struct tl_reader *reader, const char *prefix, bool *orp
     g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) thread_count = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) ended = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) statements =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct tl_frame));
-    struct recorded state = {tl_tails_create(), pids, thread_count, ended, frames, false};
+    struct recorded state = {tl_tails_create(), pids,   thread_count, ended,
+                             statements,        frames, false};
 
     reader->dialect = &dialect;
     reader->state = &state;

@@ -121,6 +121,14 @@ enum tl_counter_flag {
 
 #define TL_MACHINE_BUSY_COUNTER "machine.busy_ns"
 
+/* Which part of a statement's execution a query's span is. */
+enum tl_query_part {
+    TL_QUERY_FIRST, /* the one that counts */
+    TL_QUERY_LATER,
+    TL_QUERY_PREPARE,
+    TL_QUERY_PART_COUNT
+};
+
 /* Which side of the tracer lost events. */
 enum tl_loss_source {
     TL_LOSS_WRAPPERS,

@@ -17,6 +17,7 @@ extern const struct tl_view tl_profile_view, tl_holder_profile_view, tl_path_pro
 extern const struct tl_view tl_modules_view, tl_lines_view;
 extern const struct tl_view tl_call_tree_view, tl_callers_view;
 extern const struct tl_view tl_marks_view, tl_spans_view;
+extern const struct tl_view tl_queries_view;
 extern const struct tl_view tl_events_view;
 
 /* Whether the wrappers ran anywhere, so that a lack of locks and waits means that there were none.

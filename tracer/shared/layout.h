@@ -97,6 +97,9 @@ struct tl_thread_slot {
     struct tl_hold_record summed_holds[TL_MAX_SUMMED_HOLDS]; /* free where `count` is 0 */
     struct tl_deferred deferred[TL_MAX_DEFERRED];
     struct tl_tally_block tallies;
+
+    /* The latest database calls, unwritten if `begin_ns` is set. `end_ns` is 0 during a call. */
+    struct tl_query_record query;
 };
 
 /*

@@ -41,6 +41,10 @@
 #define TL_FIELDS_span(F) \
     F(I32, tid) F(U64, begin_ns) F(U64, end_ns) F(U8, kind) F(U32, stack) F(TEXT, name)
 #define TL_FIELDS_span_end(F) F(I32, tid) F(U64, end_ns) F(U8, kind)
+#define TL_FIELDS_statement(F) F(U64, id) F(TEXT, text)
+#define TL_FIELDS_query(F) \
+    F(I32, tid) F(U64, begin_ns) F(U64, end_ns) F(U32, gaps_ns) F(U8, part) F(U32, stack) \
+    F(U64, statement)
 
 /* R(name, whether it belongs in the definitions channel) */
 #define TL_RECORDS(R) \
@@ -60,6 +64,8 @@
     R(cpu_clock, false) \
     R(span, false) \
     R(span_end, false) \
+    R(statement, true) \
+    R(query, false) \
     R(loss, false)
 // clang-format on
 

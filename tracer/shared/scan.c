@@ -65,6 +65,15 @@ static void state_holds(struct tl_shared *shared, const struct tl_thread_slot *s
     }
 }
 
+static void state_query(struct tl_shared *shared, const struct tl_thread_slot *slot,
+                        uint64_t end_ns)
+{
+    struct tl_query_record query = slot->query;
+    query.end_ns = query.end_ns ? query.end_ns : end_ns;
+    if (query.begin_ns != 0 && query.begin_ns <= query.end_ns)
+        tl_shared_write(shared, TL_RECORD_query, &query);
+}
+
 static void write_tally(void *shared, const struct tl_tally_record *tally)
 {
     tl_shared_write(shared, TL_RECORD_tally, tally);
@@ -82,6 +91,7 @@ static void collect(struct tl_shared *shared, struct tl_thread_slot *slot, uint6
     }
     state_wait(shared, slot, end_ns, end_ns);
     state_holds(shared, slot, end_ns);
+    state_query(shared, slot, end_ns);
     tl_layout_visit_tallies(shared->layout, slot, is_gone, write_tally, shared);
     if (is_gone) {
         shared->cut_event_count += slot->is_in_tracepoint;

@@ -172,6 +172,8 @@ struct tl_event {
             enum tl_span_kind kind;
             uint32_t stack;
             const char *name; /* NULL or empty for a call */
+            enum tl_query_part part;
+            uint32_t gaps_ns;
         } span;
         struct {
             int64_t at_ns;

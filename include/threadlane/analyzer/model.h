@@ -176,6 +176,8 @@ struct tl_named_span {
     uint32_t depth;               /* how many spans enclose it */
     const char *name;             /* interned; for a call, its function */
     const struct tl_stack *stack; /* never NULL */
+    enum tl_query_part part;      /* of a query */
+    uint32_t gaps_ns;             /* of a query: between its calls, and so not the database's */
 };
 
 struct tl_sample {
