@@ -242,6 +242,10 @@ VERB(span)
     event->span.begin_ns = instant(word[2]);
     event->span.end_ns = instant(word[3]);
     event->span.stack = stack_id(teller, word[4]);
+    event->span.part = strcmp(word[5], "prepare") == 0 ? TL_QUERY_PREPARE
+                       : strcmp(word[5], "later") == 0 ? TL_QUERY_LATER
+                                                       : TL_QUERY_FIRST;
+    event->span.gaps_ns = number(word[6], 0);
 }
 
 VERB(sample)

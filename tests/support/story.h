@@ -25,7 +25,7 @@
  *     wake OBJECT [STACK [COUNT|all]]
  *     tally KIND OBJECT COUNT [STACK [BYTES [TIME]]]
  *     transfer KIND OBJECT BEGIN END BYTES [posix]
- *     span KIND NAME BEGIN END [STACK]    END is - for an open one
+ *     span KIND NAME BEGIN END [STACK [first|later|prepare [GAPS]]]    END is - if it is open
  *     close KIND
  *     sample STACK
  *     found runnable|asleep

@@ -61,7 +61,8 @@ static void assert_most_of(json_object *json, const char *text, json_object *own
 static void assert_no_secret(const char *recording)
 {
     g_autoptr(outcome) found = run("grep", "-rlaF", "SELECT upper(?)", recording);
-    g_autoptr(outcome) leaked = run("grep", "-rlaE", "h.?u.?n.?t.?e.?r.?2|[ (',]8675309", recording);
+    g_autoptr(outcome) leaked =
+        run("grep", "-rlaE", "h.?u.?n.?t.?e.?r.?2|[ (',]8675309", recording);
 
     assert_status(found, 0);
     assert_string_equal(leaked->out, "");
@@ -117,9 +118,10 @@ TEST(nothing_is_collected_unless_asked_for_or_while_paused)
     require_fixture(FIXTURE("queries_sqlite"), "libsqlite3-dev");
 
     g_autoptr(outcome) ended = run_script(
-        &folder, "threadlane record -o off -- queries_sqlite healthy &&"
-                 "threadlane record -o paused --paused --collect queries -- queries_sqlite healthy &&"
-                 "! grep -rlaF SELECT off paused");
+        &folder,
+        "threadlane record -o off -- queries_sqlite healthy &&"
+        "threadlane record -o paused --paused --collect queries -- queries_sqlite healthy &&"
+        "! grep -rlaF SELECT off paused");
 
     assert_status(ended, 0);
 }
@@ -142,8 +144,8 @@ static void check_twins(const char *program, const char *address, const char *st
 {
     for (int healthy = 0; healthy < 2; healthy++) {
         const char *recording = fresh_path(), *mode = healthy ? "healthy" : "sick";
-        g_autoptr(outcome) ended =
-            address ? COLLECT(recording, program, address, mode) : COLLECT(recording, program, mode);
+        g_autoptr(outcome) ended = address ? COLLECT(recording, program, address, mode)
+                                           : COLLECT(recording, program, mode);
 
         assert_status(ended, 0);
 

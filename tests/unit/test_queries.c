@@ -30,10 +30,12 @@ TEST(literals_and_comments_go)
 TEST(sqlite_has_its_own_quotes)
 {
     SQLITE("SELECT [it's], `a'b`, 'c:\\' /* /* */ FROM t", "SELECT [it's], `a'b`, ? FROM t");
-    SQLITE("SELECT \"t\".\"a\" FROM \"t\" WHERE b = \"x\"", "SELECT \"t\".\"a\" FROM \"t\" WHERE b = ?");
+    SQLITE("SELECT \"t\".\"a\" FROM \"t\" WHERE b = \"x\"",
+           "SELECT \"t\".\"a\" FROM \"t\" WHERE b = ?");
     SQLITE("a IS DISTINCT FROM \"x\"; VACUUM INTO \"x\"", "a IS DISTINCT FROM ?; VACUUM INTO ?");
     SQLITE("a = ?12 OR b = :b OR c = $c::d(') OR d = 'x'", "a = ? OR b = ? OR c = ? OR d = ?");
-    SQLITE("PRAGMA key = x; PRAGMA rekey([x]); SELECT y", "PRAGMA key = ?; PRAGMA rekey(?); SELECT y");
+    SQLITE("PRAGMA key = x; PRAGMA rekey([x]); SELECT y",
+           "PRAGMA key = ?; PRAGMA rekey(?); SELECT y");
 }
 
 TEST(postgres_has_its_own_quotes)
@@ -56,7 +58,8 @@ TEST(doubt_ends_a_statement)
 TEST(lists_fold)
 {
     BOTH("a IN (1, -2,'x' , NULL) OR b IN ( 1 )", "a IN (?) OR b IN (?)");
-    BOTH("VALUES (1, now()),(2, now()), (3, now()) RETURNING a, a", "VALUES (?, now()) RETURNING a, a");
+    BOTH("VALUES (1, now()),(2, now()), (3, now()) RETURNING a, a",
+         "VALUES (?, now()) RETURNING a, a");
     BOTH("f(1, 2 + a, b, 3)", "f(?, ? + a, b, ?)");
     POSTGRES("ARRAY['a'::uuid, 'b'::uuid, $3::uuid]", "ARRAY[?::uuid]");
 }

@@ -9,6 +9,7 @@
 static __thread struct tl_wait current;
 static __thread struct tl_object *awaited;
 static __thread uint64_t last_end_ns;
+__thread struct tl_polling tl_polling;
 
 static bool is_for_lock(enum tl_wait_kind kind)
 {
@@ -93,6 +94,8 @@ uint64_t tl_wait_close_at(const struct tl_wait *wait, enum tl_outcome outcome, u
                  .stack = wait->origin.stack, .value = wait->value);
     withdraw();
     last_end_ns = end_ns;
+    if (wait->kind == TL_WAIT_POLL)
+        tl_polling = (struct tl_polling){tl_polling.time_ns + end_ns - begin_ns, end_ns};
     return end_ns;
 }
 

@@ -42,6 +42,11 @@ void tl_wait_cancel(struct tl_caller caller, const struct tl_wait *wait);
 /* Under the guard. Closes the wait in progress, if there is one, as failed. */
 void tl_wait_interrupt(void);
 
+/* The thread's waits for readiness, summed until somebody zeroes this. */
+extern __thread struct tl_polling {
+    uint64_t time_ns, end_ns;
+} tl_polling __attribute__((visibility("hidden")));
+
 /* In a forked child: the wait in progress is the parent's. */
 void tl_wait_forget(void);
 
