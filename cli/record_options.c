@@ -208,7 +208,7 @@ static const struct option_row {
     {"sample-stack-size", 0, parse_buffer_size, AT(recorder.sample_stack_bytes), "SIZE",
      "How much of the stack a sample unwinds, up to 64K (default: 32K)"},
     {"collect", 0, parse_collectors, AT(recorder.collectors), "LIST",
-     "Also record these, separated by commas: allocations"},
+     "Also record these, separated by commas: allocations, queries"},
     {"wait-descendants", 0, parse_flag, AT(recorder.wait_descendants), NULL,
      "Record until all descendants have ended, daemons too"},
     {"load-everywhere", 0, parse_flag, AT(recorder.load_everywhere), NULL,

@@ -73,7 +73,8 @@ TEST(a_long_statement_is_cut_between_tokens)
         g_string_append(list, ", 'secret'");
         g_string_append(sum, " + größe || 'secret'");
     }
-    BOTH(g_string_append(list, ") LIMIT 1")->str, "IN (?) LIMIT ?");
+    g_string_append(list, ") LIMIT 1");
+    BOTH(list->str, "IN (?) LIMIT ?");
     tl_literals_remove(sum->str, TL_DIALECT_SQLITE, text);
     assert_true(g_str_has_suffix(text, " ...") && g_utf8_validate(text, -1, NULL));
     assert_null(strstr(text, "secret"));

@@ -33,7 +33,7 @@ static void store_record(void *ctf, enum tl_record_type type, uint64_t written_n
     tl_ctf_write_encoded(ctf, (struct tl_place){stream, (int64_t)written_ns}, type, payload, size);
 }
 
-const char *const tl_collector_names[] = {"allocations", NULL};
+const char *const tl_collector_names[] = {"allocations", "queries", NULL};
 
 static char *find_library(const struct tl_record_options *options, GError **error)
 {
