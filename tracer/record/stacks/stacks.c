@@ -102,7 +102,7 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
             continue;
         }
         /* The wrappers show where they take time themselves, not where they pass a call on. */
-        if (i > 0 && g_str_has_suffix(region->image->path, TL_PRELOAD_LIBRARY))
+        if (i > 0 && strstr(region->image->path, "/libthreadlane-preload"))
             continue;
         define_module(stacks, pid, time_ns, region);
         kept[count++] = unwound.addresses[i];
