@@ -79,7 +79,7 @@ TL_EXPORT void threadlane_request(int request, const volatile void *lock, const 
     if (!tl_enter(TL_CALLER))
         return;
     text = text ? text : "";
-    tl_self.has_marked = true;
+    tl_self.has_span_edge = true;
     switch (request) {
     case THREADLANE_MARK_:
         mark(text);

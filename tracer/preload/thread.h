@@ -36,7 +36,7 @@ struct tl_thread {
     bool is_tracer; /* runs LTTng's code: one of its threads, or the one that loads it */
     bool may_use_lttng;
     bool is_process_paused;
-    bool has_marked; /* used the marker API since its last record of a query began */
+    bool has_span_edge; /* a mark or a timed call began or ended since its last query did */
     uint8_t held_count;
     uint32_t epoch, life;
     int32_t tid, own_tid;

@@ -39,17 +39,11 @@ static struct tl_query_record *start_record(enum tl_query_part part, uint64_t st
     return query;
 }
 
-/* Spans must nest, so no mark or timed function may begin or end in a record's gaps. */
-static bool may_join(void)
-{
-    return !tl_self.has_marked;
-}
-
-/* Returns the time, or 0 if the call needs a record of its own. */
+/* Returns the time, or 0 if the call needs a record of its own, as for spans to nest. */
 static uint64_t join_record(uint64_t statement)
 {
     struct tl_query_record *query = &tl_self.slot->query;
-    if (query->statement != statement || query->part == TL_QUERY_PREPARE || !may_join())
+    if (query->statement != statement || query->part == TL_QUERY_PREPARE || tl_self.has_span_edge)
         return 0;
     uint64_t now_ns = tl_now_ns(), gap_ns = now_ns - query->end_ns;
     if (gap_ns > MAX_GAP_NS || now_ns - query->begin_ns > MAX_JOINED_NS)
@@ -65,7 +59,7 @@ void tl_query_begin(enum tl_query_part part, uint64_t statement)
     if (tl_is_collecting() && !current.begin_ns) {
         struct tl_query_record *query = start_record(part, statement);
         query->begin_ns = current.begin_ns = tl_now_ns();
-        tl_self.has_marked = false;
+        tl_self.has_span_edge = false;
     }
     current.stack = tl_self.caller.stack;
     tl_leave();

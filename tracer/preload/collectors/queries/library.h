@@ -16,7 +16,7 @@ struct tl_database_wrapper {
 #define TL_DATABASE_WRAPPER(type, name, parameters)                                       \
     TL_OPTIONAL_FUNCTION(name);                                                           \
     TL_EXPORT type name parameters;                                                       \
-    __asm__(".symver " #name ", " #name "@THREADLANE_FIRST, remove");                            \
+    __asm__(".symver " #name ", " #name "@THREADLANE_FIRST, remove");                     \
     static struct tl_database_wrapper wrapper_##name                                      \
         __attribute__((section("tl_database_wrappers"), used)) = {#name, (void *)(name)}; \
     TL_EXPORT type name parameters

@@ -172,6 +172,10 @@ FETCHING_WRAPPER(PQflush, (struct pg_conn * handle), (handle), true)
 FETCHING_WRAPPER(PQpipelineSync, (struct pg_conn * handle), (handle), false)
 FETCHING_WRAPPER(PQputCopyData, (struct pg_conn * handle, const char *bytes, int count),
                  (handle, bytes, count), false)
+FETCHING_WRAPPER(PQputnbytes, (struct pg_conn * handle, const char *bytes, int count),
+                 (handle, bytes, count), false)
+FETCHING_WRAPPER(PQputline, (struct pg_conn * handle, const char *line), (handle, line), false)
+FETCHING_WRAPPER(PQendcopy, (struct pg_conn * handle), (handle), false)
 FETCHING_WRAPPER(PQputCopyEnd, (struct pg_conn * handle, const char *error), (handle, error), false)
 FETCHING_WRAPPER(PQgetCopyData, (struct pg_conn * handle, char **bytes, int is_async),
                  (handle, bytes, is_async), false)
