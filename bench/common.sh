@@ -44,6 +44,7 @@ choose() {
     db_bench) prepare_database && command=("${db_read[@]}" --cache_numshardbits=0) ;;
     pigz) prepare_input && command=("$workload" run "${pigz[@]}") ;;
     zstd) prepare_input && command=("$workload" run "${zstd[@]}") ;;
+    sysbench-cpu) command=(sysbench cpu --threads=2 --events=3000 --time=0 run) ;;
     sysbench-threads) command=("${sysbench_threads[@]}") ;;
     sysbench-mutex) command=("${sysbench_mutex[@]}") ;;
     *) echo "$0: no workload is called $1" >&2 && exit 2 ;;

@@ -31,8 +31,18 @@ static const struct tl_usage usage = {
 static void store_symbols(const char *path, const struct tl_record_settings *settings)
 {
     struct tl_progress progress = tl_progress_begin("Resolving symbols");
+    g_autofree char *program = g_strdup_printf("/proc/%d/exe", settings->recorder.pid);
+    g_autoptr(GStrvBuilder) places = g_strv_builder_new();
+
+    if (settings->symbol_paths)
+        g_strv_builder_addv(places, (const char **)settings->symbol_paths);
+    /* A server's file may have been replaced since it started. */
+    if (settings->recorder.pid)
+        g_strv_builder_add(places, program);
+
+    g_auto(GStrv) symbol_paths = g_strv_builder_end(places);
     struct tl_read_options options = {
-        .symbol_paths = (const char *const *)settings->symbol_paths,
+        .symbol_paths = (const char *const *)symbol_paths,
         .progress = tl_progress_update,
         .progress_context = &progress,
     };

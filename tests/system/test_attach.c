@@ -100,6 +100,19 @@ TEST(every_thread_born_meanwhile_is_seen_exactly_once)
     assert_true(checked > 0);
 }
 
+TEST(a_program_whose_file_is_gone_still_has_names)
+{
+    require_scheduler("switches");
+
+    g_autoptr(outcome) ended = run_script(
+        &folder, "cp \"$(command -v resident)\" old; ./old & P=$!; await test -e ready; rm old\n"
+                 "threadlane record -p $P --duration 100ms --scheduler switches --sample -o r\n"
+                 "touch quit; wait $P && threadlane export r --format folded --stacks cpu");
+
+    assert_status(ended, 0);
+    assert_contains(ended->out, ";spinner ");
+}
+
 TEST(a_signal_ends_the_recording_and_never_reaches_the_process)
 {
     outcome_destroy(attach_to("steady", "threadlane record -p $P --scheduler none -o r & R=$!\n"
@@ -153,6 +166,7 @@ int main(void)
         cmocka_unit_test(with_tracepoints_a_contended_lock_has_its_name_waiter_and_holder),
         cmocka_unit_test(a_deadlock_that_began_earlier_is_found),
         cmocka_unit_test(every_thread_born_meanwhile_is_seen_exactly_once),
+        cmocka_unit_test(a_program_whose_file_is_gone_still_has_names),
         cmocka_unit_test(a_signal_ends_the_recording_and_never_reaches_the_process),
         cmocka_unit_test(the_recording_ends_with_the_process),
         cmocka_unit_test(a_wrong_pid_is_refused_with_the_reason),

@@ -10,9 +10,12 @@
 #include <threadlane/render/export.h>
 #include <threadlane/render/report.h>
 
+#define SAMPLED "switches cpus=2 period=10"
+#define FOLDED "switches cpus=2 period=10 just-my-code"
+
 /* `walk` calls itself, and the C library calls `compare` back. */
 #define ONE_THREAD(settings)                                                                    \
-    story_tell("switches period=10" settings, "0 1 begin", "0 1 in 0",                          \
+    story_tell(settings, "0 1 begin", "0 1 in 0",                                               \
                "10 1 sample hash:5<walk:20<walk:21<walk:21<main:30<libc.so.6!start",            \
                "20 1 sample hash:5<walk:20<walk:21<walk:21<main:30<libc.so.6!start",            \
                "30 1 sample hash:6<main:31<libc.so.6!start",                                    \
@@ -51,7 +54,7 @@ static const char *cpu_stacks(const struct story *told)
 
 TEST(a_sample_counts_once_for_each_function_module_line_and_call)
 {
-    g_autoptr(story) told = ONE_THREAD("");
+    g_autoptr(story) told = ONE_THREAD(SAMPLED);
     g_autoptr(json_object) root = json_report(told);
     json_object *walk = json_row(json_at(root, "/callers"), "name", "walk");
 
@@ -84,7 +87,7 @@ TEST(the_hot_path_ends_where_a_functions_own_work_outweighs_its_calls)
 
 TEST(filters_choose_samples_and_trim_rows)
 {
-    g_autoptr(story) told = ONE_THREAD("");
+    g_autoptr(story) told = ONE_THREAD(SAMPLED);
 
     story_filter(told, &(struct tl_filter){.from = "20ns", .to = "40ns"});
     assert_int_equal(tl_profile_of(told->results)->samples, 2);
@@ -106,7 +109,7 @@ TEST(filters_choose_samples_and_trim_rows)
 
 TEST(just_my_code_keeps_only_the_call_into_a_library)
 {
-    g_autoptr(story) told = ONE_THREAD(" just-my-code");
+    g_autoptr(story) told = ONE_THREAD(FOLDED);
 
     assert_string_equal(cpu_stacks(told), "main;[incomplete];[system code] 10\n"
                                           "main;main;hash 10\n"
@@ -114,16 +117,16 @@ TEST(just_my_code_keeps_only_the_call_into_a_library)
                                           "main;main;walk;walk;walk;hash 20\n");
 }
 
-#define HELD(settings, hold)                                                                    \
-    story_tell("switches cpus=2 period=10" settings, "0 1 begin", "0 1 in 0", "0 2 begin 1",    \
-               "0 2 thread serve", "0 2 in 1", "10 1 sample early<main", "31 2 out",            \
-               "40 1 sample rehash<main", "50 1 sample rehash<main", hold, "62 2 in 1",         \
-               "63 2 wait lock table 30 63 libc.so.6!sleep<libc.so.6!lock<get<libc.so.6!start", \
+#define HELD(settings, hold)                                                                     \
+    story_tell(settings, "0 1 begin", "0 1 in 0", "0 2 begin 1", "0 2 thread serve", "0 2 in 1", \
+               "10 1 sample early<main", "31 2 out", "40 1 sample rehash<main",                  \
+               "50 1 sample rehash<main", hold, "62 2 in 1",                                     \
+               "63 2 wait lock table 30 63 libc.so.6!sleep<libc.so.6!lock<get<libc.so.6!start",  \
                "70 1 sample aside<main", "75 1 end", "80 2 sample reply<serve", "100 2 end")
 
 TEST(only_what_ran_against_a_waiter_is_charged_to_a_lock)
 {
-    g_autoptr(story) told = HELD("", "61 1 hold table 5 60 grow<main");
+    g_autoptr(story) told = HELD(SAMPLED, "61 1 hold table 5 60 grow<main");
     g_autoptr(json_object) root = json_report(told);
 
     assert_string_equal(json_text(root, "/holder_profile/0/lock"), "table");
@@ -133,7 +136,7 @@ TEST(only_what_ran_against_a_waiter_is_charged_to_a_lock)
 
 TEST(samples_among_short_holds_are_not_charged)
 {
-    g_autoptr(story) told = HELD("", "61 1 hold table 30 60 grow<main count=9 held=10");
+    g_autoptr(story) told = HELD(SAMPLED, "61 1 hold table 30 60 grow<main count=9 held=10");
     g_autoptr(json_object) root = json_report(told);
 
     assert_int_equal(json_int(root, "/holder_profile/0/samples"), 0);
@@ -155,7 +158,7 @@ TEST(the_critical_path_has_the_samples_of_the_thread_that_it_is_on)
 
 TEST(just_my_code_folds_wait_stacks_too)
 {
-    g_autoptr(story) told = HELD(" just-my-code", "61 1 hold table 5 60 grow<main");
+    g_autoptr(story) told = HELD(FOLDED, "61 1 hold table 5 60 grow<main");
     g_autoptr(json_object) root = json_report(told);
 
     assert_string_equal(json_text(root, "/locks/0/waiters/0/function"), "get");
