@@ -64,7 +64,7 @@ bool tl_state_is_measured(const struct tl_run *run, enum tl_state state)
     case TL_STATE_ACTIVE:
         return !scheduled;
     case TL_STATE_LOCK:
-        return run->contention || (scheduled && !run->foreign);
+        return run->contention;
     case TL_STATE_WAIT:
     case TL_STATE_IO:
     case TL_STATE_POLL:

@@ -30,6 +30,18 @@ static int64_t total_cost_ns(const struct tl_diagnosis *diagnosis)
     return cost_ns;
 }
 
+/* With switch records alone, a wait for another thread looks like one for the outside world. */
+static int64_t unexplained_ns(const struct tl_diagnosis *diagnosis)
+{
+    const struct tl_model *model = diagnosis->selection->model;
+    const int64_t *state_ns = diagnosis->path->state_ns;
+    bool saw_wakers = model->run->scheduler == TL_SCHEDULER_TRACEPOINTS;
+
+    for (guint i = 0; i < model->processes->len; i++)
+        saw_wakers |= ((const struct tl_process *)model->processes->pdata[i])->wrapped;
+    return state_ns[TL_STATE_BLOCKED] + (saw_wakers ? 0 : state_ns[TL_STATE_WAIT]);
+}
+
 static const char *name_limit(const struct tl_diagnosis *diagnosis,
                               const struct tl_utilization *utilization)
 {
@@ -50,7 +62,7 @@ static const char *name_limit(const struct tl_diagnosis *diagnosis,
         return "Mostly waiting for I/O";
     if (2 * state_ns[TL_STATE_LOCK] >= length_ns)
         return "Mostly waiting for locks";
-    if (2 * state_ns[TL_STATE_BLOCKED] >= length_ns)
+    if (2 * unexplained_ns(diagnosis) >= length_ns)
         return "The last thread mostly waited, for reasons not recorded";
     if (2 * diagnosis->paced_ns >= length_ns)
         return wanted < 0.5 ? "Mostly idle or asleep" : "Paced by timers or input";

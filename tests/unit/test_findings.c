@@ -1,4 +1,5 @@
 #include <threadlane/analyzer/findings.h>
+#include <threadlane/analyzer/threads.h>
 #include <threadlane/analyzer/utilization.h>
 
 #include "tests/support/plot.h"
@@ -463,6 +464,15 @@ TEST(futex_locks_that_nobody_is_left_to_release_are_a_deadlock)
     assert_null(strstr(tl_findings_of(slow->results)->verdict, "Deadlocked"));
 }
 
+TEST(without_wrappers_a_futex_is_neither_a_timer_nor_known_not_to_be_a_lock)
+{
+    g_autoptr(story) told = story_tell("switches cpus=2 bare", "0 1 begin", "0 1 in 0", "10 1 out",
+                                       "20 1 reason futex futex", "90 1 in 0", "100 1 end");
+
+    assert_silent(told, "reasons not recorded");
+    assert_false(tl_state_is_measured(told->model->run, TL_STATE_LOCK));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -487,6 +497,7 @@ int main(void)
         cmocka_unit_test(a_lock_can_outlive_its_holder),
         cmocka_unit_test(a_chain_or_a_passing_cycle_is_no_deadlock),
         cmocka_unit_test(futex_locks_that_nobody_is_left_to_release_are_a_deadlock),
+        cmocka_unit_test(without_wrappers_a_futex_is_neither_a_timer_nor_known_not_to_be_a_lock),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
