@@ -129,7 +129,7 @@ static void report(struct tl_diagnosis *diagnosis, const struct tally *tally)
     finding.message = g_strdup_printf(
         "Of %u threads %s %s, %s computed for %s and the others for %s each%s. Cores stood idle "
         "until it finished.",
-        tally->threads, tally->barrier ? "that meet at" : "that run", tally->name, who,
+        tally->threads, tally->barrier ? "that meet at the barrier" : "that run", tally->name, who,
         TL_TIME(tally->longest_ns / tally->rounds), TL_TIME(tally->mean_ns / tally->rounds),
         rounds);
     tl_diagnosis_add(diagnosis, finding);

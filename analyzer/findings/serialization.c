@@ -155,10 +155,10 @@ void tl_explain_serialization(const struct tl_turnstile *turnstile, struct tl_fi
 
     finding->kind = TL_FINDING_SERIALIZATION;
     finding->message = g_strdup_printf(
-        "%u threads take turns on %s, which acts as a lock: for %s of their busy time only "
+        "%u threads take turns on the %s %s, which acts as a lock: for %s of their busy time only "
         "one had work, and they waited %s, mostly in %s.",
-        turnstile->threads, signal->family->name, TL_PART(turnstile->alone_ns, turnstile->busy_ns),
-        TL_TIME(signal->wait_ns), waiter);
+        turnstile->threads, tl_object_kind_name(signal->family->kind), signal->family->name,
+        TL_PART(turnstile->alone_ns, turnstile->busy_ns), TL_TIME(signal->wait_ns), waiter);
     finding->advice = g_strdup("More threads will not help: do the work outside the turn, or "
                                "spread it over processes that share nothing.");
 }

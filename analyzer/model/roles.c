@@ -89,7 +89,8 @@ static const char *role_of(struct tl_builder *builder, const struct tl_stored_th
 
     if (base->tid == base->process->pid)
         return base->tid == builder->model->base.run->pid ? "main" : base->process->name;
-    if (entry)
+    /* A name that the program gave says more than the offset of a stripped routine. */
+    if (entry && !(thread->draft->named && strstr(entry, "+0x")))
         return entry;
     if (base->serves_aio)
         return "POSIX AIO";

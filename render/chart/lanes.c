@@ -23,16 +23,17 @@ static void destroy_lane(void *element)
  */
 static char *name_with_role(const struct tl_thread *thread)
 {
-    g_autofree char *function = g_strndup(thread->role, strcspn(thread->role, "(<"));
+    g_autofree char *function = g_strchomp(g_strndup(thread->role, strcspn(thread->role, "(<#")));
+    const char *number = strstr(thread->role, " #");
     const char *last = strrchr(function, ' ') ? strrchr(function, ' ') + 1 : function;
 
     /* Of a qualified name, the class and the method are enough. */
     for (const char *next; (next = strstr(last, "::")) && strstr(next + 2, "::");)
         last = next + 2;
     if (!g_str_equal(thread->name, thread->process->name) || !*last || strstr(last, "+0x") ||
-        g_str_has_prefix(thread->name, last))
+        g_str_has_prefix(thread->name, last) || g_str_has_prefix(thread->role, "started by "))
         return g_strdup(thread->name);
-    return g_strdup_printf("%s (%s)", thread->name, last);
+    return g_strdup_printf("%s (%s%s)", thread->name, last, number ? number : "");
 }
 
 static bool is_main_threads(const struct tl_lane *lane)

@@ -370,6 +370,18 @@ TEST(states_differ_under_each_kind_of_colour_blindness)
     }
 }
 
+TEST(a_lane_is_not_named_after_the_function_that_started_it)
+{
+    g_autoptr(story) told = story_tell("none end=90", "0 1 begin", "0 1 name app exec",
+                                       "1 2 begin 1", "1 2 thread libstdc++.so.6!run main:4",
+                                       "2 3 begin 1", "2 3 thread main::{{closure}} main:5",
+                                       "3 4 begin 1", "3 4 thread main::{{closure}} main:6");
+    g_autoptr(GPtrArray) lanes = tl_lanes_create(told->results, 40);
+
+    assert_string_equal(((struct tl_lane *)lanes->pdata[1])->name, "app");
+    assert_string_equal(((struct tl_lane *)lanes->pdata[3])->name, "app (main::{{closure}} #2)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -390,6 +402,7 @@ int main(void)
         cmocka_unit_test(transfers_get_rows_of_their_own_and_count_as_hidden),
         cmocka_unit_test(every_view_fits_narrow_and_wide_pages_and_empty_runs),
         cmocka_unit_test(states_differ_under_each_kind_of_colour_blindness),
+        cmocka_unit_test(a_lane_is_not_named_after_the_function_that_started_it),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

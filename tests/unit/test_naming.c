@@ -195,6 +195,15 @@ TEST(variables_that_a_runtime_made_up_are_no_names)
     assert_families(s, "critical(sum) x1, step x1");
 }
 
+TEST(a_named_thread_in_a_stripped_routine_goes_by_its_name)
+{
+    g_autoptr(story) s = story_tell("none end=9", "0 1 begin", "1 2 begin 1", "1 2 thread p+0x10",
+                                    "2 2 name worker-1", "1 3 begin 1", "1 3 thread p+0x20");
+
+    assert_string_equal(story_thread(s, 2)->role, "worker");
+    assert_string_equal(story_thread(s, 3)->role, "p+0x20");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -213,6 +222,7 @@ int main(void)
         cmocka_unit_test(a_rust_function_that_was_only_seen_to_wait_is_no_wrapper),
         cmocka_unit_test(closures_started_from_different_lines_are_different_roles),
         cmocka_unit_test(variables_that_a_runtime_made_up_are_no_names),
+        cmocka_unit_test(a_named_thread_in_a_stripped_routine_goes_by_its_name),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
