@@ -1,6 +1,7 @@
 #include "progress.h"
 
 #include <glib.h>
+#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@ struct tl_progress tl_progress_begin(const char *label)
 
     return (struct tl_progress){
         .label = label,
+        .begin_us = g_get_monotonic_time(),
         .next_us = wanted ? g_get_monotonic_time() + FIRST_DELAY_US : INT64_MAX,
     };
 }
@@ -25,7 +27,11 @@ void tl_progress_update(double done, void *progress)
 
     if (now_us < line->next_us)
         return;
-    fprintf(stderr, CLEAR_LINE "%s: %.0f%%", line->label, done * 100);
+    if (isnan(done))
+        fprintf(stderr, CLEAR_LINE "%s: %.1f s so far", line->label,
+                (double)(now_us - line->begin_us) / G_USEC_PER_SEC);
+    else
+        fprintf(stderr, CLEAR_LINE "%s: %.0f%%", line->label, done * 100);
     line->next_us = now_us + REDRAW_US;
     line->drawn = true;
 }

@@ -1,5 +1,7 @@
 #include "reader.h"
 
+#include <math.h>
+
 #include "ctf/decode.h"
 
 #define RECORDS_PER_PROGRESS 65536
@@ -71,12 +73,13 @@ static void take_notice(struct tl_reader *reader, const struct tl_record *record
 static void show_progress(const struct tl_reader *reader)
 {
     const struct tl_run *run = reader->run;
+    double done =
+        run->end_ns > run->start_ns
+            ? CLAMP((double)(reader->time_ns - run->start_ns) / (run->end_ns - run->start_ns), 0, 1)
+            : NAN;
 
-    if (reader->options->progress && run->end_ns > run->start_ns) {
-        double done = (double)(reader->time_ns - run->start_ns) / (run->end_ns - run->start_ns);
-
-        reader->options->progress(CLAMP(done, 0, 1), reader->options->progress_context);
-    }
+    if (reader->options->progress)
+        reader->options->progress(done, reader->options->progress_context);
 }
 
 static bool take_record(const struct tl_record *record, void *context)

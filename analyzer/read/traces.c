@@ -1,11 +1,11 @@
 #include "traces.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
 
 #include "packets.h"
+#include "scratch.h"
 
 /* LTTng's deepest layout, host/session/archives/chunk/ust/uid/N/64-bit, has eight levels. */
 #define MAX_SEARCH_DEPTH 8
@@ -64,12 +64,6 @@ struct tl_traces *tl_traces_find(const char *directory)
     return traces;
 }
 
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
-{
-    return g_remove(path);
-}
-
 void tl_traces_destroy(struct tl_traces *traces)
 {
     if (!traces)
@@ -78,9 +72,7 @@ void tl_traces_destroy(struct tl_traces *traces)
         g_free(tl_traces_at(traces, i)->path);
         g_free(tl_traces_at(traces, i)->label);
     }
-    if (traces->scratch)
-        nftw(traces->scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    g_free(traces->scratch);
+    tl_scratch_destroy(traces->scratch);
     g_array_unref(traces->list);
     g_free(traces);
 }
@@ -106,8 +98,7 @@ static bool add_stand_in(struct tl_traces *traces, uint32_t index, const char *n
 
     g_autoptr(GMappedFile) stream = g_mapped_file_new(source, false, error);
 
-    if (!stream ||
-        (!traces->scratch && !(traces->scratch = g_dir_make_tmp("threadlane-read-XXXXXX", error))))
+    if (!stream || (!traces->scratch && !(traces->scratch = tl_scratch_create(error))))
         return false;
 
     const char *bytes = g_mapped_file_get_contents(stream);
@@ -124,7 +115,7 @@ static bool add_stand_in(struct tl_traces *traces, uint32_t index, const char *n
     if (whole == 0)
         return true;
 
-    g_autofree char *folder = g_strdup_printf("%s/%u", traces->scratch, traces->list->len);
+    g_autofree char *folder = g_strdup_printf("%s/%u", traces->scratch->path, traces->list->len);
     g_autofree char *link = g_build_filename(folder, name, NULL);
 
     g_mkdir(folder, 0700);

@@ -16,8 +16,8 @@ struct tl_trace {
 };
 
 struct tl_traces {
-    GArray *list;  /* struct tl_trace, by path; stand-ins follow */
-    char *scratch; /* the temporary folder of the stand-ins, or NULL */
+    GArray *list;               /* struct tl_trace, by path; stand-ins follow */
+    struct tl_scratch *scratch; /* the temporary folder of the stand-ins, or NULL */
 };
 typedef struct tl_traces tl_traces;
 

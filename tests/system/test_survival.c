@@ -16,6 +16,7 @@
     "  read -r _ _ _ keeper _ </proc/$daemon/stat\n"                                           \
     "}\n"                                                                                      \
     "alive() { cat /proc/[0-9]*/stat 2>/dev/null | grep -qE \"\\) [^Z] [0-9]+ $daemon \"; }\n" \
+    "segment() { awk -v pid=$recorder '$5 == pid' /proc/sysvipc/shm; }\n"                      \
     "clean() { ! alive && [ -z \"$(ls t)\" ]; }\n"
 
 static const char *folder;
@@ -75,8 +76,9 @@ TEST(a_program_killed_in_a_flood_leaves_a_recording)
 TEST(a_killed_recorder_frees_the_program_and_takes_its_daemon_along)
 {
     assert_plays("start -o r >out; sleep 0.3; kill -KILL $recorder; await clean\n"
-                 "echo >go; await test -s out; cat out",
-                 "done\n");
+                 "segment | wc -l; echo >go; await test -s out; cat out\n"
+                 "await eval '[ -z \"$(segment)\" ]'",
+                 "1\ndone\n");
     assert_has_rings("r", 1);
 
     g_autoptr(json_object) json = report(recording_in(folder, "r"));
@@ -192,6 +194,28 @@ TEST(little_or_no_shared_memory_is_enough)
     assert_has_rings("8k", 1);
 }
 
+TEST(shared_memory_that_fills_in_mid_run_harms_no_later_process)
+{
+    require_script("unshare -rm mount -t tmpfs none t", "needs the right to mount");
+    assert_plays("unshare -rm sh -c 'mount -t tmpfs -o size=8m none /dev/shm\n"
+                 "  threadlane record -o r --scheduler none sh -c \"cat /dev/zero >/dev/shm/big\n"
+                 "    token_ring 2 100 >/dev/null\"; echo $?'; ls t",
+                 "0\n");
+    assert_has_rings("r", 1);
+}
+
+TEST(a_reader_that_is_killed_leaves_no_copy_of_a_damaged_trace)
+{
+    assert_plays("threadlane record -o r --scheduler none token_ring 2 20000 >/dev/null\n"
+                 "truncate -s -3 r/program/ust/pid/*/metadata\n"
+                 "until [ \"$caught\" ]; do\n"
+                 "  threadlane report r >/dev/null & reader=$!\n"
+                 "  until compgen -G 't/*/*' >/dev/null; do kill -0 $reader || continue 2; done\n"
+                 "  kill -KILL $reader; wait $reader || caught=yes\n"
+                 "done; await rmdir t; echo clean",
+                 "clean\n");
+}
+
 TEST(the_daemon_does_not_inherit_a_huge_descriptor_limit)
 {
     assert_plays("ulimit -n 1000000000 || ulimit -n 1048576 || ulimit -n hard\n"
@@ -217,6 +241,8 @@ int main(void)
         cmocka_unit_test(a_disk_that_the_program_fills_still_takes_the_manifest),
         cmocka_unit_test(a_failed_write_ends_the_recording_where_it_is_whole),
         cmocka_unit_test(little_or_no_shared_memory_is_enough),
+        cmocka_unit_test(shared_memory_that_fills_in_mid_run_harms_no_later_process),
+        cmocka_unit_test(a_reader_that_is_killed_leaves_no_copy_of_a_damaged_trace),
         cmocka_unit_test(the_daemon_does_not_inherit_a_huge_descriptor_limit),
     };
 

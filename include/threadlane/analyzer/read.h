@@ -8,7 +8,8 @@
 struct tl_read_options {
     const char *const *symbol_paths; /* folders with debug files; NULL-terminated, or NULL */
     int debuginfod_seconds; /* the time allowed for downloading debug files; 0 asks no server */
-    /* Called now and then with the share of the work that is done, from 0 to 1. May be NULL. */
+    /* Called now and then with the share of the work that is done, from 0 to 1, or with NAN where
+     * the end is not known beforehand. May be NULL. */
     void (*progress)(double done, void *context);
     void *progress_context;
 };
