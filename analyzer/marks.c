@@ -4,6 +4,11 @@
 
 typedef void mark_visitor(const struct tl_placed_mark *mark, void *context);
 
+static bool is_mark(const struct tl_named_span *span)
+{
+    return span->kind == TL_SPAN_MARK || span->kind == TL_SPAN_EVENT;
+}
+
 /* Thread by thread. */
 static void visit_marks(const struct tl_model *model, const GPtrArray *threads, mark_visitor *visit,
                         void *context)
@@ -11,7 +16,7 @@ static void visit_marks(const struct tl_model *model, const GPtrArray *threads, 
     for (guint i = 0; i < model->marks->len; i++) {
         struct tl_placed_mark mark = {NULL, g_array_index(model->marks, struct tl_named_span, i)};
 
-        if (mark.span.kind == TL_SPAN_MARK)
+        if (is_mark(&mark.span))
             visit(&mark, context);
     }
     for (guint i = 0; i < threads->len; i++) {
@@ -20,7 +25,7 @@ static void visit_marks(const struct tl_model *model, const GPtrArray *threads, 
         for (uint32_t j = 0; j < thread->span_count; j++) {
             struct tl_placed_mark mark = {thread, tl_thread_span(thread, j)};
 
-            if (mark.span.kind == TL_SPAN_MARK)
+            if (is_mark(&mark.span))
                 visit(&mark, context);
         }
     }
@@ -72,6 +77,9 @@ bool tl_marks_find(const struct tl_model *model, const char *name, enum tl_mark_
 
 bool tl_span_is_in_range(const struct tl_named_span *span, const struct tl_selection *selection)
 {
+    /* A pause does not reach the program's own tracepoints. */
+    if (span->kind == TL_SPAN_EVENT && tl_pauses_contain(selection->pauses, span->begin_ns))
+        return false;
     if (span->begin_ns == span->end_ns)
         return span->begin_ns >= selection->from_ns && span->begin_ns <= selection->to_ns;
     return span->end_ns > selection->from_ns && span->begin_ns < selection->to_ns;

@@ -89,6 +89,11 @@ static bool parse_counters(const char *text, void *value, GError **error)
     return tl_counters_choose(text, value, error);
 }
 
+static bool parse_events(const char *text, void *value, GError **error)
+{
+    return tl_event_names_add(value, text, error);
+}
+
 static bool parse_interval(const char *text, void *value, GError **error)
 {
     if (!tl_parse_duration(text, value, error))
@@ -217,6 +222,8 @@ static const struct option_row {
      "Also record rss, faults, all, or another that doctor lists; may be repeated"},
     {"counter-interval", 0, parse_interval, AT(recorder.counter_interval_ns), "TIME",
      "How often counters are read (default: 50ms)"},
+    {"event", 0, parse_events, AT(recorder.events), "NAME",
+     "Also record this tracepoint of the program or the kernel; may be a glob, or repeated"},
     {"buffer-size", 0, parse_buffer_size, AT(recorder.buffer_bytes), "SIZE",
      "The wrappers' buffer for each process and core (default: 4M)"},
     {"scheduler-buffer-size", 0, parse_buffer_size, AT(recorder.scheduler_buffer_bytes), "SIZE",
@@ -234,6 +241,8 @@ void tl_record_settings_clear(struct tl_record_settings *settings)
             g_free(*(char **)value);
         else if (rows[i].parse == parse_list_item)
             g_strfreev(*(GStrv *)value);
+        else if (rows[i].parse == parse_events)
+            tl_event_names_clear(value);
     }
 }
 

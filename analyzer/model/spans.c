@@ -40,18 +40,22 @@ void tl_spans_feed(struct tl_builder *builder, const struct tl_event *event)
                                   .end_ns = event->span.end_ns,
                                   .shape = tl_builder_shape(builder, key)->index,
                                   .gaps_ns = MIN(event->span.gaps_ns, TL_STORED_MAX_GAPS_NS),
-                                  .part = event->span.part};
+                                  .part = event->span.part,
+                                  .fields = tl_builder_quark(event->span.fields)};
+    /* Another provider does not know our threads, and must not invent one. */
+    bool threadless = !event->tid || (!thread && event->span.kind == TL_SPAN_EVENT);
 
-    if (!event->tid && key.call) {
+    if (threadless && key.call) {
         struct tl_named_span mark = {.begin_ns = event->span.begin_ns,
                                      .kind = event->span.kind,
                                      .name = g_quark_to_string(key.call),
-                                     .stack = tl_stacks_find(builder, 0)};
+                                     .stack = tl_stacks_find(builder, 0),
+                                     .fields = g_quark_to_string(span.fields)};
 
         g_array_append_val(builder->model->base.marks, mark);
     }
-    thread = thread || !event->tid ? thread
-                                   : tl_tasks_require(builder, event->tid, event->span.begin_ns);
+    thread =
+        thread || threadless ? thread : tl_tasks_require(builder, event->tid, event->span.begin_ns);
     if (!thread)
         return;
     if (!thread->spans)

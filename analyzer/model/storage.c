@@ -144,7 +144,8 @@ struct tl_named_span tl_thread_span(const struct tl_thread *thread, uint32_t ind
                                   shape->call ? shape->call : unnamed,
                                   stack,
                                   span->part,
-                                  span->gaps_ns};
+                                  span->gaps_ns,
+                                  g_quark_to_string(span->fields)};
 }
 
 struct tl_hold tl_object_hold(const struct tl_object *object, uint32_t index)

@@ -72,6 +72,7 @@ struct TL_PACKED tl_stored_span {
     uint32_t depth;
     uint32_t gaps_ns : 24;
     uint32_t part : 8;
+    GQuark fields;
 };
 
 _Static_assert(TL_STATE_COUNT <= 16, "a stored state has four bits");

@@ -14,6 +14,8 @@
 
 /* As the name of a text field, this stands for the name of the event. */
 #define TL_EVENT_NAME_FIELD "$name"
+/* And this for all of its payload, as text. */
+#define TL_ALL_FIELDS "$fields"
 
 enum tl_field_type {
     TL_FIELD_NUMBER,

@@ -176,6 +176,16 @@ static void on_sched_switch(struct tl_reader *reader, const struct tl_record *re
         tl_reader_emit(reader, event);
 }
 
+/* An event without a thread is none that `--event` asked for, but perhaps a later version's. */
+static void on_other_event(struct tl_reader *reader, const struct tl_record *record,
+                           struct tl_event *event)
+{
+    event->span.kind = TL_SPAN_EVENT;
+    event->span.begin_ns = event->span.end_ns = event->time_ns;
+    if (tl_record_has(record, 0))
+        tl_reader_emit(reader, event);
+}
+
 #define TID TL_NUMBER("tid", tid)
 #define PID TL_RAW_NUMBER("pid")
 /* A field that has the same name in the trace and in the event. */
@@ -249,9 +259,15 @@ static const struct tl_row rows[] = {
      {TL_RAW_NUMBER("statement"), TID, NUMBER(span, begin_ns), NUMBER(span, end_ns),
       NUMBER(span, gaps_ns), TL_CHOICE("part", span.part, TL_QUERY_PART_COUNT),
       NUMBER(span, stack)}},
+    {"threadlane:event", TL_EVENT_SPAN, on_other_event,
+     {TID, TL_TEXT("name", span.name), TL_TEXT("fields", span.fields)}},
     {"sched_switch", TL_EVENT_SWITCH_OUT, on_sched_switch,
      {TL_RAW_NUMBER("prev_state"), TL_RAW_NUMBER("next_tid"), TL_NUMBER("prev_tid", tid)}},
     {"sched_waking", TL_EVENT_WAKING, NULL, {TID, NUMBER(waking, waker_tid)}},
+    /* This matches every provider's events, so it stays the last. */
+    {"*:*", TL_EVENT_SPAN, on_other_event,
+     {TL_NUMBER("vtid", tid), TL_TEXT(TL_EVENT_NAME_FIELD, span.name),
+      TL_TEXT(TL_ALL_FIELDS, span.fields)}},
     {0},
 };
 /* clang-format on */

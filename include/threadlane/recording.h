@@ -16,6 +16,8 @@
 /* Stream files are named CHANNEL_NUMBER. A flood of events cannot push a definition out. */
 #define TL_DEFINITIONS_CHANNEL "definitions"
 #define TL_EVENTS_CHANNEL "events"
+/* The program's own tracepoints, each with the context `vtid`. */
+#define TL_OTHERS_CHANNEL "others"
 
 /* The tracer keeps this many of a stack's innermost frames. */
 #define TL_MAX_STACK_DEPTH 64

@@ -90,7 +90,7 @@ static void draw_stretches(const struct tl_timeline *timeline, struct walk walk,
 
 /* Instants that fall on about the same pixel share one. */
 struct flag {
-    const char *name; /* of the first */
+    const char *name, *fields; /* of the first */
     int64_t time_ns, count;
 };
 
@@ -107,7 +107,7 @@ static void add_flag(const struct tl_timeline *timeline, GArray *flags,
     struct flag *flag = &g_array_index(flags, struct flag, place);
 
     if (flag->count++ == 0 || mark->begin_ns < flag->time_ns)
-        *flag = (struct flag){mark->name, mark->begin_ns, flag->count};
+        *flag = (struct flag){mark->name, mark->fields, mark->begin_ns, flag->count};
 }
 
 static void draw_flag(const struct tl_timeline *timeline, const struct flag *flag,
@@ -119,7 +119,7 @@ static void draw_flag(const struct tl_timeline *timeline, const struct flag *fla
         {x - FLAG_PX, y}, {x, y - FLAG_PX - 1}, {x + FLAG_PX, y}, {x, y + FLAG_PX + 1}};
     g_autofree char *name = flag->count > 1 ? g_strdup_printf("%s and %s more", flag->name,
                                                               tl_figure_count(flag->count - 1).text)
-                                            : g_strdup(flag->name);
+                                            : g_strjoin(" ", flag->name, flag->fields, NULL);
 
     tl_chart_area(chart, TL_PART_CAPTIONS, diamond, G_N_ELEMENTS(diamond),
                   (struct tl_paint){.color = TL_COLOR_INK});

@@ -13,6 +13,8 @@ static const struct tl_column mark_columns[] = {
     {"thread", "Thread", TL_TEXT, TL_OPTIONAL},
     {"depth", "Depth", TL_COUNT, TL_OPTIONAL | TL_SPARSE},
     {"name", "Name", TL_TEXT},
+    {"kind", "Kind", TL_TEXT, TL_DATA_ONLY},
+    {"fields", "Fields", TL_TEXT, TL_SPARSE},
     {0},
 };
 
@@ -22,12 +24,12 @@ static void add_mark(struct tl_table *table, size_t index, void *rows)
         &g_array_index((GArray *)rows, struct tl_placed_mark, index);
     const struct tl_named_span *span = &mark->span;
 
-    TL_TABLE_ADD(table, tl_integer(span->begin_ns), tl_integer(span->end_ns),
-                 span->end_ns > span->begin_ns ? tl_integer(span->end_ns - span->begin_ns)
-                                               : tl_absent(),
-                 mark->thread ? tl_integer(mark->thread->tid) : tl_absent(),
-                 tl_text(mark->thread ? mark->thread->name : NULL), tl_integer(span->depth),
-                 tl_text(span->name));
+    TL_TABLE_ADD(
+        table, tl_integer(span->begin_ns), tl_integer(span->end_ns),
+        span->end_ns > span->begin_ns ? tl_integer(span->end_ns - span->begin_ns) : tl_absent(),
+        mark->thread ? tl_integer(mark->thread->tid) : tl_absent(),
+        tl_text(mark->thread ? mark->thread->name : NULL), tl_integer(span->depth),
+        tl_text(span->name), tl_text(tl_span_kind_name(span->kind)), tl_text(span->fields));
 }
 
 static struct tl_table *build_marks(struct tl_results *results)
@@ -80,7 +82,7 @@ const struct tl_view tl_marks_view = {
     .name = "marks",
     .key = "marks",
     .title = "Marks and spans",
-    .summary = "every mark and span, in order of time",
+    .summary = "every mark, span and event of --event, in order of time",
     .build = build_marks,
 };
 

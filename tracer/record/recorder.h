@@ -8,6 +8,8 @@
 
 #include "tracer/shared/control.h"
 
+#include "event_names.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -50,6 +52,7 @@ struct tl_record_options {
     int64_t duration_ns;
     uint32_t counters; /* a set of the rows in counters/table.h */
     int64_t counter_interval_ns;
+    struct tl_event_names events;
     uint64_t buffer_bytes;           /* of the wrappers, for each process and core */
     uint64_t scheduler_buffer_bytes; /* for each core */
     int pid;                         /* of a running process to attach to, in place of a command */

@@ -15,22 +15,22 @@ extern const struct tl_source tl_wrappers_source, tl_life_cycle_source, tl_trace
     tl_io_uring_source, tl_machine_load_source, tl_present_tasks_source, tl_mappings_source,
     tl_samples_source, tl_futex_calls_source;
 extern const struct tl_source tl_process_counters_source, tl_thread_counters_source,
-    tl_machine_counters_source;
+    tl_machine_counters_source, tl_program_events_source, tl_kernel_events_source;
 
 /* They start and begin in this order, and stop in the opposite one. */
 static const struct tl_source *const table[] = {
-    &tl_wrappers_source,         &tl_life_cycle_source,       &tl_tracepoints_source,
-    &tl_switches_source,         &tl_polled_tasks_source,     &tl_kernel_reasons_source,
-    &tl_polled_reasons_source,   &tl_io_uring_source,         &tl_machine_load_source,
-    &tl_present_tasks_source,    &tl_mappings_source,         &tl_samples_source,
-    &tl_futex_calls_source,      &tl_process_counters_source, &tl_thread_counters_source,
-    &tl_machine_counters_source,
+    &tl_program_events_source,  &tl_wrappers_source,         &tl_life_cycle_source,
+    &tl_tracepoints_source,     &tl_switches_source,         &tl_polled_tasks_source,
+    &tl_kernel_reasons_source,  &tl_polled_reasons_source,   &tl_io_uring_source,
+    &tl_machine_load_source,    &tl_present_tasks_source,    &tl_mappings_source,
+    &tl_samples_source,         &tl_futex_calls_source,      &tl_process_counters_source,
+    &tl_thread_counters_source, &tl_machine_counters_source, &tl_kernel_events_source,
 };
 
 enum {
     SOURCE_COUNT = G_N_ELEMENTS(table),
     /* The rows before this do not depend on the scheduler, and start only once. */
-    FIRST_SCHEDULER_ROW = 1,
+    FIRST_SCHEDULER_ROW = 2,
 };
 
 const char *const tl_scheduler_source_names[] = {"auto", "tracepoints", "switches", "none", NULL};

@@ -26,7 +26,7 @@ static int mount_detached(void)
 }
 
 /* Kept for the life of the process, since dropping a mount waits for the kernel. */
-static const char *find_root(void)
+const char *tl_tracefs_root(void)
 {
     static char *root;
 
@@ -40,27 +40,33 @@ static const char *find_root(void)
     return root;
 }
 
-bool tl_tracepoint_find(const char *name, const char *const *fields,
-                        struct tl_tracepoint *tracepoint, GError **error)
+struct tep_event *tl_tracepoint_parse(struct tep_handle *formats, const char *name, GError **error)
 {
-    const char *root = find_root();
-
-    if (!root)
-        return tl_fail(error, "kernel tracepoints need root, or CAP_PERFMON and a readable "
-                              "/sys/kernel/tracing");
-
-    g_autofree char *path = g_build_filename(root, "events", name, "format", NULL);
+    const char *root = tl_tracefs_root();
+    g_autofree char *path = g_build_filename(root ?: "", "events", name, "format", NULL);
+    g_autofree char *system = g_path_get_dirname(name);
     g_autofree char *format = NULL;
-    g_autoptr(tep_handle) parser = tep_alloc();
     struct tep_event *event = NULL;
     size_t size;
 
-    if (!g_file_get_contents(path, &format, &size, NULL))
-        return tl_fail(error, "cannot read the format of the kernel tracepoint %s", name);
     tep_set_loglevel(TEP_LOG_NONE);
-    tep_parse_format(parser, &event, format, size, "kernel");
+    if (!root)
+        tl_fail(error, TL_TRACEFS_NEEDS);
+    else if (!g_file_get_contents(path, &format, &size, NULL))
+        tl_fail(error, "cannot read the format of the kernel tracepoint %s", name);
+    else if (tep_parse_format(formats, &event, format, size, system) != 0 && !event)
+        tl_fail(error, "cannot parse the format of the kernel tracepoint %s", name);
+    return event;
+}
+
+bool tl_tracepoint_find(const char *name, const char *const *fields,
+                        struct tl_tracepoint *tracepoint, GError **error)
+{
+    g_autoptr(tep_handle) formats = tep_alloc();
+    struct tep_event *event = tl_tracepoint_parse(formats, name, error);
+
     if (!event)
-        return tl_fail(error, "cannot parse the format of the kernel tracepoint %s", name);
+        return false;
     tracepoint->id = event->id;
     for (int i = 0; fields[i]; i++) {
         const struct tep_format_field *field = tep_find_any_field(event, fields[i]);

@@ -5,6 +5,18 @@
 
 #define TL_TRACEPOINT_MAX_FIELDS 8
 
+/* In a hit's `common_flags`: a hard, soft or non-maskable one. */
+#define TL_TRACEPOINT_IN_INTERRUPT 0x58
+#define TL_TRACEFS_NEEDS \
+    "kernel tracepoints need root, or CAP_PERFMON and a readable /sys/kernel/tracing"
+
+struct tep_handle;
+
+/* Where tracefs can be read, or NULL. */
+const char *tl_tracefs_root(void);
+/* Adds the format of a tracepoint, named as below, to those of libtraceevent's `formats`. */
+struct tep_event *tl_tracepoint_parse(struct tep_handle *formats, const char *name, GError **error);
+
 struct tl_tracepoint {
     uint16_t id;
     struct {

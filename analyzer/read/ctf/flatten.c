@@ -1,5 +1,7 @@
 #include "flatten.h"
 
+#include "field_text.h"
+
 enum scope {
     SCOPE_PAYLOAD,
     SCOPE_OWN_CONTEXT,
@@ -15,6 +17,7 @@ enum shape {
     SHAPE_HEX_BYTES,
     SHAPE_NUMBERS,
     SHAPE_EVENT_NAME,
+    SHAPE_ALL_FIELDS,
 };
 
 struct source {
@@ -119,6 +122,8 @@ static struct source find_field(const bt_event_class *class, const struct tl_fie
 
     if (g_str_equal(field->name, TL_EVENT_NAME_FIELD))
         return (struct source){.shape = SHAPE_EVENT_NAME};
+    if (g_str_equal(field->name, TL_ALL_FIELDS))
+        return (struct source){.shape = SHAPE_ALL_FIELDS};
     for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
         uint64_t count =
             scopes[scope] ? bt_field_class_structure_get_member_count(scopes[scope]) : 0;
@@ -200,6 +205,11 @@ bool tl_flatten(const bt_event *event, const struct tl_row *rows, GHashTable *pl
             const char *name = bt_event_class_get_name(class);
 
             tl_record_put_text(record, i, name, strlen(name));
+        } else if (source->shape == SHAPE_ALL_FIELDS) {
+            g_autoptr(GString) text = g_string_new(NULL);
+
+            tl_append_fields(text, scopes[SCOPE_PAYLOAD]);
+            tl_record_put_text(record, i, text->str, text->len);
         } else {
             put_field(record, i, source->shape,
                       bt_field_structure_borrow_member_field_by_index_const(scopes[source->scope],

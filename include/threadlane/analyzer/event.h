@@ -174,6 +174,7 @@ struct tl_event {
             const char *name; /* NULL or empty for a call */
             enum tl_query_part part;
             uint32_t gaps_ns;
+            const char *fields; /* of an event, as text; or NULL */
         } span;
         struct {
             int64_t at_ns;

@@ -178,6 +178,7 @@ struct tl_named_span {
     const struct tl_stack *stack; /* never NULL */
     enum tl_query_part part;      /* of a query */
     uint32_t gaps_ns;             /* of a query: between its calls, and so not the database's */
+    const char *fields;           /* of an event, as text; else NULL */
 };
 
 struct tl_sample {

@@ -36,6 +36,38 @@ static uint64_t read_discarded(const char *path)
     return GUINT64_FROM_BE(last.discarded_events);
 }
 
+/* In the machine's byte order. Text follows, and then padding. */
+struct __attribute__((packed)) metadata_header {
+    uint32_t magic;
+    uint8_t uuid[16];
+    uint32_t checksum, content_bits, packet_bits;
+    uint8_t schemes[3], major, minor;
+};
+
+static void read_declarations(const char *path, GHashTable *names)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *bytes = NULL;
+    size_t size = 0;
+
+    g_file_get_contents(path, &bytes, &size, NULL);
+    for (size_t at = 0; at + sizeof(struct metadata_header) <= size;) {
+        const struct metadata_header *header = (const void *)(bytes + at);
+        size_t content_bytes = header->content_bits / 8;
+
+        if (content_bytes < sizeof *header || content_bytes > size - at)
+            break;
+        g_string_append_len(text, (const char *)(header + 1),
+                            (gssize)(content_bytes - sizeof *header));
+        at += MAX(header->packet_bits / 8, content_bytes);
+    }
+
+    g_auto(GStrv) events = g_strsplit(text->str, "event {\n\tname = \"", -1);
+
+    for (char **event = events; *event && event[1]; event++)
+        g_hash_table_add(names, g_strndup(event[1], strcspn(event[1], "\"")));
+}
+
 void tl_audit_traces(const char *folder, struct tl_audit *audit)
 {
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
@@ -52,6 +84,8 @@ void tl_audit_traces(const char *folder, struct tl_audit *audit)
             has_metadata = true;
         else
             has_streams = true;
+        if (audit->declared_events && g_str_equal(name, "metadata"))
+            read_declarations(path, audit->declared_events);
     }
     audit->unreadable_traces += has_streams && !has_metadata;
 }

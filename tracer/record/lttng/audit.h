@@ -1,12 +1,15 @@
 /* Finds what LTTng lost, from the files that its daemon has left. */
 #pragma once
 
+#include <glib.h>
 #include <stdint.h>
 
 struct tl_audit {
     uint64_t discarded_events;
     /* Those with streams and no metadata: its buffer is the last that a process is given. */
     unsigned unreadable_traces;
+    /* Unless NULL, a set that gets the name of every event that was enabled in some process. */
+    GHashTable *declared_events;
 };
 
 /* Adds up all traces under `folder`. */

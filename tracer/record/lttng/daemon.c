@@ -11,6 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* The longest that a stalled daemon can hold up the start of a process. */
+#define REGISTER_TIMEOUT_MS "3000"
+
 enum {
     DEFAULT_BUFFER_BYTES = 4 << 20,
     DEFAULT_BYTES_ON_ALL_CORES = 32 << 20,
@@ -45,11 +48,12 @@ static void create_wait_page(const char *name, mode_t mode)
     close(fd);
 }
 
-bool tl_daemon_launch(struct tl_daemon *daemon, const char *output, uint64_t asked_bytes,
-                      int cpu_count, GError **error)
+bool tl_daemon_launch(struct tl_daemon *daemon, const char *output,
+                      const struct tl_record_options *options, int cpu_count, GError **error)
 {
     g_autofree char *users_page = g_strdup_printf("/" LTTNG_UST_WAIT_FILENAME "-%u", getuid());
-    struct tl_keeper_order order = {NULL, output, fit_buffer(asked_bytes, cpu_count)};
+    struct tl_keeper_order order = {NULL, output, fit_buffer(options->buffer_bytes, cpu_count),
+                                    options->events.program};
 
     if (!order.buffer_bytes)
         return tl_fail(error, "/dev/shm has no room for its buffers");
@@ -90,6 +94,12 @@ bool tl_daemon_await(struct tl_daemon *daemon, GError **error)
         return !report.failure[0] || tl_fail(error, "%s", report.failure);
     tl_helper_end(&daemon->keeper);
     return tl_fail(error, "the process that controls lttng-sessiond was killed or stopped");
+}
+
+GStrv tl_daemon_add_to_environment(const struct tl_daemon *daemon, GStrv environment)
+{
+    environment = g_environ_setenv(environment, "LTTNG_HOME", daemon->home, true);
+    return g_environ_setenv(environment, "LTTNG_UST_REGISTER_TIMEOUT", REGISTER_TIMEOUT_MS, true);
 }
 
 bool tl_daemon_finish(struct tl_daemon *daemon, GError **error)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracer/record/helper.h"
+#include "tracer/record/recorder.h"
 
 #include <glib.h>
 #include <stdint.h>
@@ -14,15 +15,17 @@ struct tl_daemon {
 };
 
 /*
- * Returns at once, while the daemon starts. `asked_bytes` is a buffer's size for each process and
- * core, or 0 for the default; it shrinks to what /dev/shm can hold.
+ * Returns at once, while the daemon starts. The buffers that the options ask for shrink to what
+ * /dev/shm can hold.
  */
-bool tl_daemon_launch(struct tl_daemon *daemon, const char *output, uint64_t asked_bytes,
-                      int cpu_count, GError **error);
+bool tl_daemon_launch(struct tl_daemon *daemon, const char *output,
+                      const struct tl_record_options *options, int cpu_count, GError **error);
 /* Accepts one that is zeroed, or in any state. */
 void tl_daemon_clear(struct tl_daemon *daemon);
 
 /* Returns once it has started, or has failed to. */
 bool tl_daemon_await(struct tl_daemon *daemon, GError **error);
+/* Takes an environment, and returns one by which a process finds the daemon. */
+GStrv tl_daemon_add_to_environment(const struct tl_daemon *daemon, GStrv environment);
 /* Has it write all that it holds, and ends it. */
 bool tl_daemon_finish(struct tl_daemon *daemon, GError **error);

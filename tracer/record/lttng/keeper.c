@@ -125,7 +125,8 @@ static bool start_tracing(const struct tl_keeper_order *order, GError **error)
 {
 
     return preload_adjustments(error) && tl_isolation_enter(order->home, error) &&
-           start_daemon(error) && tl_session_start("/proc/self/cwd", order->buffer_bytes, error);
+           start_daemon(error) &&
+           tl_session_start("/proc/self/cwd", order->buffer_bytes, order->other_events, error);
 }
 
 void tl_keeper_main(int socket, void *context)

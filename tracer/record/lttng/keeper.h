@@ -15,6 +15,7 @@ struct tl_keeper_order {
     const char *home;   /* a temporary folder, which becomes LTTNG_HOME */
     const char *output; /* an existing folder for the traces */
     uint64_t buffer_bytes;
+    char *const *other_events; /* globs, or NULL */
 };
 
 struct tl_keeper_report {

@@ -66,23 +66,43 @@ static bool enable_channel(lttng_handle *handle, const struct channel *wanted,
     return check(status, "create a channel", error);
 }
 
-static bool enable_event(lttng_handle *handle, const struct tl_record_class *class, GError **error)
+/* A glob never takes our own events a second time, nor LTTng's own unless it names them. */
+static bool enable_event(lttng_handle *handle, const char *name, const char *channel,
+                         GError **error)
 {
     struct lttng_event *event = lttng_event_create();
+    char *excluded[] = {"threadlane:*", "lttng_ust_statedump:*", "lttng_ust_lib:*"};
+    int excluded_count = *name == '*' ? (int)G_N_ELEMENTS(excluded) : strchr(name, '*') != NULL;
 
-    g_snprintf(event->name, sizeof event->name, "threadlane:%s", class->name);
+    g_strlcpy(event->name, name, sizeof event->name);
     event->type = LTTNG_EVENT_TRACEPOINT;
     event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
     event->loglevel = -1;
 
-    int status = lttng_enable_event(
-        handle, event, class->is_definition ? TL_DEFINITIONS_CHANNEL : TL_EVENTS_CHANNEL);
+    int status =
+        lttng_enable_event_with_exclusions(handle, event, channel, NULL, excluded_count, excluded);
 
     lttng_event_destroy(event);
     return check(status, "enable an event", error);
 }
 
-bool tl_session_start(const char *output, uint64_t buffer_bytes, GError **error)
+/* In a channel of their own, since only they need the thread's id added. */
+static bool enable_others(lttng_handle *handle, uint64_t buffer_bytes, char *const *names,
+                          GError **error)
+{
+    static const struct channel others = {TL_OTHERS_CHANNEL, 1, 8, 10000};
+    struct lttng_event_context tid = {.ctx = LTTNG_EVENT_CONTEXT_VTID};
+    bool enabled =
+        enable_channel(handle, &others, buffer_bytes, error) &&
+        check(lttng_add_context(handle, &tid, NULL, others.name), "add a context", error);
+
+    for (char *const *name = names; enabled && *name; name++)
+        enabled = enable_event(handle, *name, others.name, error);
+    return enabled;
+}
+
+bool tl_session_start(const char *output, uint64_t buffer_bytes, char *const *other_events,
+                      GError **error)
 {
     g_autoptr(lttng_handle) handle = lttng_create_handle(SESSION, &domain);
 
@@ -96,9 +116,15 @@ bool tl_session_start(const char *output, uint64_t buffer_bytes, GError **error)
             return false;
     }
     for (size_t i = 0; i < TL_RECORD_TYPE_COUNT; i++) {
-        if (!enable_event(handle, &tl_record_classes[i], error))
+        const struct tl_record_class *class = &tl_record_classes[i];
+        g_autofree char *name = g_strconcat("threadlane:", class->name, NULL);
+
+        if (!enable_event(handle, name,
+                          class->is_definition ? TL_DEFINITIONS_CHANNEL : TL_EVENTS_CHANNEL, error))
             return false;
     }
+    if (other_events && !enable_others(handle, buffer_bytes, other_events, error))
+        return false;
     return check(lttng_start_tracing(SESSION), "start tracing", error);
 }
 

@@ -5,8 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* `buffer_bytes` is the events channel's size for each process and core. */
-bool tl_session_start(const char *output, uint64_t buffer_bytes, GError **error);
+/* `buffer_bytes` is the events channel's size for each process and core. `other_events` are globs
+ * of the program's own tracepoints, or NULL. */
+bool tl_session_start(const char *output, uint64_t buffer_bytes, char *const *other_events,
+                      GError **error);
 
 /* Returns when all events are in the files. */
 bool tl_session_stop(GError **error);

@@ -37,7 +37,6 @@ enum { CREATED_PID };
 enum {
     STATE_ASLEEP = 0xff, /* the bit above these marks preemption */
     STATE_DEAD = 0x30,
-    FLAGS_IN_INTERRUPT = 0x58,  /* hard, soft or non-maskable */
     REAL_TIME_PRIORITIES = 100, /* LTTng counts priorities from the end of these */
     UNKNOWN_TID = -1,
 };
@@ -134,8 +133,9 @@ static void handle_waking(struct tracepoints *self, struct tl_capture *capture,
     if (!woken || woken->paused)
         return;
 
-    bool by_program = !(tl_tracepoint_number(point, hit, WAKER_FLAGS) & FLAGS_IN_INTERRUPT) &&
-                      tl_roster_find(capture->roster, record->tid);
+    bool by_program =
+        !(tl_tracepoint_number(point, hit, WAKER_FLAGS) & TL_TRACEPOINT_IN_INTERRUPT) &&
+        tl_roster_find(capture->roster, record->tid);
 
     tl_ctf_write(
         capture->ctf, record->place, &sched_waking,

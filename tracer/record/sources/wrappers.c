@@ -14,9 +14,6 @@
 
 #include <inttypes.h>
 
-/* The longest that a stalled daemon can hold up the start of a process. */
-#define REGISTER_TIMEOUT_MS "3000"
-
 struct wrappers {
     char *library;
     char *traces;
@@ -64,8 +61,8 @@ static bool start(void *state, struct tl_capture *capture, GError **error)
         return true;
     self->library = find_library(capture->options, error);
     if (self->library)
-        tl_daemon_launch(&self->daemon, self->traces, capture->options->buffer_bytes,
-                         capture->machine.cpu_count, &self->daemon_error);
+        tl_daemon_launch(&self->daemon, self->traces, capture->options, capture->machine.cpu_count,
+                         &self->daemon_error);
     return self->library;
 }
 
@@ -109,8 +106,7 @@ static void begin(void *state, struct tl_capture *capture)
     set_variable(capture, "ASAN_OPTIONS", asan_options);
     if (self->daemon.home) {
         capture->buffer_bytes = self->daemon.buffer_bytes;
-        set_variable(capture, "LTTNG_HOME", self->daemon.home);
-        set_variable(capture, "LTTNG_UST_REGISTER_TIMEOUT", REGISTER_TIMEOUT_MS);
+        capture->environment = tl_daemon_add_to_environment(&self->daemon, capture->environment);
     }
     capture->environment = tl_shared_add_to_environment(self->shared, capture->environment);
     capture->has_wrappers = true;
