@@ -16,8 +16,8 @@ typedef bool value_parser(const char *text, void *value, GError **error);
 
 static bool parse_flag(const char *text, void *value, GError **error)
 {
-    int choice =
-        tl_cli_choose("value", text ?: "true", (const char *[]){"false", "true", NULL}, error);
+    g_autofree char *lower = g_ascii_strdown(text ?: "true", -1);
+    int choice = tl_cli_choose("value", lower, (const char *[]){"false", "true", NULL}, error);
 
     *(bool *)value = choice > 0;
     return choice >= 0;
@@ -143,8 +143,8 @@ static bool parse_pid(const char *text, void *value, GError **error)
 
 static bool parse_sample_rate(const char *text, void *value, GError **error)
 {
-    if (!text || g_str_equal(text, "true") || g_str_equal(text, "false")) {
-        *(unsigned *)value = g_strcmp0(text, "false") ? TL_DEFAULT_SAMPLE_HZ : 0;
+    if (!text || !g_ascii_strcasecmp(text, "true") || !g_ascii_strcasecmp(text, "false")) {
+        *(unsigned *)value = g_ascii_strcasecmp(text ?: "", "false") ? TL_DEFAULT_SAMPLE_HZ : 0;
         return true;
     }
     return (*(unsigned *)value = parse_count(text, "a rate in Hz", TL_MAX_SAMPLE_HZ, error)) > 0;

@@ -14,6 +14,7 @@ _threadlane_values() {
     report--format | diff--format) echo text json csv markdown ;;
     export--format) echo perfetto folded ;;
     record--scheduler) echo auto tracepoints switches none ;;
+    record--counter) echo all memory faults disk machine pressure software hardware rss run-queue ;;
     record--collect) echo allocations queries ;;
     esac
 }

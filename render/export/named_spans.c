@@ -21,6 +21,9 @@ static void write_span(struct tl_trace *trace, const struct tl_thread *thread,
     if (span->stack->depth) {
         tl_trace_stack(trace, ",\"args\":{\"stack\":", span->stack);
         fputc('}', trace->out);
+    } else if (span->fields) {
+        tl_trace_text(trace, ",\"args\":{\"fields\":", span->fields);
+        fputc('}', trace->out);
     }
     tl_trace_end(trace);
 }

@@ -4,6 +4,8 @@
  */
 #include "scene.h"
 
+#include <threadlane/analyzer/marks.h>
+
 #include <threadlane/render/palette.h>
 
 /* The source after those of enum tl_span_kind. */
@@ -61,8 +63,14 @@ static void add_transfers(const struct spans *spans, struct tl_results *results)
 static void add_named(const struct spans *spans, const struct tl_thread *thread,
                       struct tl_named_span named)
 {
-    add_span(spans, (struct span){named.kind, thread, named.begin_ns, named.end_ns, named.name,
-                                  named.stack, named.kind == TL_SPAN_MARK});
+    g_autofree char *with_fields =
+        named.fields ? g_strjoin(" ", named.name, named.fields, NULL) : NULL;
+
+    if (!tl_span_is_in_range(&named, spans->scene->results->selection))
+        return;
+    add_span(spans, (struct span){named.kind, thread, named.begin_ns, named.end_ns,
+                                  g_intern_string(with_fields) ?: named.name, named.stack,
+                                  named.kind == TL_SPAN_MARK});
 }
 
 static void fill_spans(struct tl_sheet *sheet, void *context)

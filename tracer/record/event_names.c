@@ -72,7 +72,7 @@ static bool add_name(struct tl_event_names *names, const char *name, GError **er
 
 bool tl_event_names_add(struct tl_event_names *names, const char *list, GError **error)
 {
-    g_auto(GStrv) items = g_strsplit(list, ",", -1);
+    g_auto(GStrv) items = g_strsplit_set(list, ",;", -1);
 
     for (char **item = items; *item; item++) {
         if (!add_name(names, g_strstrip(*item), error))

@@ -176,7 +176,7 @@ static bool choose(const char *name, uint32_t *set, GError **error)
 
 bool tl_counters_choose(const char *names, uint32_t *set, GError **error)
 {
-    g_auto(GStrv) list = g_strsplit(names, ",", -1);
+    g_auto(GStrv) list = g_strsplit_set(names, ",;", -1);
 
     for (char **name = list; *name; name++) {
         if (!choose(g_strstrip(*name), set, error))

@@ -37,7 +37,7 @@ struct process {
 };
 
 struct process_counters {
-    uint32_t set;
+    uint32_t set, written;
     struct tl_look_timer timer;
     GPtrArray *processes; /* parents before their children */
     GHashTable *by_pid;
@@ -155,18 +155,20 @@ static int64_t own_count(struct figure *figure)
     return figure->meter.raw + growth - repaid;
 }
 
-static void write_process(struct process *process, uint32_t set, const struct tl_look *look)
+static void write_process(struct process_counters *self, struct process *process,
+                          const struct tl_look *look)
 {
     struct tl_look own = {look->capture, look->time_ns, look->collected && !process->was_paused};
 
     process->was_paused = process->paused;
-    TL_EACH_COUNTER (i, set) {
+    TL_EACH_COUNTER (i, self->set) {
         struct figure *figure = &process->figures[i];
         bool cumulative = tl_counter_rows[i].flags & TL_COUNTER_CUMULATIVE;
 
         if (figure->reading >= 0)
             tl_meter_take(&figure->meter, &own, i, process->pid,
                           cumulative ? own_count(figure) : figure->reading);
+        self->written |= (uint32_t)figure->meter.written << i;
     }
 }
 
@@ -179,7 +181,7 @@ static void read_all(struct process_counters *self, const struct tl_look *look)
         struct process *process = self->processes->pdata[i];
 
         if (!process->gone) {
-            write_process(process, self->set, look);
+            write_process(self, process, look);
             continue;
         }
         bequeath(self, process);
@@ -229,6 +231,11 @@ static void stop(void *state, struct tl_capture *capture)
     struct process_counters *self = state;
 
     read_all(self, &(struct tl_look){capture, capture->end_ns, !self->timer.paused});
+    TL_EACH_COUNTER (i, self->set & ~self->written)
+        tl_capture_lacks(capture,
+                         "There is no %s: the program ended before its first reading, or hides it "
+                         "from its user.",
+                         tl_counter_rows[i].name);
 }
 
 static void clear(void *state)
