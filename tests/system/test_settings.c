@@ -24,7 +24,7 @@ TEST(the_first_releases_sample_reads_from_any_folder)
     assert_output(
         "mkdir 'my project'; cp " SAMPLE " 'my project/c'\n"
         "r() { threadlane record --config 'my project/c' \"$@\"; echo $?; }\n"
-        "r; mv my*/runs/greeting-{1,7}.threadlane; r; r --target nap\n"
+        "r; mv 'my project'/runs/greeting-{1,7}.threadlane; r; r --target nap\n"
         "cat my*/log; ls my*/runs/my*\n"
         "threadlane report my*/runs/my*/run-1* --view counters --format csv | cut -d, -f1",
         GREETING "4\n" GREETING "4\n0\n"
