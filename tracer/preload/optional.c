@@ -20,6 +20,7 @@ struct binding {
 
 static struct binding *_Atomic bindings;
 static __thread const struct binding *last_used;
+static __thread const void *last_code; /* lies in the module of `last_used`, or is NULL */
 
 static const struct link_map *module_of(const void *address)
 {
@@ -70,7 +71,9 @@ static const struct binding *bind_module(const struct link_map *module)
 void *tl_optional_find(const char *const *name, void *code)
 {
     size_t index = name - __start_tl_optional_names;
-    const struct binding *binding = bind_module(module_of(code));
+    if (code && code == last_code && last_used->module && last_used->functions[index])
+        return last_used->functions[index];
+    const struct binding *own = bind_module(module_of(code)), *binding = own;
     /* After a tail call, the return address says nothing about who called. */
     if ((!binding || !binding->functions[index]) && last_used && last_used->module)
         binding = last_used;
@@ -78,6 +81,7 @@ void *tl_optional_find(const char *const *name, void *code)
          module && !(binding && binding->functions[index]); module = module->l_next)
         binding = bind_module(module);
     last_used = binding;
+    last_code = binding && binding == own ? code : NULL;
     return binding ? binding->functions[index] : NULL;
 }
 
