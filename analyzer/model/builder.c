@@ -148,6 +148,7 @@ static void measure_duration(struct tl_builder *builder)
 static void (*const steps[])(struct tl_builder *) = {
     tl_lives_settle,
     tl_pauses_settle,
+    tl_found_states_settle,
     tl_objects_merge_shared,
     resolve_shapes,
     tl_amounts_settle,

@@ -190,6 +190,7 @@ void tl_sort_nearly_sorted(GArray *array, GCompareFunc compare);
 /* The steps of finishing. */
 void tl_lives_settle(struct tl_builder *builder);
 void tl_pauses_settle(struct tl_builder *builder);
+void tl_found_states_settle(struct tl_builder *builder);
 void tl_objects_merge_shared(struct tl_builder *builder);
 void tl_amounts_settle(struct tl_builder *builder);
 void tl_spans_settle(struct tl_builder *builder);

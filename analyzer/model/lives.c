@@ -32,24 +32,6 @@ static void settle_marks(const struct tl_builder *builder, struct tl_stored_thre
     g_array_set_size(marks, kept);
 }
 
-/* /proc does not tell running from runnable. A thread was on a core unless it next arrives on one.
- */
-static void settle_found_state(struct tl_stored_thread *thread)
-{
-    struct tl_mark *marks = (struct tl_mark *)thread->draft->marks->data;
-    guint count = thread->draft->marks->len, next = 1;
-
-    if (!thread->draft->found || !count)
-        return;
-    while (next < count && marks[next].type > TL_MARK_PREEMPT)
-        next++;
-    if (next < count ? marks[next].type == TL_MARK_IN : marks[0].type == TL_MARK_BLOCK)
-        return;
-    marks[0].type = TL_MARK_IN;
-    if (next < count)
-        marks[0].detail = marks[next].detail;
-}
-
 static void settle_life(struct tl_builder *builder, struct tl_stored_thread *thread)
 {
     struct tl_thread *life = &thread->base;
@@ -60,7 +42,6 @@ static void settle_life(struct tl_builder *builder, struct tl_stored_thread *thr
                        ? MAX(tl_builder_clamped(builder, life->end_ns), life->start_ns)
                        : builder->model->base.duration_ns;
     settle_marks(builder, thread);
-    settle_found_state(thread);
     life->created_at = tl_stacks_find(builder, thread->draft->created_at);
     if (creator && creator->draft->tracer)
         life->creator = NULL;
