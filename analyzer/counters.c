@@ -237,7 +237,7 @@ static struct tl_counter_sum add_up(const struct tl_selection *selection,
         struct tl_counter_part part = {curve->counter->thread,
                                        figures_of(readings, sum.flags, selection)};
 
-        if (part.thread ? readings->len > 0 : part.figures.total > 0)
+        if (part.figures.total > 0 || part.figures.peak > 0)
             g_array_append_val(sum.parts, part);
     }
     g_array_sort(sum.parts, compare_parts);

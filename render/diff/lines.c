@@ -54,7 +54,9 @@ static bool is_telling(const struct line *line)
     if (g_str_equal(line->section->key, "findings") &&
         is_in_most_runs(line, TL_BEFORE) != is_in_most_runs(line, TL_AFTER))
         return true;
-    if (named && measure->unit != tl_diff_measure_at(line->section, line->section->lead)->unit)
+    /* Where rows differ in their units, as counters do, some have no figure in the leading one. */
+    if (named && measure->unit != tl_diff_measure_at(line->section, line->section->lead)->unit &&
+        !isnan(tl_change_amount(&line->row->changes[line->section->lead])))
         return false;
     if (line->row->names.subjects[1] && measure->good == TL_GOOD_NEITHER)
         return false;

@@ -33,6 +33,17 @@ TEST(totals_equal_the_kernels_with_children_counted_once)
         assert_in_range(json_int(disk, "/bytes"), written_bytes, written_bytes + (256 << 10));
 }
 
+TEST(a_comparison_shows_counters_of_every_unit)
+{
+    g_autoptr(outcome) ended = run_script(
+        &folder,
+        "r() { threadlane record --scheduler none --no-contention --counter rss,faults \"$@\"; }\n"
+        "r -o a sleep 0.2; r -o b consume; threadlane diff a b");
+
+    assert_true(count_matches(ended->out, "minor-faults +Count .* worse") > 0);
+    assert_int_equal(count_matches(ended->out, "rss +Peak size .* changed"), 1);
+}
+
 TEST(an_ordinary_user_gets_each_threads_counts)
 {
     const char *recording = fresh_path();
@@ -161,6 +172,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(totals_equal_the_kernels_with_children_counted_once),
+        cmocka_unit_test(a_comparison_shows_counters_of_every_unit),
         cmocka_unit_test(an_ordinary_user_gets_each_threads_counts),
         cmocka_unit_test(a_pause_is_left_out_of_totals),
         cmocka_unit_test(doctor_and_record_agree_on_what_can_be_counted),

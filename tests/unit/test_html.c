@@ -47,7 +47,7 @@ TEST(a_small_run_keeps_every_segment_and_wait)
     assert_int_equal(json_int(scene, "/sheets/waits/rows"), waits);
     assert_int_equal(json_int(scene, "/sheets/waits/shortestNs"), 0);
     assert_int_equal(json_int(scene, "/sheets/spans/rows"), 1);
-    assert_int_equal(json_int(scene, "/sheets/readings/rows"), 1);
+    assert_int_equal(json_int(scene, "/sheets/readings/rows"), 2); /* one more ends its level */
 }
 
 TEST(beyond_the_detail_segments_are_summed_and_short_waits_go)

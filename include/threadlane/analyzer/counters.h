@@ -29,7 +29,7 @@ struct tl_counter_sum {
     bool asked_for; /* every recording has the others */
     struct tl_counter_figures figures;
     GArray *readings; /* struct tl_reading, within the range; a count begins at 0 */
-    GArray *parts;    /* struct tl_counter_part, largest first; none if it belongs to no thread */
+    GArray *parts;    /* struct tl_counter_part, above 0, largest first; none for the machine */
 };
 
 /* An array of struct tl_counter_sum: the processes', then the threads', then the machine's. */
