@@ -133,7 +133,7 @@ TEST(lost_samples_are_counted_and_spoil_no_thread_state)
 
     g_autoptr(outcome) ended = run_script(
         &folder,
-        "threadlane record --sample=1999 --no-contention --scheduler switches -o r -- "
+        "threadlane record --sample=1999 --no-contention --scheduler switches -o r "
         "--scheduler-buffer-size 256K sh -c 'kill -STOP $PPID; split 150; kill -CONT $PPID'");
 
     assert_status(ended, 0);
