@@ -36,6 +36,18 @@ static json_object *describe_text(const void *text, G_GNUC_UNUSED void *context)
     return tl_shown_text(text);
 }
 
+static void put_pauses(json_object *data, const GArray *pauses)
+{
+    json_object *list = tl_put_list(data, "pauses");
+
+    for (guint i = 0; pauses && i < pauses->len; i++) {
+        json_object *described = tl_append_object(list);
+
+        tl_put_integer(described, "from", g_array_index(pauses, struct tl_pause, i).begin_ns);
+        tl_put_integer(described, "to", g_array_index(pauses, struct tl_pause, i).end_ns);
+    }
+}
+
 static json_object *describe_scene(struct tl_html *html, struct tl_results *results,
                                    const struct tl_explorer_options *options)
 {
@@ -54,6 +66,7 @@ static json_object *describe_scene(struct tl_html *html, struct tl_results *resu
     tl_put_integer(scene.data, "to", results->selection->to_ns);
     tl_put_integer(scene.data, "duration", results->model->duration_ns);
     tl_put_text(scene.data, "scheduler", tl_scheduler_name(results->model->run->scheduler));
+    put_pauses(scene.data, results->selection->pauses);
     tl_scene_add_cast(&scene, options->max_lanes);
     tl_scene_add_segments(&scene);
     tl_scene_add_waits(&scene);

@@ -6,9 +6,9 @@
 
 /* By thread, and then by time. They are not clipped to the range. */
 static const struct tl_sheet_column wait_columns[] = {
-    {"thread", true}, {"start", true}, {"length"}, {"kind"},  {"outcome"},
-    {"object"},       {"stack"},       {"call"},   {"bytes"}, {"waker"},
-    {"wakerStack"},   {"wakeLead"},    {0},
+    {"thread", true}, {"start", true}, {"length"},    {"kind"},  {"outcome"},
+    {"object"},       {"stack"},       {"call"},      {"bytes"}, {"waker"},
+    {"wakerStack"},   {"wakeLead"},    {"continued"}, {0},
 };
 
 static void fill_waits(struct tl_sheet *sheet, void *context)
@@ -26,7 +26,8 @@ static void fill_waits(struct tl_sheet *sheet, void *context)
                      wait->kind, wait->outcome, tl_pool_place(&scene->objects, wait->object),
                      tl_pool_place(stacks, wait->stack), tl_pool_place(&scene->texts, wait->call),
                      wait->bytes, wait->waker ? (int64_t)wait->waker->index : -1,
-                     tl_pool_place(stacks, wait->waker_stack), wait->end_ns - wait->wake_ns);
+                     tl_pool_place(stacks, wait->waker_stack), wait->end_ns - wait->wake_ns,
+                     wait->continued);
     }
 }
 

@@ -22,6 +22,22 @@ const STORY = [
 ];
 
 /** @param {import("playwright-core").Browser} browser */
+async function testPauses(browser) {
+    // prettier-ignore
+    const { page, close } = await open(browser, pageOfStory(
+        "switches cpus=2",
+        "0 1 begin", "0 1 in 0", "1000000 1 end",
+        "200000 0 pause run", "800000 0 resume run", "800000 1 in 0",
+    ));
+    await test("paused time is shown, and is in no share", async () => {
+        const legend = await page.innerText("#legend");
+        assert.match(legend, /running\s+400 µs \(100%\)/);
+        assert.match(legend, /paused\s+600 µs\s*$/);
+    });
+    await close();
+}
+
+/** @param {import("playwright-core").Browser} browser */
 export async function testTracks(browser) {
     const { page, close } = await open(browser, pageOfStory(...STORY));
     const explain = async (/** @type {string} */ label, /** @type {number} */ time, below = 0) => {
@@ -58,4 +74,5 @@ export async function testTracks(browser) {
         );
     });
     await close();
+    await testPauses(browser);
 }

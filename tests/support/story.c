@@ -248,6 +248,20 @@ VERB(span)
     event->span.gaps_ns = number(word[6], 0);
 }
 
+VERB(resume)
+{
+    event->pause.at_ns = event->time_ns;
+    event->pause.scope = g_str_equal(word[0], "run")       ? TL_PAUSE_RUN
+                         : g_str_equal(word[0], "process") ? TL_PAUSE_PROCESS
+                                                           : TL_PAUSE_THREAD;
+}
+
+VERB(pause)
+{
+    tell_resume(teller, word, event);
+    event->pause.paused = true;
+}
+
 VERB(sample)
 {
     event->sample.stack = stack_id(teller, word[0]);
@@ -296,6 +310,8 @@ static const struct verb {
     {"close", TL_EVENT_SPAN_END, tell_close},
     {"sample", TL_EVENT_SAMPLE, tell_sample},
     {"found", TL_EVENT_TASK_FOUND, tell_found},
+    {"pause", TL_EVENT_PAUSE, tell_pause},
+    {"resume", TL_EVENT_PAUSE, tell_resume},
     {"counter", TL_EVENT_COUNTER, tell_counter},
     {"loss", TL_EVENT_LOSS, tell_loss},
 };

@@ -20,6 +20,7 @@ import { firstWhere, offsetsOf, readSheet } from "#page/sheets.js";
  * @property {number} from
  * @property {number} to
  * @property {number} duration of the whole run
+ * @property {Range[]} pauses when none of the selected threads was collected
  * @property {number} slotNs above 1, segments are summed within slots of this length
  * @property {string} scheduler
  * @property {boolean} hasTransfers of asynchronous I/O
@@ -47,7 +48,7 @@ const stored = scene.sheets;
 export const [segments, waits, blame, path, spans, readings, others] = await Promise.all([
     readSheet(stored.segments, ["thread", "length", "state", "cpu", "switches", "migrations"]),
     readSheet(stored.waits, ["thread", "start", "length", "kind", "outcome", "object", "stack",
-                             "call", "bytes", "waker", "wakerStack", "wakeLead"]),
+                             "call", "bytes", "waker", "wakerStack", "wakeLead", "continued"]),
     readSheet(stored.blame, ["object", "start", "length", "waiters", "elsewhere", "holder", "stack",
                              "heldFor", "holds"]),
     readSheet(stored.path, ["thread", "start", "length"]),
@@ -59,6 +60,7 @@ export const [segments, waits, blame, path, spans, readings, others] = await Pro
 /** In place of a holder. */
 export const [HANDOFF, UNATTRIBUTED] = [-1, -2];
 
+export const PAUSED = scene.states.findIndex(({ name }) => name === "paused");
 export const [RUNNING, PREEMPTED, READY, LOCK] = ["running", "preempted", "ready", "lock"].map(
     (name) => scene.states.findIndex((state) => state.name === name),
 );

@@ -15,6 +15,20 @@ const aliveIn = ({ from, to }) =>
         ({ start, end }) => (start < to || to === scene.duration) && (end > from || start >= from),
     );
 
+/** @param {Range} range */
+const pausedIn = (range) =>
+    sum(scene.pauses.map(({ from, to }) => overlap(from, to - from, range)));
+
+/**
+ * A part of the range's collected time; null where it has none.
+ * @param {number} ns
+ * @param {Range} range
+ */
+function shareOf(ns, range) {
+    const collectedNs = range.to - range.from - pausedIn(range);
+    return collectedNs > 0 ? ns / collectedNs : null;
+}
+
 /**
  * A segment that began before the range brings no switch and no migration into it.
  * @param {number} thread
@@ -128,7 +142,7 @@ export function coreRows(range) {
         .map(({ ran, ...core }) => ({
             ...core,
             threads: ran.size,
-            busy: core.running_ns / (range.to - range.from),
+            busy: shareOf(core.running_ns, range),
         }));
 }
 
@@ -145,17 +159,15 @@ export function utilizationRows(range) {
             starts.push(start);
             ends.push(start + ns);
         });
-    const levels = timeByLevel(starts, ends, range).map((ns, running) => ({
-        running,
-        ns,
-        share: ns / (range.to - range.from),
-    }));
-    const meanCores = stateNs[RUNNING] / (range.to - range.from);
+    const levels = timeByLevel(starts, ends, range)
+        .map((ns, running) => (running ? ns : ns - pausedIn(range)))
+        .map((ns, running) => ({ running, ns, share: shareOf(ns, range) }));
+    const meanCores = shareOf(stateNs[RUNNING], range);
     const row = {
         cpus: scene.cpus,
         capacity: scene.capacity,
         mean_cores: meanCores,
-        share: meanCores / scene.capacity,
+        share: meanCores === null ? null : meanCores / scene.capacity,
         program_ns: stateNs[RUNNING],
         queued_ns: stateNs[PREEMPTED] + stateNs[READY],
         levels: exactSegments ? listOf(levels) : undefined,

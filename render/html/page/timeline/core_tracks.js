@@ -1,7 +1,7 @@
 // A lane for each core, coloured by thread, and how many cores were in use.
 import { exactSegments, others, overlap, scene, segments, segmentStart } from "#page/recording.js";
 import { segmentsIn, selectedThreads, threadName, timeByState, toSlots } from "#page/recording.js";
-import { PREEMPTED, READY, RUNNING, segmentEnd, whole } from "#page/recording.js";
+import { PAUSED, PREEMPTED, READY, RUNNING, segmentEnd, whole } from "#page/recording.js";
 import { Coverage } from "#page/timeline/coverage.js";
 import { CAPTION_PX } from "#page/timeline/frame.js";
 import { levelTrack } from "#page/timeline/level_tracks.js";
@@ -33,7 +33,7 @@ function takeCensus(columns) {
     const { state, length, cpu } = segments;
     /** @type {Coverage[]} */
     const cores = [];
-    const [use, queue] = [new Coverage(columns, 2), new Coverage(columns, 1)];
+    const [use, queue] = [new Coverage(columns, 3), new Coverage(columns, 1)];
     const wide = [];
     for (const number of cpus) cores[number] = new Coverage(columns, OTHER_THREADS + 1);
     for (const { id } of selectedThreads) {
@@ -51,6 +51,7 @@ function takeCensus(columns) {
     others.millicores.forEach((level, bin) =>
         use.add(1, whole.from + bin * binNs, binNs, level / 1000),
     );
+    for (const { from, to } of scene.pauses) use.add(2, from, to - from, scene.cpus);
     cores.forEach((core) => core.finish());
     return { cores, use: use.finish(), queue: queue.finish(), wide };
 }
@@ -131,7 +132,7 @@ export const utilizationTracks = () => [
         name: "cores in use",
         layerNames: others.rows ? ["These threads", "Other work, estimated"] : ["These threads"],
         cover: (frame) => censusOf(frame).use,
-        paints: ({ colors }) => [colors.states[RUNNING], { color: colors.neutral }],
+        paints: ({ colors }) => [colors.states[RUNNING], { color: colors.neutral }, colors.states[PAUSED]],
         fullLevel: Math.max(scene.cpus, cpus.length),
     }),
     levelTrack({

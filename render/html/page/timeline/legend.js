@@ -1,7 +1,7 @@
 // The states' colours, with their totals over the selected range.
 import { find } from "#page/dom.js";
 import { sum } from "#page/range/tally.js";
-import { scene, selectedThreads, timeByState, whole } from "#page/recording.js";
+import { PAUSED, scene, selectedThreads, timeByState, whole } from "#page/recording.js";
 import { state, watch } from "#page/state.js";
 import { stateEntry } from "#page/timeline/colors.js";
 import { duration, percent } from "#page/units.js";
@@ -19,8 +19,10 @@ export function startLegend() {
     const present = scene.stateOrder.filter((i) => wholeNs[i]);
     watch(["range"], () => {
         const stateNs = state.range ? totals(state.range) : wholeNs;
+        const collectedNs = sum(stateNs) - stateNs[PAUSED];
         const entries = present.map((i) => {
-            const share = stateNs[i] ? ` (${percent(stateNs[i] / sum(stateNs))})` : "";
+            const counts = stateNs[i] && i !== PAUSED;
+            const share = counts ? ` (${percent(stateNs[i] / collectedNs)})` : "";
             return Object.assign(stateEntry(i, duration(stateNs[i]) + share), {
                 title: meaningOf(i),
             });
