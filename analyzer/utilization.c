@@ -24,7 +24,7 @@ static void count(const struct tl_step *step, int sign, void *context)
     census->running += step->state == TL_STATE_RUNNING ? sign : 0;
     census->queued += tl_state_queues(step->state) ? sign : 0;
     if (sign > 0 && (step->state == TL_STATE_UNKNOWN || step->state == TL_STATE_PAUSED))
-        census->unseen_ns += step->to_ns - step->from_ns;
+        census->unseen_ns += tl_pauses_collected_ns(census->pauses, step->from_ns, step->to_ns);
 }
 
 static void elapse(int64_t from_ns, int64_t to_ns, void *context)
