@@ -54,7 +54,9 @@ export function waitsOf(range, wanted) {
  */
 export function measure(list, range) {
     const lengths = list.map((wait) => overlap(waits.start[wait], waits.length[wait], range));
-    const started = list.filter((wait) => waits.start[wait] >= range.from && !waits.continued[wait]);
+    const started = list.filter(
+        (wait) => waits.start[wait] >= range.from && !waits.continued[wait],
+    );
     return { lengths, started, count: started.length, ns: sum(lengths) };
 }
 

@@ -132,7 +132,11 @@ export const utilizationTracks = () => [
         name: "cores in use",
         layerNames: others.rows ? ["These threads", "Other work, estimated"] : ["These threads"],
         cover: (frame) => censusOf(frame).use,
-        paints: ({ colors }) => [colors.states[RUNNING], { color: colors.neutral }, colors.states[PAUSED]],
+        paints: ({ colors }) => [
+            colors.states[RUNNING],
+            { color: colors.neutral },
+            colors.states[PAUSED],
+        ],
         fullLevel: Math.max(scene.cpus, cpus.length),
     }),
     levelTrack({
