@@ -237,6 +237,8 @@ static bool apply(struct tl_record_settings *settings, char *const *typed, struc
     if (!apply_group(&file, settings, target, COMMON_GROUP, group, error) ||
         !apply_group(&file, settings, target, group, "", error))
         return false;
+    if (*typed && !tl_record_settings_was_typed(settings, "pid"))
+        settings->recorder.pid = 0;
     if (target->directory || !*typed) {
         g_autofree char *given = target->directory;
 

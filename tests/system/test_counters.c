@@ -136,8 +136,11 @@ TEST(the_programs_own_tracepoints_become_marks)
 
 TEST(they_need_no_wrappers)
 {
+    require_scheduler("switches");
+
     g_autoptr(outcome) ended = run_script(
-        &folder, "threadlane record -o r --no-contention --scheduler none --event 'shop:*' shop");
+        &folder,
+        "threadlane record -o r --no-contention --scheduler switches --event 'shop:*' shop");
 
     assert_status(ended, 3);
     assert_sales(recording_in(folder, "r"), ended->out);

@@ -46,7 +46,8 @@ TEST(reads_it_as_windows_saves_it)
 
 TEST(the_command_line_overrides_it)
 {
-    assert_output("cp " SAMPLE " c; mkdir here; cd here; echo 'echo $GREETING ${NAME-}; pwd' >p\n"
+    assert_output("sed 's/^scheduler/pid=2147483647\\n&/' " SAMPLE " >c\n"
+                  "mkdir here; cd here; echo 'echo $GREETING ${NAME-}; pwd' >p\n"
                   "chmod +x p; r() { threadlane record -c ../c \"$@\" | sed 's,/.*/,,'; }\n"
                   "r -o {n} --counter run-queue --no-contention=false ./p; r -t greeting ./p\n"
                   "grep -o '\"contention\": *true' {n}/manifest.json | wc -l\n"
