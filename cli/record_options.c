@@ -104,6 +104,44 @@ static bool parse_interval(const char *text, void *value, GError **error)
     return false;
 }
 
+static bool add_glob(struct tl_record_options *options, enum tl_glob_use use, const char *text,
+                     GError **error)
+{
+    if (tl_call_rules_add(&options->call_rules, use, text))
+        return parse_collectors("calls", &options->collectors, error);
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE,
+                "give at most %d globs of modules and functions, each of 1 to %d bytes",
+                TL_MAX_CALL_GLOBS, TL_MAX_CALL_GLOB_BYTES);
+    return false;
+}
+
+/* The path of a file is spelled as the kernel will spell it. */
+static bool parse_module_glob(const char *text, void *options, GError **error)
+{
+    g_autofree char *path = strchr(text, '/') ? realpath(text, NULL) : NULL;
+
+    return add_glob(options, TL_GLOB_MODULE, path ?: text, error);
+}
+
+static bool parse_included_glob(const char *text, void *options, GError **error)
+{
+    return add_glob(options, TL_GLOB_INCLUDE, text, error);
+}
+
+static bool parse_excluded_glob(const char *text, void *options, GError **error)
+{
+    return add_glob(options, TL_GLOB_EXCLUDE, text, error);
+}
+
+static bool parse_minimum(const char *text, void *value, GError **error)
+{
+    int64_t minimum_ns = 0;
+    bool valid = g_str_equal(text, "0") || tl_parse_duration(text, &minimum_ns, error);
+
+    *(uint64_t *)value = MAX(minimum_ns, 1);
+    return valid;
+}
+
 static bool parse_buffer_size(const char *text, void *value, GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
@@ -213,7 +251,15 @@ static const struct option_row {
     {"sample-stack-size", 0, parse_buffer_size, AT(recorder.sample_stack_bytes), "SIZE",
      "How much of the stack a sample unwinds, up to 64K (default: 32K)"},
     {"collect", 0, parse_collectors, AT(recorder.collectors), "LIST",
-     "Also record these, separated by commas: allocations, queries"},
+     "Also record these, separated by commas: allocations, calls, queries"},
+    {"instrument", 0, parse_module_glob, AT(recorder), "GLOB",
+     "Time the calls in these modules, built with -finstrument-functions; may be repeated"},
+    {"include-function", 0, parse_included_glob, AT(recorder), "GLOB",
+     "Time only these functions; may be repeated"},
+    {"exclude-function", 0, parse_excluded_glob, AT(recorder), "GLOB",
+     "Do not time these functions; may be repeated"},
+    {"min-call-duration", 0, parse_minimum, AT(recorder.call_rules.minimum_ns), "TIME",
+     "Count and time briefer calls, but keep them off the timeline (default: 1us)"},
     {"wait-descendants", 0, parse_flag, AT(recorder.wait_descendants), NULL,
      "Record until all descendants have ended, daemons too"},
     {"load-everywhere", 0, parse_flag, AT(recorder.load_everywhere), NULL,

@@ -104,6 +104,7 @@ struct tl_builder {
     GArray *transfers;            /* struct tl_raw_transfer */
     GArray *samples;              /* NULL while there is none */
     GArray *orders;               /* struct tl_order */
+    GArray *sums;                 /* likewise */
     GHashTable *counters_by_shape;
     GHashTable *skipped_functions; /* mere wrappers, by their interned names */
 };
@@ -171,6 +172,9 @@ void tl_pauses_feed(struct tl_builder *builder, const struct tl_event *event);
 /* amounts.c */
 void tl_transfers_sort(GArray *transfers);
 
+/* sums.c */
+void tl_sums_feed(struct tl_builder *builder, const struct tl_event *event);
+
 /* runtime.c */
 bool tl_frame_in_runtime_library(const struct tl_frame *frame);
 /* Also true for a language's standard library where it was compiled into the program. */
@@ -211,4 +215,5 @@ void tl_families_form(struct tl_builder *builder);
 void tl_holders_name(struct tl_builder *builder);
 void tl_spare_cores_measure(struct tl_builder *builder);
 void tl_samples_settle(struct tl_builder *builder);
+void tl_sums_settle(struct tl_builder *builder);
 void tl_own_code_fold(struct tl_builder *builder);

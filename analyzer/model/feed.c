@@ -235,6 +235,7 @@ static void (*const feeders[TL_EVENT_TYPE_COUNT])(struct tl_builder *, const str
     [TL_EVENT_HOLD] = feed_hold,
     [TL_EVENT_WAKE] = feed_wake,
     [TL_EVENT_TALLY] = feed_tally,
+    [TL_EVENT_SUM] = tl_sums_feed,
     [TL_EVENT_TRANSFER] = feed_transfer,
     [TL_EVENT_COUNTER] = feed_counter,
     [TL_EVENT_SPAN] = tl_spans_feed,

@@ -65,6 +65,8 @@ void tl_own_code_fold(struct tl_builder *builder)
         replace(folded, &((struct tl_object *)model->objects->pdata[i])->made_at);
     for (guint i = 0; i < model->tallies->len; i++)
         replace(folded, &g_array_index(model->tallies, struct tl_tally, i).stack);
+    for (guint i = 0; i < model->sums->len; i++)
+        replace(folded, &g_array_index(model->sums, struct tl_total, i).stack);
     for (guint i = 0; i < model->transfers->len; i++)
         replace(folded, &g_array_index(model->transfers, struct tl_transfer, i).stack);
     for (guint i = 0; i < model->samples->len; i++)

@@ -47,6 +47,7 @@ struct tl_stored_model *tl_stored_model_create(void)
         .objects = g_ptr_array_new_with_free_func(destroy_object),
         .families = g_ptr_array_new_with_free_func(destroy_family),
         .counters = g_ptr_array_new_with_free_func(destroy_counter),
+        .sums = g_array_new(false, false, sizeof(struct tl_total)),
         .tallies = g_array_new(false, false, sizeof(struct tl_tally)),
         .transfers = g_array_new(false, false, sizeof(struct tl_transfer)),
         .marks = g_array_new(false, false, sizeof(struct tl_named_span)),
@@ -72,6 +73,7 @@ void tl_model_destroy(struct tl_model *model)
     g_ptr_array_unref(model->families);
     g_ptr_array_unref(model->counters);
     g_array_unref(model->tallies);
+    g_array_unref(model->sums);
     g_array_unref(model->transfers);
     g_array_unref(model->marks);
     g_array_unref(model->samples);

@@ -164,6 +164,13 @@ static void on_block_reason(struct tl_reader *reader, const struct tl_record *re
     tl_reader_emit(reader, event);
 }
 
+static void on_heap(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED,
+                    struct tl_event *event)
+{
+    event->counter.name = "heap-bytes";
+    tl_reader_emit(reader, event);
+}
+
 static void on_sched_switch(struct tl_reader *reader, const struct tl_record *record,
                             struct tl_event *event)
 {
@@ -226,6 +233,11 @@ static const struct tl_row rows[] = {
     {"threadlane:tally", TL_EVENT_TALLY, NULL,
      {TID, WAIT_KIND(tally), NUMBER(tally, object), NUMBER(tally, stack), NUMBER(tally, count),
       NUMBER(tally, bytes), NUMBER(tally, time_ns)}},
+    {"threadlane:sum", TL_EVENT_SUM, NULL,
+     {TID, TL_CHOICE("kind", sum.kind, TL_SUM_KIND_COUNT), NUMBER(sum, stack), NUMBER(sum, count),
+      NUMBER(sum, amount), NUMBER(sum, time_ns)}},
+    {"threadlane:heap", TL_EVENT_COUNTER, on_heap,
+     {TL_NUMBER("pid", tid), TL_NUMBER("bytes", counter.value)}},
     {"threadlane:transfer", TL_EVENT_TRANSFER, NULL,
      {TID, NUMBER(transfer, begin_ns), NUMBER(transfer, end_ns), WAIT_KIND(transfer),
       TL_CHOICE("interface", transfer.interface, TL_TRANSFER_INTERFACE_COUNT),

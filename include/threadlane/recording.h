@@ -131,6 +131,16 @@ enum tl_query_part {
     TL_QUERY_PART_COUNT
 };
 
+/* A collector's totals for one stack. The comments give `count`, `amount` and `time_ns`. */
+enum tl_sum_kind {
+    TL_SUM_CALLS,           /* a function's calls, inclusive time and exclusive time */
+    TL_SUM_BRIEF_CALLS,     /* the calls that have no span, and the longest one's time */
+    TL_SUM_ALLOCATED,       /* blocks and bytes */
+    TL_SUM_FREED,           /* blocks of nearly equal lifetime, bytes, and the lifetimes' sum */
+    TL_SUM_FREED_ELSEWHERE, /* the same, for blocks that another thread freed */
+    TL_SUM_KIND_COUNT
+};
+
 /* Which side of the tracer lost events. */
 enum tl_loss_source {
     TL_LOSS_WRAPPERS,

@@ -20,7 +20,8 @@ enum threadlane_request_ {
     THREADLANE_NAME_LOCK_
 };
 
-#define THREADLANE_FUNCTION_ static __inline__ __attribute__((__unused__))
+#define THREADLANE_FUNCTION_ \
+    static __inline__ __attribute__((__unused__, __no_instrument_function__))
 #if defined(__cplusplus) && __cplusplus >= 201103L
 #define THREADLANE_NULL_ nullptr
 #else
@@ -63,7 +64,7 @@ THREADLANE_FUNCTION_ threadlane_entry_ threadlane_find_(void)
 }
 
 /* At load time, so that no later call takes the loader's lock or needs the environment. */
-__attribute__((__constructor__)) static void threadlane_prepare_(void)
+__attribute__((__constructor__, __no_instrument_function__)) static void threadlane_prepare_(void)
 {
     (void)threadlane_find_();
 }

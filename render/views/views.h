@@ -12,6 +12,7 @@ extern const struct tl_view tl_critical_path_view;
 extern const struct tl_view tl_cores_view, tl_placement_view;
 extern const struct tl_view tl_utilization_view;
 extern const struct tl_view tl_io_view;
+extern const struct tl_view tl_calls_view, tl_allocations_view;
 extern const struct tl_view tl_counters_view;
 extern const struct tl_view tl_profile_view, tl_holder_profile_view, tl_path_profile_view;
 extern const struct tl_view tl_modules_view, tl_lines_view;

@@ -100,6 +100,8 @@ void tl_modules_set_up(void)
     tl_modules.own = tl_modules_find_range(&tl_modules);
     tl_modules.libc = tl_modules_find_range(gnu_get_libc_version());
     void *allocate = dlsym(RTLD_DEFAULT, "malloc");
+    if (tl_range_contains(tl_modules.own, (uintptr_t)allocate))
+        allocate = dlsym(RTLD_NEXT, "malloc");
     if (!tl_range_contains(tl_modules.libc, (uintptr_t)allocate))
         tl_modules.allocator = tl_modules_find_range(allocate);
 }

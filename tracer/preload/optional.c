@@ -1,6 +1,7 @@
 #include "optional.h"
 
 #include "arena.h"
+#include "thread.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -62,7 +63,11 @@ static const struct binding *bind_module(const struct link_map *module)
         return NULL;
     binding->module = module;
     binding->inside = module->l_ld;
+    /* What the loader allocates for this is not the program's doing. */
+    bool was_busy = tl_self.is_busy;
+    tl_set_busy(true);
     look_up_all(binding, module->l_name);
+    tl_set_busy(was_busy);
     while (!atomic_compare_exchange_weak(&bindings, &binding->next, binding))
         continue;
     return binding;

@@ -77,7 +77,7 @@ static bool make_room_for_tally(void)
 {
     if (last_block->count < TL_TALLIES_PER_BLOCK)
         return true;
-    struct tl_tally_block *block = tl_layout_take_block(tl_process.shared, last_block);
+    struct tl_tally_block *block = tl_layout_link_block(tl_process.shared, &last_block->next);
     if (block)
         last_block = block;
     return block != NULL;

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "tracer/shared/call_rules.h"
 #include "tracer/shared/control.h"
 
 #include "event_names.h"
@@ -49,6 +50,7 @@ struct tl_record_options {
     bool paused;
     struct tl_programs only;
     unsigned collectors; /* a bit for each of tl_collector_names */
+    struct tl_call_rules call_rules;
     int64_t duration_ns;
     uint32_t counters; /* a set of the rows in counters/table.h */
     int64_t counter_interval_ns;

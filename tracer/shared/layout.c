@@ -40,13 +40,19 @@ struct tl_thread_slot *tl_layout_take_slot(struct tl_layout *layout)
     return index < TL_MAX_THREADS ? &layout->threads[index] : NULL;
 }
 
-struct tl_tally_block *tl_layout_take_block(struct tl_layout *layout, struct tl_tally_block *last)
+struct tl_tally_block *tl_layout_link_block(struct tl_layout *layout, uint32_t *link)
 {
     uint32_t index = pool_take(&layout->tally_pool, layout->tally_links, TL_TALLY_BLOCKS);
     if (index == TL_TALLY_BLOCKS)
         return NULL;
-    last->next = index + 1;
+    *link = index + 1;
     return &layout->tally_blocks[index];
+}
+
+static void put_block(struct tl_layout *layout, struct tl_tally_block *block)
+{
+    memset(block, 0, sizeof *block);
+    pool_put(&layout->tally_pool, layout->tally_links, block - layout->tally_blocks);
 }
 
 void tl_layout_put_slot(struct tl_layout *layout, struct tl_thread_slot *slot)
@@ -105,9 +111,20 @@ void tl_layout_visit_tallies(struct tl_layout *layout, struct tl_thread_slot *sl
         next = block->next;
         if (is_wanted)
             visit_block(block, slot->tid, visit, context);
-        if (reset) {
-            memset(block, 0, sizeof *block);
-            pool_put(&layout->tally_pool, layout->tally_links, index);
-        }
+        if (reset)
+            put_block(layout, block);
+    }
+}
+
+void tl_layout_visit_sums(struct tl_layout *layout, uint32_t link, bool frees,
+                          tl_sum_visitor *visit, void *context)
+{
+    for (uint32_t steps = 0; link != 0 && steps < TL_TALLY_BLOCKS; steps++) {
+        struct tl_tally_block *block = &layout->tally_blocks[(link - 1) % TL_TALLY_BLOCKS];
+        link = block->next;
+        for (uint32_t i = 0; i < block->count && i < TL_TALLIES_PER_BLOCK; i++)
+            visit(context, block->sums[i]);
+        if (frees)
+            put_block(layout, block);
     }
 }

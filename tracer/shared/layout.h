@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "call_rules.h"
 #include "control.h"
 #include "records.h"
 
@@ -33,6 +34,8 @@ enum tl_shortfall {
     TL_SHORT_OF_TRANSFERS,
     TL_SHORT_OF_THREAD_IDS,
     TL_SHORT_OF_SYSTEM_CALLS,
+    TL_SHORT_OF_SUMS,
+    TL_SHORT_OF_MALLOC,
     TL_SHORTFALL_COUNT
 };
 
@@ -47,10 +50,38 @@ struct tl_tally {
     uint8_t kind;
 };
 
+/* A collector's running total, as in the `sum` record; or else a timed call that has yet to end. */
+struct tl_sum {
+    int32_t tid;
+    uint32_t stack;
+    uint8_t kind;
+    uint32_t recursion; /* its function's open calls; for an open call, those around it */
+    union {
+        struct {
+            uint64_t count, amount, time_ns;
+        };
+        struct {
+            uint64_t begin_ns; /* 0 once it has ended */
+            uint64_t callees_ns;
+        };
+    };
+};
+
+/* A thread's lists of sums, which take their blocks from the tallies' pool. */
+enum tl_chain {
+    TL_CHAIN_CALLS,
+    TL_CHAIN_OPEN_CALLS, /* outermost first */
+    TL_CHAIN_HEAP,
+    TL_CHAIN_COUNT
+};
+
 struct tl_tally_block {
     uint32_t next; /* an index plus one, or 0 */
     uint32_t count;
-    struct tl_tally tallies[TL_TALLIES_PER_BLOCK];
+    union {
+        struct tl_tally tallies[TL_TALLIES_PER_BLOCK];
+        struct tl_sum sums[TL_TALLIES_PER_BLOCK];
+    };
 };
 
 struct tl_held_lock {
@@ -90,6 +121,9 @@ struct tl_thread_slot {
 
     /* Since when the thread has known itself paused, or 0; and the generation that it last saw. */
     uint64_t paused_since_ns, pause_generation;
+
+    uint32_t chains[TL_CHAIN_COUNT]; /* the index of the first block plus one, or 0 */
+    uint64_t heap_bytes;             /* what it allocated less what it freed, modulo 2^64 */
 
     _Atomic bool is_in_tracepoint;
     uint8_t held_count, deferred_count;
@@ -143,6 +177,7 @@ struct tl_layout {
     bool load_everywhere, without_lttng;
     _Atomic bool is_stopped;
     struct tl_programs programs;
+    struct tl_call_rules call_rules;
 
     /* Every acquisition reads this, so it shares its cache line with nothing that changes often. */
     _Alignas(TL_CACHE_LINE) struct tl_control control;
@@ -184,7 +219,7 @@ static inline uint64_t tl_queue_seal(const struct tl_layout *layout, uint64_t po
 
 /* These return NULL when none is left. What they return is zeroed. */
 struct tl_thread_slot *tl_layout_take_slot(struct tl_layout *layout);
-struct tl_tally_block *tl_layout_take_block(struct tl_layout *layout, struct tl_tally_block *last);
+struct tl_tally_block *tl_layout_link_block(struct tl_layout *layout, uint32_t *link);
 
 void tl_layout_put_slot(struct tl_layout *layout, struct tl_thread_slot *slot);
 uint32_t tl_layout_count_slots(const struct tl_layout *layout);
@@ -196,3 +231,8 @@ void tl_layout_zero_tallies(struct tl_layout *layout, struct tl_thread_slot *slo
 typedef void tl_tally_visitor(void *context, const struct tl_tally_record *tally);
 void tl_layout_visit_tallies(struct tl_layout *layout, struct tl_thread_slot *slot, bool reset,
                              tl_tally_visitor *visit, void *context);
+
+/* Passes on each sum of the chain that begins at `link`. With `frees`, it also frees the blocks. */
+typedef void tl_sum_visitor(void *context, struct tl_sum sum);
+void tl_layout_visit_sums(struct tl_layout *layout, uint32_t link, bool frees,
+                          tl_sum_visitor *visit, void *context);

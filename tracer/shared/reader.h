@@ -11,6 +11,8 @@ struct tl_shared_process {
     struct tl_exec_note exec; /* has a name until the wrappers turn up in the new program */
     uint64_t checked_scan;    /* `has_ended` is from this scan */
     bool has_ended;
+    uint64_t ended_heap_bytes, running_heap_bytes; /* the `heap_bytes` of such threads, added up */
+    uint64_t stated_heap_bytes;
 };
 
 struct tl_shared {
@@ -31,6 +33,7 @@ struct tl_shared {
     uint64_t scan_count;
     uint64_t restated_ns;
     uint64_t cut_event_count;
+    bool has_heaps;
 };
 
 /* Gives a record to the sink, stamped with the present time. */
@@ -40,3 +43,11 @@ struct tl_shared_process *tl_shared_find_process(struct tl_shared *shared, int32
 
 /* Empties the queue. Returns false if it had to stop at an entry that is still being written. */
 bool tl_shared_read_queue(struct tl_shared *shared, bool is_last_time);
+
+/* sums.c: writes a slot's sums and the calls that it is still in. A gone thread's are freed. */
+void tl_shared_collect_sums(struct tl_shared *shared, struct tl_thread_slot *slot, uint64_t end_ns,
+                            bool is_gone);
+/* Writes the live bytes of each process where they have changed. */
+void tl_shared_state_heaps(struct tl_shared *shared);
+/* Adds a sentence for each glob that was to choose functions, and chose none. */
+void tl_shared_list_unmatched(const struct tl_shared *shared, GPtrArray *sentences);

@@ -93,6 +93,7 @@ static void collect(struct tl_shared *shared, struct tl_thread_slot *slot, uint6
     state_holds(shared, slot, end_ns);
     state_query(shared, slot, end_ns);
     tl_layout_visit_tallies(shared->layout, slot, is_gone, write_tally, shared);
+    tl_shared_collect_sums(shared, slot, end_ns, is_gone);
     if (is_gone) {
         shared->cut_event_count += slot->is_in_tracepoint;
         tl_layout_put_slot(shared->layout, slot);
@@ -149,6 +150,7 @@ static void scan_slots(struct tl_shared *shared, uint64_t now_ns, bool is_last_t
         else if (restates)
             state_wait(shared, slot, known_ns - RESTATE_INTERVAL_NS, known_ns);
     }
+    tl_shared_state_heaps(shared);
 }
 
 void tl_shared_read_notes(struct tl_shared *shared)

@@ -16,6 +16,9 @@ static const char *const shortfall_texts[TL_SHORTFALL_COUNT] = {
     [TL_SHORT_OF_OBJECTS] = "Calls left out, because a process had too many locks and files",
     [TL_SHORT_OF_STACKS] = "Calls with no stack, because a process had too many different ones",
     [TL_SHORT_OF_TRANSFERS] = "Asynchronous transfers left out, because too many were in flight",
+    [TL_SHORT_OF_SUMS] = "Function calls or allocations left out, for want of room to count them",
+    [TL_SHORT_OF_MALLOC] =
+        "Programs whose allocations were not seen, because they have a malloc of their own",
     [TL_SHORT_OF_THREAD_IDS] =
         "Threads that had no wrappers, in a PID namespace with its own /proc",
     [TL_SHORT_OF_SYSTEM_CALLS] =
@@ -53,6 +56,8 @@ struct tl_shared *tl_shared_create(const struct tl_shared_options *options, tl_s
         return NULL;
     layout->cookie = (uint64_t)g_random_int() << 32 | g_random_int();
     layout->recorder_pid = getpid();
+    layout->call_rules = options->call_rules;
+    layout->call_rules.minimum_ns = options->call_rules.minimum_ns ?: TL_DEFAULT_MINIMUM_CALL_NS;
     layout->load_everywhere = options->load_everywhere;
     layout->without_lttng = options->without_lttng;
     layout->programs = options->programs;
@@ -136,6 +141,7 @@ char **tl_shared_list_missing(const struct tl_shared *shared)
               shared->cut_event_count);
     if (g_tree_nnodes(shared->unwrapped_names) > 0)
         g_ptr_array_add(sentences, describe_unwrapped(shared->unwrapped_names));
+    tl_shared_list_unmatched(shared, sentences);
     g_ptr_array_add(sentences, NULL);
     return (char **)g_ptr_array_free(sentences, FALSE);
 }

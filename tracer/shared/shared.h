@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "call_rules.h"
 #include "control.h"
 #include "records.h"
 
@@ -23,6 +24,7 @@ struct tl_shared_options {
     bool without_lttng;
     struct tl_programs programs;
     GArray *pause_notes; /* gets each `struct tl_pause_note` of the queue, unchecked */
+    struct tl_call_rules call_rules;
 };
 
 /*

@@ -59,6 +59,7 @@ enum tl_event_type {
     TL_EVENT_TASK_FOUND,   /* `found`: its state when the recorder attached */
     TL_EVENT_PAUSE,        /* `pause`: `tid` is the thread, or one of the process */
     TL_EVENT_OBJECT_LABEL, /* `object`, with only its `id` and the `name` that the program gave */
+    TL_EVENT_SUM,          /* `sum` */
     TL_EVENT_TYPE_COUNT
 };
 
@@ -139,6 +140,12 @@ struct tl_event {
             uint64_t count, bytes;
             int64_t time_ns;
         } tally;
+        struct {
+            enum tl_sum_kind kind;
+            uint32_t stack;
+            uint64_t count, amount;
+            int64_t time_ns;
+        } sum;
         struct {
             int64_t begin_ns, end_ns;
             enum tl_wait_kind kind;

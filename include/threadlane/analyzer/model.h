@@ -157,6 +157,14 @@ struct tl_tally {
     int64_t time_ns;
 };
 
+/* Part of a collector's totals, with the meaning that its kind gives. `time_ns` can be any size. */
+struct tl_total {
+    const struct tl_thread *thread;
+    const struct tl_stack *stack;
+    enum tl_sum_kind kind;
+    int64_t count, amount, time_ns;
+};
+
 /* Asynchronous I/O, from submission to completion. */
 struct tl_transfer {
     int64_t begin_ns, end_ns;
@@ -217,6 +225,7 @@ struct tl_model {
     GPtrArray *families;  /* struct tl_family */
     GPtrArray *counters;  /* struct tl_counter */
     GArray *tallies;      /* struct tl_tally */
+    GArray *sums;         /* struct tl_total, by thread */
     GArray *transfers;    /* struct tl_transfer, in order of `begin_ns` */
     GArray *marks;        /* struct tl_named_span: those that belong to no thread, in order */
     GArray *samples;      /* struct tl_sample, by thread and then in order of time */

@@ -30,7 +30,7 @@ static void store_record(void *ctf, enum tl_record_type type, uint64_t written_n
     tl_ctf_write_encoded(ctf, (struct tl_place){stream, (int64_t)written_ns}, type, payload, size);
 }
 
-const char *const tl_collector_names[] = {"allocations", "queries", NULL};
+const char *const tl_collector_names[] = {"allocations", "calls", "queries", NULL};
 
 static char *find_library(const struct tl_record_options *options, GError **error)
 {
@@ -86,8 +86,12 @@ static void begin(void *state, struct tl_capture *capture)
     }
 
     struct tl_shared_options options = {capture->options->load_everywhere, !self->daemon.home,
-                                        capture->options->only, tl_pauses_inbox(capture->pauses)};
+                                        capture->options->only, tl_pauses_inbox(capture->pauses),
+                                        capture->options->call_rules};
 
+    if (strstr(strrchr(self->library, '/'), "+calls") &&
+        !tl_call_rules_have(&options.call_rules, TL_GLOB_MODULE))
+        tl_call_rules_add(&options.call_rules, TL_GLOB_MODULE, "*");
     self->shared = tl_shared_create(&options, store_record, capture->ctf, &error);
     if (!self->shared) {
         tl_capture_lacks(capture, "There is no lock data: %s.", error->message);

@@ -1,0 +1,58 @@
+/*
+ * C++'s operators. libstdc++'s call malloc and free, but those of jemalloc and its like do not.
+ * Every form takes at most three words, in registers, so one signature passes on any of them.
+ */
+#include "heap.h"
+#include "tracer/preload/optional.h"
+
+#include <dlfcn.h>
+
+/* Plain, for arrays, and each of those with nothrow, an alignment and both. */
+#define FORMS(X, plain, array)                                                                 \
+    X(plain)                                                                                   \
+    X(plain##RKSt9nothrow_t) X(plain##St11align_val_t) X(plain##St11align_val_tRKSt9nothrow_t) \
+        X(array) X(array##RKSt9nothrow_t) X(array##St11align_val_t)                            \
+            X(array##St11align_val_tRKSt9nothrow_t)
+#define EACH_NEW(X) FORMS(X, _Znwm, _Znam)
+#define EACH_DELETE(X)       \
+    FORMS(X, _ZdlPv, _ZdaPv) \
+    X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)
+
+/* Mostly the program is linked with them. Otherwise they come with a plugin, and may go with it. */
+#define REAL(name) (linked_##name ? (__typeof__(&(name)))linked_##name : TL_OPTIONAL_REAL(name))
+
+/* The real one may throw, so nothing is left to undo across it. */
+#define NEW_WRAPPER(name)                                                                    \
+    static void *_Atomic linked_##name;                                                      \
+    TL_OPTIONAL_FUNCTION(name);                                                              \
+    TL_EXPORT void *name(size_t bytes, uintptr_t second, uintptr_t third)                    \
+    {                                                                                        \
+        tl_heap_last_block = NULL;                                                           \
+        void *address = REAL(name)(bytes, second, third);                                    \
+        return address == tl_heap_last_block ? address                                       \
+                                             : tl_heap_allocated(TL_CALLER, address, bytes); \
+    }
+
+#define DELETE_WRAPPER(name)                                              \
+    static void *_Atomic linked_##name;                                   \
+    TL_OPTIONAL_FUNCTION(name);                                           \
+    TL_EXPORT void name(void *address, uintptr_t second, uintptr_t third) \
+    {                                                                     \
+        tl_heap_freeing(TL_CALLER, address);                              \
+        REAL(name)(address, second, third);                               \
+    }
+
+EACH_NEW(NEW_WRAPPER)
+EACH_DELETE(DELETE_WRAPPER)
+
+#define LOOK_UP(name) linked_##name = dlsym(RTLD_NEXT, #name);
+
+__attribute__((constructor)) static void find_linked_operators(void)
+{
+    bool has_entered = tl_enter(TL_CALLER);
+    EACH_NEW(LOOK_UP)
+    EACH_DELETE(LOOK_UP)
+    dlerror();
+    if (has_entered)
+        tl_leave();
+}

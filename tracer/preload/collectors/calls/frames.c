@@ -1,0 +1,209 @@
+/*
+ * A call is counted when it begins and timed when it ends. Meanwhile it stands in the shared
+ * memory, where the recorder finds it if the thread never returns from it.
+ */
+#include "frames.h"
+
+#include "choice.h"
+#include "tracer/preload/arena.h"
+#include "tracer/preload/emit.h"
+#include "tracer/preload/modules.h"
+#include "tracer/preload/pause.h"
+#include "tracer/preload/sums.h"
+
+#include <threadlane/recording.h>
+
+#include <string.h>
+#include <sys/param.h>
+
+#define FIRST_CAPACITY 64
+
+struct frame {
+    const void *function;
+    uintptr_t stack;
+    struct tl_sum *total; /* of its function */
+    struct tl_sum *open;  /* kept for whichever call next reaches this depth */
+};
+
+static __thread struct {
+    uint32_t life, generation;
+    uint32_t depth, capacity;
+    uint32_t untimed_depth; /* of calls above the last frame, for which there was no room */
+    struct frame *frames;
+    struct tl_sum *brief_calls;
+    struct tl_sum_index totals;
+    struct tl_sum_chain total_chain, open_chain;
+} self;
+
+/* Stands in the index for a function that is not timed. */
+static struct tl_sum left_out;
+
+static struct tl_sum *add_total(enum tl_sum_kind kind, uint32_t stack)
+{
+    struct tl_sum *sum = tl_sums_append(&self.total_chain, TL_CHAIN_CALLS);
+    if (sum)
+        *sum = (struct tl_sum){.tid = tl_self.tid, .stack = stack, .kind = kind};
+    return sum;
+}
+
+static struct tl_sum *find_total(const void *function)
+{
+    struct tl_sum *total = tl_sum_index_find(&self.totals, (uintptr_t)function);
+    if (TL_LIKELY(total))
+        return total;
+    total = tl_choice_includes(function) ? add_total(TL_SUM_CALLS, tl_stack_of_function(function))
+                                         : &left_out;
+    if (total)
+        tl_sum_index_add(&self.totals, (uintptr_t)function, total);
+    return total;
+}
+
+static bool grow(void)
+{
+    uint32_t capacity = MAX(2 * self.capacity, FIRST_CAPACITY);
+    struct frame *frames = tl_arena_borrow(capacity * sizeof *frames);
+    if (!frames)
+        return false;
+    if (self.frames) {
+        memcpy(frames, self.frames, self.capacity * sizeof *frames);
+        tl_arena_give_back(self.frames, self.capacity * sizeof *frames);
+    }
+    self.frames = frames;
+    self.capacity = capacity;
+    return true;
+}
+
+static void push(const void *function, uintptr_t stack, struct tl_sum *total)
+{
+    bool has_room = total && self.untimed_depth == 0 && (self.depth < self.capacity || grow());
+    struct frame *frame = has_room ? &self.frames[self.depth] : NULL;
+    if (frame && !frame->open)
+        frame->open = tl_sums_append(&self.open_chain, TL_CHAIN_OPEN_CALLS);
+    if (!frame || !frame->open) {
+        self.untimed_depth++;
+        return;
+    }
+    *frame = (struct frame){function, stack, total, frame->open};
+    self.depth++;
+    frame->open->stack = total->stack;
+    frame->open->recursion = total->recursion++;
+    frame->open->callees_ns = 0;
+    atomic_signal_fence(memory_order_release);
+    frame->open->begin_ns = tl_now_ns();
+}
+
+static void note_brief_call(uint64_t elapsed_ns)
+{
+    if (!self.brief_calls)
+        self.brief_calls = add_total(TL_SUM_BRIEF_CALLS, 0);
+    if (self.brief_calls) {
+        self.brief_calls->count++;
+        self.brief_calls->amount = MAX(self.brief_calls->amount, elapsed_ns);
+    }
+}
+
+static void pop(uint64_t end_ns)
+{
+    const struct frame *frame = &self.frames[--self.depth];
+    struct tl_sum *total = frame->total;
+    uint64_t begin_ns = frame->open->begin_ns, elapsed_ns = end_ns - begin_ns;
+    frame->open->begin_ns = 0;
+    total->recursion--;
+    if (tl_is_paused_since(begin_ns))
+        return;
+    total->amount += total->recursion == 0 ? elapsed_ns : 0;
+    total->time_ns += elapsed_ns - frame->open->callees_ns;
+    if (self.depth > 0)
+        frame[-1].open->callees_ns += elapsed_ns;
+    if (elapsed_ns < tl_process.shared->call_rules.minimum_ns)
+        note_brief_call(elapsed_ns);
+    else
+        TL_EMIT(span, .tid = tl_self.tid, .begin_ns = begin_ns, .end_ns = end_ns,
+                .kind = TL_SPAN_CALL, .stack = total->stack, .name = "");
+}
+
+static void pop_to(uint32_t depth)
+{
+    uint64_t end_ns = tl_now_ns();
+    while (self.depth > depth)
+        pop(end_ns);
+}
+
+/* A forked child is in its parent's calls. It times the rest of them, and does not count them. */
+static void begin_life(void)
+{
+    uint32_t depth = self.depth;
+    self.life = tl_self.life;
+    self.depth = self.untimed_depth = 0;
+    self.brief_calls = NULL;
+    self.total_chain = self.open_chain = (struct tl_sum_chain){0};
+    for (uint32_t i = 0; i < self.capacity; i++)
+        self.frames[i].open = NULL;
+    for (uint32_t i = 0; i < depth; i++)
+        push(self.frames[i].function, self.frames[i].stack, find_total(self.frames[i].function));
+}
+
+static inline void catch_up(void)
+{
+    uint32_t generation = atomic_load_explicit(&tl_modules.generation, memory_order_relaxed);
+    if (TL_LIKELY(self.life == tl_self.life && self.generation == generation))
+        return;
+    self.generation = generation;
+    tl_sum_index_clear(&self.totals);
+    if (self.life != tl_self.life)
+        begin_life();
+}
+
+bool tl_frames_enter(const void *function, uintptr_t stack)
+{
+    catch_up();
+    struct tl_sum *total = find_total(function);
+    if (total == &left_out)
+        return false;
+    if (total && tl_is_collecting())
+        total->count++;
+    push(function, stack, total);
+    return true;
+}
+
+/* Calls above the one that returns were left in a way that no hook saw. */
+void tl_frames_exit(const void *function)
+{
+    catch_up();
+    uint32_t depth = self.depth;
+    bool is_top = depth > 0 && self.frames[depth - 1].function == function;
+    if (!is_top && find_total(function) == &left_out)
+        return;
+    if (self.untimed_depth > 0) {
+        self.untimed_depth--;
+        return;
+    }
+    while (depth > 0 && self.frames[depth - 1].function != function)
+        depth--;
+    if (depth > 0)
+        pop_to(depth - 1);
+}
+
+/* From the outermost call inwards, because a signal handler may have a stack of its own. */
+void tl_frames_return_to(uintptr_t stack, bool ends_inlined)
+{
+    catch_up();
+    uint32_t depth = 0;
+    while (depth < self.depth && self.frames[depth].stack >= stack)
+        if (self.frames[depth++].stack == stack && ends_inlined)
+            break;
+    if (depth < self.depth) {
+        self.untimed_depth = 0;
+        pop_to(depth);
+    }
+}
+
+void tl_frames_end_thread(void)
+{
+    tl_frames_return_to(UINTPTR_MAX, true);
+    tl_sum_index_clear(&self.totals);
+    if (self.frames)
+        tl_arena_give_back(self.frames, self.capacity * sizeof *self.frames);
+    self.frames = NULL;
+    self.capacity = 0;
+}
