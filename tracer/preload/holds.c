@@ -92,28 +92,28 @@ int tl_lock_finish(const struct tl_request *request, const struct tl_wait *wait,
     return error;
 }
 
-static struct tl_release note_release(const volatile void *lock, enum tl_object_kind kind)
+static void note_release(const volatile void *lock, enum tl_object_kind kind,
+                         struct tl_release *release)
 {
-    struct tl_release release = {0};
     int index = find_held(lock);
     struct tl_object *object = index >= 0 ? tl_self.held[index].object : tl_object_peek(lock, kind);
     if (!object)
-        return release;
+        return;
     if (index >= 0) {
-        release.held = tl_self.slot->held[index];
+        const struct tl_held_lock *held = &tl_self.slot->held[index];
+        release->held = (struct tl_held_lock){held->origin, held->begin_ns, held->flags};
         remove_held(index);
     } else {
         object->is_released_by_others = true;
     }
-    release.waiters = tl_object_read_waiters(object);
+    release->waiters = tl_object_read_waiters(object);
     /* A thread that alone is paused may be holding up others that are not. */
-    if (tl_self.is_process_paused && !(release.held.flags & TL_HOLD_CROSSES_ORDER))
-        return release;
+    if (tl_self.is_process_paused && !(release->held.flags & TL_HOLD_CROSSES_ORDER))
+        return;
     /* Still on the list, it is a recursive lock that stays held. */
-    if (index >= 0 && tl_has_waiters(release.waiters) &&
+    if (index >= 0 && tl_has_waiters(release->waiters) &&
         (object->is_released_by_others || find_held(lock) < 0))
-        release.end_ns = tl_now_ns();
-    return release;
+        release->end_ns = tl_now_ns();
 }
 
 static void close_sum(unsigned index)
@@ -177,14 +177,14 @@ static void record_hold(const struct tl_release *release, uint32_t released_at)
     open_sums |= 1U << index;
 }
 
-struct tl_release tl_release_begin(struct tl_caller caller, const volatile void *lock,
-                                   enum tl_object_kind kind)
+void tl_release_begin(struct tl_caller caller, const volatile void *lock, enum tl_object_kind kind,
+                      struct tl_release *release)
 {
+    *release = (struct tl_release){0};
     if (!tl_enter(caller))
-        return (struct tl_release){0};
-    struct tl_release release = note_release(lock, kind);
+        return;
+    note_release(lock, kind, release);
     tl_leave();
-    return release;
 }
 
 void tl_release_end(struct tl_caller caller, const struct tl_release *release)
@@ -199,7 +199,8 @@ void tl_release_end(struct tl_caller caller, const struct tl_release *release)
 
 void tl_release_for_wait(const void *mutex, const struct tl_wait *wait)
 {
-    struct tl_release release = note_release(mutex, TL_OBJECT_MUTEX);
+    struct tl_release release = {0};
+    note_release(mutex, TL_OBJECT_MUTEX, &release);
     if (release.end_ns == 0)
         return;
     if (wait->begin_ns != 0)

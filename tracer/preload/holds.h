@@ -41,8 +41,9 @@ struct tl_release {
     uint64_t waiters;
 };
 
-struct tl_release tl_release_begin(struct tl_caller caller, const volatile void *lock,
-                                   enum tl_object_kind kind);
+/* Fills `release` in place: copying what was just stored would stall the critical section. */
+void tl_release_begin(struct tl_caller caller, const volatile void *lock, enum tl_object_kind kind,
+                      struct tl_release *release);
 void tl_release_end(struct tl_caller caller, const struct tl_release *release);
 
 /* Under the guard. Lists a lock as held. After a wait, give its end and stack, and otherwise zeros.

@@ -105,7 +105,8 @@ static inline bool tl_enter(struct tl_caller caller)
         return false;
     tl_set_busy(true);
     tl_self.saved_errno = errno;
-    tl_self.caller = caller;
+    tl_self.caller.frame = caller.frame;
+    tl_self.caller.stack = caller.stack;
     if (TL_UNLIKELY(!tl_is_caught_up()) && !tl_thread_catch_up())
         return false;
     if (TL_UNLIKELY(!tl_knows_all_orders()))

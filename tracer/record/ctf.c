@@ -33,7 +33,7 @@ struct tl_ctf {
     int error;
     int64_t whole_until_ns;
     struct file metadata;
-    GHashTable *class_ids; /* from the class to its id plus one */
+    GPtrArray *classes; /* by id; too few to be worth hashing */
     struct tl_ctf_class record_classes[TL_RECORD_TYPE_COUNT];
     int cpu_count;
     struct stream streams[]; /* from TL_STREAM_DEFINITIONS on */
@@ -80,7 +80,7 @@ struct tl_ctf *tl_ctf_create(const char *folder, int cpu_count, GError **error)
 
     ctf->cpu_count = cpu_count;
     ctf->whole_until_ns = INT64_MAX;
-    ctf->class_ids = g_hash_table_new(NULL, NULL);
+    ctf->classes = g_ptr_array_new();
     for (size_t i = 0; i < TL_RECORD_TYPE_COUNT; i++) {
         const struct tl_record_class *class = &tl_record_classes[i];
 
@@ -109,7 +109,7 @@ void tl_ctf_destroy(struct tl_ctf *ctf)
     }
     for (size_t i = 0; i < TL_RECORD_TYPE_COUNT; i++)
         g_free((char *)ctf->record_classes[i].name);
-    g_hash_table_unref(ctf->class_ids);
+    g_ptr_array_unref(ctf->classes);
     close(ctf->metadata.fd);
     close(ctf->folder_fd);
     g_free(ctf);
@@ -117,16 +117,17 @@ void tl_ctf_destroy(struct tl_ctf *ctf)
 
 static uint16_t class_id(struct tl_ctf *ctf, const struct tl_ctf_class *class)
 {
-    unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(ctf->class_ids, class));
+    unsigned id = 0;
 
-    if (known)
-        return known - 1;
+    for (; id < ctf->classes->len; id++) {
+        if (ctf->classes->pdata[id] == class)
+            return id;
+    }
 
-    unsigned id = g_hash_table_size(ctf->class_ids);
     g_autofree char *description = tl_ctf_describe_class(class, id);
 
     append_whole(ctf, &ctf->metadata, description, strlen(description));
-    g_hash_table_insert(ctf->class_ids, (void *)class, GUINT_TO_POINTER(id + 1));
+    g_ptr_array_add(ctf->classes, (void *)class);
     return id;
 }
 

@@ -8,6 +8,8 @@
 
 /* PERF_FORMAT_LOST, which older headers lack. */
 #define FORMAT_LOST (1U << 4)
+/* Room goes back to the kernel in this many steps for each lap of the ring. */
+#define FREEING_STEPS 64
 
 /* It opens a sample, and closes every other record. */
 struct sample_id {
@@ -103,6 +105,13 @@ void tl_ring_control(struct tl_ring *ring, unsigned long command)
         ioctl(g_array_index(ring->fds, int, i), command, 0);
 }
 
+/* Release, so that the kernel does not overwrite what we are still reading. */
+static void free_room(struct tl_ring *ring)
+{
+    ring->freed = ring->tail;
+    __atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
 /* Records are multiples of eight bytes, so a header never runs over the end. */
 static const struct perf_event_header *record_at_tail(struct tl_ring *ring)
 {
@@ -151,8 +160,9 @@ void tl_ring_advance(struct tl_ring *ring)
 {
     ring->last_ns = ring->next.place.time_ns;
     ring->tail += ring->next_bytes;
-    /* Release, so that the kernel does not overwrite what we are still reading. */
-    __atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+    /* Not for each record, since the kernel writes to that cache line from another core. */
+    if (ring->tail - ring->freed >= ring->data_bytes / FREEING_STEPS)
+        free_room(ring);
 }
 
 uint64_t tl_ring_count_unannounced_losses(const struct tl_ring *ring)

@@ -11,6 +11,7 @@ struct tl_ring {
     struct perf_event_mmap_page *page;
     size_t data_bytes;
     uint64_t head, tail;
+    uint64_t freed;             /* the tail as the kernel knows it */
     struct tl_perf_record next; /* the record at `tail`, after a successful peek */
     size_t next_bytes;
     bool has_event_ids; /* its events are on running threads, and each record names its own */
@@ -33,7 +34,7 @@ void tl_ring_control(struct tl_ring *ring, unsigned long command);
 
 /* Fills `next` if a record no later than `until_ns` is waiting. */
 bool tl_ring_peek(struct tl_ring *ring, int64_t until_ns);
-/* Gives that record's room back to the kernel. */
+/* Moves past that record, whose room the kernel may then reuse. */
 void tl_ring_advance(struct tl_ring *ring);
 
 /* Losses that no record has announced, since that takes a later record. 0 before Linux 6.0. */

@@ -31,7 +31,11 @@ void tl_roster_destroy(struct tl_roster *roster)
 
 struct tl_task *tl_roster_find(const struct tl_roster *roster, pid_t tid)
 {
-    return g_hash_table_lookup(roster->by_tid, GINT_TO_POINTER(tid));
+    struct tl_task *task = roster->by_low_bits[tid % TL_ROSTER_SHORTCUTS];
+
+    if (task && task->tid == tid)
+        return task;
+    return tid > 0 ? g_hash_table_lookup(roster->by_tid, GINT_TO_POINTER(tid)) : NULL;
 }
 
 GList *tl_roster_list(const struct tl_roster *roster)
@@ -69,6 +73,7 @@ struct tl_task *tl_roster_begin(struct tl_roster *roster, struct tl_place place,
 
     task->left_out = maker ? maker->left_out : *roster->programs->globs[0];
     g_hash_table_insert(roster->by_tid, GINT_TO_POINTER(tid), task);
+    roster->by_low_bits[tid % TL_ROSTER_SHORTCUTS] = task;
     if (pid == tid && parent_tid >= 0)
         g_hash_table_remove(roster->process_orders, GINT_TO_POINTER(pid));
     tl_roster_review(roster, task, place.time_ns);
@@ -107,6 +112,8 @@ void tl_roster_end(struct tl_roster *roster, struct tl_place place, struct tl_ta
 {
     if (!task->left_out)
         write_end(roster, place, task);
+    if (roster->by_low_bits[task->tid % TL_ROSTER_SHORTCUTS] == task)
+        roster->by_low_bits[task->tid % TL_ROSTER_SHORTCUTS] = NULL;
     g_hash_table_remove(roster->by_tid, GINT_TO_POINTER(task->tid));
 }
 

@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #define TL_TASK_NAME_BYTES 16
+#define TL_ROSTER_SHORTCUTS 1024U
 
 struct tl_task {
     pid_t tid, pid;
@@ -35,6 +36,7 @@ struct tl_task {
 struct tl_roster {
     struct tl_ctf *ctf;
     GHashTable *by_tid;
+    struct tl_task *by_low_bits[TL_ROSTER_SHORTCUTS]; /* a shortcut: the latest with such a tid */
     unsigned processes_begun;
     const struct tl_programs *programs;
     uint64_t run_order;

@@ -141,7 +141,8 @@ TL_WRAPPER(int, pthread_mutex_unlock, (pthread_mutex_t * mutex))
             return 0;
         }
     }
-    struct tl_release release = tl_release_begin(TL_CALLER, mutex, TL_OBJECT_MUTEX);
+    struct tl_release release;
+    tl_release_begin(TL_CALLER, mutex, TL_OBJECT_MUTEX, &release);
     int error = TL_REAL(pthread_mutex_unlock)(mutex);
     tl_release_end(TL_CALLER, &release);
     return error;

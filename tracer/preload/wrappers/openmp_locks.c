@@ -14,23 +14,24 @@ static bool is_occupied(const void *section, int change)
     return (int64_t)atomic_fetch_add(&object->contenders, change) > 0;
 }
 
-#define CRITICAL_WRAPPERS(start, end, parameters, arguments, section)                             \
-    TL_OPTIONAL_WRAPPER(void, start, "GOMP_1.0", parameters)                                      \
-    {                                                                                             \
-        __typeof__(&(start)) real = TL_OPTIONAL_REAL(start);                                      \
-        const struct tl_request *request = TL_LOCK_REQUEST(section, TL_OBJECT_OMP_CRITICAL);      \
-        bool waits = tl_lock_prepare(request) && is_occupied(section, 1);                         \
-        struct tl_wait wait = waits ? tl_lock_wait(request) : (struct tl_wait){0};                \
-        real arguments;                                                                           \
-        tl_lock_finish(request, &wait, 0);                                                        \
-    }                                                                                             \
-    TL_OPTIONAL_WRAPPER(void, end, "GOMP_1.0", parameters)                                        \
-    {                                                                                             \
-        __typeof__(&(end)) real = TL_OPTIONAL_REAL(end);                                          \
-        struct tl_release release = tl_release_begin(TL_CALLER, section, TL_OBJECT_OMP_CRITICAL); \
-        is_occupied(section, -1);                                                                 \
-        real arguments;                                                                           \
-        tl_release_end(TL_CALLER, &release);                                                      \
+#define CRITICAL_WRAPPERS(start, end, parameters, arguments, section)                        \
+    TL_OPTIONAL_WRAPPER(void, start, "GOMP_1.0", parameters)                                 \
+    {                                                                                        \
+        __typeof__(&(start)) real = TL_OPTIONAL_REAL(start);                                 \
+        const struct tl_request *request = TL_LOCK_REQUEST(section, TL_OBJECT_OMP_CRITICAL); \
+        bool waits = tl_lock_prepare(request) && is_occupied(section, 1);                    \
+        struct tl_wait wait = waits ? tl_lock_wait(request) : (struct tl_wait){0};           \
+        real arguments;                                                                      \
+        tl_lock_finish(request, &wait, 0);                                                   \
+    }                                                                                        \
+    TL_OPTIONAL_WRAPPER(void, end, "GOMP_1.0", parameters)                                   \
+    {                                                                                        \
+        __typeof__(&(end)) real = TL_OPTIONAL_REAL(end);                                     \
+        struct tl_release release;                                                           \
+        tl_release_begin(TL_CALLER, section, TL_OBJECT_OMP_CRITICAL, &release);              \
+        is_occupied(section, -1);                                                            \
+        real arguments;                                                                      \
+        tl_release_end(TL_CALLER, &release);                                                 \
     }
 
 CRITICAL_WRAPPERS(GOMP_critical_start, GOMP_critical_end, (void), (), &unnamed_section)
@@ -59,7 +60,8 @@ CRITICAL_WRAPPERS(GOMP_critical_name_start, GOMP_critical_name_end, (void **name
     TL_OPTIONAL_WRAPPER(void, omp_unset_##kind, "OMP_3.0", (void *lock))                    \
     {                                                                                       \
         void (*unset)(void *) = TL_OPTIONAL_REAL(omp_unset_##kind);                         \
-        struct tl_release release = tl_release_begin(TL_CALLER, lock, TL_OBJECT_OMP_LOCK);  \
+        struct tl_release release;                                                          \
+        tl_release_begin(TL_CALLER, lock, TL_OBJECT_OMP_LOCK, &release);                    \
         unset(lock);                                                                        \
         tl_release_end(TL_CALLER, &release);                                                \
     }

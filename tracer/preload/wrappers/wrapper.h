@@ -28,17 +28,18 @@
     }
 
 /* Defines the wrapper of a function that releases a lock. */
-#define TL_RELEASING_WRAPPER(name, type, kind)                               \
-    TL_WRAPPER(int, name, (__typeof__(type) *lock))                          \
-    {                                                                        \
-        if (tl_may_release_quickly(lock)) {                                  \
-            tl_release_quickly();                                            \
-            return TL_REAL(name)(lock);                                      \
-        }                                                                    \
-        struct tl_release release = tl_release_begin(TL_CALLER, lock, kind); \
-        int result = TL_REAL(name)(lock);                                    \
-        tl_release_end(TL_CALLER, &release);                                 \
-        return result;                                                       \
+#define TL_RELEASING_WRAPPER(name, type, kind)             \
+    TL_WRAPPER(int, name, (__typeof__(type) *lock))        \
+    {                                                      \
+        if (tl_may_release_quickly(lock)) {                \
+            tl_release_quickly();                          \
+            return TL_REAL(name)(lock);                    \
+        }                                                  \
+        struct tl_release release;                         \
+        tl_release_begin(TL_CALLER, lock, kind, &release); \
+        int result = TL_REAL(name)(lock);                  \
+        tl_release_end(TL_CALLER, &release);               \
+        return result;                                     \
     }
 
 /* Defines the wrapper of a function that wakes up to `count` of an object's waiters. */
