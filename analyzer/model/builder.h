@@ -19,13 +19,13 @@ enum tl_mark_type {
 };
 
 /* Something that the kernel said about a thread. */
-struct TL_PACKED tl_mark {
+struct TL_PACKED(2) tl_mark {
     int64_t time_ns : 48;
     uint32_t type : 3;
     uint32_t detail : 29;
 };
 
-struct TL_PACKED tl_stored_wake {
+struct TL_PACKED(2) tl_stored_wake {
     int64_t at_ns : 48;
     uint32_t shape;
     uint32_t left; /* how many more waiters it can wake */

@@ -83,7 +83,8 @@ const struct tl_stored_hold *tl_holds_last_awaited(const struct tl_stored_object
     uint32_t count = tl_length(lock->holds), after;
     const struct tl_stored_hold *last = NULL;
 
-    TL_BISECT(after, count, tl_stored_hold_at(lock, after)->end_ns > wait->end_ns);
+    TL_BISECT_NEAR(after, count, lock->hold_hint,
+                   tl_stored_hold_at(lock, after)->end_ns > wait->end_ns);
     for (uint32_t i = after; i-- > 0 && after - i <= HOLDS_SEARCHED && !last;) {
         const struct tl_stored_hold *hold = tl_stored_hold_at(lock, i);
 

@@ -1,7 +1,7 @@
 /* Files the samples under their threads. */
 #include "builder.h"
 
-struct TL_PACKED raw_sample {
+struct TL_PACKED(2) raw_sample {
     int64_t time_ns : 48;
     uint32_t shape;
 };

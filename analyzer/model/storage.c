@@ -91,7 +91,7 @@ static const struct tl_stored_segment *segments_of(const struct tl_thread *threa
     return (const void *)((const struct tl_stored_thread *)thread)->segments->data;
 }
 
-struct tl_segment tl_thread_segment(const struct tl_thread *thread, uint32_t index)
+static inline struct tl_segment unpack_segment(const struct tl_thread *thread, uint32_t index)
 {
     const struct tl_stored_segment *segment = segments_of(thread) + index;
 
@@ -104,6 +104,11 @@ struct tl_segment tl_thread_segment(const struct tl_thread *thread, uint32_t ind
         .switched_out = segment->switched_out,
         .migrated = segment->migrated,
     };
+}
+
+struct tl_segment tl_thread_segment(const struct tl_thread *thread, uint32_t index)
+{
+    return unpack_segment(thread, index);
 }
 
 struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index)
@@ -171,12 +176,14 @@ struct tl_hold tl_object_hold(const struct tl_object *object, uint32_t index)
 
 uint32_t tl_thread_find_segment(const struct tl_thread *thread, int64_t time_ns)
 {
+    const struct tl_stored_thread *stored = (const struct tl_stored_thread *)thread;
     const struct tl_stored_segment *segments = segments_of(thread);
     uint32_t later;
 
     if (time_ns >= thread->end_ns)
         return thread->segment_count;
-    TL_BISECT(later, thread->segment_count, segments[later].start_ns > time_ns);
+    TL_BISECT_NEAR(later, thread->segment_count, stored->segment_hint,
+                   segments[later].start_ns > time_ns);
     return later ? later - 1 : 0;
 }
 
@@ -185,7 +192,8 @@ uint32_t tl_thread_find_wait(const struct tl_thread *thread, int64_t time_ns)
     const struct tl_stored_thread *stored = (const struct tl_stored_thread *)thread;
     uint32_t index;
 
-    TL_BISECT(index, stored->waits->len, tl_stored_wait_at(stored, index)->end_ns > time_ns);
+    TL_BISECT_NEAR(index, stored->waits->len, stored->wait_hint,
+                   tl_stored_wait_at(stored, index)->end_ns > time_ns);
     return index;
 }
 
@@ -200,7 +208,7 @@ bool tl_segment_next(struct tl_segment_cursor *cursor, struct tl_segment *segmen
 {
     if (cursor->next >= cursor->thread->segment_count)
         return false;
-    *segment = tl_thread_segment(cursor->thread, cursor->next++);
+    *segment = unpack_segment(cursor->thread, cursor->next++);
     if (segment->start_ns < cursor->from_ns) {
         segment->start_ns = cursor->from_ns;
         segment->switched_out = segment->migrated = false;

@@ -7,7 +7,8 @@
 
 #include <threadlane/analyzer/model.h>
 
-#define TL_PACKED __attribute__((packed))
+/* With no alignment, GCC reads a bit-field one byte at a time. */
+#define TL_PACKED(alignment) __attribute__((packed, aligned(alignment)))
 #define TL_STORED_NO_CPU TL_MAX_CPUS
 #define TL_STORED_NO_WAIT ((1U << 30) - 1)
 
@@ -39,7 +40,7 @@ struct tl_shape {
 };
 
 /* It ends where the next one starts. */
-struct TL_PACKED tl_stored_segment {
+struct TL_PACKED(4) tl_stored_segment {
     int64_t start_ns : 48;
     uint32_t cpu : 12;
     uint32_t state : 4;
@@ -48,7 +49,7 @@ struct TL_PACKED tl_stored_segment {
     bool migrated : 1;
 };
 
-struct TL_PACKED tl_stored_wait {
+struct TL_PACKED(4) tl_stored_wait {
     int64_t begin_ns : 48;
     int64_t end_ns : 48;
     uint32_t shape;
@@ -57,7 +58,7 @@ struct TL_PACKED tl_stored_wait {
     uint32_t latency_ns; /* from the wake-up to `end_ns`; it saturates */
 };
 
-struct TL_PACKED tl_stored_hold {
+struct TL_PACKED(4) tl_stored_hold {
     int64_t begin_ns : 48;
     int64_t end_ns : 48;
     uint32_t shape;
@@ -65,7 +66,7 @@ struct TL_PACKED tl_stored_hold {
     float duty;
 };
 
-struct TL_PACKED tl_stored_span {
+struct TL_PACKED(4) tl_stored_span {
     int64_t begin_ns : 48;
     int64_t end_ns : 48;
     uint32_t shape; /* its `flags` are the span's kind */
@@ -83,10 +84,11 @@ _Static_assert(sizeof(struct tl_stored_hold) == 24, "packed");
 struct tl_stored_thread {
     struct tl_thread base;
     const GPtrArray *shapes;
-    GArray *segments;              /* struct tl_stored_segment */
-    GArray *waits;                 /* struct tl_stored_wait */
-    GArray *spans;                 /* struct tl_stored_span; NULL while there is none */
-    struct tl_thread_draft *draft; /* only while the model is built */
+    GArray *segments;                 /* struct tl_stored_segment */
+    GArray *waits;                    /* struct tl_stored_wait */
+    GArray *spans;                    /* struct tl_stored_span; NULL while there is none */
+    struct tl_thread_draft *draft;    /* only while the model is built */
+    uint32_t segment_hint, wait_hint; /* for TL_BISECT_NEAR */
 };
 
 struct tl_stored_object {
@@ -94,6 +96,7 @@ struct tl_stored_object {
     const GPtrArray *shapes;
     GArray *holds;                 /* struct tl_stored_hold; NULL while there is none */
     struct tl_object_draft *draft; /* only while the model is built */
+    uint32_t hold_hint;            /* for TL_BISECT_NEAR */
 };
 
 struct tl_stored_model {
@@ -131,15 +134,36 @@ static inline uint32_t tl_length(const GArray *array)
 
 /* Sets `found` to the first index below `count` at which `test` holds, which it must from then on.
  */
-#define TL_BISECT(found, count, test)            \
-    do {                                         \
-        uint32_t low_ = 0, high_ = (count);      \
-        while (low_ < high_) {                   \
-            (found) = low_ + (high_ - low_) / 2; \
-            if (test)                            \
-                high_ = (found);                 \
-            else                                 \
-                low_ = (found) + 1;              \
-        }                                        \
-        (found) = low_;                          \
+#define TL_BISECT(found, count, test) TL_BISECT_BETWEEN(found, 0, count, test)
+
+#define TL_BISECT_BETWEEN(found, low, high, test) \
+    do {                                          \
+        uint32_t low_ = (low), high_ = (high);    \
+        while (low_ < high_) {                    \
+            (found) = low_ + (high_ - low_) / 2;  \
+            if (test)                             \
+                high_ = (found);                  \
+            else                                  \
+                low_ = (found) + 1;               \
+        }                                         \
+        (found) = low_;                           \
+    } while (0)
+
+#define TL_NEAR 8U
+
+/*
+ * The same, looking first around `hint`, the previous answer, since analyses move through time in
+ * small steps. The hint never changes an answer, so it is updated even in a constant model.
+ */
+#define TL_BISECT_NEAR(found, count, hint, test)                   \
+    do {                                                           \
+        uint32_t from_ = 0, to_ = (count), near_ = MIN(hint, to_); \
+        (found) = near_ - TL_NEAR;                                 \
+        if (near_ >= TL_NEAR && !(test))                           \
+            from_ = (found) + 1;                                   \
+        (found) = near_ + TL_NEAR;                                 \
+        if ((found) < to_ && (test))                               \
+            to_ = (found);                                         \
+        TL_BISECT_BETWEEN(found, from_, to_, test);                \
+        *(uint32_t *)&(hint) = (found);                            \
     } while (0)

@@ -2,6 +2,8 @@
 
 #include "field_text.h"
 
+#define RECENT_PLANS 64
+
 enum scope {
     SCOPE_PAYLOAD,
     SCOPE_OWN_CONTEXT,
@@ -27,10 +29,16 @@ struct source {
 };
 
 struct plan {
+    const bt_event_class *class;
     int row; /* or -1 */
     unsigned field_count;
     bool uses_context;
     struct source sources[TL_MAX_FIELDS];
+};
+
+struct tl_plans {
+    GHashTable *by_class;
+    const struct plan *recent[RECENT_PLANS]; /* by the low bits of the class's id */
 };
 
 void tl_record_start(struct tl_record *record, uint16_t row, unsigned field_count)
@@ -150,6 +158,7 @@ static struct plan *make_plan(const bt_event_class *class, const struct tl_row *
 
     while (row->name && !g_pattern_match_simple(row->name, name ? name : ""))
         row++;
+    plan->class = class;
     plan->row = row->name ? row - rows : -1;
     for (unsigned i = 0; i < TL_MAX_FIELDS && row->fields[i].name; i++) {
         plan->sources[plan->field_count++] = find_field(class, &row->fields[i]);
@@ -158,9 +167,33 @@ static struct plan *make_plan(const bt_event_class *class, const struct tl_row *
     return plan;
 }
 
-GHashTable *tl_plans_create(void)
+struct tl_plans *tl_plans_create(void)
 {
-    return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct tl_plans *plans = g_new0(struct tl_plans, 1);
+
+    plans->by_class = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return plans;
+}
+
+void tl_plans_destroy(struct tl_plans *plans)
+{
+    g_hash_table_unref(plans->by_class);
+    g_free(plans);
+}
+
+static const struct plan *find_plan(struct tl_plans *plans, const bt_event_class *class,
+                                    const struct tl_row *rows)
+{
+    const struct plan **recent = &plans->recent[bt_event_class_get_id(class) % RECENT_PLANS];
+
+    if (*recent && (*recent)->class == class)
+        return *recent;
+
+    struct plan *plan = g_hash_table_lookup(plans->by_class, class);
+
+    if (!plan)
+        g_hash_table_insert(plans->by_class, (void *)class, plan = make_plan(class, rows));
+    return *recent = plan;
 }
 
 static void put_field(struct tl_record *record, unsigned i, enum shape shape, const bt_field *field)
@@ -178,14 +211,12 @@ static void put_field(struct tl_record *record, unsigned i, enum shape shape, co
         put_numbers(record, i, field);
 }
 
-bool tl_flatten(const bt_event *event, const struct tl_row *rows, GHashTable *plans,
+bool tl_flatten(const bt_event *event, const struct tl_row *rows, struct tl_plans *plans,
                 struct tl_record *record)
 {
     const bt_event_class *class = bt_event_borrow_class_const(event);
-    struct plan *plan = g_hash_table_lookup(plans, class);
+    const struct plan *plan = find_plan(plans, class, rows);
 
-    if (!plan)
-        g_hash_table_insert(plans, (void *)class, plan = make_plan(class, rows));
     if (plan->row < 0)
         return false;
 

@@ -15,8 +15,9 @@ void tl_record_put_number(struct tl_record *record, unsigned field, uint64_t val
 void tl_record_put_text(struct tl_record *record, unsigned field, const char *text, size_t length);
 
 /* Remembers, for each event class of one trace, its row and where the row's fields are. */
-GHashTable *tl_plans_create(void);
+struct tl_plans *tl_plans_create(void);
+void tl_plans_destroy(struct tl_plans *plans);
 
 /* False for an event that no row names. */
-bool tl_flatten(const bt_event *event, const struct tl_row *rows, GHashTable *plans,
+bool tl_flatten(const bt_event *event, const struct tl_row *rows, struct tl_plans *plans,
                 struct tl_record *record);

@@ -64,7 +64,7 @@ static uint64_t find_fatal_batch(const GArray *fatal, struct tl_place place)
 }
 
 /* Returns whether the stream stays open. */
-static bool add_stream(struct merger *merger, const struct tl_graph *graph, GHashTable *plans,
+static bool add_stream(struct merger *merger, const struct tl_graph *graph, struct tl_plans *plans,
                        struct tl_place place)
 {
     struct tl_stream *stream = g_new(struct tl_stream, 1);
@@ -104,12 +104,12 @@ static bool add_trace(struct merger *merger, const bt_component_class_source *so
     if (!tl_graph_open(&graph, source, trace->path))
         return false;
 
-    GHashTable *plans = tl_plans_create();
+    struct tl_plans *plans = tl_plans_create();
 
     for (uint32_t i = 0; i < graph.stream_count; i++)
         in_use |= add_stream(merger, &graph, plans, (struct tl_place){index, i, 0});
     if (!in_use) {
-        g_hash_table_unref(plans);
+        tl_plans_destroy(plans);
         tl_graph_close(&graph);
     }
     return true;

@@ -7,7 +7,7 @@
 struct tl_stream {
     const struct tl_decode_request *request;
     struct tl_merge_status *status;
-    GHashTable *plans;             /* of its trace */
+    struct tl_plans *plans;        /* of its trace */
     bt_message_iterator *iterator; /* NULL once all of it is decoded */
     struct tl_place place;
     uint64_t fatal_batch; /* the one that killed an earlier decoder, or UINT64_MAX */
