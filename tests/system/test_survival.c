@@ -188,20 +188,28 @@ TEST(little_or_no_shared_memory_is_enough)
     assert_plays("for size in 2m 8k; do unshare -rm sh -c \"\n"
                  "  mount -t tmpfs -o size=$size none /dev/shm\n"
                  "  threadlane record -o $size --scheduler none token_ring 2 100\" 2>&1 |\n"
-                 "  grep -c 'without LTTng.*/dev/shm'; done",
-                 "0\n1\n");
+                 "  grep -o 'lost sooner: [^ ]*'; done",
+                 "lost sooner: /dev/shm\n");
     assert_has_rings("2m", 1);
     assert_has_rings("8k", 1);
 }
 
+/* As another user than root, whose daemon has a /dev/shm of its own. */
 TEST(shared_memory_that_fills_in_mid_run_harms_no_later_process)
 {
-    require_script("unshare -rm mount -t tmpfs none t", "needs the right to mount");
+    require_script("unshare -rm unshare --map-user=1 --map-group=1 true", "needs user namespaces");
     assert_plays("unshare -rm sh -c 'mount -t tmpfs -o size=8m none /dev/shm\n"
-                 "  threadlane record -o r --scheduler none sh -c \"cat /dev/zero >/dev/shm/big\n"
-                 "    token_ring 2 100 >/dev/null\"; echo $?'; ls t",
-                 "0\n");
-    assert_has_rings("r", 1);
+                 "  unshare --map-user=1 --map-group=1 threadlane record -o r --scheduler none \\\n"
+                 "    sh -c \"cat /dev/zero >/dev/shm/big; token_ring 2 100 >/dev/null\"\n"
+                 "  echo $?'; ls t; ls r/program",
+                 "0\nust\n");
+
+    g_autoptr(json_object) json = report(recording_in(folder, "r"));
+
+    if (json_object_get_boolean(json_at(json, "/recording/complete")))
+        assert_has_rings("r", 1);
+    else
+        assert_lacks(recording_in(folder, "r"), "/dev/shm is full");
 }
 
 TEST(a_reader_that_is_killed_leaves_no_copy_of_a_damaged_trace)

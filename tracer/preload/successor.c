@@ -61,7 +61,7 @@ static bool has_foreign_loader_on_path(const char *name)
         size_t length = strcspn(folder, ":");
         if (length + name_size < PATH_MAX) {
             char path[length + 1 + name_size];
-            memcpy(mempcpy(mempcpy(path, folder, length), "/", length > 0), name, name_size);
+            memcpy(mempcpy(mempcpy(path, folder, length), "/", length ? 1 : 0), name, name_size);
             if (access(path, X_OK) == 0)
                 return has_foreign_loader(path, 0);
         }

@@ -61,9 +61,13 @@ static bool preload_adjustments(GError **error)
 
 static bool start_daemon(GError **error)
 {
-    /* Loading from the folder for the traces, which is empty, keeps saved sessions out. */
-    char *argv[] = {DAEMON,    "--no-kernel",           "--sig-parent",
-                    "--quiet", "--load=/proc/self/cwd", NULL};
+    /*
+     * Loading from the folder for the traces, which is empty, keeps saved sessions out. No group
+     * has that name: root's daemon would give its sockets to `tracing`, or die where that is not
+     * mapped.
+     */
+    char *argv[] = {DAEMON,      "--no-kernel", "--sig-parent", "--quiet", "--load=/proc/self/cwd",
+                    "--group=:", NULL};
     g_autofree char *path = g_find_program_in_path(DAEMON);
     g_autoptr(GError) cause = NULL;
     sigset_t outcomes;
