@@ -164,6 +164,22 @@ static void on_block_reason(struct tl_reader *reader, const struct tl_record *re
     tl_reader_emit(reader, event);
 }
 
+static void on_calls(struct tl_reader *reader, const struct tl_record *record,
+                     struct tl_event *event)
+{
+    uint32_t count;
+    const uint64_t *words = tl_record_list(record, 0, &count);
+
+    event->span.kind = TL_SPAN_CALL;
+    event->span.name = "";
+    for (uint32_t i = 0; i + 3 <= count; i += 3) {
+        event->span.stack = (uint32_t)words[i];
+        event->span.begin_ns = (int64_t)words[i + 1];
+        event->span.end_ns = (int64_t)words[i + 2];
+        tl_reader_emit(reader, event);
+    }
+}
+
 static void on_heap(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED,
                     struct tl_event *event)
 {
@@ -236,6 +252,7 @@ static const struct tl_row rows[] = {
     {"threadlane:sum", TL_EVENT_SUM, NULL,
      {TID, TL_CHOICE("kind", sum.kind, TL_SUM_KIND_COUNT), NUMBER(sum, stack), NUMBER(sum, count),
       NUMBER(sum, amount), NUMBER(sum, time_ns)}},
+    {"threadlane:calls", TL_EVENT_SPAN, on_calls, {TL_RAW_LIST("words"), TID}},
     {"threadlane:heap", TL_EVENT_COUNTER, on_heap,
      {TL_NUMBER("pid", tid), TL_NUMBER("bytes", counter.value)}},
     {"threadlane:transfer", TL_EVENT_TRANSFER, NULL,

@@ -75,6 +75,13 @@ TEST(calls_are_counted_and_timed_however_they_end)
     g_autoptr(json_object) plugin = report(recording, "--module", "libtimed_plugin_a.so");
 
     assert_int_equal(json_object_array_length(json_at(plugin, "/calls")), 2);
+
+    /* A range is answered from the stored calls alone. */
+    g_autoptr(json_object) range = report(recording, "--from", "1ns");
+
+    assert_int_equal(
+        json_int(json_row(json_at(range, "/calls"), "name", "descend"), "/inclusive_ns"),
+        of("descend", "/inclusive_ns"));
 }
 
 TEST(a_kill_and_a_long_minimum_change_no_count)

@@ -50,7 +50,7 @@ struct tl_tally {
     uint8_t kind;
 };
 
-/* A collector's running total, as in the `sum` record; or else a timed call that has yet to end. */
+/* A collector's running total, as in the `sum` record; or else a call that is not yet stored. */
 struct tl_sum {
     int32_t tid;
     uint32_t stack;
@@ -61,8 +61,8 @@ struct tl_sum {
             uint64_t count, amount, time_ns;
         };
         struct {
-            uint64_t begin_ns; /* 0 once it has ended */
-            uint64_t callees_ns;
+            uint64_t begin_ns; /* 0 where no call stands */
+            uint64_t callees_ns, end_ns;
         };
     };
 };
@@ -71,6 +71,7 @@ struct tl_sum {
 enum tl_chain {
     TL_CHAIN_CALLS,
     TL_CHAIN_OPEN_CALLS, /* outermost first */
+    TL_CHAIN_ENDED_CALLS,
     TL_CHAIN_HEAP,
     TL_CHAIN_COUNT
 };

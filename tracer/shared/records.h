@@ -33,6 +33,7 @@
     F(U64, time_ns)
 #define TL_FIELDS_sum(F) \
     F(I32, tid) F(U8, kind) F(U32, stack) F(U64, count) F(U64, amount) F(U64, time_ns)
+#define TL_FIELDS_calls(F) F(I32, tid) F(ADDRESSES, words)
 #define TL_FIELDS_heap(F) F(I32, pid) F(U64, bytes)
 #define TL_FIELDS_transfer(F) \
     F(I32, tid) F(U64, begin_ns) F(U64, end_ns) F(U8, kind) F(U8, interface) F(U32, object) \
@@ -62,6 +63,7 @@
     R(wake, false) \
     R(tally, false) \
     R(sum, false) \
+    R(calls, false) \
     R(heap, false) \
     R(transfer, false) \
     R(task_name, false) \

@@ -19,15 +19,22 @@ static void write_sum(void *context, struct tl_sum sum)
                                                 sum.time_ns});
 }
 
+static void write_call(void *context, struct tl_sum call)
+{
+    const struct reading *reading = context;
+    if (call.begin_ns != 0)
+        tl_shared_write(reading->shared, TL_RECORD_span,
+                        &(struct tl_span_record){reading->tid, call.begin_ns, call.end_ns,
+                                                 TL_SPAN_CALL, call.stack, ""});
+}
+
 /* Ends a call that never returned. Its own time stops at `left_ns`, where a callee's begins. */
 static void end_open_call(struct reading *reading, uint64_t left_ns)
 {
     const struct tl_sum *call = &reading->open_call;
     if (call->begin_ns == 0)
         return;
-    tl_shared_write(reading->shared, TL_RECORD_span,
-                    &(struct tl_span_record){reading->tid, call->begin_ns, reading->end_ns,
-                                             TL_SPAN_CALL, call->stack, ""});
+    write_call(reading, *call);
     write_sum(reading, (struct tl_sum){
                            .tid = reading->tid,
                            .kind = TL_SUM_CALLS,
@@ -43,15 +50,20 @@ static void take_open_call(void *context, struct tl_sum call)
         return;
     end_open_call(reading, call.begin_ns);
     reading->open_call = call;
+    reading->open_call.end_ns = reading->end_ns;
 }
 
 void tl_shared_collect_sums(struct tl_shared *shared, struct tl_thread_slot *slot, uint64_t end_ns,
                             bool is_gone)
 {
+    static tl_sum_visitor *const visitors[TL_CHAIN_COUNT] = {[TL_CHAIN_CALLS] = write_sum,
+                                                             [TL_CHAIN_OPEN_CALLS] = take_open_call,
+                                                             [TL_CHAIN_ENDED_CALLS] = write_call,
+                                                             [TL_CHAIN_HEAP] = write_sum};
     struct reading reading = {.shared = shared, .tid = slot->tid, .end_ns = end_ns};
     for (int chain = 0; chain < TL_CHAIN_COUNT; chain++)
-        tl_layout_visit_sums(shared->layout, slot->chains[chain], is_gone,
-                             chain == TL_CHAIN_OPEN_CALLS ? take_open_call : write_sum, &reading);
+        tl_layout_visit_sums(shared->layout, slot->chains[chain], is_gone, visitors[chain],
+                             &reading);
     end_open_call(&reading, end_ns);
 
     struct tl_shared_process *process = tl_shared_find_process(shared, slot->pid);

@@ -4,9 +4,9 @@
  */
 #include "frames.h"
 
+#include "batch.h"
 #include "choice.h"
 #include "tracer/preload/arena.h"
-#include "tracer/preload/emit.h"
 #include "tracer/preload/modules.h"
 #include "tracer/preload/pause.h"
 #include "tracer/preload/sums.h"
@@ -118,8 +118,7 @@ static void pop(uint64_t end_ns)
     if (elapsed_ns < tl_process.shared->call_rules.minimum_ns)
         note_brief_call(elapsed_ns);
     else
-        TL_EMIT(span, .tid = tl_self.tid, .begin_ns = begin_ns, .end_ns = end_ns,
-                .kind = TL_SPAN_CALL, .stack = total->stack, .name = "");
+        tl_batch_add(total->stack, begin_ns, end_ns);
 }
 
 static void pop_to(uint32_t depth)
@@ -136,6 +135,7 @@ static void begin_life(void)
     self.life = tl_self.life;
     self.depth = self.untimed_depth = 0;
     self.brief_calls = NULL;
+    tl_batch_forget();
     self.total_chain = self.open_chain = (struct tl_sum_chain){0};
     for (uint32_t i = 0; i < self.capacity; i++)
         self.frames[i].open = NULL;
