@@ -29,12 +29,8 @@
  *     close KIND
  *     sample STACK
  *     found runnable|asleep
-<<<<<<< Updated upstream
- *     counter NAME VALUE [FLAGS]
-=======
  *     pause|resume run|process|thread
- *     counter NAME VALUE
->>>>>>> Stashed changes
+ *     counter NAME VALUE [FLAGS]
  *     loss wrappers|scheduler BEGIN END COUNT
  *
  * Kinds and outcomes are spelled as reports spell them. A stack is `inner<outer`, where a frame is
