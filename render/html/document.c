@@ -137,11 +137,6 @@ void tl_html_list(struct tl_html *html, struct tl_table *list)
     tl_html_data(html, "table", tl_html_describe_table(html, list, false, TL_HTML_MAX_ROWS));
 }
 
-void tl_html_record(struct tl_html *html, struct tl_table *record)
-{
-    tl_html_data(html, "table", tl_html_describe_table(html, record, true, 1));
-}
-
 void tl_html_chart(struct tl_html *html, GBytes *svg)
 {
     size_t size;

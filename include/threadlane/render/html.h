@@ -28,7 +28,6 @@ void tl_html_warning(struct tl_html *html, const char *format, ...) G_GNUC_PRINT
 
 /* A very long list is cut short, and says so. */
 void tl_html_list(struct tl_html *html, struct tl_table *list);
-void tl_html_record(struct tl_html *html, struct tl_table *record);
 
 /* What tl_chart_to_svg gave. */
 void tl_html_chart(struct tl_html *html, GBytes *svg);
