@@ -1,5 +1,7 @@
 #include "analyzer/sweep.h"
 
+#include <threadlane/min_heap.h>
+
 struct lane {
     struct tl_step step;
     bool alive; /* `step` is being counted */
@@ -23,20 +25,12 @@ struct sweep {
     size_t size;
 };
 
-static void sift_down(struct sweep *sweep, size_t place)
+static bool precedes(const struct turn *a, const struct turn *b)
 {
-    struct turn *heap = sweep->heap;
-    struct turn moved = heap[place];
-
-    for (size_t child = 2 * place + 1; child < sweep->size; child = 2 * place + 1) {
-        child += child + 1 < sweep->size && heap[child + 1].time_ns < heap[child].time_ns;
-        if (moved.time_ns <= heap[child].time_ns)
-            break;
-        heap[place] = heap[child];
-        place = child;
-    }
-    heap[place] = moved;
+    return a->time_ns < b->time_ns;
 }
+
+TL_DEFINE_MIN_HEAP(struct turn, precedes)
 
 static void seek_wait(const struct sweep *sweep, struct lane *lane, int64_t now_ns)
 {
@@ -85,7 +79,7 @@ static void advance_first(struct sweep *sweep)
     } else {
         *first = sweep->heap[--sweep->size];
     }
-    sift_down(sweep, 0);
+    sift_down(sweep->heap, sweep->size, 0);
 }
 
 void tl_sweep(const GPtrArray *threads, int64_t from_ns, int64_t to_ns,
@@ -107,8 +101,7 @@ void tl_sweep(const GPtrArray *threads, int64_t from_ns, int64_t to_ns,
         if (tl_segment_next(&lane->segments, &lane->segment))
             heap[sweep.size++] = (struct turn){lane->segment.start_ns, lane};
     }
-    for (size_t place = sweep.size / 2; place > 0; place--)
-        sift_down(&sweep, place - 1);
+    make_heap(heap, sweep.size);
 
     while (sweep.size > 0) {
         if (heap[0].time_ns > now_ns) {

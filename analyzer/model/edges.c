@@ -1,5 +1,7 @@
 #include "edges.h"
 
+#include <threadlane/min_heap.h>
+
 #include "storage.h"
 
 _Static_assert(TL_WAIT_KIND_COUNT <= 32, "a set of kinds is one word");
@@ -16,19 +18,7 @@ static bool precedes(const struct tl_edge *a, const struct tl_edge *b)
     return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->is_end < b->is_end;
 }
 
-static void sift_down(struct tl_edges *edges, uint32_t place)
-{
-    struct tl_edge edge = edges->heap[place];
-
-    for (uint32_t child; (child = 2 * place + 1) < edges->count; place = child) {
-        if (child + 1 < edges->count && precedes(&edges->heap[child + 1], &edges->heap[child]))
-            child++;
-        if (!precedes(&edges->heap[child], &edge))
-            break;
-        edges->heap[place] = edges->heap[child];
-    }
-    edges->heap[place] = edge;
-}
+TL_DEFINE_MIN_HEAP(struct tl_edge, precedes)
 
 /* Finds the beginning of the first wanted wait from `wait` on. */
 static bool seek(const struct tl_edges *edges, uint32_t index, uint32_t wait, struct tl_edge *edge)
@@ -53,8 +43,7 @@ struct tl_edges *tl_edges_create(const struct tl_model *model, uint32_t kinds)
     *edges = (struct tl_edges){model->threads, kinds, 0};
     for (guint i = 0; i < model->threads->len; i++)
         edges->count += seek(edges, i, 0, &edges->heap[edges->count]);
-    for (uint32_t place = edges->count / 2; place-- > 0;)
-        sift_down(edges, place);
+    make_heap(edges->heap, edges->count);
     return edges;
 }
 
@@ -76,6 +65,6 @@ bool tl_edges_next(struct tl_edges *edges, struct tl_edge *edge)
     } else if (!seek(edges, top->thread, top->wait + 1, top)) {
         *top = edges->heap[--edges->count];
     }
-    sift_down(edges, 0);
+    sift_down(edges->heap, edges->count, 0);
     return true;
 }

@@ -5,6 +5,7 @@
 #include "perf_threads.h"
 #include "procfs.h"
 
+#include <threadlane/min_heap.h>
 #include <threadlane/recording.h>
 
 #include <errno.h>
@@ -215,20 +216,12 @@ static void handle_next(struct tl_perf *perf, struct tl_ring *ring)
     tl_ring_advance(ring);
 }
 
-static void sift_down(struct tl_ring **heap, unsigned count, unsigned at)
+static bool precedes(struct tl_ring *const *a, struct tl_ring *const *b)
 {
-    struct tl_ring *moved = heap[at];
-
-    for (unsigned child; (child = 2 * at + 1) < count; at = child) {
-        if (child + 1 < count &&
-            heap[child + 1]->next.place.time_ns < heap[child]->next.place.time_ns)
-            child++;
-        if (moved->next.place.time_ns <= heap[child]->next.place.time_ns)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moved;
+    return (*a)->next.place.time_ns < (*b)->next.place.time_ns;
 }
+
+TL_DEFINE_MIN_HEAP(struct tl_ring *, precedes)
 
 void tl_perf_drain(struct tl_perf *perf, int64_t until_ns)
 {
@@ -239,8 +232,7 @@ void tl_perf_drain(struct tl_perf *perf, int64_t until_ns)
         if (tl_ring_peek(perf->rings->pdata[i], until_ns))
             heap[count++] = perf->rings->pdata[i];
     }
-    for (unsigned i = count / 2; i-- > 0;)
-        sift_down(heap, count, i);
+    make_heap(heap, count);
     while (count) {
         handle_next(perf, heap[0]);
         if (!tl_ring_peek(heap[0], until_ns))

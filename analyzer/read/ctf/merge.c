@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
+#include <threadlane/min_heap.h>
+
 #include "graph.h"
 #include "stream.h"
 
@@ -36,19 +38,7 @@ static bool precedes(const struct head *a, const struct head *b)
     return a->time_ns < b->time_ns || (a->time_ns == b->time_ns && a->order < b->order);
 }
 
-static void sift_down(struct head *heap, size_t count, size_t at)
-{
-    struct head moved = heap[at];
-
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        if (child + 1 < count && precedes(&heap[child + 1], &heap[child]))
-            child++;
-        if (!precedes(&heap[child], &moved))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moved;
-}
+TL_DEFINE_MIN_HEAP(struct head, precedes)
 
 static uint64_t find_fatal_batch(const GArray *fatal, struct tl_place place)
 {
@@ -120,8 +110,7 @@ static bool write_in_order(struct merger *merger, FILE *output)
     struct head *heap = (struct head *)merger->heap->data;
     size_t count = merger->heap->len;
 
-    for (size_t i = count / 2; i-- > 0;)
-        sift_down(heap, count, i);
+    make_heap(heap, count);
     while (count > 0) {
         struct tl_stream *stream = heap[0].stream;
         const struct tl_record *record = next_record(stream);
