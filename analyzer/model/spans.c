@@ -74,24 +74,58 @@ static int compare_spans(const void *left, const void *right)
                                       : TL_COMPARE(b->end_ns, a->end_ns);
 }
 
-/* A span that outlasts the one around it is cut there. */
-static void nest(struct tl_stored_thread *thread)
+/* `ends_ns` has the end of the latest span at each depth. */
+static void forget_ended(GArray *ends_ns, int64_t time_ns)
+{
+    while (ends_ns->len && g_array_index(ends_ns, int64_t, ends_ns->len - 1) <= time_ns)
+        g_array_set_size(ends_ns, ends_ns->len - 1);
+}
+
+static void cut_to_enclosing(GArray *ends_ns, struct tl_stored_span *span)
+{
+    int64_t end_ns = span->end_ns;
+
+    forget_ended(ends_ns, span->begin_ns);
+    if (ends_ns->len)
+        span->end_ns = end_ns = MIN(end_ns, g_array_index(ends_ns, int64_t, ends_ns->len - 1));
+    g_array_append_val(ends_ns, end_ns);
+}
+
+/* The first free depth below every span that encloses it. */
+static guint take_depth(GArray *ends_ns, const struct tl_stored_span *span)
+{
+    forget_ended(ends_ns, span->begin_ns);
+
+    guint depth = ends_ns->len;
+
+    while (depth && g_array_index(ends_ns, int64_t, depth - 1) < span->end_ns)
+        depth--;
+    while (depth < ends_ns->len && g_array_index(ends_ns, int64_t, depth) > span->begin_ns)
+        depth++;
+    g_array_set_size(ends_ns, MAX(ends_ns->len, depth + 1));
+    g_array_index(ends_ns, int64_t, depth) = span->end_ns;
+    return depth;
+}
+
+/*
+ * A span that outlasts one of its own kind is cut there. Kinds may cross, as where a timed
+ * constructor begins a marked span and the destructor ends it.
+ */
+static void nest(const struct tl_builder *builder, struct tl_stored_thread *thread)
 {
     g_autoptr(GArray) ends_ns = g_array_new(false, false, sizeof(int64_t));
+    GArray *ends_ns_of[TL_SPAN_KIND_COUNT];
 
+    for (int kind = 0; kind < TL_SPAN_KIND_COUNT; kind++)
+        ends_ns_of[kind] = g_array_copy(ends_ns);
     for (guint i = 0; i < thread->spans->len; i++) {
         struct tl_stored_span *span = span_at(thread, i);
-        guint depth = ends_ns->len;
-        int64_t end_ns = span->end_ns;
 
-        while (depth && g_array_index(ends_ns, int64_t, depth - 1) <= span->begin_ns)
-            depth--;
-        if (depth)
-            span->end_ns = end_ns = MIN(end_ns, g_array_index(ends_ns, int64_t, depth - 1));
-        span->depth = depth;
-        g_array_append_val(g_array_set_size(ends_ns, depth), end_ns);
-        thread->base.span_levels = MAX(thread->base.span_levels, depth + 1);
+        cut_to_enclosing(ends_ns_of[tl_builder_shape_at(builder, span->shape)->key.flags], span);
+        span->depth = take_depth(ends_ns, span);
     }
+    for (int kind = 0; kind < TL_SPAN_KIND_COUNT; kind++)
+        g_array_unref(ends_ns_of[kind]);
 }
 
 static void settle_thread(const struct tl_builder *builder, struct tl_stored_thread *thread)
@@ -109,7 +143,7 @@ static void settle_thread(const struct tl_builder *builder, struct tl_stored_thr
         span->end_ns = CLAMP(end_ns, begin_ns, life->end_ns);
     }
     tl_sort_nearly_sorted(thread->spans, compare_spans);
-    nest(thread);
+    nest(builder, thread);
     life->span_count = thread->spans->len;
 }
 

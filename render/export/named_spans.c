@@ -1,9 +1,13 @@
-/* A thread's own track holds its states, across which spans would not nest, so they get a second.
- */
+/* The slices of a track must nest, so each kind of span has its own, beside that of the states. */
 #include "trace.h"
 
 #include <inttypes.h>
 #include <threadlane/analyzer/marks.h>
+
+static int track_of(const struct tl_named_span *span)
+{
+    return 1 + (int)span->kind;
+}
 
 static void write_span(struct tl_trace *trace, const struct tl_thread *thread,
                        const struct tl_named_span *span, bool on_whole_run)
@@ -11,7 +15,7 @@ static void write_span(struct tl_trace *trace, const struct tl_thread *thread,
     int64_t begin_ns = MAX(span->begin_ns, trace->selection->from_ns);
     int64_t length_ns = MIN(span->end_ns, trace->selection->to_ns) - begin_ns;
     const struct tl_trace_event event = {tl_span_kind_name(span->kind), span->name, thread,
-                                         !on_whole_run};
+                                         on_whole_run ? 0 : track_of(span)};
 
     tl_trace_begin(trace, &event, length_ns ? 'X' : 'i', begin_ns);
     if (length_ns)
@@ -28,16 +32,29 @@ static void write_span(struct tl_trace *trace, const struct tl_thread *thread,
     tl_trace_end(trace);
 }
 
+static void name_track(struct tl_trace *trace, const struct tl_thread *thread,
+                       const struct tl_named_span *span)
+{
+    const struct tl_trace_event event = {"__metadata", "thread_name", thread, track_of(span)};
+    g_autofree char *name =
+        g_strdup_printf("%s %d: %s", thread->name, thread->tid, tl_span_kind_plural(span->kind));
+
+    tl_trace_name(trace, &event, name);
+}
+
 static void write_thread(struct tl_trace *trace, const struct tl_thread *thread)
 {
-    g_autofree char *name = g_strdup_printf("%s %d: spans", thread->name, thread->tid);
+    bool is_named[TL_SPAN_KIND_COUNT] = {0};
 
-    tl_trace_name(trace, &(struct tl_trace_event){"__metadata", "thread_name", thread, true}, name);
     for (uint32_t i = 0; i < thread->span_count; i++) {
         struct tl_named_span span = tl_thread_span(thread, i);
 
-        if (tl_span_is_in_range(&span, trace->selection))
-            write_span(trace, thread, &span, false);
+        if (!tl_span_is_in_range(&span, trace->selection))
+            continue;
+        if (!is_named[span.kind])
+            name_track(trace, thread, &span);
+        is_named[span.kind] = true;
+        write_span(trace, thread, &span, false);
     }
 }
 
@@ -45,10 +62,8 @@ void tl_trace_write_named_spans(struct tl_trace *trace, struct tl_results *resul
 {
     const GPtrArray *threads = results->selection->threads;
 
-    for (guint i = 0; i < threads->len; i++) {
-        if (((const struct tl_thread *)threads->pdata[i])->span_count)
-            write_thread(trace, threads->pdata[i]);
-    }
+    for (guint i = 0; i < threads->len; i++)
+        write_thread(trace, threads->pdata[i]);
     for (guint i = 0; i < results->model->marks->len; i++) {
         const struct tl_named_span *mark =
             &g_array_index(results->model->marks, struct tl_named_span, i);

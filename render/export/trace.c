@@ -5,7 +5,7 @@
 
 /* The kernel gives out no id from here on. */
 #define FIRST_SPARE_TID (1 << 22)
-#define SECOND_TRACK_OFFSET 100000000
+#define TRACK_OFFSET 100000000
 /* The format repeats a stack in every event, so a whole one would multiply the file's size. */
 #define MAX_FRAMES 6
 
@@ -51,8 +51,7 @@ void tl_trace_begin(struct tl_trace *trace, const struct tl_trace_event *event, 
             "%s\n{\"ph\":\"%c\",\"ts\":%" PRId64 ".%03d,\"pid\":%d,\"tid\":%d,\"cat\":\"%s\"",
             trace->events++ ? "," : "", phase, time_ns / 1000, (int)(time_ns % 1000),
             event->thread->process->pid,
-            trace->tids[event->thread->index] + (event->on_second_track ? SECOND_TRACK_OFFSET : 0),
-            event->category);
+            trace->tids[event->thread->index] + event->track * TRACK_OFFSET, event->category);
     tl_trace_text(trace, ",\"name\":", event->name);
 }
 

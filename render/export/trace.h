@@ -22,7 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_trace, tl_trace_destroy)
 struct tl_trace_event {
     const char *category, *name;
     const struct tl_thread *thread;
-    bool on_second_track;
+    int track; /* of the thread; 0 holds its states */
 };
 
 void tl_trace_begin(struct tl_trace *trace, const struct tl_trace_event *event, char phase,

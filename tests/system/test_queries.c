@@ -99,6 +99,18 @@ TEST(sqlite_statements_are_counted_and_timed)
     check_sqlite(ended, recording);
 }
 
+TEST(timed_calls_and_allocations_change_no_query)
+{
+    const char *recording = fresh_path();
+
+    require_fixture(FIXTURE("queries_timed"), "libsqlite3-dev");
+
+    g_autoptr(outcome) ended = run(THREADLANE, "record", "-o", recording, "--collect",
+                                   "queries,calls,allocations", "--", FIXTURE("queries_timed"));
+
+    check_sqlite(ended, recording);
+}
+
 TEST(a_library_is_seen_once_it_is_loaded_privately_and_not_before)
 {
     const char *recording = fresh_path();
@@ -246,6 +258,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sqlite_statements_are_counted_and_timed),
+        cmocka_unit_test(timed_calls_and_allocations_change_no_query),
         cmocka_unit_test(a_library_is_seen_once_it_is_loaded_privately_and_not_before),
         cmocka_unit_test(nothing_is_collected_unless_asked_for_or_while_paused),
         cmocka_unit_test(a_query_that_never_ends_is_recorded),

@@ -162,6 +162,8 @@ TEST(spans_and_marks_are_exported)
     json_object *events = json_at(trace, "/traceEvents");
 
     assert_string_equal(json_text(json_row(events, "name", "parse"), "/cat"), "call");
+    assert_int_not_equal(json_int(json_row(events, "name", "parse"), "/tid"),
+                         json_int(json_row(events, "name", "load"), "/tid"));
     assert_float_equal(json_object_get_double(json_at(json_row(events, "name", "load"), "/dur")),
                        0.4, 1e-6);
     assert_string_equal(json_text(json_row(events, "name", "tick"), "/s"), "g");

@@ -259,13 +259,8 @@ TEST(spare_core_time_respects_the_quota)
     assert_float_equal(tl_model_spare_core_ns(s->model, 20, 60), 0, 0.01);
 }
 
-TEST(spans_nest_whatever_the_order_in_which_they_were_written)
+static void assert_spans(const struct tl_thread *thread, const char *expected)
 {
-    g_autoptr(story) s = story_tell(
-        "none end=90", "0 1 begin", "5 1 span mark batch 5 -", "20 1 span call - 12 20 inner",
-        "30 1 span call - 10 30 outer", "40 1 close mark", "41 1 close mark",
-        "50 1 span mark open 50 -", "60 1 span mark here 60 60", "70 0 span mark warm 70 70");
-    const struct tl_thread *thread = story_thread(s, 1);
     g_autoptr(GString) text = g_string_new(NULL);
 
     for (uint32_t i = 0; i < thread->span_count; i++) {
@@ -274,10 +269,30 @@ TEST(spans_nest_whatever_the_order_in_which_they_were_written)
         g_string_append_printf(text, "%u %s %" PRId64 "-%" PRId64 "; ", span.depth, span.name,
                                span.begin_ns, span.end_ns);
     }
-    assert_string_equal(text->str, "0 batch 5-40; 1 outer 10-30; 2 inner 12-20; 0 open 50-90; "
-                                   "1 here 60-60; ");
-    assert_int_equal(thread->span_levels, 3);
+    assert_string_equal(text->str, expected);
+}
+
+TEST(spans_nest_whatever_the_order_in_which_they_were_written)
+{
+    g_autoptr(story) s = story_tell(
+        "none end=90", "0 1 begin", "5 1 span mark batch 5 -", "20 1 span call - 12 20 inner",
+        "30 1 span call - 10 30 outer", "40 1 close mark", "41 1 close mark",
+        "50 1 span mark open 50 -", "60 1 span mark here 60 60", "70 0 span mark warm 70 70");
+
+    assert_spans(story_thread(s, 1), "0 batch 5-40; 1 outer 10-30; 2 inner 12-20; 0 open 50-90; "
+                                     "1 here 60-60; ");
     assert_string_equal(g_array_index(s->model->marks, struct tl_named_span, 0).name, "warm");
+}
+
+TEST(a_span_is_cut_only_by_its_own_kind)
+{
+    g_autoptr(story) s = story_tell("none end=90", "0 1 begin", "20 1 span call - 10 20 next",
+                                    "40 1 span call - 30 40 next", "60 1 span call - 50 60 next",
+                                    "33 1 span mark first 15 33", "53 1 span mark second 36 53",
+                                    "80 1 span mark outer 70 80", "85 1 span mark overlong 75 85");
+
+    assert_spans(story_thread(s, 1), "0 next 10-20; 1 first 15-33; 0 next 30-40; 1 second 36-53; "
+                                     "0 next 50-60; 0 outer 70-80; 1 overlong 75-80; ");
 }
 
 static void assert_refused(const struct tl_event *event, int64_t end_ns, const char *reason)
@@ -324,6 +339,7 @@ int main(void)
         cmocka_unit_test(a_join_is_ended_by_the_joined_thread_and_named_after_its_role),
         cmocka_unit_test(spare_core_time_respects_the_quota),
         cmocka_unit_test(spans_nest_whatever_the_order_in_which_they_were_written),
+        cmocka_unit_test(a_span_is_cut_only_by_its_own_kind),
         cmocka_unit_test(a_run_past_the_limits_is_refused),
     };
 

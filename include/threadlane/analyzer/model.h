@@ -74,9 +74,8 @@ struct tl_thread {
     const struct tl_thread *creator; /* or NULL */
     const struct tl_stack *created_at;
     uint32_t segment_count, wait_count, span_count;
-    GArray *pauses;       /* struct tl_pause, within its life; NULL if it has none */
-    uint32_t span_levels; /* one more than the depth of its deepest span */
-    bool serves_aio;      /* a helper of glibc's, whose I/O is in `transfers` already */
+    GArray *pauses;  /* struct tl_pause, within its life; NULL if it has none */
+    bool serves_aio; /* a helper of glibc's, whose I/O is in `transfers` already */
 };
 
 enum tl_family_class {
@@ -177,11 +176,11 @@ struct tl_transfer {
     uint64_t bytes;
 };
 
-/* A thread's spans are in order of beginning, outer before inner, and nest. */
+/* A thread's spans are in order of beginning, outer before inner. Those of one kind nest. */
 struct tl_named_span {
     int64_t begin_ns, end_ns;
     enum tl_span_kind kind;
-    uint32_t depth;               /* how many spans enclose it */
+    uint32_t depth;               /* its row: below all spans that enclose it, and not taken */
     const char *name;             /* interned; for a call, its function */
     const struct tl_stack *stack; /* never NULL */
     enum tl_query_part part;      /* of a query */

@@ -85,6 +85,7 @@ static void push(const void *function, uintptr_t stack, struct tl_sum *total)
     }
     *frame = (struct frame){function, stack, total, frame->open};
     self.depth++;
+    tl_self.has_span_edge = true;
     frame->open->stack = total->stack;
     frame->open->recursion = total->recursion++;
     frame->open->callees_ns = 0;
@@ -109,6 +110,7 @@ static void pop(uint64_t end_ns)
     uint64_t begin_ns = frame->open->begin_ns, elapsed_ns = end_ns - begin_ns;
     frame->open->begin_ns = 0;
     total->recursion--;
+    tl_self.has_span_edge = true;
     if (tl_is_paused_since(begin_ns))
         return;
     total->amount += total->recursion == 0 ? elapsed_ns : 0;
