@@ -99,6 +99,17 @@ TEST(lost_events_change_no_count)
     assert_int_equal(of("shop::tick", "/count"), 300000);
 }
 
+TEST(a_signal_handlers_calls_are_counted_or_said_to_be_missing)
+{
+    RECORD(0, "--collect=calls", "--", TIMED, "alarms");
+
+    int64_t missing = json_int(measured, "/alarms") - of("on_alarm", "/count");
+    g_autofree char *notice = g_strdup_printf("the timing of another: %d.", (int)missing);
+
+    if (missing)
+        assert_lacks(recording, notice);
+}
+
 TEST(globs_choose_modules_and_functions)
 {
     RECORD(0, "--instrument=timed_calls", "--instrument=libtimed_plugin_b*", "--instrument=libc.*",
@@ -158,6 +169,7 @@ static void assert_all_blocks_are_known(void)
     assert_in_range(json_int(linger, "/median_lifetime_ns"), 30000000,
                     json_int(measured, "/lifetime_ns"));
     assert_null(strstr(json_object_to_json_string(json_at(reported, "/allocations")), "lttng"));
+    assert_null(strstr(json_object_to_json_string(json_at(reported, "/recording")), "malloc of"));
 }
 
 TEST(blocks_are_counted_by_call_site)
@@ -200,6 +212,7 @@ int main(void)
         CASE(calls_are_counted_and_timed_however_they_end),
         CASE(a_kill_and_a_long_minimum_change_no_count),
         CASE(lost_events_change_no_count),
+        CASE(a_signal_handlers_calls_are_counted_or_said_to_be_missing),
         CASE(globs_choose_modules_and_functions),
         CASE(a_pause_is_neither_counted_nor_timed),
         CASE(blocks_are_counted_by_call_site),

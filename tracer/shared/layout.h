@@ -36,6 +36,7 @@ enum tl_shortfall {
     TL_SHORT_OF_SYSTEM_CALLS,
     TL_SHORT_OF_SUMS,
     TL_SHORT_OF_MALLOC,
+    TL_SHORT_OF_CALLS,
     TL_SHORTFALL_COUNT
 };
 

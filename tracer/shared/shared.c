@@ -19,6 +19,8 @@ static const char *const shortfall_texts[TL_SHORTFALL_COUNT] = {
     [TL_SHORT_OF_SUMS] = "Function calls or allocations left out, for want of room to count them",
     [TL_SHORT_OF_MALLOC] =
         "Programs whose allocations were not seen, because they have a malloc of their own",
+    [TL_SHORT_OF_CALLS] =
+        "Function calls left out, because a signal handler interrupted the timing of another",
     [TL_SHORT_OF_THREAD_IDS] =
         "Threads that had no wrappers, in a PID namespace with its own /proc",
     [TL_SHORT_OF_SYSTEM_CALLS] =

@@ -4,6 +4,7 @@
 #include "tracer/preload/real.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdlib.h>
 
@@ -45,11 +46,21 @@ TL_WRAPPER(void *, realloc, (void *former, size_t bytes))
     return tl_heap_allocated(TL_CALLER, address, bytes);
 }
 
+/* An executable that takes malloc's address may stand for it with a stub, which leads here. */
+static bool is_stub(const void *address)
+{
+    Dl_info place;
+    const ElfW(Sym) *symbol = NULL;
+    return dladdr1(address, &place, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+           symbol->st_shndx == SHN_UNDEF;
+}
+
 __attribute__((constructor)) static void look_for_own_allocator(void)
 {
     if (!tl_enter(TL_CALLER))
         return;
-    if (!tl_range_contains(tl_modules.own, (uintptr_t)dlsym(RTLD_DEFAULT, "malloc")))
+    const void *first = dlsym(RTLD_DEFAULT, "malloc");
+    if (!tl_range_contains(tl_modules.own, (uintptr_t)first) && !is_stub(first))
         tl_process_count_shortfall(TL_SHORT_OF_MALLOC);
     tl_leave();
 }

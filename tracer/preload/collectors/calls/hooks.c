@@ -22,21 +22,32 @@ static inline bool is_left_out(const void *function)
     return atomic_load_explicit(place_of(function), memory_order_relaxed) == function;
 }
 
+/* Only a signal handler finds this set. One that leaves by longjmp() leaves it set for good. */
+static __thread volatile bool is_in_hook;
+
 __attribute__((noinline)) static void enter(const void *function, struct tl_caller caller)
 {
-    if (!tl_enter(caller))
-        return;
-    if (!tl_frames_enter(function, (uintptr_t)caller.stack))
-        atomic_store_explicit(place_of(function), function, memory_order_relaxed);
-    tl_leave();
+    bool was_in_hook = is_in_hook;
+    is_in_hook = true;
+    if (tl_enter(caller)) {
+        if (!tl_frames_enter(function, (uintptr_t)caller.stack))
+            atomic_store_explicit(place_of(function), function, memory_order_relaxed);
+        tl_leave();
+    } else if (was_in_hook && tl_self.slot) {
+        tl_process_count_shortfall(TL_SHORT_OF_CALLS);
+    }
+    is_in_hook = was_in_hook;
 }
 
 __attribute__((noinline)) static void leave(const void *function)
 {
-    if (!tl_enter(TL_CALLER))
-        return;
-    tl_frames_exit(function);
-    tl_leave();
+    bool was_in_hook = is_in_hook;
+    is_in_hook = true;
+    if (tl_enter(TL_CALLER)) {
+        tl_frames_exit(function);
+        tl_leave();
+    }
+    is_in_hook = was_in_hook;
 }
 
 TL_EXPORT void __cyg_profile_func_enter(void *function, void *site)
