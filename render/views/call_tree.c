@@ -124,6 +124,7 @@ const struct tl_view tl_call_tree_view = {
     .title = "Call tree",
     .summary = "samples from each thread's start down, with the hot path",
     .record = true,
+    .sampled = true,
     .build = build_tree,
     .needs = TL_NEEDS_SAMPLES,
 };
@@ -187,6 +188,7 @@ const struct tl_view tl_callers_view = {
     .key = "callers",
     .title = "Callers and callees",
     .summary = "the sampled callers and callees of the busiest functions, or of --function",
+    .sampled = true,
     .build = build_callers,
     .telling_rows = telling_callers,
     .needs = TL_NEEDS_SAMPLES,

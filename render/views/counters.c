@@ -106,6 +106,7 @@ const struct tl_view tl_counters_view = {
     .key = "counters",
     .title = "Counters",
     .summary = "totals of the recorded counters, by thread or process",
+    .rows_asked_for = true,
     .build = build,
     .needs = "it needs a recording made with --counter",
 };

@@ -84,6 +84,7 @@ const struct tl_view tl_marks_view = {
     .title = "Marks and spans",
     .summary = "every mark, span and event of --event, in order of time",
     .build = build_marks,
+    .needs = "it needs marks from the program, or from 'threadlane control'",
 };
 
 const struct tl_view tl_spans_view = {

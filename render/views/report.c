@@ -198,10 +198,32 @@ static void write_views(struct tl_page *page, struct tl_results *results, const 
     tl_page_footnotes(page);
 }
 
+/* The summary has done most of these analyses already, but not those of the samples. */
+static bool has_rows(const struct tl_view *view, struct tl_results *results)
+{
+    if (view->sampled)
+        return results->model->samples->len > 0;
+
+    g_autoptr(tl_table) table = view->needs ? view->build(results) : NULL;
+
+    return !view->needs || (table && tl_table_row_count(table) > 0);
+}
+
+static char *list_useful_views(struct tl_results *results)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (const struct tl_view *const *view = tl_views; *view; view++)
+        if (!g_ptr_array_find_with_equal_func(names, (*view)->name, g_str_equal, NULL) &&
+            has_rows(*view, results))
+            g_ptr_array_add(names, (void *)(*view)->name);
+    g_ptr_array_add(names, NULL);
+    return g_strjoinv(", ", (char **)names->pdata);
+}
+
 static void write_summary(struct tl_page *page, struct tl_results *results)
 {
-    g_autofree const char **names = tl_view_names();
-    g_autofree char *list = g_strjoinv(", ", (char **)names);
+    g_autofree char *list = list_useful_views(results);
 
     page->wide_tables = false;
     for (const struct tl_view *const *view = tl_views; *view; view++)

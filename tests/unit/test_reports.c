@@ -226,6 +226,18 @@ TEST(stripped_code_has_an_offset_a_build_id_and_a_named_caller)
     assert_contains(capture_end(), "deflate (libz.so)\n\nThe build id of libz.so is ab12.\n");
 }
 
+TEST(the_summary_offers_only_views_that_hold_something)
+{
+    g_autoptr(story) plain = bank_story();
+    g_autoptr(story) rich = bank_story("5 0 counter rss 7", "20 2 span mark load 10 20");
+    const char *text = strstr(write_report(plain, 200, (struct tl_report_options){0}), "More:");
+
+    assert_contains(text, "threads, locks, waits, critical-path");
+    assert_false(g_regex_match_simple("profile|lines|counters|marks|queries", text, 0, 0));
+    assert_matches(write_report(rich, 200, (struct tl_report_options){0}),
+                   "counters, spans, marks");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -237,6 +249,7 @@ int main(void)
         cmocka_unit_test(every_view_prints_in_every_format),
         cmocka_unit_test(waits_come_in_order_across_batches),
         cmocka_unit_test(stripped_code_has_an_offset_a_build_id_and_a_named_caller),
+        cmocka_unit_test(the_summary_offers_only_views_that_hold_something),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,6 +14,8 @@ struct tl_view {
     const char *summary; /* its line in --help; NULL for a later view of the same name */
     bool record;         /* its table is one row, and its section an object */
     bool on_request;     /* too long for a report that does not name it */
+    bool sampled;        /* it is made of the samples */
+    bool rows_asked_for; /* a row that it lacks was not recorded, and so is not 0 */
     /* Lists come worst first. NULL where the recording cannot support the view. */
     struct tl_table *(*build)(struct tl_results *results);
     /* How many rows people get by default, where the rest say little. May be NULL. */
