@@ -32,8 +32,16 @@ static GPtrArray *list_runs(const char *path)
 
 static bool load(struct tl_input *input, const char *path, GError **error)
 {
-    if (tl_input_load(input, path, error))
-        return true;
+    if (tl_input_load(input, path, error)) {
+        const struct tl_selection *selection = input->selection;
+
+        if (selection->threads->len && selection->collected_ns)
+            return true;
+        /* Its totals of 0 would pass for a great improvement. */
+        g_set_error(error, TL_ERROR, TL_ERROR_FAILED, "%s has nothing to compare: %s", path,
+                    selection->threads->len ? "collection was paused throughout"
+                                            : "no thread was recorded");
+    }
     if (!strstr((*error)->message, path))
         g_prefix_error(error, "%s: ", path);
     return false;

@@ -179,6 +179,15 @@ static unsigned count_failures(const struct tl_diff *diff, enum tl_side side)
     return failures;
 }
 
+static bool has_attached_run(const struct tl_diff *diff)
+{
+    for (int side = 0; side < TL_SIDES; side++)
+        for (guint i = 0; i < diff->runs[side]->len; i++)
+            if (tl_diff_run_at(diff, side, i)->facts->attached)
+                return true;
+    return false;
+}
+
 /* Wall time is what a user pays. Lock wait decides where that stays put, as in a timed benchmark.
  */
 static enum tl_verdict weigh_totals(const struct tl_diff *diff)
@@ -209,11 +218,14 @@ void tl_diff_conclude(struct tl_diff *diff)
     struct shift fall = find_shift(diff->locks, TL_GOOD_FALL);
     struct shift rise = find_shift(diff->locks, TL_GOOD_RISE);
     bool broke = count_failures(diff, TL_AFTER) && !count_failures(diff, TL_BEFORE);
+    /* The length of an attached run is the user's choice, and every total grows with it. */
+    bool uneven = has_attached_run(diff) && !deadlocks->counts &&
+                  tl_diff_total(diff, TL_TOTAL_DURATION)->counts;
     GString *text = g_string_new(NULL);
 
     diff->verdict = weigh_totals(diff);
     /* A program that fails early is quick, and waits for nothing. */
-    if (broke && diff->verdict == TL_VERDICT_BETTER)
+    if (uneven || (broke && diff->verdict == TL_VERDICT_BETTER))
         diff->verdict = TL_VERDICT_INCONCLUSIVE;
     g_string_printf(text, "%s: ", openings[diff->verdict]);
     if (deadlocks->counts)
@@ -221,6 +233,8 @@ void tl_diff_conclude(struct tl_diff *diff)
                                                               : "a deadlock is gone; ");
     else if (broke)
         g_string_append(text, "the program now fails; ");
+    else if (uneven)
+        g_string_append(text, "attached runs compare only if they are equally long; ");
     append_total(text, "wall time", tl_diff_total(diff, TL_TOTAL_DURATION));
     if (!isnan(tl_change_amount(lock_wait))) {
         append_total(text, " and lock wait", lock_wait);

@@ -2,6 +2,7 @@
 #include "steps.h"
 
 #include <math.h>
+#include <threadlane/analyzer/counters.h>
 #include <threadlane/analyzer/findings.h>
 #include <threadlane/analyzer/locks.h>
 #include <threadlane/analyzer/threads.h>
@@ -24,6 +25,7 @@ static void clear_run(void *element)
     struct tl_diff_run *run = element;
 
     g_free(run->path);
+    g_free(run->counters);
     tl_run_destroy(run->facts);
 }
 
@@ -128,7 +130,8 @@ static void read_threads(struct tl_diff *diff, struct tl_results *results)
             &g_array_index(threads->rows, struct tl_thread_times, i);
         struct tl_diff_row *row = row_for(diff, roles, TL_SUBJECT_ROLE, times->thread->role);
 
-        tl_diff_read(diff, row, TL_MEASURE_TIME, (double)(times->end_ns - times->start_ns));
+        tl_diff_read(diff, row, TL_MEASURE_TIME,
+                     (double)(times->end_ns - times->start_ns - times->state_ns[TL_STATE_PAUSED]));
         tl_diff_read(diff, row, TL_MEASURE_MEMBERS, 1);
     }
 }
@@ -156,6 +159,27 @@ static struct tl_run *copy_facts(const struct tl_run *run)
     return copy;
 }
 
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static char *list_counters(struct tl_results *results)
+{
+    const GArray *sums = tl_counters_of(results);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (guint i = 0; i < sums->len; i++) {
+        const struct tl_counter_sum *sum = &g_array_index(sums, struct tl_counter_sum, i);
+
+        if (sum->asked_for)
+            g_ptr_array_add(names, (void *)sum->name);
+    }
+    g_ptr_array_sort(names, by_name);
+    g_ptr_array_add(names, NULL);
+    return g_strjoinv(", ", (char **)names->pdata);
+}
+
 void tl_diff_add_run(struct tl_diff *diff, enum tl_side side, const char *path,
                      struct tl_results *results)
 {
@@ -166,6 +190,9 @@ void tl_diff_add_run(struct tl_diff *diff, enum tl_side side, const char *path,
         .path = g_strdup(path),
         .facts = copy_facts(model->run),
         .duration_ns = results->selection->collected_ns,
+        .paused_ns = results->selection->to_ns - results->selection->from_ns -
+                     results->selection->collected_ns,
+        .counters = list_counters(results),
         .lost_events = model->lost_events,
         .others_ns = cores->measured ? cores->others_ns : TL_UNMEASURED,
         .saw_locks = locks->len > 0 || (model->run->attached && model->run->contention),

@@ -196,12 +196,25 @@ static struct sum *sum_readings(const struct tl_diff *diff, const struct tl_diff
     return sums;
 }
 
+/* The section that tells comes before those nested in it, so its rows are compared already. */
+static bool was_measured(const struct tl_diff_section *section, const struct tl_diff_row *row,
+                         enum tl_side side)
+{
+    struct tl_diff_names first = {{row->names.subjects[0]}};
+    const struct tl_diff_row *asked =
+        section->asked_for_in ? g_hash_table_lookup(section->asked_for_in->rows_by_names, &first)
+                              : NULL;
+
+    return section->runs[side]->len && (!asked || asked->runs[side]);
+}
+
 static void compare_row(const struct tl_diff *diff, const struct tl_diff_section *section,
                         struct tl_diff_row *row)
 {
     g_autofree struct sum *before_sums = sum_readings(diff, section, row, TL_BEFORE);
     g_autofree struct sum *after_sums = sum_readings(diff, section, row, TL_AFTER);
-    bool comparable = section->runs[TL_BEFORE]->len && section->runs[TL_AFTER]->len;
+    bool measured[] = {was_measured(section, row, TL_BEFORE), was_measured(section, row, TL_AFTER)};
+    bool comparable = measured[TL_BEFORE] && measured[TL_AFTER];
 
     row->changes = g_new(struct tl_change, section->measures->len);
     for (unsigned i = 0; i < section->measures->len; i++) {
@@ -211,6 +224,8 @@ static void compare_row(const struct tl_diff *diff, const struct tl_diff_section
         /* One deadlock is enough, as is one more thread or lock. */
         bool exact = measure->built_in && measure->unit == TL_UNIT_COUNT;
 
+        g_array_set_size(before, measured[TL_BEFORE] ? before->len : 0);
+        g_array_set_size(after, measured[TL_AFTER] ? after->len : 0);
         row->changes[i] = tl_change_of((GArray *[]){before, after}, measure->good,
                                        exact ? 1 : tl_diff_floor(diff, measure->unit));
         if (comparable && !(row->runs[TL_BEFORE] && row->runs[TL_AFTER]))

@@ -39,6 +39,25 @@ static char *describe_calls(const struct tl_diff_run *run)
     return g_strdup(run->saw_locks ? "collected" : "not collected");
 }
 
+static char *describe_samples(const struct tl_diff_run *run)
+{
+    const struct tl_run_sampling *sampling = &run->facts->sampling;
+
+    if (!sampling->event)
+        return g_strdup("none");
+    return g_strconcat(sampling->event, sampling->kernel ? "" : " in user space", NULL);
+}
+
+static char *describe_counters(const struct tl_diff_run *run)
+{
+    return g_strdup(*run->counters ? run->counters : "none");
+}
+
+static char *describe_pauses(const struct tl_diff_run *run)
+{
+    return g_strdup(run->paused_ns ? "some, left out of wall time" : "none");
+}
+
 static char *describe_status(const struct tl_diff_run *run)
 {
     return run->facts->exit_status == TL_UNMEASURED
@@ -53,6 +72,8 @@ static const struct condition {
     {"CPUs", describe_cpus},       {"command", describe_command},
     {"host", describe_host},       {"the scheduler data collected", describe_scheduler},
     {"lock data", describe_calls}, {"exit status", describe_status},
+    {"samples", describe_samples}, {"counters", describe_counters},
+    {"pauses", describe_pauses},
 };
 
 /* Each value once. */

@@ -199,14 +199,38 @@ static char *title_of(const struct tl_view *view)
     return order ? g_strndup(view->title, order - view->title) : g_strdup(view->title);
 }
 
+static void mark_asked_for(const struct plan *plan, const struct tl_diff_section *outermost)
+{
+    if (plan->section)
+        plan->section->asked_for_in = outermost;
+    for (guint i = 0; i < plan->fields->len; i++)
+        if (plan->lists[i])
+            mark_asked_for(plan->lists[i], outermost);
+}
+
+/* Samples of different events say nothing about each other, so the first event alone is read. */
+static bool is_sampled_alike(const struct tl_diff *diff, const struct tl_run *run)
+{
+    for (int side = 0; side < TL_SIDES; side++) {
+        for (guint i = 0; i < diff->runs[side]->len; i++) {
+            const char *event = tl_diff_run_at(diff, side, i)->facts->sampling.event;
+
+            if (event)
+                return g_strcmp0(event, run->sampling.event) == 0;
+        }
+    }
+    return false;
+}
+
 void tl_diff_add_views(struct tl_diff *diff, enum tl_side side, const char *path,
                        struct tl_results *results)
 {
     tl_diff_add_run(diff, side, path, results);
     for (const struct tl_view *const *entry = tl_views; *entry; entry++) {
         const struct tl_view *view = *entry;
-        g_autoptr(tl_table) table =
-            view->on_request || view == &tl_recording_view ? NULL : view->build(results);
+        bool left_out = view->on_request || view == &tl_recording_view ||
+                        (view->sampled && !is_sampled_alike(diff, results->model->run));
+        g_autoptr(tl_table) table = left_out ? NULL : view->build(results);
 
         if (!table)
             continue;
@@ -215,6 +239,8 @@ void tl_diff_add_views(struct tl_diff *diff, enum tl_side side, const char *path
         struct plan *plan = make_plan(diff, tl_table_columns(table),
                                       (struct place){view->key, title, view->key, 0, view->record});
 
+        if (plan && view->rows_asked_for)
+            mark_asked_for(plan, plan->section);
         if (plan)
             read_table(diff, plan, table, (struct tl_diff_names){0});
         destroy_plan(plan);

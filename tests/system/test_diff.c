@@ -136,6 +136,17 @@ TEST(repeats_start_alike_and_end_when_interrupted)
     assert_false(g_file_test(recording_in(here, "unborn"), G_FILE_TEST_EXISTS));
 }
 
+TEST(a_run_that_was_paused_throughout_is_refused)
+{
+    const char *here;
+    g_autoptr(outcome) ended =
+        run_script(&here, "threadlane record --no-contention --paused -o idle -- true\n"
+                          "threadlane diff idle idle --fail-above 10");
+
+    assert_status(ended, 1);
+    assert_contains(ended->err, "idle has nothing to compare: collection was paused throughout");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -145,6 +156,7 @@ int main(void)
         cmocka_unit_test(pictures_and_pages_hold_the_verdict),
         cmocka_unit_test(bad_input_is_named_and_leaves_no_file),
         cmocka_unit_test(repeats_start_alike_and_end_when_interrupted),
+        cmocka_unit_test(a_run_that_was_paused_throughout_is_refused),
     };
 
     return cmocka_run_group_tests(tests, record_versions, NULL);

@@ -347,6 +347,50 @@ TEST(the_picture_has_one_time_scale_and_pairs_the_lanes)
     assert_non_null(picture_text(drawn, TL_PART_LABELS, "-60.0 µs"));
 }
 
+TEST(counters_and_samples_that_one_side_lacks_are_not_gone)
+{
+    struct story *before = tell_on("switches cpus=2 period=1000\n50 1 sample hash<main\n"
+                                   "50 1 counter faults 900 9\n50 1 counter cycles 800 1",
+                                   DURATION_NS, WAITERS({0}));
+    struct story *after = tell_on("switches cpus=2 period=1000\n50 1 sample touch<main\n"
+                                  "50 1 counter faults 100 9",
+                                  DURATION_NS, WAITERS({0}));
+
+    after->model->run->sampling.event = "page-faults";
+
+    g_autoptr(tl_diff) diff = compare_stories(before, after);
+    const char *csv = written(diff, TL_REPORT_CSV);
+
+    assert_row(diff, "counters", "faults", 900, 100, "better");
+    assert_contains(csv, "counters,cycles,count,count,800,,,,inconclusive");
+    assert_null(strstr(csv, "gone"));
+    assert_null(strstr(csv, "touch"));
+    assert_contains(written(diff, TL_REPORT_TEXT), "counters: 'cycles, faults' before, 'faults'");
+    assert_contains(written(diff, TL_REPORT_TEXT), "differ in samples: 'cpu-clock");
+}
+
+TEST(a_pause_is_told_and_left_out_of_lives)
+{
+    g_autoptr(tl_diff) diff =
+        compare_stories(tell(DURATION_NS, WAITERS({0})),
+                        tell_on("switches cpus=2\n1000 0 pause run\n101000 0 resume run",
+                                2 * DURATION_NS, WAITERS({0})));
+
+    assert_row(diff, "threads", "main", DURATION_NS, DURATION_NS, "same");
+    assert_contains(written(diff, TL_REPORT_TEXT), "differ in pauses: 'none' before");
+}
+
+TEST(detaching_sooner_is_no_improvement)
+{
+    struct story *brief = tell(DURATION_NS / 2, WAITERS({0}));
+
+    brief->model->run->attached = true;
+
+    g_autoptr(tl_diff) diff = compare_stories(tell(DURATION_NS, WAITERS({0})), brief);
+
+    assert_true(g_str_has_prefix(diff->message, "Inconclusive: attached runs compare only if"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -364,6 +408,9 @@ int main(void)
         cmocka_unit_test(a_new_deadlock_is_a_finding_that_came),
         cmocka_unit_test(names_stay_text_in_every_format),
         cmocka_unit_test(the_picture_has_one_time_scale_and_pairs_the_lanes),
+        cmocka_unit_test(counters_and_samples_that_one_side_lacks_are_not_gone),
+        cmocka_unit_test(a_pause_is_told_and_left_out_of_lives),
+        cmocka_unit_test(detaching_sooner_is_no_improvement),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -47,6 +47,8 @@ struct tl_diff_section {
     GPtrArray *rows;  /* struct tl_diff_row; once finished, the largest change first */
     GHashTable *rows_by_names;
     GArray *runs[TL_SIDES]; /* unsigned: the numbers of those that have the section */
+    /* Or NULL. Where that section lacks a row's first name, the row is unmeasured, not 0. */
+    const struct tl_diff_section *asked_for_in;
 };
 
 /* The measures of `totals`, which has one row. */
@@ -64,7 +66,8 @@ enum {
 struct tl_diff_run {
     char *path;
     struct tl_run *facts;
-    int64_t duration_ns;
+    int64_t duration_ns, paused_ns;
+    char *counters; /* their names, as a list for people */
     uint64_t lost_events;
     int64_t others_ns; /* the core time of other work, or TL_UNMEASURED */
     bool saw_locks;
