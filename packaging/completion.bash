@@ -15,7 +15,7 @@ _threadlane_values() {
     export--format) echo perfetto folded ;;
     record--scheduler) echo auto tracepoints switches none ;;
     record--counter) echo all memory faults disk machine pressure software hardware rss run-queue ;;
-    record--collect) echo allocations queries ;;
+    record--collect) echo allocations calls queries ;;
     esac
 }
 

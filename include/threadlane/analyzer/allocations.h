@@ -1,4 +1,4 @@
-/* The heap's blocks by the line that asked for them. A block belongs to the thread that did. */
+/* The heap's blocks by the call that asked for them. A block belongs to the thread that did. */
 #pragma once
 
 #include <threadlane/analyzer/results.h>

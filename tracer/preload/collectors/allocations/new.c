@@ -7,16 +7,15 @@
 
 #include <dlfcn.h>
 
-/* Plain, for arrays, and each of those with nothrow, an alignment and both. */
-#define FORMS(X, plain, array)                                                                 \
-    X(plain)                                                                                   \
-    X(plain##RKSt9nothrow_t) X(plain##St11align_val_t) X(plain##St11align_val_tRKSt9nothrow_t) \
-        X(array) X(array##RKSt9nothrow_t) X(array##St11align_val_t)                            \
-            X(array##St11align_val_tRKSt9nothrow_t)
-#define EACH_NEW(X) FORMS(X, _Znwm, _Znam)
-#define EACH_DELETE(X)       \
-    FORMS(X, _ZdlPv, _ZdaPv) \
+/* For objects and arrays: plain, with nothrow, an alignment or both; and sized deletes. */
+// clang-format off
+#define FORMS(X, base) \
+    X(base) X(base##RKSt9nothrow_t) X(base##St11align_val_t) X(base##St11align_val_tRKSt9nothrow_t)
+#define EACH_NEW(X) FORMS(X, _Znwm) FORMS(X, _Znam)
+#define EACH_DELETE(X) \
+    FORMS(X, _ZdlPv) FORMS(X, _ZdaPv) \
     X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)
+// clang-format on
 
 /* Mostly the program is linked with them. Otherwise they come with a plugin, and may go with it. */
 #define REAL(name) (linked_##name ? (__typeof__(&(name)))linked_##name : TL_OPTIONAL_REAL(name))
