@@ -186,6 +186,29 @@ static struct tl_counter_figures figures_of(const GArray *readings, unsigned fla
     return figures;
 }
 
+/* Takes a level's readings. Whatever was read or held over in a pause, it is 0 there. */
+static GArray *blank_pauses(GArray *taken, const GArray *pauses)
+{
+    g_autoptr(GArray) readings = taken;
+    GArray *blanked = g_array_new(false, false, sizeof(struct tl_reading));
+
+    for (guint i = 0; i < readings->len; i++) {
+        struct tl_reading reading = point_at(readings, i);
+        int64_t time_ns = reading.time_ns;
+        int64_t end_ns = point_at(readings, MIN(i + 1, readings->len - 1)).time_ns;
+
+        do {
+            struct tl_pause pause = tl_pauses_next(pauses, time_ns);
+            bool paused = pause.begin_ns <= time_ns;
+
+            g_array_append_vals(blanked, &(struct tl_reading){time_ns, paused ? 0 : reading.value},
+                                1);
+            time_ns = paused ? pause.end_ns : pause.begin_ns;
+        } while (time_ns < end_ns);
+    }
+    return blanked;
+}
+
 static int compare_parts(const void *left, const void *right)
 {
     const struct tl_counter_figures *a = &((const struct tl_counter_part *)left)->figures;
@@ -230,6 +253,8 @@ static struct tl_counter_sum add_up(const struct tl_selection *selection,
         .readings = add_curves((struct curve *)curves->data, curves->len),
         .parts = g_array_new(false, false, sizeof(struct tl_counter_part))};
 
+    if (selection->pauses && !(sum.flags & TL_COUNTER_CUMULATIVE))
+        sum.readings = blank_pauses(sum.readings, selection->pauses);
     sum.figures = figures_of(sum.readings, sum.flags, selection);
     for (guint i = 0; owned && i < curves->len; i++) {
         const struct curve *curve = &g_array_index(curves, struct curve, i);

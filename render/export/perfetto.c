@@ -162,8 +162,33 @@ static void write_counters(struct tl_trace *trace, struct tl_results *results)
 {
     const GArray *sums = tl_counters_of(results);
 
-    for (guint i = 0; i < sums->len; i++)
-        write_counter(trace, &g_array_index(sums, struct tl_counter_sum, i));
+    for (guint i = 0; i < sums->len; i++) {
+        const struct tl_counter_sum *sum = &g_array_index(sums, struct tl_counter_sum, i);
+
+        if (sum->asked_for)
+            write_counter(trace, sum);
+    }
+}
+
+static void write_samples(struct tl_trace *trace, struct tl_results *results)
+{
+    const struct tl_selection *selection = results->selection;
+
+    for (guint i = 0; i < results->model->samples->len; i++) {
+        struct tl_sample sample = g_array_index(results->model->samples, struct tl_sample, i);
+
+        if (!sample.stack->depth || sample.time_ns < selection->from_ns ||
+            sample.time_ns >= selection->to_ns ||
+            !is_selected(selection, sample.thread, NULL, sample.stack))
+            continue;
+        tl_trace_begin(
+            trace,
+            &(struct tl_trace_event){"sample", sample.stack->frames[0]->function, sample.thread},
+            'i', sample.time_ns);
+        tl_trace_stack(trace, ",\"s\":\"t\",\"args\":{\"stack\":", sample.stack);
+        fputc('}', trace->out);
+        tl_trace_end(trace);
+    }
 }
 
 static void write_series(struct tl_trace *trace, const char *name, const struct tl_series *series)
@@ -194,13 +219,8 @@ static void write_utilization(struct tl_trace *trace, struct tl_results *results
 void tl_export_perfetto(FILE *out, struct tl_results *results)
 {
     static void (*const parts[])(struct tl_trace *, struct tl_results *) = {
-        write_threads,
-        write_holds,
-        write_transfers,
-        write_losses,
-        write_counters,
-        write_utilization,
-        tl_trace_write_named_spans,
+        write_threads,  write_holds,       write_transfers, write_losses,
+        write_counters, write_utilization, write_samples,   tl_trace_write_named_spans,
     };
     g_autoptr(tl_trace) trace = tl_trace_create(out, results->selection);
 

@@ -20,11 +20,16 @@ static void add_counters(struct tl_scene *scene)
 
     for (guint i = 0; i < sums->len; i++) {
         const struct tl_counter_sum *sum = &g_array_index(sums, struct tl_counter_sum, i);
+
+        if (!sum->asked_for)
+            continue;
+
         const struct tl_reading *readings = (const struct tl_reading *)sum->readings->data;
+        int64_t place = (int64_t)json_object_array_length(list);
         json_object *described = tl_append_object(list);
 
         for (guint j = 0; j < sum->readings->len; j++)
-            TL_SHEET_ADD(sheet, i, readings[j].time_ns, readings[j].value);
+            TL_SHEET_ADD(sheet, place, readings[j].time_ns, readings[j].value);
         tl_put_text(described, "name", sum->name);
         tl_put_text(described, "unit",
                     sum->flags & TL_COUNTER_BYTES  ? "bytes"

@@ -97,6 +97,22 @@ TEST(each_counter_has_a_track_though_nothing_lists_its_name)
     assert_null(picture_text(drawn, TL_PART_LABELS, "machine.busy_ns"));
 }
 
+TEST(a_level_has_no_track_in_a_pause)
+{
+    g_autoptr(story) told =
+        story_tell("switches cpus=2", "0 1 begin", "0 1 counter rss 100" PROCESS_BYTES,
+                   "250 1 pause process", "400 1 counter rss 900" PROCESS_BYTES,
+                   "600 1 counter rss 300" PROCESS_BYTES, "750 1 resume process", "1000 1 end");
+    const struct tl_counter_sum *rss = sum_named(told, "rss");
+    g_autofree struct tl_series *series = tl_counter_series(rss, told->selection);
+    static const int quarters[] = {100, 0, 0, 300};
+
+    for (uint32_t i = 0; i < G_N_ELEMENTS(quarters); i++)
+        assert_int_equal(llround(tl_series_part(series, i, 4)), quarters[i]);
+    assert_int_equal(llround(rss->figures.mean), 200);
+    assert_int_equal(rss->figures.peak, 300);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +120,7 @@ int main(void)
         cmocka_unit_test(counts_of_adjoining_ranges_add_up),
         cmocka_unit_test(the_rest_of_no_thread_counts_only_with_all_threads),
         cmocka_unit_test(each_counter_has_a_track_though_nothing_lists_its_name),
+        cmocka_unit_test(a_level_has_no_track_in_a_pause),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

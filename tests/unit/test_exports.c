@@ -131,6 +131,23 @@ TEST(a_reused_tid_gets_a_track_of_its_own)
     assert_int_equal(check_slices(events, (1 << 22) + 3), 30);
 }
 
+TEST(samples_are_instants_and_the_recorders_own_counter_stays_out)
+{
+    g_autoptr(story) told =
+        story_tell("switches cpus=2 period=10", "0 1 begin", "0 1 in 0", "20 1 sample early<main",
+                   "60 1 sample hash<main", "0 0 counter machine.busy_ns 0",
+                   "100 0 counter machine.busy_ns 90", "100 1 end");
+
+    story_filter(told, &(struct tl_filter){.from = "50ns"});
+
+    g_autoptr(json_object) events = trace_events(told);
+    json_object *sample = json_row(events, "cat", "sample");
+
+    assert_string_equal(json_text(sample, "/name"), "hash");
+    assert_int_equal(time_ns(sample), 60);
+    assert_null(strstr(json_object_to_json_string(events), "busy_ns"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -139,6 +156,7 @@ int main(void)
         cmocka_unit_test(slices_nest_and_cover_each_life),
         cmocka_unit_test(wake_ups_are_flows_and_overlaps_are_async),
         cmocka_unit_test(a_reused_tid_gets_a_track_of_its_own),
+        cmocka_unit_test(samples_are_instants_and_the_recorders_own_counter_stays_out),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
