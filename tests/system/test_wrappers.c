@@ -10,12 +10,12 @@
 
 static char printed[256];
 
+/* `program` may begin with options. */
 static struct events *record_program(const char *const *program, int status)
 {
     const char *folder = fresh_path();
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, THREADLANE, "record", "--scheduler=none", "-o", folder, "--",
-                            NULL);
+    g_strv_builder_add_many(builder, THREADLANE, "record", "--scheduler=none", "-o", folder, NULL);
     g_strv_builder_addv(builder, (const char **)program);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     g_autoptr(outcome) ended = run_argv((const char *const *)words);
@@ -254,7 +254,9 @@ TEST(each_wait_keeps_its_own_stack)
 
 TEST(counts_are_exact_at_scale)
 {
-    g_autoptr(events) all = record("makes_many_threads_and_locks");
+    /* Room for the whole flood, so that the result does not depend on how soon it is read. */
+    g_autoptr(events) all =
+        record_program(ARGV("--buffer-size=32M", WRAPPED, "makes_many_threads_and_locks"), 0);
     assert_int_equal(count_acquisitions(all, "counted"), 2 * 35000);
     assert_int_equal(count_acquisitions(all, ""), 2 * 70000);
 }

@@ -22,7 +22,7 @@ static const struct channel {
     unsigned size_divisor, packets, read_timer_us;
 } channels[] = {
     {TL_EVENTS_CHANNEL, 1, 8, 10000},
-    {TL_DEFINITIONS_CHANNEL, 4, 4, 20000},
+    {TL_DEFINITIONS_CHANNEL, 2, 8, 10000},
     {"metadata", 0, 2, 0},
 };
 
