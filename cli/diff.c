@@ -119,12 +119,16 @@ static int apply_limit(const struct tl_diff *diff, double limit)
 
         if (isnan(tl_change_amount(change)))
             tl_cli_warn("--fail-above cannot test %s, which was not recorded", names[total]);
-        if (!tl_diff_regressed(diff, total, limit))
+        if (change->verdict == TL_VERDICT_SAME || !tl_change_rose_by(change, limit))
             continue;
-        tl_cli_warn("%s rose from %s to %s, by more than %g%%", names[total],
+
+        bool regressed = tl_diff_regressed(diff, total, limit);
+
+        tl_cli_warn("%s rose from %s to %s, by more than %g%%%s", names[total],
                     tl_figure_duration(llround(change->median[TL_BEFORE])).text,
-                    tl_figure_duration(llround(change->median[TL_AFTER])).text, 100 * limit);
-        status = EXIT_REGRESSION;
+                    tl_figure_duration(llround(change->median[TL_AFTER])).text, 100 * limit,
+                    regressed ? "" : ", but within the noise, so it passes; record more runs");
+        status = regressed ? EXIT_REGRESSION : status;
     }
     return status;
 }

@@ -1,6 +1,7 @@
 /*
  * The interval is Hodges and Lehmann's: of all differences between a later and an earlier run, the
- * middle ones. It assumes no distribution, and run times have no tidy one.
+ * middle ones. It assumes no distribution, and run times have no tidy one. It goes by rank alone,
+ * though, so one stray run among five would hide a change of any size: see `bound_past_a_stray`.
  */
 #include <threadlane/analyzer/change.h>
 
@@ -11,6 +12,9 @@
 #define TAIL_PROBABILITY 0.0125
 #define TAIL_DEVIATIONS 2.2414
 #define MAX_EXACT_PAIRS 400
+/* With fewer runs a side, the others are too few to show that one has strayed. */
+#define MIN_RUNS_FOR_A_STRAY 5
+#define STRAY_SPREADS 2
 
 const char *tl_verdict_name(enum tl_verdict verdict)
 {
@@ -69,14 +73,31 @@ static int compare_doubles(const void *a, const void *b)
     return TL_COMPARE(*(const double *)a, *(const double *)b);
 }
 
+static double nth(const GArray *sorted, guint index)
+{
+    return g_array_index(sorted, double, index);
+}
+
 static double median_of(GArray *values)
 {
     if (!values->len)
         return NAN;
     g_array_sort(values, compare_doubles);
-    return (g_array_index(values, double, (values->len - 1) / 2) +
-            g_array_index(values, double, values->len / 2)) /
-           2;
+    return (nth(values, (values->len - 1) / 2) + nth(values, values->len / 2)) / 2;
+}
+
+/*
+ * How far `upper` lies above `lower` at the least, if any one run is disregarded. The other runs of
+ * its side pay for that with a margin of twice their spread, which noise alone seldom affords.
+ */
+static double bound_past_a_stray(const GArray *lower, const GArray *upper)
+{
+    double highest = nth(lower, lower->len - 1), next_highest = nth(lower, lower->len - 2);
+    double lowest = nth(upper, 0), next_lowest = nth(upper, 1);
+    double lower_margin = STRAY_SPREADS * (next_highest - nth(lower, 0));
+    double upper_margin = STRAY_SPREADS * (nth(upper, upper->len - 1) - next_lowest);
+
+    return fmax(lowest - (next_highest + lower_margin), (next_lowest - upper_margin) - highest);
 }
 
 static void set_interval(struct tl_change *change, const GArray *before, const GArray *after)
@@ -86,12 +107,18 @@ static void set_interval(struct tl_change *change, const GArray *before, const G
     unsigned trim = choose_trim(before->len, after->len).count;
 
     for (size_t i = 0; i < pairs; i++)
-        differences[i] = g_array_index(after, double, i / before->len) -
-                         g_array_index(before, double, i % before->len);
+        differences[i] = nth(after, i / before->len) - nth(before, i % before->len);
     qsort(differences, pairs, sizeof *differences, compare_doubles);
+
+    double low = differences[trim], high = differences[pairs - 1 - trim];
+
+    if (MIN(before->len, after->len) >= MIN_RUNS_FOR_A_STRAY) {
+        low = fmax(low, bound_past_a_stray(before, after));
+        high = fmin(high, -bound_past_a_stray(after, before));
+    }
     /* The change that is reported is that of the medians, so the interval must hold it. */
-    change->low = fmin(differences[trim], tl_change_amount(change));
-    change->high = fmax(differences[pairs - 1 - trim], tl_change_amount(change));
+    change->low = fmin(low, tl_change_amount(change));
+    change->high = fmax(high, tl_change_amount(change));
 }
 
 struct tl_change tl_change_of(GArray *const values[TL_SIDES], enum tl_direction good, double floor)

@@ -170,26 +170,53 @@ static void append_cause(GString *text, const struct tl_change *lock_wait, struc
     }
 }
 
-static unsigned count_failures(const struct tl_diff *diff, enum tl_side side)
+static bool failed(const struct tl_diff_run *run)
 {
-    unsigned failures = 0;
+    return run->facts->exit_status > 0;
+}
+
+static bool deadlocked(const struct tl_diff_run *run)
+{
+    return run->deadlocks > 0;
+}
+
+static bool was_attached(const struct tl_diff_run *run)
+{
+    return run->facts->attached;
+}
+
+static unsigned count_runs(const struct tl_diff *diff, enum tl_side side,
+                           bool (*test)(const struct tl_diff_run *run))
+{
+    unsigned count = 0;
 
     for (guint i = 0; i < diff->runs[side]->len; i++)
-        failures += tl_diff_run_at(diff, side, i)->facts->exit_status > 0;
-    return failures;
+        count += test(tl_diff_run_at(diff, side, i));
+    return count;
 }
 
-static bool has_attached_run(const struct tl_diff *diff)
+/* "the program now fails"; or NULL. A median would hide what goes wrong in some runs only. */
+static char *describe_breakage(const struct tl_diff *diff)
 {
-    for (int side = 0; side < TL_SIDES; side++)
-        for (guint i = 0; i < diff->runs[side]->len; i++)
-            if (tl_diff_run_at(diff, side, i)->facts->attached)
-                return true;
-    return false;
+    static const struct {
+        const char *verb;
+        bool (*test)(const struct tl_diff_run *run);
+    } faults[] = {{"deadlocks", deadlocked}, {"fails", failed}};
+    unsigned runs = diff->runs[TL_AFTER]->len;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        unsigned count = count_runs(diff, TL_AFTER, faults[i].test);
+
+        if (!count || count_runs(diff, TL_BEFORE, faults[i].test))
+            continue;
+        if (count == runs)
+            return g_strdup_printf("the program now %s", faults[i].verb);
+        return g_strdup_printf("the program now %s in %u of %u runs", faults[i].verb, count, runs);
+    }
+    return NULL;
 }
 
-/* Wall time is what a user pays. Lock wait decides where that stays put, as in a timed benchmark.
- */
+/* Wall time is what a user pays. Lock wait decides where that stays put, as in a timed run. */
 static enum tl_verdict weigh_totals(const struct tl_diff *diff)
 {
     static const enum tl_diff_total by_rank[] = {TL_TOTAL_DEADLOCKS, TL_TOTAL_DURATION,
@@ -214,30 +241,33 @@ void tl_diff_conclude(struct tl_diff *diff)
                                            [TL_VERDICT_WORSE] = "Worse",
                                            [TL_VERDICT_INCONCLUSIVE] = "Inconclusive"};
     const struct tl_change *lock_wait = tl_diff_total(diff, TL_TOTAL_LOCK_WAIT);
+    const struct tl_change *wall = tl_diff_total(diff, TL_TOTAL_DURATION);
     const struct tl_change *deadlocks = tl_diff_total(diff, TL_TOTAL_DEADLOCKS);
     struct shift fall = find_shift(diff->locks, TL_GOOD_FALL);
     struct shift rise = find_shift(diff->locks, TL_GOOD_RISE);
-    bool broke = count_failures(diff, TL_AFTER) && !count_failures(diff, TL_BEFORE);
+    g_autofree char *breakage = describe_breakage(diff);
     /* The length of an attached run is the user's choice, and every total grows with it. */
-    bool uneven = has_attached_run(diff) && !deadlocks->counts &&
-                  tl_diff_total(diff, TL_TOTAL_DURATION)->counts;
+    bool uneven =
+        (count_runs(diff, TL_BEFORE, was_attached) || count_runs(diff, TL_AFTER, was_attached)) &&
+        !deadlocks->counts && wall->counts;
+    bool opposed = wall->counts && lock_wait->counts && wall->verdict != lock_wait->verdict;
     GString *text = g_string_new(NULL);
 
     diff->verdict = weigh_totals(diff);
     /* A program that fails early is quick, and waits for nothing. */
-    if (uneven || (broke && diff->verdict == TL_VERDICT_BETTER))
+    if (uneven || (breakage && diff->verdict != TL_VERDICT_WORSE))
         diff->verdict = TL_VERDICT_INCONCLUSIVE;
     g_string_printf(text, "%s: ", openings[diff->verdict]);
     if (deadlocks->counts)
         g_string_append(text, tl_change_amount(deadlocks) > 0 ? "there is a new deadlock; "
                                                               : "a deadlock is gone; ");
-    else if (broke)
-        g_string_append(text, "the program now fails; ");
+    else if (breakage)
+        g_string_append_printf(text, "%s; ", breakage);
     else if (uneven)
         g_string_append(text, "attached runs compare only if they are equally long; ");
-    append_total(text, "wall time", tl_diff_total(diff, TL_TOTAL_DURATION));
+    append_total(text, "wall time", wall);
     if (!isnan(tl_change_amount(lock_wait))) {
-        append_total(text, " and lock wait", lock_wait);
+        append_total(text, opposed ? " though lock wait" : " and lock wait", lock_wait);
         append_cause(text, lock_wait, fall, rise);
     }
     diff->message = g_string_free(g_string_append_c(text, '.'), false);

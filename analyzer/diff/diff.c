@@ -96,20 +96,26 @@ static struct tl_diff_row *row_for(struct tl_diff *diff, struct tl_diff_section 
     return tl_diff_row(section, (struct tl_diff_names){{tl_diff_subject(diff, kind, name)}});
 }
 
-static void read_totals(struct tl_diff *diff, const struct tl_diff_run *run,
-                        struct tl_results *results)
+static unsigned count_deadlocks(struct tl_results *results)
 {
-    struct tl_diff_section *section = tl_diff_section(diff, diff->totals->key, NULL);
-    struct tl_diff_row *row = tl_diff_row(section, (struct tl_diff_names){0});
     const GArray *findings = tl_findings_of(results)->rows;
     unsigned deadlocks = 0;
 
     for (guint i = 0; i < findings->len; i++)
         deadlocks += g_array_index(findings, struct tl_finding, i).kind == TL_FINDING_DEADLOCK;
+    return deadlocks;
+}
+
+static void read_totals(struct tl_diff *diff, const struct tl_diff_run *run,
+                        struct tl_results *results)
+{
+    struct tl_diff_section *section = tl_diff_section(diff, diff->totals->key, NULL);
+    struct tl_diff_row *row = tl_diff_row(section, (struct tl_diff_names){0});
+
     tl_diff_read(diff, row, TL_TOTAL_DURATION, (double)run->duration_ns);
     tl_diff_read(diff, row, TL_TOTAL_LOCK_WAIT,
                  run->saw_locks ? (double)tl_locks_of(results)->wait_ns : NAN);
-    tl_diff_read(diff, row, TL_TOTAL_DEADLOCKS, run->saw_locks ? (double)deadlocks : NAN);
+    tl_diff_read(diff, row, TL_TOTAL_DEADLOCKS, run->saw_locks ? (double)run->deadlocks : NAN);
 }
 
 static void read_threads(struct tl_diff *diff, struct tl_results *results)
@@ -195,6 +201,7 @@ void tl_diff_add_run(struct tl_diff *diff, enum tl_side side, const char *path,
         .counters = list_counters(results),
         .lost_events = model->lost_events,
         .others_ns = cores->measured ? cores->others_ns : TL_UNMEASURED,
+        .deadlocks = count_deadlocks(results),
         .saw_locks = locks->len > 0 || (model->run->attached && model->run->contention),
     };
 
@@ -271,6 +278,5 @@ bool tl_diff_regressed(const struct tl_diff *diff, enum tl_diff_total total, dou
 {
     const struct tl_change *change = tl_diff_total(diff, total);
 
-    return change->verdict == TL_VERDICT_WORSE &&
-           tl_change_amount(change) > share * change->median[TL_BEFORE];
+    return change->verdict == TL_VERDICT_WORSE && tl_change_rose_by(change, share);
 }

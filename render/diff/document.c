@@ -49,7 +49,7 @@ static void write_sections(struct tl_page *page, const struct tl_diff *diff, siz
     if (unchanged->len)
         tl_page_text(page, "No change that counts: %s.", unchanged->str);
     if (one_sided->len)
-        tl_page_text(page, "Recorded on one side only: %s.", one_sided->str);
+        tl_page_text(page, "Not compared, since only one side has such data: %s.", one_sided->str);
 }
 
 static void write_page(struct tl_page *page, const struct tl_diff *diff, size_t top)

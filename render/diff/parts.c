@@ -37,8 +37,8 @@ GPtrArray *tl_diff_ordered_sections(const struct tl_diff *diff)
 char *tl_diff_describe_method(const struct tl_diff *diff)
 {
     g_autofree char *floors =
-        g_strdup_printf("%.0f%% of itself and, for a time, %.0f%% of the earlier duration (%s)",
-                        100 * TL_CHANGE_OWN_SHARE, 100 * TL_CHANGE_RUN_SHARE,
+        g_strdup_printf("%.0f%% of itself and, for a time, %g%% of the earlier duration (%s)",
+                        100 * TL_CHANGE_OWN_SHARE, 100 * MAX(TL_CHANGE_RUN_SHARE, diff->min_share),
                         tl_figure_duration(llround(diff->floor_ns)).text);
 
     if (isnan(diff->confidence))
@@ -47,7 +47,7 @@ char *tl_diff_describe_method(const struct tl_diff *diff)
                                "confidence intervals.",
                                floors);
     return g_strdup_printf(
-        "Each change lies in its interval with %.1f%% confidence%s. A change counts "
+        "Each change lies in its interval with about %.0f%% confidence%s. A change counts "
         "when the interval excludes zero and it is at least %s.",
         100 * diff->confidence,
         diff->confidence < AMPLE_CONFIDENCE ? " only; record 5 runs a side for more" : "", floors);

@@ -87,6 +87,20 @@ TEST(a_regression_fails_the_gate_and_still_gets_its_report)
     assert_true(g_str_has_prefix(same->out, "No change"));
 }
 
+TEST(a_rise_within_the_noise_passes_the_gate_with_a_word)
+{
+    const char *here;
+    g_autoptr(outcome) ended = run_script(
+        &here, "set -e; mkdir calm mixed\n"
+               "for run in calm/{1,2} mixed/{1,2,3}; do\n"
+               "    cp -r '" TEST_SOURCE_DIR "/fixtures/recordings/version-1' $run; done\n"
+               "sed -i 's/\"end_ns\": 2795/\"end_ns\": 2799/' mixed/{1,2}/manifest.json\n"
+               "threadlane diff calm mixed --fail-above 10");
+
+    assert_status(ended, 0);
+    assert_contains(ended->err, "by more than 10%, but within the noise, so it passes");
+}
+
 TEST(pictures_and_pages_hold_the_verdict)
 {
     static const char *const files[][2] = {
@@ -153,6 +167,7 @@ int main(void)
         cmocka_unit_test(a_rebuilt_program_matches_without_its_binary),
         cmocka_unit_test(a_stripped_program_matches_after_a_rebuild),
         cmocka_unit_test(a_regression_fails_the_gate_and_still_gets_its_report),
+        cmocka_unit_test(a_rise_within_the_noise_passes_the_gate_with_a_word),
         cmocka_unit_test(pictures_and_pages_hold_the_verdict),
         cmocka_unit_test(bad_input_is_named_and_leaves_no_file),
         cmocka_unit_test(repeats_start_alike_and_end_when_interrupted),

@@ -136,13 +136,30 @@ TEST(an_interval_leaves_out_the_extreme_differences)
     struct tl_change noisy = change_of(before, (double[]){90, 95, 220, 230, 240}, 5, 0);
 
     assert_int_equal(clear.verdict, TL_VERDICT_WORSE);
-    assert_true(clear.median[TL_AFTER] == 220 && clear.low == 97 && clear.high == 799);
+    assert_true(clear.median[TL_AFTER] == 220 && clear.low == 97 && clear.high == 190);
     assert_int_equal(noisy.verdict, TL_VERDICT_INCONCLUSIVE);
     /* From the tables of the Mann-Whitney test. */
     assert_float_equal(tl_change_confidence(3, 3), 1 - 2.0 / 20, 1e-6);
     assert_float_equal(tl_change_confidence(5, 5), 1 - 4.0 / 252, 1e-6);
     assert_float_equal(tl_change_confidence(10, 10), 1 - 2 * 0.01162, 1e-4);
     assert_true(isnan(tl_change_confidence(1, 5)));
+}
+
+TEST(one_stray_run_in_five_hides_no_clear_change)
+{
+    const double steady[] = {100, 101, 102, 103, 104}, doubled[] = {200, 202, 204, 206, 208};
+    const double one_slow[] = {100, 101, 500, 103, 102}, one_quick[] = {200, 50, 204, 206, 202};
+    struct tl_change rise = change_of(one_slow, doubled, 5, 0);
+
+    assert_int_equal(rise.verdict, TL_VERDICT_WORSE);
+    assert_true(rise.low == 200 - (103 + 2 * 3));
+    assert_int_equal(change_of(doubled, one_slow, 5, 0).verdict, TL_VERDICT_BETTER);
+    assert_int_equal(change_of(steady, one_quick, 5, 0).verdict, TL_VERDICT_WORSE);
+    assert_int_equal(change_of(one_quick, steady, 5, 0).verdict, TL_VERDICT_BETTER);
+    /* A stray on each side, one among four, and one among scattered runs may all be noise. */
+    assert_false(change_of(one_slow, one_quick, 5, 0).counts);
+    assert_false(change_of(one_slow, doubled, 4, 0).counts);
+    assert_false(change_of((double[]){80, 100, 120, 140, 500}, doubled, 5, 0).counts);
 }
 
 TEST(noise_alone_counts_as_often_as_the_confidence_says)
@@ -296,18 +313,57 @@ TEST(failing_early_is_no_improvement)
     assert_true(g_str_has_prefix(diff->message, "Inconclusive: the program now fails"));
 }
 
+static struct story *tell_deadlock(void)
+{
+    return story_tell("switches cpus=2 end=5000000000", "0 1 begin", "0 1 thread main", "0 1 in 0",
+                      "20 1 out", "5000000000 1 hold a 10 5000000000 first<main unfinished",
+                      "5000000000 1 wait lock a 15 5000000000 again<main 0 unfinished");
+}
+
 TEST(a_new_deadlock_is_a_finding_that_came)
 {
-    g_autoptr(tl_diff) diff = compare_stories(
-        story_tell("switches cpus=2", "0 1 begin", "0 1 thread main", "0 1 in 0",
-                   "9000000000 1 end"),
-        story_tell("switches cpus=2 end=5000000000", "0 1 begin", "0 1 thread main", "0 1 in 0",
-                   "20 1 out", "5000000000 1 hold a 10 5000000000 first<main unfinished",
-                   "5000000000 1 wait lock a 15 5000000000 again<main 0 unfinished"));
+    g_autoptr(tl_diff) diff =
+        compare_stories(story_tell("switches cpus=2", "0 1 begin", "0 1 thread main", "0 1 in 0",
+                                   "9000000000 1 end"),
+                        tell_deadlock());
 
     assert_true(g_str_has_prefix(diff->message, "Worse: there is a new deadlock"));
     assert_int_equal(row_in(diff, "findings", "deadlock: a")->changes->verdict, TL_VERDICT_NEW);
     assert_contains(written(diff, TL_REPORT_MARKDOWN), "| deadlock | a |");
+}
+
+TEST(a_deadlock_in_some_runs_is_not_lost_in_the_median)
+{
+    g_autoptr(tl_diff) diff = tl_diff_create("old", "new");
+
+    for (int i = 0; i < 5; i++) {
+        add(diff, TL_BEFORE, tell(DURATION_NS, WAITERS({0})));
+        add(diff, TL_AFTER, i < 2 ? tell_deadlock() : tell(DURATION_NS, WAITERS({0})));
+    }
+    tl_diff_finish(diff);
+    assert_contains(diff->message, "Inconclusive: the program now deadlocks in 2 of 5 runs; ");
+}
+
+TEST(totals_that_disagree_are_told_apart)
+{
+    g_autoptr(tl_diff) diff =
+        compare_stories(tell(DURATION_NS, WAITERS({"ledger", "pay<serve", 9000})),
+                        tell(2 * DURATION_NS, WAITERS({"ledger", "pay<serve", 3000})));
+
+    assert_int_equal(diff->verdict, TL_VERDICT_WORSE);
+    assert_contains(diff->message, "though lock wait fell 67%");
+}
+
+TEST(the_method_states_a_floor_that_a_filter_raised)
+{
+    struct story *sides[] = {tell(DURATION_NS, WAITERS({0})), tell(DURATION_NS, WAITERS({0}))};
+
+    for (int side = 0; side < TL_SIDES; side++)
+        story_filter(sides[side], &(struct tl_filter){.min_percent = "7.5"});
+
+    g_autoptr(tl_diff) diff = compare_stories(sides[TL_BEFORE], sides[TL_AFTER]);
+
+    assert_contains(written(diff, TL_REPORT_JSON), "7.5% of the earlier duration (7.50 µs)");
 }
 
 TEST(names_stay_text_in_every_format)
@@ -396,6 +452,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_change_counts_from_both_floors),
         cmocka_unit_test(an_interval_leaves_out_the_extreme_differences),
+        cmocka_unit_test(one_stray_run_in_five_hides_no_clear_change),
         cmocka_unit_test(noise_alone_counts_as_often_as_the_confidence_says),
         cmocka_unit_test(rows_match_through_lines_and_thread_counts),
         cmocka_unit_test(a_renamed_lock_is_known_by_its_users_and_no_other_is_taken_for_it),
@@ -406,6 +463,9 @@ int main(void)
         cmocka_unit_test(what_one_side_did_not_collect_is_not_zero),
         cmocka_unit_test(failing_early_is_no_improvement),
         cmocka_unit_test(a_new_deadlock_is_a_finding_that_came),
+        cmocka_unit_test(a_deadlock_in_some_runs_is_not_lost_in_the_median),
+        cmocka_unit_test(totals_that_disagree_are_told_apart),
+        cmocka_unit_test(the_method_states_a_floor_that_a_filter_raised),
         cmocka_unit_test(names_stay_text_in_every_format),
         cmocka_unit_test(the_picture_has_one_time_scale_and_pairs_the_lanes),
         cmocka_unit_test(counters_and_samples_that_one_side_lacks_are_not_gone),

@@ -50,3 +50,9 @@ static inline double tl_change_amount(const struct tl_change *change)
 {
     return change->median[TL_AFTER] - change->median[TL_BEFORE];
 }
+
+/* Whether it rose by more than `share` of its earlier value, be that noise or not. */
+static inline bool tl_change_rose_by(const struct tl_change *change, double share)
+{
+    return tl_change_amount(change) > share * change->median[TL_BEFORE];
+}

@@ -70,6 +70,7 @@ struct tl_diff_run {
     char *counters; /* their names, as a list for people */
     uint64_t lost_events;
     int64_t others_ns; /* the core time of other work, or TL_UNMEASURED */
+    unsigned deadlocks;
     bool saw_locks;
 };
 
