@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <threadlane/analyzer/counters.h>
+#include <threadlane/analyzer/profile.h>
 #include <threadlane/analyzer/utilization.h>
 
 static void write_name(struct tl_trace *trace, const struct tl_thread *thread, const char *what,
@@ -139,22 +140,42 @@ static void write_reading(struct tl_trace *trace, const struct tl_trace_event *c
     tl_trace_end(trace);
 }
 
-/* A value holds until the next, so what adds up is given as its rate. */
+static char *name_counter(const struct tl_counter_sum *sum)
+{
+    bool time = sum->flags & TL_COUNTER_TIME, bytes = sum->flags & TL_COUNTER_BYTES;
+
+    if (sum->flags & TL_COUNTER_CUMULATIVE)
+        return g_strdup_printf("%s (%s per second)", sum->name,
+                               time    ? "seconds"
+                               : bytes ? "bytes"
+                                       : "count");
+    return g_strconcat(sum->name, bytes ? " (bytes)" : "", NULL);
+}
+
+/* From one reading of a cumulative counter to the next; 0 after the last. */
+static double rate_after(const struct tl_counter_sum *sum, guint index)
+{
+    const struct tl_reading *reading = &g_array_index(sum->readings, struct tl_reading, index);
+
+    if (index + 1 == sum->readings->len)
+        return 0;
+    return (double)(reading[1].value - reading->value) /
+           (double)(reading[1].time_ns - reading->time_ns) *
+           (sum->flags & TL_COUNTER_TIME ? 1 : 1e9);
+}
+
+/* A value holds until the next, or for good, so what adds up is given as its rate. */
 static void write_counter(struct tl_trace *trace, const struct tl_counter_sum *sum)
 {
-    const struct tl_reading *readings = (const struct tl_reading *)sum->readings->data;
-    bool cumulative = sum->flags & TL_COUNTER_CUMULATIVE, time = sum->flags & TL_COUNTER_TIME;
-    const char *unit = time ? "seconds" : sum->flags & TL_COUNTER_BYTES ? "bytes" : "count";
-    g_autofree char *name =
-        cumulative ? g_strdup_printf("%s (%s per second)", sum->name, unit) : g_strdup(sum->name);
+    g_autofree char *name = name_counter(sum);
     const struct tl_trace_event event = {"counter", name, first_thread(trace)};
 
-    for (guint i = 0; i + 1 < sum->readings->len; i++) {
-        double per_ns = (double)(readings[i + 1].value - readings[i].value) /
-                        (double)(readings[i + 1].time_ns - readings[i].time_ns);
+    for (guint i = 0; i < sum->readings->len; i++) {
+        struct tl_reading reading = g_array_index(sum->readings, struct tl_reading, i);
 
-        write_reading(trace, &event, readings[i].time_ns,
-                      cumulative ? per_ns * (time ? 1 : 1e9) : (double)readings[i].value);
+        write_reading(trace, &event, reading.time_ns,
+                      sum->flags & TL_COUNTER_CUMULATIVE ? rate_after(sum, i)
+                                                         : (double)reading.value);
     }
 }
 
@@ -172,20 +193,15 @@ static void write_counters(struct tl_trace *trace, struct tl_results *results)
 
 static void write_samples(struct tl_trace *trace, struct tl_results *results)
 {
-    const struct tl_selection *selection = results->selection;
+    struct tl_sample_cursor cursor = {.selection = results->selection};
 
-    for (guint i = 0; i < results->model->samples->len; i++) {
-        struct tl_sample sample = g_array_index(results->model->samples, struct tl_sample, i);
+    for (const struct tl_sample *sample; (sample = tl_sample_next(&cursor));) {
+        const struct tl_stack *stack = sample->stack;
+        const struct tl_trace_event event = {
+            "sample", stack->depth ? stack->frames[0]->function : "(unknown)", sample->thread};
 
-        if (!sample.stack->depth || sample.time_ns < selection->from_ns ||
-            sample.time_ns >= selection->to_ns ||
-            !is_selected(selection, sample.thread, NULL, sample.stack))
-            continue;
-        tl_trace_begin(
-            trace,
-            &(struct tl_trace_event){"sample", sample.stack->frames[0]->function, sample.thread},
-            'i', sample.time_ns);
-        tl_trace_stack(trace, ",\"s\":\"t\",\"args\":{\"stack\":", sample.stack);
+        tl_trace_begin(trace, &event, 'i', sample->time_ns);
+        tl_trace_stack(trace, ",\"s\":\"t\",\"args\":{\"stack\":", stack);
         fputc('}', trace->out);
         tl_trace_end(trace);
     }

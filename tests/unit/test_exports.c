@@ -148,6 +148,35 @@ TEST(samples_are_instants_and_the_recorders_own_counter_stays_out)
     assert_null(strstr(json_object_to_json_string(events), "busy_ns"));
 }
 
+/* "TIME=VALUE " for each reading of a counter's track. */
+static char *readings_of(json_object *events, const char *name)
+{
+    GString *text = g_string_new(NULL);
+
+    for (size_t i = 0; i < json_object_array_length(events); i++) {
+        json_object *event = json_object_array_get_idx(events, i);
+
+        if (g_str_equal(json_text(event, "/name"), name))
+            g_string_append_printf(text, "%" G_GINT64_FORMAT "=%g ", time_ns(event),
+                                   json_object_get_double(json_at(event, "/args/value")));
+    }
+    return g_string_free(text, false);
+}
+
+TEST(a_counter_falls_to_zero_when_its_owner_ends)
+{
+    g_autofree char *heap = g_strdup_printf("200 2 counter heap 4096 %d", TL_COUNTER_BYTES);
+    g_autofree char *faults = g_strdup_printf("500 2 counter faults 4 %d", TL_COUNTER_CUMULATIVE);
+    g_autoptr(story) told = story_tell("switches cpus=2", "0 1 begin", "0 1 in 0", "1000 1 end",
+                                       "100 2 begin 1", "100 2 in 1", "500 2 end", heap, faults);
+    g_autoptr(json_object) events = trace_events(told);
+    g_autofree char *level = readings_of(events, "heap (bytes)");
+    g_autofree char *rate = readings_of(events, "faults (count per second)");
+
+    assert_string_equal(level, "200=4096 500=0 ");
+    assert_string_equal(rate, "100=1e+07 500=0 ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +186,7 @@ int main(void)
         cmocka_unit_test(wake_ups_are_flows_and_overlaps_are_async),
         cmocka_unit_test(a_reused_tid_gets_a_track_of_its_own),
         cmocka_unit_test(samples_are_instants_and_the_recorders_own_counter_stays_out),
+        cmocka_unit_test(a_counter_falls_to_zero_when_its_owner_ends),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
