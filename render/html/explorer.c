@@ -48,6 +48,19 @@ static void put_pauses(json_object *data, const GArray *pauses)
     }
 }
 
+/* By more than its range. */
+static bool is_filtered(const struct tl_selection *selection)
+{
+    for (guint i = 0; i < selection->model->threads->len; i++) {
+        const struct tl_thread *thread = selection->model->threads->pdata[i];
+
+        if (!selection->has_thread[i] && thread->start_ns < selection->to_ns &&
+            thread->end_ns > selection->from_ns)
+            return true;
+    }
+    return selection->has_object || selection->has_stack || selection->min_share > 0;
+}
+
 static json_object *describe_scene(struct tl_html *html, struct tl_results *results,
                                    const struct tl_explorer_options *options)
 {
@@ -66,6 +79,7 @@ static json_object *describe_scene(struct tl_html *html, struct tl_results *resu
     tl_put_integer(scene.data, "to", results->selection->to_ns);
     tl_put_integer(scene.data, "duration", results->model->duration_ns);
     tl_put_text(scene.data, "scheduler", tl_scheduler_name(results->model->run->scheduler));
+    tl_put_boolean(scene.data, "filtered", is_filtered(results->selection));
     put_pauses(scene.data, results->selection->pauses);
     tl_scene_add_cast(&scene, options->max_lanes);
     tl_scene_add_segments(&scene);

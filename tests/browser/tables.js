@@ -100,6 +100,32 @@ async function assertRangeAgrees(page, keys, [from, to], ...args) {
     );
 }
 
+/** @param {Page} page with a range selected */
+async function testLabels(page) {
+    await test("every other table says that it does not cover the selected range", async () => {
+        const scopes = await page
+            .locator("section[id^=view-]:not(#view-recording)")
+            .evaluateAll((all) =>
+                all.map((view) => [
+                    view.id,
+                    view.querySelector(".scope:not([hidden])")?.textContent ?? "",
+                ]),
+            );
+        assert(scopes.some(([id]) => id === "view-critical_path"));
+        for (const [id, text] of scopes) {
+            const follows = [...FOLLOWERS, "io"].includes(id.replace("view-", ""));
+            assert.match(text, follows ? /^The selected / : /^All .*, not the selected range/, id);
+            assert.match(text, /--from 0\.\d+s --to [\d.]+s$/, id);
+        }
+    });
+
+    await test("views that the recording lacks are listed once, with no link", async () => {
+        assert.match(await page.innerText("#lacking"), /Counters: it needs .*--counter/);
+        assert.doesNotMatch(await page.innerText("#contents"), /counters|profile/);
+        assert.match(await page.innerText("#contents"), /critical-path/);
+    });
+}
+
 /** @param {Browser} browser */
 export async function testTables(browser) {
     const bank = await open(browser, make("render", ".html", BANK));
@@ -128,11 +154,9 @@ export async function testTables(browser) {
             [middle, middle + 1000],
         ])
             await assertRangeAgrees(bank.page, FOLLOWERS, [from, to], BANK);
-        assert.match(
-            await bank.page.innerText("#view-critical_path .scope"),
-            /^All .*--from 0\.\d+s --to/,
-        );
     });
+
+    await testLabels(bank.page);
 
     await test("a click on a heading sorts, and the order outlasts a new range", async () => {
         const running = async () =>
@@ -166,6 +190,7 @@ export async function testOtherPages(browser) {
             make("render", ".html", ...filters, "--from", `${Math.round(length / 5)}ns`),
         );
         await assertRangeAgrees(page, FOLLOWERS, [length / 3, length * 0.8], ...filters);
+        assert.match(await page.innerText("#view-findings .scope"), /with this page's filters$/);
         await close();
     });
 

@@ -26,13 +26,16 @@ async function testPauses(browser) {
     // prettier-ignore
     const { page, close } = await open(browser, pageOfStory(
         "switches cpus=2",
-        "0 1 begin", "0 1 in 0", "1000000 1 end",
+        "0 1 begin", "0 1 thread serve", "0 1 in 0", "1000000 1 end",
         "200000 0 pause run", "800000 0 resume run", "800000 1 in 0",
     ));
     await test("paused time is shown, and is in no share", async () => {
         const legend = await page.innerText("#legend");
         assert.match(legend, /running\s+400 µs \(100%\)/);
         assert.match(legend, /paused\s+600 µs\s*$/);
+    });
+    await test("the lane of a thread without a name of its own gives its role", async () => {
+        assert.match(await page.innerText("#labels"), /\w \((serve|main)\)/);
     });
     await close();
 }

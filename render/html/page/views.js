@@ -1,6 +1,7 @@
 // The findings, and a section for each of the analyzer's other views.
 import { button, element, find, readData } from "#page/dom.js";
 import { followers } from "#page/range/followers.js";
+import { groupBy } from "#page/range/tally.js";
 import { scene, waitsIn, waits, whole } from "#page/recording.js";
 import { state, watch } from "#page/state.js";
 import { tableElement } from "#page/table.js";
@@ -65,47 +66,54 @@ function scopeElement(view, follows) {
     watch(["range"], () => {
         scope.hidden = !state.range;
         const { from, to } = state.range ?? whole;
-        const command = `threadlane report --view ${view.name} --from ${exactTime(from)} --to ${exactTime(to)}`;
+        const command = `threadlane report DIR --view ${view.name} --from ${exactTime(from)} --to ${exactTime(to)}`;
+        const all = duration(whole.to - whole.from);
         scope.replaceChildren(
-            element(
-                "b",
-                follows ? "follows" : "",
-                follows
-                    ? `Selected ${duration(to - from)}`
-                    : `All ${duration(whole.to - whole.from)}`,
-            ),
-            follows ? " In full: " : " For the selected range: ",
+            follows
+                ? element("b", "follows", `The selected ${duration(to - from)}`)
+                : element("b", "", `All ${all}, not the selected range`),
+            follows ? " For every column: " : " For the range: ",
             element("code", "", command),
+            scene.filtered ? ", with this page's filters" : "",
         );
     });
     return scope;
 }
 
-/** @param {View} view */
-function sectionElement(view) {
-    const { table } = view;
+/**
+ * @param {View} view
+ * @param {Table} table
+ */
+function sectionElement(view, table) {
     const section = element("section", "view", element("h2", "", view.title));
     section.id = `view-${view.key}`;
-    if (!table) {
-        section.append(
-            element(
-                "p",
-                "muted",
-                `Not in this recording: ${view.needs ?? "it holds nothing of the kind"}.`,
-            ),
-        );
-        return section;
-    }
     const follower = followers[view.key];
     const body = element("div");
     const order = {};
     /** @type {Linker} */
     const linker = (path, row) => LINKS[view.key + path]?.(row) ?? null;
-    section.append(scopeElement(view, Boolean(follower)), body);
+    if (view.name !== "recording") section.append(scopeElement(view, Boolean(follower)));
+    section.append(body);
     watch(follower ? ["range"] : [], () => {
         const list = follower && state.range ? follower(state.range, table.list) : table.list;
         body.replaceChildren(tableElement({ ...table, list }, linker, order));
     });
+    return section;
+}
+
+/** @param {View[]} lacking the views that have no table */
+function lackingElement(lacking) {
+    const byNeed = groupBy(lacking, ({ needs }) => needs ?? "it holds nothing of the kind");
+    const lines = [...byNeed].map(([need, group]) =>
+        element("p", "muted", `${group.map(({ title }) => title).join("; ")}: ${need}.`),
+    );
+    const section = element(
+        "section",
+        "view",
+        element("h2", "", "Not in this recording"),
+        ...lines,
+    );
+    section.id = "lacking";
     return section;
 }
 
@@ -150,10 +158,16 @@ export function showViews() {
     const middle = views.filter(({ name }) => name !== "findings" && name !== "recording");
     const rest = [...middle, ...named("recording")];
     showFindings(named("findings"));
-    find("#views").append(...rest.map(sectionElement));
-    for (const name of new Set(rest.map((view) => view.name))) {
+    const lacking = rest.filter(({ table }) => !table);
+    for (const view of rest)
+        if (view.table) find("#views").append(sectionElement(view, view.table));
+    if (lacking.length) find("#views").append(lackingElement(lacking));
+    for (const [name, [first]] of groupBy(
+        rest.filter(({ table }) => table),
+        (view) => view.name,
+    )) {
         const link = element("a", "", name);
-        link.href = `#view-${named(name)[0].key}`;
+        link.href = `#view-${first.key}`;
         find("#contents").append(link);
     }
 }

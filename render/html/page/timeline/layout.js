@@ -67,9 +67,19 @@ function threadGroup(group, threads, members) {
     return [{ ...label, height: HEADING_HEIGHT }, ...indented(members())];
 }
 
+/** A lane's name adds the role where the program did not name its thread. */
+const loneNames = new Map(
+    scene.lanes
+        .filter(({ threads }) => threads.length === 1)
+        .map(({ threads, name }) => [threads[0], name]),
+);
+
 /** @param {number} thread */
 const threadTracks = (thread) => [
-    { ...threadTrack(thread), rank: scheduled ? rankOfThread[thread] : undefined },
+    {
+        ...threadTrack(loneNames.get(thread) ?? scene.threads[thread].name, thread),
+        rank: scheduled ? rankOfThread[thread] : undefined,
+    },
     ...indented(spanTracks(thread)),
 ];
 

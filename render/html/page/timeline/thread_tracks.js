@@ -181,11 +181,12 @@ function probeThread(thread, { pixel }) {
 }
 
 /**
+ * @param {string} name
  * @param {number} thread
  * @returns {Track}
  */
-export const threadTrack = (thread) => ({
-    name: scene.threads[thread].name,
+export const threadTrack = (name, thread) => ({
+    name,
     detail: String(scene.threads[thread].tid),
     height: 22,
     threads: [thread],
