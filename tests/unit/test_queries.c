@@ -46,6 +46,19 @@ TEST(postgres_has_its_own_quotes)
     POSTGRES("SET app.key TO x; UPDATE t SET a = b", "SET app.key TO ?; UPDATE t SET a = b");
 }
 
+TEST(a_name_goes_where_it_is_read_as_a_string)
+{
+    SQLITE("t(a DEFAULT x, b DEFAULT [x], c DEFAULT CURRENT_TIME)",
+           "t(a DEFAULT ?, b DEFAULT ?, c DEFAULT CURRENT_TIME)");
+    SQLITE("ON DELETE SET DEFAULT ON UPDATE; INSERT INTO t DEFAULT VALUES",
+           "ON DELETE SET DEFAULT ON UPDATE; INSERT INTO t DEFAULT VALUES");
+    SQLITE("SELECT RAISE(ABORT, x), y", "SELECT RAISE(ABORT, ?), y");
+    SQLITE("ATTACH DATABASE x AS db KEY x; SELECT y", "ATTACH DATABASE ? AS db KEY ?; SELECT y");
+    SQLITE("EXPLAIN QUERY PLAN PRAGMA key = x", "EXPLAIN QUERY PLAN PRAGMA key = ?");
+    POSTGRES("ALTER ROLE r SET app.key TO x; ALTER TABLE t RENAME TO u",
+             "ALTER ROLE r SET app.key TO ?; ALTER TABLE t RENAME TO u");
+}
+
 TEST(doubt_ends_a_statement)
 {
     POSTGRES("a = 'x' OR b = '\\' OR c = ' x '", "a = ? OR b = ...");
@@ -161,6 +174,7 @@ int main(void)
         cmocka_unit_test(literals_and_comments_go),
         cmocka_unit_test(sqlite_has_its_own_quotes),
         cmocka_unit_test(postgres_has_its_own_quotes),
+        cmocka_unit_test(a_name_goes_where_it_is_read_as_a_string),
         cmocka_unit_test(doubt_ends_a_statement),
         cmocka_unit_test(lists_fold),
         cmocka_unit_test(a_long_statement_is_cut_between_tokens),

@@ -16,7 +16,9 @@ struct writer {
     uint16_t item_starts[FOLDED_DEPTHS]; /* by depth: just past the latest ", ", or 0 */
     bool is_spaced;                      /* a space or a comment came since `last` */
     bool in_setting;                     /* past the `=` of a PRAGMA or SET */
-    struct tl_token first;               /* of this statement */
+    bool has_setting;                    /* this statement is, or includes, a PRAGMA or SET */
+    bool in_raise;                       /* inside the brackets of RAISE */
+    struct tl_token first;               /* of this statement, after any EXPLAIN */
     struct tl_token last, before_last;
 };
 
@@ -35,15 +37,31 @@ static bool is_place_for_name(const struct writer *writer, struct tl_token token
            tl_token_is(last, "table") || tl_token_is(last, "index");
 }
 
+/* In SQLite, whether a name here is read as a string. */
+static bool is_place_for_string(const struct writer *writer, struct tl_token token)
+{
+    struct tl_token last = writer->last;
+    if (writer->dialect != TL_DIALECT_SQLITE)
+        return false;
+    if (tl_token_is(last, "default"))
+        return !tl_token_is(writer->before_last, "set") && !tl_token_is(token, "values") &&
+               !tl_token_is(token, "current_time") && !tl_token_is(token, "current_date") &&
+               !tl_token_is(token, "current_timestamp");
+    if (tl_token_is(writer->first, "attach") && tl_token_sign(last) != ';')
+        return !tl_token_is(last, "as") && !tl_token_is(token, "database") &&
+               !tl_token_is(token, "as") && !tl_token_is(token, "key");
+    return writer->in_raise && tl_token_sign(last) == ',';
+}
+
 static bool is_value(const struct writer *writer, struct tl_token token)
 {
     switch (token.kind) {
     case TL_TOKEN_WORD:
         if (tl_token_is(token, "null") || tl_token_is(token, "true") || tl_token_is(token, "false"))
             return !tl_token_is(writer->last, "is") && !tl_token_is(writer->last, "not");
-        return writer->in_setting;
+        return writer->in_setting || is_place_for_string(writer, token);
     case TL_TOKEN_QUOTED_NAME:
-        return writer->in_setting;
+        return writer->in_setting || is_place_for_string(writer, token);
     case TL_TOKEN_DOUBLE_QUOTED:
         return writer->in_setting || !is_place_for_name(writer, token);
     default:
@@ -91,6 +109,24 @@ static bool append(struct writer *writer, const char *bytes, size_t count, int s
     return true;
 }
 
+static void follow_grammar(struct writer *writer, struct tl_token token)
+{
+    int sign = tl_token_sign(token);
+    if (writer->first.kind == TL_TOKEN_END || tl_token_sign(writer->last) == ';' ||
+        tl_token_is(writer->first, "explain") || tl_token_is(writer->first, "query") ||
+        tl_token_is(writer->first, "plan")) {
+        writer->first = token;
+        writer->has_setting = tl_token_is(token, "pragma") || tl_token_is(token, "set");
+    }
+    writer->has_setting |= tl_token_is(writer->first, "alter") && tl_token_is(token, "set");
+    /* These take a bare word as a string: PRAGMA key = hunter2. */
+    if (writer->has_setting)
+        writer->in_setting |= sign == '=' || tl_token_is(token, "to") ||
+                              (sign == '(' && tl_token_is(writer->first, "pragma"));
+    writer->in_setting &= sign != ';';
+    writer->in_raise = tl_token_is(token, "raise") || (writer->in_raise && sign != ')');
+}
+
 static void follow_structure(struct writer *writer, struct tl_token token)
 {
     int sign = tl_token_sign(token);
@@ -100,15 +136,7 @@ static void follow_structure(struct writer *writer, struct tl_token token)
         writer->item_starts[writer->depth] = opens ? 0 : writer->length + 1;
     if ((sign == ')' || sign == ']') && writer->depth > 0)
         writer->depth--;
-
-    if (writer->first.kind == TL_TOKEN_END || tl_token_sign(writer->last) == ';') {
-        writer->first = token;
-        writer->in_setting = false;
-    }
-    /* These take a bare word as a string: PRAGMA key = hunter2. */
-    if (tl_token_is(writer->first, "pragma") || tl_token_is(writer->first, "set"))
-        writer->in_setting |= sign == '=' || sign == '(' || tl_token_is(token, "to");
-    writer->in_setting &= sign != ';';
+    follow_grammar(writer, token);
     writer->before_last = writer->last;
     writer->last = token;
     writer->is_spaced = false;

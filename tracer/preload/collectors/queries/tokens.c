@@ -171,7 +171,7 @@ bool tl_token_is(struct tl_token token, const char *keyword)
     if (token.kind != TL_TOKEN_WORD)
         return false;
     const char *at = token.start;
-    for (; at < token.end && (*at | 0x20) == *keyword; at++)
+    for (; at < token.end && (*at == '_' ? '_' : *at | 0x20) == *keyword; at++)
         keyword++;
     return at == token.end && !*keyword;
 }
