@@ -48,17 +48,22 @@ static void assert_all_calls_are_known(void)
     static const struct {
         const char *name;
         int64_t count;
-    } counts[] = {{"main", 1},    {"shop::tick", 1500}, {"descend", 100}, {"thrower", 1},
-                  {"jumper", 3},  {"never_returns", 1}, {"forker", 1},    {"in_child", 1},
-                  {"work_a", 10}, {"work_b", 20}};
+    } counts[] = {{"main", 1},    {"shop::tick", 1500}, {"descend", 100},      {"thrower", 1},
+                  {"jumper", 3},  {"never_returns", 1}, {"forker", 1},         {"in_child", 1},
+                  {"work_a", 10}, {"work_b", 20},       {"inlined_thrower", 6}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         assert_int_equal(of(counts[i].name, "/count"), counts[i].count);
     assert_in_range(of("descend", "/inclusive_ns"), NAP_NS, json_int(measured, "/descend_ns"));
     assert_int_equal(of("descend", "/exclusive_ns") + of("nap", "/inclusive_ns"),
                      of("descend", "/inclusive_ns"));
+    assert_int_equal(of("use_plugins", "/exclusive_ns") + of("use_plugin", "/inclusive_ns"),
+                     of("use_plugins", "/inclusive_ns"));
     /* The sleep after an exception or a longjmp is not charged to the function that was left. */
     assert_true(of("catcher", "/exclusive_ns") >= NAP_NS);
+    assert_true(of("inlined_catcher", "/exclusive_ns") >= NAP_NS);
+    assert_int_equal(of("inlined_thrower", "/inclusive_ns"),
+                     of("inlined_thrower", "/exclusive_ns"));
     assert_true(of("lander", "/exclusive_ns") >= NAP_NS);
     assert_true(of("never_returns", "/exclusive_ns") >= 3LL * NAP_NS);
 }
@@ -97,6 +102,18 @@ TEST(lost_events_change_no_count)
     RECORD(0, "--instrument", TIMED, "--min-call-duration=0", "--buffer-size=4K", "--", TIMED,
            "flood");
     assert_int_equal(of("shop::tick", "/count"), 300000);
+}
+
+TEST(a_wait_is_not_on_core_when_a_recursion_has_taken_all_the_room)
+{
+    require_scheduler("switches");
+    RECORD(0, "--collect=calls", "--min-call-duration=10m", "--", TIMED, "deep");
+    assert_int_equal(of("plunge", "/count"), 700000);
+    assert_lacks(recording, "for want of room");
+
+    json_object *on_core = json_at(function("await_plunge"), "/inclusive_on_core_ns");
+
+    assert_true(json_object_get_int64(on_core) < of("await_plunge", "/inclusive_ns") - NAP_NS / 2);
 }
 
 TEST(a_signal_handlers_calls_are_counted_or_said_to_be_missing)
@@ -212,6 +229,7 @@ int main(void)
         CASE(calls_are_counted_and_timed_however_they_end),
         CASE(a_kill_and_a_long_minimum_change_no_count),
         CASE(lost_events_change_no_count),
+        CASE(a_wait_is_not_on_core_when_a_recursion_has_taken_all_the_room),
         CASE(a_signal_handlers_calls_are_counted_or_said_to_be_missing),
         CASE(globs_choose_modules_and_functions),
         CASE(a_pause_is_neither_counted_nor_timed),

@@ -3,6 +3,7 @@
 #include "arena.h"
 #include "collector.h"
 #include "emit.h"
+#include "list.h"
 #include "mappings.h"
 #include "objects.h"
 
@@ -24,7 +25,7 @@ struct module {
 };
 
 struct announcement {
-    struct announcement *next;
+    struct announcement *_Atomic next;
     const struct link_map *link;
     struct tl_range range;
     _Atomic uint32_t life; /* 0 once it has been unloaded */
@@ -171,14 +172,14 @@ void tl_modules_announce(uintptr_t address)
     struct announcement *announcement = tl_arena_allocate(sizeof *announcement);
     if (!announcement)
         return;
-    *announcement = (struct announcement){announcements, module.link, range, tl_process.life};
-    while (!atomic_compare_exchange_weak(&announcements, &announcement->next, announcement))
-        continue;
+    *announcement = (struct announcement){NULL, module.link, range, tl_process.life};
+    TL_LIST_PUSH(&announcements, announcement);
 }
 
 void tl_modules_forget_unloaded(void)
 {
     for (struct announcement *known = announcements; known; known = known->next) {
+        TL_LIST_SKIP_DEAD(known, life);
         struct dl_find_object found;
         if (known->life == 0 || (_dl_find_object((void *)known->range.start, &found) == 0 &&
                                  found.dlfo_link_map == known->link))

@@ -1,19 +1,19 @@
 #include "optional.h"
 
 #include "arena.h"
+#include "list.h"
 #include "thread.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
-#include <stdatomic.h>
 
 extern const char *const __start_tl_optional_names[] __attribute__((visibility("hidden")));
 extern const char *const __stop_tl_optional_names[] __attribute__((visibility("hidden")));
 
 /* What one module's calls lead to. */
 struct binding {
-    struct binding *next;
+    struct binding *_Atomic next;
     const struct link_map *_Atomic module; /* NULL once it has been unloaded */
     void *inside;                          /* an address in that module */
     void *functions[];
@@ -68,8 +68,7 @@ static const struct binding *bind_module(const struct link_map *module)
     tl_set_busy(true);
     look_up_all(binding, module->l_name);
     tl_set_busy(was_busy);
-    while (!atomic_compare_exchange_weak(&bindings, &binding->next, binding))
-        continue;
+    TL_LIST_PUSH(&bindings, binding);
     return binding;
 }
 
@@ -92,7 +91,9 @@ void *tl_optional_find(const char *const *name, void *code)
 
 void tl_optional_forget_unloaded(void)
 {
-    for (struct binding *binding = bindings; binding; binding = binding->next)
+    for (struct binding *binding = bindings; binding; binding = binding->next) {
+        TL_LIST_SKIP_DEAD(binding, module);
         if (module_of(binding->inside) != binding->module)
             binding->module = NULL;
+    }
 }

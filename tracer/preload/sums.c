@@ -10,10 +10,8 @@ struct tl_sum *tl_sums_append(struct tl_sum_chain *chain, enum tl_chain which)
     if (!block || block->count >= TL_TALLIES_PER_BLOCK) {
         block = tl_layout_link_block(tl_process.shared,
                                      block ? &block->next : &tl_self.slot->chains[which]);
-        if (!block) {
-            tl_process_count_shortfall(TL_SHORT_OF_SUMS);
+        if (!block)
             return NULL;
-        }
         chain->last = block;
     }
     return &block->sums[block->count++ % TL_TALLIES_PER_BLOCK];

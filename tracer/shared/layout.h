@@ -56,7 +56,7 @@ struct tl_sum {
     int32_t tid;
     uint32_t stack;
     uint8_t kind;
-    uint32_t recursion; /* its function's open calls; for an open call, those around it */
+    uint32_t open_depth; /* of its function's innermost open call, an open call's own aside; or 0 */
     union {
         struct {
             uint64_t count, amount, time_ns;

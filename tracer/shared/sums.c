@@ -39,7 +39,7 @@ static void end_open_call(struct reading *reading, uint64_t left_ns)
                            .tid = reading->tid,
                            .kind = TL_SUM_CALLS,
                            .stack = call->stack,
-                           .amount = call->recursion ? 0 : reading->end_ns - call->begin_ns,
+                           .amount = call->open_depth ? 0 : reading->end_ns - call->begin_ns,
                            .time_ns = left_ns - MIN(left_ns, call->begin_ns + call->callees_ns)});
 }
 

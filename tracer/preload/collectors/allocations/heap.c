@@ -6,8 +6,7 @@
 
 #include <threadlane/recording.h>
 
-/* A thread with this many sums hands them to the recorder, so that no number of stacks is too many.
- */
+/* A thread hands this many sums to the recorder, so that no number of stacks is too many. */
 #define MAX_SUMS 16384
 
 __thread const void *tl_heap_last_block;
@@ -25,8 +24,7 @@ static void forget_sums(void)
     self.life = tl_self.life;
 }
 
-/* Four to each doubling. Lifetimes are summed by class, which gives their median within a quarter.
- */
+/* Four to each doubling. Lifetimes summed by class give their median within a quarter. */
 static uint8_t class_of(uint64_t lifetime_ns)
 {
     unsigned shift = 61 - __builtin_clzll(lifetime_ns | 4);
@@ -45,8 +43,10 @@ static void add(enum tl_sum_kind kind, const struct tl_block *block, uint64_t li
         if (self.index.count >= MAX_SUMS && tl_sums_hand_over(&self.chain, TL_CHAIN_HEAP))
             forget_sums();
         sum = tl_sums_append(&self.chain, TL_CHAIN_HEAP);
-        if (!sum)
+        if (!sum) {
+            tl_process_count_shortfall(TL_SHORT_OF_SUMS);
             return;
+        }
         *sum = (struct tl_sum){.tid = block->tid, .stack = block->stack, .kind = kind};
         tl_sum_index_add(&self.index, key, sum);
     }

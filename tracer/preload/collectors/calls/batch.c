@@ -28,8 +28,11 @@ static void write_batch(void)
 void tl_batch_add(uint32_t stack, uint64_t begin_ns, uint64_t end_ns)
 {
     struct tl_sum **call = &batch.calls[batch.count];
-    if (!*call && !(*call = tl_sums_append(&batch.chain, TL_CHAIN_ENDED_CALLS)))
+    if (!*call && !(*call = tl_sums_append(&batch.chain, TL_CHAIN_ENDED_CALLS))) {
+        TL_EMIT(calls, .tid = tl_self.tid,
+                .words = {(uint64_t[]){stack, begin_ns, end_ns}, WORDS_PER_CALL});
         return;
+    }
     (*call)->stack = stack;
     (*call)->end_ns = end_ns;
     atomic_signal_fence(memory_order_release);

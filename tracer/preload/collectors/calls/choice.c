@@ -2,6 +2,7 @@
 
 #include "symbols.h"
 #include "tracer/preload/arena.h"
+#include "tracer/preload/list.h"
 #include "tracer/preload/mappings.h"
 #include "tracer/preload/modules.h"
 #include "tracer/preload/process.h"
@@ -17,9 +18,10 @@
 #define MAX_NAME_BYTES 1024
 
 struct module {
-    struct module *next;
+    struct module *_Atomic next;
     const struct link_map *_Atomic link; /* NULL once it has been unloaded */
     void *inside;
+    uint32_t generation; /* in which it was first met */
     bool is_chosen;
     struct tl_elf_symbols symbols;
 };
@@ -71,21 +73,26 @@ static const struct link_map *link_of(const void *address)
     return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
 }
 
-/* Two threads that meet a module together both describe it, which does no harm. */
-static const struct module *find_module(const void *function, const struct link_map *link)
+static const struct module *find_module(const struct link_map *link)
 {
-    for (const struct module *module = modules; module; module = module->next)
-        if (module->link == link)
-            return module;
+    const struct module *module = link ? modules : NULL;
+    while (module && module->link != link)
+        module = module->next;
+    return module;
+}
+
+/* Two threads that meet a module together both describe it, which does no harm. */
+static const struct module *add_module(const void *function, const struct link_map *link)
+{
     struct module *module = tl_arena_allocate(sizeof *module);
     if (!module)
         return NULL;
     /* Only an announced module is missed when it is unloaded. */
     tl_modules_announce((uintptr_t)function);
     module->inside = (void *)function;
+    module->generation = tl_modules.generation;
     describe(module, link);
-    while (!atomic_compare_exchange_weak(&modules, &module->next, module))
-        continue;
+    TL_LIST_PUSH(&modules, module);
     return module;
 }
 
@@ -107,13 +114,13 @@ static void spell(const char *symbol, struct name *name)
         append(symbol, strcspn(symbol, ".@"), name);
     }
     for (char *tag, *end; (tag = strstr(name->text, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
 bool tl_choice_includes(const void *function)
 {
     const struct link_map *link = link_of(function);
-    const struct module *module = link ? find_module(function, link) : NULL;
+    const struct module *module = link ? find_module(link) ?: add_module(function, link) : NULL;
     if (!module || !module->is_chosen)
         return false;
 
@@ -128,9 +135,17 @@ bool tl_choice_includes(const void *function)
     return is_included && !is_excluded;
 }
 
+bool tl_choice_has_stayed(const void *function, uint32_t generation)
+{
+    const struct module *module = find_module(link_of(function));
+    return module && module->generation <= generation;
+}
+
 void tl_choice_forget_unloaded(void)
 {
-    for (struct module *module = modules; module; module = module->next)
+    for (struct module *module = modules; module; module = module->next) {
+        TL_LIST_SKIP_DEAD(module, link);
         if (link_of(module->inside) != module->link && atomic_exchange(&module->link, NULL))
             tl_elf_symbols_close(&module->symbols);
+    }
 }

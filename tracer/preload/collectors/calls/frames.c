@@ -18,11 +18,20 @@
 
 #define FIRST_CAPACITY 64
 
-struct frame {
+/* Where a call began. Inlined calls share the stack pointer of the function that they lie in. */
+struct entry {
     const void *function;
-    uintptr_t stack;
-    struct tl_sum *total; /* of its function */
-    struct tl_sum *open;  /* kept for whichever call next reaches this depth */
+    uintptr_t stack, hook_return;
+};
+
+struct frame {
+    struct entry entry;
+    struct tl_sum *total;       /* of its function */
+    struct tl_sum *open;        /* kept for whichever call next reaches this depth */
+    uint32_t outer_depth;       /* of the nearest call of the same function around it, or 0 */
+    uint64_t caught_ns;         /* when an exception was first caught at its stack pointer, or 0 */
+    uint64_t caught_callees_ns; /* its callees' time until then */
+    uint64_t repeats_ns;        /* the time since then in calls of the same function */
 };
 
 static __thread struct {
@@ -73,7 +82,7 @@ static bool grow(void)
     return true;
 }
 
-static void push(const void *function, uintptr_t stack, struct tl_sum *total)
+static void push(struct entry entry, struct tl_sum *total)
 {
     bool has_room = total && self.untimed_depth == 0 && (self.depth < self.capacity || grow());
     struct frame *frame = has_room ? &self.frames[self.depth] : NULL;
@@ -81,19 +90,25 @@ static void push(const void *function, uintptr_t stack, struct tl_sum *total)
         frame->open = tl_sums_append(&self.open_chain, TL_CHAIN_OPEN_CALLS);
     if (!frame || !frame->open) {
         self.untimed_depth++;
+        tl_process_count_shortfall(TL_SHORT_OF_SUMS);
         return;
     }
-    *frame = (struct frame){function, stack, total, frame->open};
+    *frame = (struct frame){.entry = entry,
+                            .total = total,
+                            .open = frame->open,
+                            .outer_depth = MIN(total->open_depth, self.depth)};
     self.depth++;
     tl_self.has_span_edge = true;
     frame->open->stack = total->stack;
-    frame->open->recursion = total->recursion++;
+    frame->open->open_depth = frame->outer_depth;
+    total->open_depth = self.depth;
     frame->open->callees_ns = 0;
     atomic_signal_fence(memory_order_release);
     frame->open->begin_ns = tl_now_ns();
 }
 
-static void note_brief_call(uint64_t elapsed_ns)
+/* Returns false if there is no room to say that a call was not stored. */
+static bool note_brief_call(uint64_t elapsed_ns)
 {
     if (!self.brief_calls)
         self.brief_calls = add_total(TL_SUM_BRIEF_CALLS, 0);
@@ -101,6 +116,17 @@ static void note_brief_call(uint64_t elapsed_ns)
         self.brief_calls->count++;
         self.brief_calls->amount = MAX(self.brief_calls->amount, elapsed_ns);
     }
+    return self.brief_calls;
+}
+
+/* A call around it of the same function covers this time, unless that turns out to have ended. */
+static inline void add_inclusive(const struct frame *frame, uint64_t begin_ns, uint64_t time_ns)
+{
+    struct frame *outer = frame->outer_depth ? &self.frames[frame->outer_depth - 1] : NULL;
+    if (!outer)
+        frame->total->amount += time_ns;
+    else if (outer->caught_ns && outer->caught_ns <= begin_ns)
+        outer->repeats_ns += time_ns;
 }
 
 static void pop(uint64_t end_ns)
@@ -109,17 +135,15 @@ static void pop(uint64_t end_ns)
     struct tl_sum *total = frame->total;
     uint64_t begin_ns = frame->open->begin_ns, elapsed_ns = end_ns - begin_ns;
     frame->open->begin_ns = 0;
-    total->recursion--;
+    total->open_depth = frame->outer_depth;
     tl_self.has_span_edge = true;
     if (tl_is_paused_since(begin_ns))
         return;
-    total->amount += total->recursion == 0 ? elapsed_ns : 0;
+    add_inclusive(frame, begin_ns, elapsed_ns);
     total->time_ns += elapsed_ns - frame->open->callees_ns;
     if (self.depth > 0)
         frame[-1].open->callees_ns += elapsed_ns;
-    if (elapsed_ns < tl_process.shared->call_rules.minimum_ns)
-        note_brief_call(elapsed_ns);
-    else
+    if (elapsed_ns >= tl_process.shared->call_rules.minimum_ns || !note_brief_call(elapsed_ns))
         tl_batch_add(total->stack, begin_ns, end_ns);
 }
 
@@ -130,6 +154,39 @@ static void pop_to(uint32_t depth)
         pop(end_ns);
 }
 
+/*
+ * Ends calls that were left in a way that no hook saw. Clang's code tells nothing when an exception
+ * leaves an inlined call, so only now is it known that the call ended at the catch. What has been
+ * charged to it since is its caller's.
+ */
+static void pop_abandoned_to(uint32_t depth)
+{
+    while (self.depth > depth) {
+        const struct frame *frame = &self.frames[self.depth - 1];
+        if (!frame->caught_ns) {
+            pop(tl_now_ns());
+            continue;
+        }
+        if (self.depth > 1)
+            frame[-1].open->callees_ns += frame->open->callees_ns - frame->caught_callees_ns;
+        frame->open->callees_ns = frame->caught_callees_ns;
+        add_inclusive(frame, frame->caught_ns, frame->repeats_ns);
+        pop(frame->caught_ns);
+    }
+}
+
+/* No call can begin at the very place of one that is still running. */
+static void pop_predecessor(struct entry entry)
+{
+    for (uint32_t depth = self.depth; depth > 0; depth--) {
+        const struct entry *earlier = &self.frames[depth - 1].entry;
+        if (earlier->stack != entry.stack)
+            return;
+        if (earlier->hook_return == entry.hook_return)
+            pop_abandoned_to(depth - 1);
+    }
+}
+
 /* A forked child is in its parent's calls. It times the rest of them, and does not count them. */
 static void begin_life(void)
 {
@@ -138,11 +195,24 @@ static void begin_life(void)
     self.depth = self.untimed_depth = 0;
     self.brief_calls = NULL;
     tl_batch_forget();
+    tl_sum_index_clear(&self.totals);
     self.total_chain = self.open_chain = (struct tl_sum_chain){0};
     for (uint32_t i = 0; i < self.capacity; i++)
         self.frames[i].open = NULL;
     for (uint32_t i = 0; i < depth; i++)
-        push(self.frames[i].function, self.frames[i].stack, find_total(self.frames[i].function));
+        push(self.frames[i].entry, find_total(self.frames[i].entry.function));
+}
+
+static void forget_unloaded_totals(void)
+{
+    struct tl_sum_index kept = {0};
+    for (uint32_t i = 0; i < self.totals.capacity; i++) {
+        struct tl_sum_entry known = self.totals.entries[i];
+        if (known.key && tl_choice_has_stayed((const void *)known.key, self.generation))
+            tl_sum_index_add(&kept, known.key, known.sum);
+    }
+    tl_sum_index_clear(&self.totals);
+    self.totals = kept;
 }
 
 static inline void catch_up(void)
@@ -150,13 +220,14 @@ static inline void catch_up(void)
     uint32_t generation = atomic_load_explicit(&tl_modules.generation, memory_order_relaxed);
     if (TL_LIKELY(self.life == tl_self.life && self.generation == generation))
         return;
-    self.generation = generation;
-    tl_sum_index_clear(&self.totals);
     if (self.life != tl_self.life)
         begin_life();
+    else
+        forget_unloaded_totals();
+    self.generation = generation;
 }
 
-bool tl_frames_enter(const void *function, uintptr_t stack)
+bool tl_frames_enter(const void *function)
 {
     catch_up();
     struct tl_sum *total = find_total(function);
@@ -164,35 +235,40 @@ bool tl_frames_enter(const void *function, uintptr_t stack)
         return false;
     if (total && tl_is_collecting())
         total->count++;
-    push(function, stack, total);
+    struct entry entry = {function, (uintptr_t)tl_self.caller.stack,
+                          tl_caller_address(tl_self.caller)};
+    if (TL_UNLIKELY(self.depth > 0 && self.frames[self.depth - 1].caught_ns))
+        pop_predecessor(entry);
+    push(entry, total);
     return true;
 }
 
-/* Calls above the one that returns were left in a way that no hook saw. */
 void tl_frames_exit(const void *function)
 {
     catch_up();
     uint32_t depth = self.depth;
-    bool is_top = depth > 0 && self.frames[depth - 1].function == function;
+    bool is_top = depth > 0 && self.frames[depth - 1].entry.function == function;
     if (!is_top && find_total(function) == &left_out)
         return;
     if (self.untimed_depth > 0) {
         self.untimed_depth--;
         return;
     }
-    while (depth > 0 && self.frames[depth - 1].function != function)
+    while (depth > 0 && self.frames[depth - 1].entry.function != function)
         depth--;
-    if (depth > 0)
-        pop_to(depth - 1);
+    if (depth == 0)
+        return;
+    pop_abandoned_to(depth);
+    pop(tl_now_ns());
 }
 
 /* From the outermost call inwards, because a signal handler may have a stack of its own. */
-void tl_frames_return_to(uintptr_t stack, bool ends_inlined)
+static void return_to(uintptr_t stack, bool ends_inlined)
 {
     catch_up();
     uint32_t depth = 0;
-    while (depth < self.depth && self.frames[depth].stack >= stack)
-        if (self.frames[depth++].stack == stack && ends_inlined)
+    while (depth < self.depth && self.frames[depth].entry.stack >= stack)
+        if (self.frames[depth++].entry.stack == stack && ends_inlined)
             break;
     if (depth < self.depth) {
         self.untimed_depth = 0;
@@ -200,9 +276,28 @@ void tl_frames_return_to(uintptr_t stack, bool ends_inlined)
     }
 }
 
+/* A function that calls setjmp() is never inlined, but one that catches may be. */
+void tl_frames_jump_to(uintptr_t stack)
+{
+    return_to(stack, true);
+}
+
+void tl_frames_catch_at(uintptr_t stack)
+{
+    return_to(stack, false);
+    uint64_t now_ns = tl_now_ns();
+    for (uint32_t depth = self.depth; depth > 0; depth--) {
+        struct frame *frame = &self.frames[depth - 1];
+        if (frame->entry.stack != stack || frame->caught_ns)
+            return;
+        frame->caught_ns = now_ns;
+        frame->caught_callees_ns = frame->open->callees_ns;
+    }
+}
+
 void tl_frames_end_thread(void)
 {
-    tl_frames_return_to(UINTPTR_MAX, true);
+    return_to(UINTPTR_MAX, true);
     tl_sum_index_clear(&self.totals);
     if (self.frames)
         tl_arena_give_back(self.frames, self.capacity * sizeof *self.frames);

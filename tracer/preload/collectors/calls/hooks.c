@@ -30,7 +30,7 @@ __attribute__((noinline)) static void enter(const void *function, struct tl_call
     bool was_in_hook = is_in_hook;
     is_in_hook = true;
     if (tl_enter(caller)) {
-        if (!tl_frames_enter(function, (uintptr_t)caller.stack))
+        if (!tl_frames_enter(function))
             atomic_store_explicit(place_of(function), function, memory_order_relaxed);
         tl_leave();
     } else if (was_in_hook && tl_self.slot) {
@@ -64,11 +64,11 @@ TL_EXPORT void __cyg_profile_func_exit(void *function, void *site)
         leave(function);
 }
 
-static void return_to(uintptr_t stack, bool ends_inlined)
+static void return_to(uintptr_t stack, void (*end_calls)(uintptr_t stack))
 {
     if (!tl_enter(TL_CALLER))
         return;
-    tl_frames_return_to(stack, ends_inlined);
+    end_calls(stack);
     tl_leave();
 }
 
@@ -76,7 +76,7 @@ static void return_to(uintptr_t stack, bool ends_inlined)
 TL_OPTIONAL_FUNCTION(__cxa_begin_catch);
 TL_EXPORT void *__cxa_begin_catch(void *exception)
 {
-    return_to((uintptr_t)__builtin_dwarf_cfa(), false);
+    return_to((uintptr_t)__builtin_dwarf_cfa(), tl_frames_catch_at);
     return TL_OPTIONAL_REAL(__cxa_begin_catch)(exception);
 }
 
@@ -92,12 +92,12 @@ static uintptr_t saved_stack(const struct __jmp_buf_tag *target)
     return (word >> MANGLING_BITS | word << (64 - MANGLING_BITS)) ^ secret;
 }
 
-#define JUMP_WRAPPER(name)                              \
-    TL_WRAPPER(void, name, (jmp_buf target, int value)) \
-    {                                                   \
-        return_to(saved_stack(target), true);           \
-        TL_REAL(name)(target, value);                   \
-        __builtin_unreachable();                        \
+#define JUMP_WRAPPER(name)                                 \
+    TL_WRAPPER(void, name, (jmp_buf target, int value))    \
+    {                                                      \
+        return_to(saved_stack(target), tl_frames_jump_to); \
+        TL_REAL(name)(target, value);                      \
+        __builtin_unreachable();                           \
     }
 
 JUMP_WRAPPER(longjmp)
