@@ -105,6 +105,9 @@ static void *run(struct tl_results *results)
         struct tl_allocation_site row = conclude(link->data);
 
         g_array_append_val(allocations->rows, row);
+        allocations->count += row.count;
+        allocations->bytes += row.bytes;
+        allocations->live_bytes += row.live_bytes;
     }
     g_array_sort(allocations->rows, compare_rows);
     return allocations;

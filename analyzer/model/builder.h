@@ -187,6 +187,8 @@ const struct tl_stored_hold *tl_holds_last_awaited(const struct tl_stored_object
 
 /* callers.c */
 void tl_callers_choose(const struct tl_builder *builder, struct tl_stack *stack);
+/* For the stack of an allocation: looks past functions such as xmalloc as well. */
+void tl_callers_pass_allocators(const struct tl_builder *builder, struct tl_stack *stack);
 
 /* order.c: a stable sort that takes linear time and no memory where little is out of place. */
 void tl_sort_nearly_sorted(GArray *array, GCompareFunc compare);

@@ -8,6 +8,8 @@
  */
 #include "builder.h"
 
+#include <string.h>
+
 #define SEVERAL 3
 #define MAX_WRAPPER_LAYERS 4
 
@@ -62,6 +64,36 @@ void tl_callers_choose(const struct tl_builder *builder, struct tl_stack *stack)
     }
     stack->caller_depth = depth < stack->depth ? depth : 0;
     stack->caller = stack->depth ? stack->frames[stack->caller_depth] : NULL;
+}
+
+static bool ends_with(const char *name, const char *ending)
+{
+    size_t length = strlen(name);
+
+    return length >= strlen(ending) && !g_ascii_strcasecmp(name + length - strlen(ending), ending);
+}
+
+static bool is_named_as_allocator(const char *name)
+{
+    return ends_with(name, "malloc") || ends_with(name, "calloc") || ends_with(name, "zalloc") ||
+           ends_with(name, "strdup") ||
+           (ends_with(name, "realloc") && !ends_with(name, "prealloc"));
+}
+
+/* Stripped code beneath such a function is part of it. */
+void tl_callers_pass_allocators(const struct tl_builder *builder, struct tl_stack *stack)
+{
+    for (uint32_t depth = stack->caller_depth, above; depth < stack->depth; depth = above) {
+        bool is_allocator = is_named_as_allocator(stack->frames[depth]->function);
+
+        above = candidate(builder, stack, depth + 1);
+        if (above == stack->depth || (!is_allocator && stack->frames[depth]->named))
+            return;
+        if (is_allocator) {
+            stack->caller_depth = above;
+            stack->caller = stack->frames[above];
+        }
+    }
 }
 
 static void skip_by_glob(struct tl_builder *builder)

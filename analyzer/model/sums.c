@@ -44,6 +44,9 @@ void tl_sums_settle(struct tl_builder *builder)
 
         raw->sum.thread = (const struct tl_thread *)shape->thread;
         raw->sum.stack = shape->stack;
+        if (raw->sum.kind >= TL_SUM_ALLOCATED)
+            tl_callers_pass_allocators(builder,
+                                       builder->model->base.stacks->pdata[shape->stack->index]);
         if (raw->sum.thread)
             g_array_append_val(sums, raw->sum);
     }

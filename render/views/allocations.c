@@ -2,6 +2,7 @@
 #include "views.h"
 
 #include <threadlane/analyzer/allocations.h>
+#include <threadlane/analyzer/units.h>
 
 static const struct tl_column columns[] = {
     {"caller", "Allocated by", TL_TEXT, TL_PEOPLE_ONLY},
@@ -37,11 +38,30 @@ static struct tl_table *build(struct tl_results *results)
     return table;
 }
 
+static void summarize(struct tl_page *page, struct tl_results *results)
+{
+    const struct tl_allocations *allocations = tl_allocations_of(results);
+
+    if (allocations->rows->len == 0)
+        return;
+
+    g_autoptr(tl_table) table = build(results);
+
+    tl_page_heading(page, "Allocations: %s in %s, %s still live",
+                    tl_figure_bytes(allocations->bytes).text,
+                    tl_figure_plural(allocations->count, "block").text,
+                    tl_figure_bytes(allocations->live_bytes).text);
+    tl_summarize_table(page, table,
+                       (const char *[]){"caller", "bytes", "count", "live_bytes", NULL});
+}
+
 const struct tl_view tl_allocations_view = {
     .name = "allocations",
     .key = "allocations",
     .title = "Allocations, most bytes first",
     .summary = "heap blocks by call site: count, bytes, lifetime and what is still live",
     .build = build,
-    .needs = "it needs a recording made with --collect allocations, and no --from or --to",
+    .needs = "it needs --collect allocations, a program that calls a shared library's malloc "
+             "while it is collected, and no --from or --to",
+    .summarize = summarize,
 };

@@ -1,6 +1,7 @@
 #include "views.h"
 
 #include <threadlane/analyzer/calls.h>
+#include <threadlane/analyzer/units.h>
 
 static const struct tl_column columns[] = {
     {"name", "Function", TL_TEXT, .compare = TL_NAMES_ROW},
@@ -39,6 +40,19 @@ static struct tl_table *build(struct tl_results *results)
     return table;
 }
 
+static void summarize(struct tl_page *page, struct tl_results *results)
+{
+    g_autoptr(tl_table) table = build(results);
+
+    if (!table || tl_table_row_count(table) == 0)
+        return;
+    tl_page_heading(page, "Calls: %s, most exclusive time first",
+                    tl_figure_plural((int64_t)tl_table_row_count(table), "timed function").text);
+    tl_summarize_table(page, table,
+                       (const char *[]){"name", "exclusive_ns", "inclusive_ns", "count",
+                                        "exclusive_on_core_ns", NULL});
+}
+
 const struct tl_view tl_calls_view = {
     .name = "calls",
     .key = "calls",
@@ -46,4 +60,5 @@ const struct tl_view tl_calls_view = {
     .summary = "calls and time of the functions that --instrument timed",
     .build = build,
     .needs = "it needs code built with -finstrument-functions, recorded with --instrument GLOB",
+    .summarize = summarize,
 };

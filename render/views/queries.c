@@ -4,16 +4,6 @@
 #include <threadlane/analyzer/queries.h>
 #include <threadlane/analyzer/units.h>
 
-#define SUMMARY_ROWS 3
-
-static const struct tl_column summary_columns[] = {
-    {"text", "Statement", TL_TEXT},
-    {"count", "Count", TL_COUNT},
-    {"time_ns", "Time", TL_DURATION},
-    {"share", "Share", TL_SHARE},
-    {0},
-};
-
 static const struct tl_column caller_columns[] = {
     {"caller", "Code", TL_TEXT, TL_PEOPLE_ONLY},
     TL_CALLER_COLUMNS,
@@ -82,18 +72,12 @@ static void summarize(struct tl_page *page, struct tl_results *results)
     if (queries->rows->len == 0)
         return;
 
-    g_autoptr(tl_table) table = tl_table_create(summary_columns);
+    g_autoptr(tl_table) table = build(results);
 
-    for (guint i = 0; i < MIN(queries->rows->len, SUMMARY_ROWS); i++) {
-        const struct tl_query *query = &g_array_index(queries->rows, struct tl_query, i);
-
-        TL_TABLE_ADD(table, tl_text(query->text), tl_integer((int64_t)query->count),
-                     tl_integer(query->time_ns), tl_share(query->time_ns, queries->time_ns));
-    }
     tl_page_heading(page, "Database calls: %s in %s, summed over threads",
                     tl_figure_duration(queries->time_ns).text,
                     tl_figure_plural(queries->rows->len, "statement").text);
-    tl_page_list(page, table, SUMMARY_ROWS);
+    tl_summarize_table(page, table, (const char *[]){"text", "count", "time_ns", "share", NULL});
 }
 
 const struct tl_view tl_queries_view = {

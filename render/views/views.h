@@ -34,6 +34,9 @@ bool tl_saw_wakers(const struct tl_model *model);
 /* The rows of a table over time. */
 #define TL_TIMELINE_SLICES 20
 
+/* The first rows of a table that is not lazy, in the columns of these keys. None may nest. */
+void tl_summarize_table(struct tl_page *page, struct tl_table *table, const char *const *keys);
+
 /* The summaries that have files of their own. */
 void tl_summarize_threads(struct tl_page *page, struct tl_results *results);
 void tl_summarize_profile(struct tl_page *page, struct tl_results *results);

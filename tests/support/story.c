@@ -219,6 +219,19 @@ VERB(tally)
     event->tally.time_ns = number(word[5], 0);
 }
 
+VERB(sum)
+{
+    static const char *const kinds[TL_SUM_KIND_COUNT] = {"calls", "brief", "allocated", "freed",
+                                                         "freed-elsewhere"};
+
+    while (!g_str_equal(kinds[event->sum.kind], word[0]))
+        assert_true(++event->sum.kind < TL_SUM_KIND_COUNT);
+    event->sum.stack = stack_id(teller, word[1]);
+    event->sum.count = number(word[2], 0);
+    event->sum.amount = number(word[3], 0);
+    event->sum.time_ns = number(word[4], 0);
+}
+
 VERB(transfer)
 {
     event->transfer.kind = wait_kind(word[0]);
@@ -305,6 +318,7 @@ static const struct verb {
     {"hold", TL_EVENT_HOLD, tell_hold},
     {"wake", TL_EVENT_WAKE, tell_wake},
     {"tally", TL_EVENT_TALLY, tell_tally},
+    {"sum", TL_EVENT_SUM, tell_sum},
     {"transfer", TL_EVENT_TRANSFER, tell_transfer},
     {"span", TL_EVENT_SPAN, tell_span},
     {"close", TL_EVENT_SPAN_END, tell_close},

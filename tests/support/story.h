@@ -24,6 +24,7 @@
  *                                                released=STACK (and only the site was taken)
  *     wake OBJECT [STACK [COUNT|all]]
  *     tally KIND OBJECT COUNT [STACK [BYTES [TIME]]]
+ *     sum calls|brief|allocated|freed|freed-elsewhere STACK COUNT AMOUNT [TIME]
  *     transfer KIND OBJECT BEGIN END BYTES [posix]
  *     span KIND NAME BEGIN END [STACK [first|later|prepare [GAPS]]]    END is - if it is open
  *     close KIND

@@ -14,6 +14,7 @@ struct tl_allocation_site {
 struct tl_allocations {
     bool is_known; /* they were collected, and the selection is not a range of time */
     GArray *rows;  /* struct tl_allocation_site, most bytes first */
+    int64_t count, bytes, live_bytes; /* of all rows */
 };
 
 const struct tl_allocations *tl_allocations_of(struct tl_results *results);
