@@ -82,6 +82,16 @@ static void share_entries(const GPtrArray *threads, const char **entries)
     }
 }
 
+/* The end of "serve::{lambda}::operator()" would crowd out the start in a narrow column. */
+static const char *without_call_operator(struct tl_builder *builder, const char *function)
+{
+    if (!g_str_has_suffix(function, "}::operator()"))
+        return function;
+    g_autofree char *closure = g_strndup(function, strlen(function) - strlen("::operator()"));
+
+    return tl_builder_text(builder, closure);
+}
+
 static const char *role_of(struct tl_builder *builder, const struct tl_stored_thread *thread,
                            const char *entry)
 {
@@ -91,7 +101,7 @@ static const char *role_of(struct tl_builder *builder, const struct tl_stored_th
         return base->tid == builder->model->base.run->pid ? "main" : base->process->name;
     /* A name that the program gave says more than the offset of a stripped routine. */
     if (entry && !(thread->draft->named && strstr(entry, "+0x")))
-        return entry;
+        return without_call_operator(builder, entry);
     if (base->serves_aio)
         return "POSIX AIO";
     if (thread->draft->named || !base->created_at->caller)

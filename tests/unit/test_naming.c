@@ -186,6 +186,16 @@ TEST(closures_started_from_different_lines_are_different_roles)
     assert_ptr_equal(story_thread(s, 4)->role, story_thread(s, 2)->role);
 }
 
+TEST(a_lambdas_role_leaves_out_its_call_operator)
+{
+    g_autoptr(story) s =
+        story_tell("none end=9", "0 1 begin", "1 2 begin 1", "1 2 thread go::{lambda}::operator()",
+                   "2 3 begin 1", "2 3 thread Job::operator()");
+
+    assert_string_equal(story_thread(s, 2)->role, "go::{lambda}");
+    assert_string_equal(story_thread(s, 3)->role, "Job::operator()");
+}
+
 TEST(variables_that_a_runtime_made_up_are_no_names)
 {
     g_autoptr(story) s =
@@ -221,6 +231,7 @@ int main(void)
         cmocka_unit_test(names_become_valid_text),
         cmocka_unit_test(a_rust_function_that_was_only_seen_to_wait_is_no_wrapper),
         cmocka_unit_test(closures_started_from_different_lines_are_different_roles),
+        cmocka_unit_test(a_lambdas_role_leaves_out_its_call_operator),
         cmocka_unit_test(variables_that_a_runtime_made_up_are_no_names),
         cmocka_unit_test(a_named_thread_in_a_stripped_routine_goes_by_its_name),
     };
