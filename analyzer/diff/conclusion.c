@@ -102,6 +102,21 @@ static void note_regroupings(struct tl_diff *diff)
     }
 }
 
+static unsigned count_runs(const struct tl_diff *diff, enum tl_side side,
+                           bool (*test)(const struct tl_diff_run *run))
+{
+    unsigned count = 0;
+
+    for (guint i = 0; i < diff->runs[side]->len; i++)
+        count += test(tl_diff_run_at(diff, side, i));
+    return count;
+}
+
+static bool was_cut_short(const struct tl_diff_run *run)
+{
+    return run->cut_short;
+}
+
 static void note_moves(struct tl_diff *diff, struct shift fall, struct shift rise)
 {
     const struct tl_change *lock_wait = tl_diff_total(diff, TL_TOTAL_LOCK_WAIT);
@@ -115,6 +130,7 @@ static void note_moves(struct tl_diff *diff, struct shift fall, struct shift ris
                 time_of(tl_change_amount(time_change(fall.largest))).text, fall.largest->label,
                 time_of(tl_change_amount(time_change(rise.largest))).text, rise.largest->label));
     if (lock_wait->verdict == TL_VERDICT_BETTER && state.largest &&
+        !count_runs(diff, TL_BEFORE, was_cut_short) && !count_runs(diff, TL_AFTER, was_cut_short) &&
         tl_diff_total(diff, TL_TOTAL_DURATION)->verdict != TL_VERDICT_BETTER &&
         tl_change_amount(time_change(state.largest)) >= -MOVED_SHARE * tl_change_amount(lock_wait))
         g_ptr_array_add(diff->notes,
@@ -183,16 +199,6 @@ static bool deadlocked(const struct tl_diff_run *run)
 static bool was_attached(const struct tl_diff_run *run)
 {
     return run->facts->attached;
-}
-
-static unsigned count_runs(const struct tl_diff *diff, enum tl_side side,
-                           bool (*test)(const struct tl_diff_run *run))
-{
-    unsigned count = 0;
-
-    for (guint i = 0; i < diff->runs[side]->len; i++)
-        count += test(tl_diff_run_at(diff, side, i));
-    return count;
 }
 
 /* "the program now fails"; or NULL. A median would hide what goes wrong in some runs only. */

@@ -202,7 +202,8 @@ void tl_diff_add_run(struct tl_diff *diff, enum tl_side side, const char *path,
         .lost_events = model->lost_events,
         .others_ns = cores->measured ? cores->others_ns : TL_UNMEASURED,
         .deadlocks = count_deadlocks(results),
-        .saw_locks = locks->len > 0 || (model->run->attached && model->run->contention),
+        .cut_short = results->selection->to_ns<model->duration_ns, .saw_locks = locks->len> 0 ||
+                     (model->run->attached && model->run->contention),
     };
 
     for (guint i = 0; i < model->processes->len; i++)

@@ -366,6 +366,22 @@ TEST(the_method_states_a_floor_that_a_filter_raised)
     assert_contains(written(diff, TL_REPORT_JSON), "7.5% of the earlier duration (7.50 µs)");
 }
 
+TEST(a_range_says_nothing_of_how_long_the_run_is)
+{
+    for (int cut = 0; cut < 2; cut++) {
+        struct story *before = tell(DURATION_NS, WAITERS({"ledger", "pay<serve", 9000}));
+        struct story *after = tell_on("switches cpus=2\n1 9 begin 1\n1 9 in 1\n9000 9 end",
+                                      DURATION_NS, WAITERS({"ledger", "pay<serve", 0}));
+
+        story_filter(before, &(struct tl_filter){.to = cut ? "50us" : NULL});
+        story_filter(after, &(struct tl_filter){.to = cut ? "50us" : NULL});
+
+        g_autoptr(tl_diff) diff = compare_stories(before, after);
+
+        assert_int_equal(!strstr(written(diff, TL_REPORT_TEXT), "The run is no shorter"), cut);
+    }
+}
+
 TEST(names_stay_text_in_every_format)
 {
     g_autoptr(tl_diff) diff = compare(WAITERS({"=<b>|\033[2J", "pay<serve", 9000}),
@@ -466,6 +482,7 @@ int main(void)
         cmocka_unit_test(a_deadlock_in_some_runs_is_not_lost_in_the_median),
         cmocka_unit_test(totals_that_disagree_are_told_apart),
         cmocka_unit_test(the_method_states_a_floor_that_a_filter_raised),
+        cmocka_unit_test(a_range_says_nothing_of_how_long_the_run_is),
         cmocka_unit_test(names_stay_text_in_every_format),
         cmocka_unit_test(the_picture_has_one_time_scale_and_pairs_the_lanes),
         cmocka_unit_test(counters_and_samples_that_one_side_lacks_are_not_gone),

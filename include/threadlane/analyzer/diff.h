@@ -72,6 +72,7 @@ struct tl_diff_run {
     int64_t others_ns; /* the core time of other work, or TL_UNMEASURED */
     unsigned deadlocks;
     bool saw_locks;
+    bool cut_short; /* by --to, so that its length is the user's choice */
 };
 
 struct tl_diff {
