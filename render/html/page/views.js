@@ -103,7 +103,7 @@ function sectionElement(view, table) {
 
 /** @param {View[]} lacking the views that have no table */
 function lackingElement(lacking) {
-    const byNeed = groupBy(lacking, ({ needs }) => needs ?? "it holds nothing of the kind");
+    const byNeed = groupBy(lacking, ({ needs }) => needs);
     const lines = [...byNeed].map(([need, group]) =>
         element("p", "muted", `${group.map(({ title }) => title).join("; ")}: ${need}.`),
     );
@@ -158,7 +158,7 @@ export function showViews() {
     const middle = views.filter(({ name }) => name !== "findings" && name !== "recording");
     const rest = [...middle, ...named("recording")];
     showFindings(named("findings"));
-    const lacking = rest.filter(({ table }) => !table);
+    const lacking = rest.filter(({ table, needs }) => !table && needs);
     for (const view of rest)
         if (view.table) find("#views").append(sectionElement(view, view.table));
     if (lacking.length) find("#views").append(lackingElement(lacking));
