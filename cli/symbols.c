@@ -4,6 +4,8 @@
 #include "terminal.h"
 #include "usage.h"
 
+#include <errno.h>
+
 #define DEFAULT_DOWNLOAD_SECONDS 120
 
 static const struct tl_column columns[] = {
@@ -35,13 +37,41 @@ static bool print_coverage(FILE *out, void *recording, GError **error G_GNUC_UNU
     return true;
 }
 
+/* That the servers lack some modules is usual, and no failure. */
+static bool check_downloads(const struct tl_recording *recording, GError **error)
+{
+    g_autoptr(GArray) modules = tl_recording_symbol_coverage(recording);
+    unsigned asked = 0, absent = 0, failed = 0;
+    int cause = 0;
+
+    for (guint i = 0; i < modules->len; i++) {
+        int outcome = g_array_index(modules, struct tl_module_coverage, i).download;
+
+        asked += outcome >= 0;
+        absent += outcome == ENOENT;
+        if (outcome > 0 && outcome != ENOENT && failed++ == 0)
+            cause = outcome;
+    }
+    if (absent)
+        tl_cli_warn(
+            "the servers lack %u of %u debug files; debuginfod remembers that for 10 minutes",
+            absent, asked);
+    if (failed)
+        g_set_error(error, TL_ERROR, TL_ERROR_FAILED, "%u of %u downloads failed: %s", failed,
+                    asked,
+                    cause == ETIME ? "the time ran out; run it again, or raise --timeout"
+                                   : g_strerror(cause));
+    return !failed;
+}
+
 static bool add_symbols(const char *named, const struct tl_read_options *options, GError **error)
 {
     g_autofree char *path = named ? g_strdup(named) : tl_input_find_newest(error);
     g_autoptr(tl_recording) recording = path ? tl_recording_open(path, options, error) : NULL;
 
     return recording && tl_recording_store_symbols(recording, error) &&
-           tl_cli_write(NULL, print_coverage, recording, error);
+           tl_cli_write(NULL, print_coverage, recording, error) &&
+           check_downloads(recording, error);
 }
 
 int tl_symbols_main(int argc, char **argv)

@@ -3,6 +3,7 @@
 #include "debuginfod.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <unistd.h>
 
 #define LIBRARY "libdebuginfod.so.1"
@@ -49,13 +50,14 @@ static int is_overdue(void *client G_GNUC_UNUSED, long done G_GNUC_UNUSED, long 
     return g_get_monotonic_time() >= deadline_us;
 }
 
-char *tl_debuginfod_fetch(const char *build_id, int64_t *left_us)
+char *tl_debuginfod_fetch(const char *build_id, int64_t *left_us, int *cause)
 {
     /* The id becomes part of an address and of a path in the cache. */
     bool is_hexadecimal = build_id[strspn(build_id, "0123456789abcdef")] == '\0';
-    void *client = is_hexadecimal && load_library() ? api.begin() : NULL;
+    void *client = is_hexadecimal && *left_us > 0 && load_library() ? api.begin() : NULL;
     char *path = NULL;
 
+    *cause = *left_us > 0 ? ENOENT : ETIME;
     if (!client)
         return NULL;
     deadline_us = g_get_monotonic_time() + *left_us;
@@ -65,6 +67,7 @@ char *tl_debuginfod_fetch(const char *build_id, int64_t *left_us)
 
     api.end(client);
     *left_us = deadline_us - g_get_monotonic_time();
+    *cause = fd >= 0 ? 0 : *left_us > 0 ? -fd : ETIME;
     if (fd < 0)
         return NULL;
     close(fd);

@@ -12,6 +12,8 @@
 /* Whether there is a server to ask and a client library to ask it with. */
 bool tl_debuginfod_check(GError **error);
 
-/* The path of the cached file, or NULL. The time taken comes off `left_us`, and never exceeds it.
+/*
+ * The path of the cached file, or NULL with the errno of the failure in `cause`: ENOENT where the
+ * servers lack it, ETIME once `left_us` has run out. The time taken comes off that.
  */
-char *tl_debuginfod_fetch(const char *build_id, int64_t *left_us);
+char *tl_debuginfod_fetch(const char *build_id, int64_t *left_us, int *cause);

@@ -14,7 +14,8 @@
 struct tl_finder {
     const struct tl_symbol_options *options;
     GHashTable *index; /* build id to a GPtrArray of files under the symbol paths; made on demand */
-    int64_t download_us; /* the time left for debuginfod */
+    int64_t download_us;   /* the time left for debuginfod */
+    GHashTable *downloads; /* by build id: the errno of its download, or 0 */
 };
 
 /* What makes a file the right one. */
@@ -30,6 +31,7 @@ struct tl_finder *tl_finder_create(const struct tl_symbol_options *options)
     elf_version(EV_CURRENT);
     finder->options = options;
     finder->download_us = options->debuginfod_seconds * G_TIME_SPAN_SECOND;
+    finder->downloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return finder;
 }
 
@@ -37,7 +39,17 @@ void tl_finder_destroy(struct tl_finder *finder)
 {
     if (finder->index)
         g_hash_table_unref(finder->index);
+    g_hash_table_unref(finder->downloads);
     g_free(finder);
+}
+
+int tl_finder_download_outcome(const struct tl_finder *finder, const char *build_id)
+{
+    void *cause;
+
+    return build_id && g_hash_table_lookup_extended(finder->downloads, build_id, NULL, &cause)
+               ? GPOINTER_TO_INT(cause)
+               : -1;
 }
 
 void tl_elf_close(struct tl_elf *file)
@@ -233,9 +245,12 @@ void tl_finder_find(struct tl_finder *finder, const char *path, const char *buil
 
     for (guint i = 0; indexed && i < indexed->len; i++)
         consider(indexed->pdata[i], &identity, binary, debug);
-    if (richness(binary->elf) < 2 && richness(debug->elf) < 2 && finder->download_us > 0) {
-        g_autofree char *download = tl_debuginfod_fetch(build_id, &finder->download_us);
+    if (richness(binary->elf) < 2 && richness(debug->elf) < 2 &&
+        finder->options->debuginfod_seconds) {
+        int cause;
+        g_autofree char *download = tl_debuginfod_fetch(build_id, &finder->download_us, &cause);
 
+        g_hash_table_insert(finder->downloads, g_strdup(build_id), GINT_TO_POINTER(cause));
         if (download)
             consider(download, &identity, binary, debug);
     }

@@ -20,3 +20,5 @@ void tl_finder_destroy(struct tl_finder *finder);
 /* `build_id` may be NULL. `debug` stays empty where the binary has its own DWARF. */
 void tl_finder_find(struct tl_finder *finder, const char *path, const char *build_id,
                     struct tl_elf *binary, struct tl_elf *debug);
+/* As `download` in struct tl_module_coverage. */
+int tl_finder_download_outcome(const struct tl_finder *finder, const char *build_id);

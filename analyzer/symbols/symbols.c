@@ -135,7 +135,10 @@ GArray *tl_symbols_coverage(const struct tl_symbols *symbols)
 
     for (guint i = 0; i < symbols->modules->len; i++) {
         const struct tl_module *module = symbols->modules->pdata[i];
-        struct tl_module_coverage coverage = {.path = module->path, .build_id = module->build_id};
+        struct tl_module_coverage coverage = {
+            .path = module->path,
+            .build_id = module->build_id,
+            .download = tl_finder_download_outcome(symbols->finder, module->build_id)};
         const struct tl_code *code;
         GHashTableIter walk;
 
@@ -144,7 +147,7 @@ GArray *tl_symbols_coverage(const struct tl_symbols *symbols)
             coverage.named += code->frames[0].named;
             coverage.with_lines += code->frames[0].line != 0;
         }
-        if (coverage.addresses > 0)
+        if (coverage.addresses > 0 && module->path[0] != '[')
             g_array_append_val(list, coverage);
     }
     g_array_sort(list, compare_paths);

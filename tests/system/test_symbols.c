@@ -216,9 +216,29 @@ TEST(a_silent_server_is_not_asked_unbidden_nor_awaited_for_long)
     succeed(THREADLANE, "report", folder);
     succeed(THREADLANE, "symbols", folder);
     assert_int_equal(poll(&listener, 1, 0), 0);
-    succeed(THREADLANE, "symbols", "--debuginfod", "--timeout", "1", folder);
+
+    g_autoptr(outcome) late = run(THREADLANE, "symbols", "--debuginfod", "--timeout", "1", folder);
+
+    assert_status(late, 1);
+    assert_contains(late->err, "the time ran out");
+    assert_contains(late->out, "bare");
     assert_int_equal(poll(&listener, 1, 0), 1);
     close(listener.fd);
+}
+
+TEST(a_server_that_is_down_is_an_error)
+{
+    const char *folder = record_stripped();
+    int listener = listen_as_server();
+
+    /* The port stays ours, and refuses connections. */
+    shutdown(listener, SHUT_RDWR);
+
+    g_autoptr(outcome) ended = run(THREADLANE, "symbols", "--debuginfod", folder);
+
+    close(listener);
+    assert_status(ended, 1);
+    assert_contains(ended->err, "Connection refused");
 }
 
 int main(void)
@@ -230,6 +250,7 @@ int main(void)
         cmocka_unit_test(stripped_code_is_grouped_by_function_and_named_later),
         cmocka_unit_test(debuginfod_gives_names_when_asked),
         cmocka_unit_test(a_silent_server_is_not_asked_unbidden_nor_awaited_for_long),
+        cmocka_unit_test(a_server_that_is_down_is_an_error),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

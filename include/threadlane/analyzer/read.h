@@ -38,6 +38,7 @@ struct tl_module_coverage {
     const char *path;
     const char *build_id; /* or NULL */
     uint32_t addresses, named, with_lines;
+    int download; /* -1 where no server was asked; else 0, or the errno of the failure */
 };
 
 /* After a read or a store: struct tl_module_coverage, by path. The text is the recording's. */
