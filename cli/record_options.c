@@ -9,6 +9,7 @@
 enum {
     SMALLEST_BUFFER_BYTES = 4 << 10,
     LARGEST_BUFFER_BYTES = 1 << 30,
+    LARGEST_STACK_BYTES = 64 << 10,
     MOST_REPEATS = 999,
 };
 
@@ -181,11 +182,23 @@ static bool parse_pid(const char *text, void *value, GError **error)
 
 static bool parse_sample_rate(const char *text, void *value, GError **error)
 {
-    if (!text || !g_ascii_strcasecmp(text, "true") || !g_ascii_strcasecmp(text, "false")) {
-        *(unsigned *)value = g_ascii_strcasecmp(text ?: "", "false") ? TL_DEFAULT_SAMPLE_HZ : 0;
+    struct tl_record_settings *settings = value;
+    unsigned *hz = &settings->recorder.sample_hz;
+
+    settings->sampling_off = text && !g_ascii_strcasecmp(text, "false");
+    if (!text || !g_ascii_strcasecmp(text, "true") || settings->sampling_off) {
+        *hz = settings->sampling_off ? 0 : TL_DEFAULT_SAMPLE_HZ;
         return true;
     }
-    return (*(unsigned *)value = parse_count(text, "a rate in Hz", TL_MAX_SAMPLE_HZ, error)) > 0;
+    return (*hz = parse_count(text, "a rate in Hz", TL_MAX_SAMPLE_HZ, error)) > 0;
+}
+
+static bool parse_stack_size(const char *text, void *value, GError **error)
+{
+    if (parse_buffer_size(text, value, NULL) && *(uint64_t *)value <= LARGEST_STACK_BYTES)
+        return true;
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is not a size from 4K to 64K", text);
+    return false;
 }
 
 static bool parse_sample_period(const char *text, void *value, GError **error)
@@ -241,14 +254,14 @@ static const struct option_row {
      "auto (the default), tracepoints, switches or none"},
     {"no-contention", 0, parse_flag, AT(recorder.no_contention), NULL,
      "Load nothing into the program: no locks, waits or I/O"},
-    {"sample", 0, parse_sample_rate, AT(recorder.sample_hz), "HZ",
+    {"sample", 0, parse_sample_rate, 0, "HZ",
      "Also sample the running stacks; =HZ is optional (default: " G_STRINGIFY(
          TL_DEFAULT_SAMPLE_HZ) ")"},
     {"sample-event", 0, parse_sample_event, AT(recorder.sample_event), "EVENT",
      "Sample on cpu-clock (the default), page-faults, or another that doctor lists"},
     {"sample-period", 0, parse_sample_period, AT(recorder.sample_period), "N",
      "Take a sample every N of those other events"},
-    {"sample-stack-size", 0, parse_buffer_size, AT(recorder.sample_stack_bytes), "SIZE",
+    {"sample-stack-size", 0, parse_stack_size, AT(recorder.sample_stack_bytes), "SIZE",
      "How much of the stack a sample unwinds, up to 64K (default: 32K)"},
     {"collect", 0, parse_collectors, AT(recorder.collectors), "LIST",
      "Also record these, separated by commas: allocations, calls, queries"},
@@ -304,11 +317,38 @@ static const struct option_row *find_row(const char *name, bool by_letter_too)
 
 enum tl_option_kind tl_record_option_kind(const char *name)
 {
+    static value_parser *const adders[] = {
+        parse_list_item, parse_program,     parse_collectors,    parse_counters,
+        parse_events,    parse_module_glob, parse_included_glob, parse_excluded_glob};
     const struct option_row *row = find_row(name, false);
 
-    if (!row)
-        return TL_OPTION_UNKNOWN;
-    return row->parse == parse_text ? TL_OPTION_TEXT : TL_OPTION_OTHER;
+    for (size_t i = 0; row && i < G_N_ELEMENTS(adders); i++) {
+        if (row->parse == adders[i])
+            return TL_OPTION_LIST;
+    }
+    return row ? TL_OPTION_SINGLE : TL_OPTION_UNKNOWN;
+}
+
+bool tl_record_option_gives_way(const char *name, const struct tl_record_settings *stronger)
+{
+    static const char *const of_launching[] = {"repeat",          "only",        "wait-descendants",
+                                               "load-everywhere", "buffer-size", NULL};
+    static const char *const of_collectors[] = {"collect", "instrument", "include-function",
+                                                "exclude-function", NULL};
+    const struct tl_record_options *options = &stronger->recorder;
+    bool has_rate = options->sample_hz && options->sample_hz != TL_DEFAULT_SAMPLE_HZ;
+
+    if (g_strv_contains(of_launching, name))
+        return options->pid;
+    if (g_strv_contains(of_collectors, name))
+        return options->pid || options->no_contention;
+    if (g_str_equal(name, "sample"))
+        return options->sample_event && options->sample_event != tl_sample_events;
+    if (g_str_equal(name, "sample-event"))
+        return stronger->sampling_off || has_rate;
+    if (g_str_equal(name, "sample-period"))
+        return stronger->sampling_off || has_rate || options->sample_event;
+    return g_str_equal(name, "sample-stack-size") && stronger->sampling_off;
 }
 
 bool tl_record_option_is_path(const char *name)
@@ -380,9 +420,25 @@ static bool take_flag_value(struct tl_record_settings *settings, const char *wor
     return !row || row->placeholder || take_option(parts[0], parts[1], settings, error);
 }
 
+/* GLib would take the program in `--sample ./server` for a rate. */
+static void close_bare_sample(int argc, char **argv)
+{
+    for (int i = 1; i + 1 < argc && argv[i][0] == '-' && !g_str_equal(argv[i], "--"); i++) {
+        const struct option_row *row = find_row(argv[i] + strspn(argv[i], "-"), true);
+
+        if (row && row->parse == parse_sample_rate &&
+            argv[i + 1][strspn(argv[i + 1], "0123456789")])
+            argv[i] = "--sample=true";
+        else if (row && row->placeholder)
+            i++;
+    }
+}
+
 bool tl_record_settings_parse(struct tl_record_settings *settings, const struct tl_usage *usage,
                               int *argc, char ***argv, GError **error)
 {
+    close_bare_sample(*argc, *argv);
+
     g_auto(GStrv) words = g_strdupv(*argv);
     int count = *argc;
     bool valid = tl_cli_parse(usage, describe_options(settings), argc, argv, error);

@@ -8,7 +8,8 @@
 typedef struct tl_record_settings {
     struct tl_record_options recorder;
     GStrv symbol_paths;
-    unsigned repeat; /* 0 for one recording; else the output is a folder of so many */
+    unsigned repeat;   /* 0 for one recording; else the output is a folder of so many */
+    bool sampling_off; /* by --sample=false */
     char *config, *target;
     uint64_t typed; /* a bit for each option that the command line has */
 } tl_record_settings;
@@ -30,10 +31,13 @@ bool tl_record_settings_was_typed(const struct tl_record_settings *settings, con
 
 enum tl_option_kind {
     TL_OPTION_UNKNOWN,
-    TL_OPTION_TEXT, /* one value, of any characters */
-    TL_OPTION_OTHER,
+    TL_OPTION_SINGLE,
+    TL_OPTION_LIST, /* it may be repeated */
 };
 
 /* These take long names only. */
 enum tl_option_kind tl_record_option_kind(const char *name);
 bool tl_record_option_is_path(const char *name);
+
+/* Whether saving that option makes no sense beside what `stronger` has, so that it gives way. */
+bool tl_record_option_gives_way(const char *name, const struct tl_record_settings *stronger);

@@ -57,8 +57,9 @@ static bool check_key(const char *group, const char *key, bool repeated, GError 
         return refuse(error, "the key '%s' cannot stand in [%s]", key, group);
     /* GLib would keep the last without a word. */
     if (repeated)
-        return refuse(error, "the key '%s' stands twice in [%s]; write a list as 'a; b'", key,
-                      group);
+        return refuse(error, "the key '%s' stands twice in [%s]%s", key, group,
+                      tl_record_option_kind(key) == TL_OPTION_LIST ? "; write a list as 'a; b'"
+                                                                   : "");
     return true;
 }
 
@@ -123,9 +124,12 @@ static bool set_item(const struct settings_file *file, struct tl_record_settings
 {
     g_autofree char *text = unquote(item, error);
     g_autofree char *path = text ? path_from(file->folder, text) : NULL;
+    /* A module is given by a glob, or else by the path of its file. */
+    bool is_path = tl_record_option_is_path(key) ||
+                   (text && g_str_equal(key, "instrument") && strchr(text, '/') &&
+                    g_file_test(path, G_FILE_TEST_EXISTS));
 
-    return text && tl_record_settings_set(settings, key,
-                                          tl_record_option_is_path(key) ? path : text, error);
+    return text && tl_record_settings_set(settings, key, is_path ? path : text, error);
 }
 
 static bool set_option(const struct settings_file *file, struct tl_record_settings *settings,
@@ -135,7 +139,7 @@ static bool set_option(const struct settings_file *file, struct tl_record_settin
     g_auto(GStrv) items = g_regex_split_simple(
         "(?:^|(?<=;))\\s*(?:\"(?:[^\"\\\\]|\\\\.)*\"|'[^']*')(*SKIP)(*FAIL)|;", value, 0, 0);
 
-    if (tl_record_option_kind(key) == TL_OPTION_TEXT)
+    if (tl_record_option_kind(key) == TL_OPTION_SINGLE)
         return set_item(file, settings, key, value, error);
     for (char **item = items; *item; item++) {
         if (*g_strstrip(*item) && !set_item(file, settings, key, *item, error))
@@ -185,11 +189,13 @@ static bool apply_group(const struct settings_file *file, struct tl_record_setti
                         GError **error)
 {
     g_auto(GStrv) keys = g_key_file_get_keys(file->keys, group, NULL, NULL);
+    const struct tl_record_settings stronger = *settings;
 
     for (char **key = keys; key && *key; key++) {
         g_autofree char *value = g_key_file_get_value(file->keys, group, *key, NULL);
 
         if (!g_key_file_has_key(file->keys, overriding, *key, NULL) &&
+            !tl_record_option_gives_way(*key, &stronger) &&
             !set_key(file, settings, target, *key, g_strstrip(value), error)) {
             g_prefix_error(error, "'%s' in [%s]: ", *key, group);
             return false;
@@ -234,11 +240,13 @@ static bool apply(struct tl_record_settings *settings, char *const *typed, struc
 
     target->folder = g_strdup(file.folder);
     target->environment = g_get_environ();
-    if (!apply_group(&file, settings, target, COMMON_GROUP, group, error) ||
-        !apply_group(&file, settings, target, group, "", error))
+    if (*typed) {
+        g_key_file_remove_key(file.keys, group, "pid", NULL);
+        g_key_file_remove_key(file.keys, COMMON_GROUP, "pid", NULL);
+    }
+    if (!apply_group(&file, settings, target, group, "", error) ||
+        !apply_group(&file, settings, target, COMMON_GROUP, group, error))
         return false;
-    if (*typed && !tl_record_settings_was_typed(settings, "pid"))
-        settings->recorder.pid = 0;
     if (target->directory || !*typed) {
         g_autofree char *given = target->directory;
 

@@ -96,6 +96,7 @@ TEST(a_mistake_is_named_and_nothing_runs)
         {"'output[de]=x'", "unknown key 'output[de]'"},
         {"counter=rss counter=faults", "the key 'counter' stands twice in [record]"},
         {"config=c", "the key 'config' cannot stand in [record]"},
+        {"'duration=1s; 2s'", "'1s; 2s' is not a time"},
         {"duration=soon", "'duration' in [record]: "},
         {"'output={dat}'", "unknown placeholder '{dat}'"},
         {"program=echo \"arguments='a\"", "'arguments': "},
@@ -115,6 +116,27 @@ TEST(a_mistake_is_named_and_nothing_runs)
     }
 }
 
+TEST(what_cannot_go_with_the_command_line_gives_way)
+{
+    require_scheduler("switches");
+    assert_output(
+        "printf '%s\\n' '[record]' scheduler=none program=true collect=allocations \\\n"
+        "    sample-event=page-faults sample-period=7 '[target a]' repeat=2 '[target b]' >c\n"
+        "r() { rm -rf r; threadlane record -c c -o r --no-contention \"$@\"\n"
+        "      grep -o '\"event\": *\"[a-z-]*' r/manifest.json | cut -d'\"' -f4; ls r/m*; }\n"
+        "r -t b; r -t b --sample=false; r -t b --sample=99; r -t a --pid $$ --duration 10ms",
+        "page-faults\nr/manifest.json\nr/manifest.json\ncpu-clock\nr/manifest.json\n"
+        "page-faults\nr/manifest.json\n");
+}
+
+TEST(a_modules_path_starts_from_the_files_folder)
+{
+    assert_output("mkdir p; ln -s \"$(command -v timed_calls)\" p/t\n"
+                  "printf '%s\\n' '[record]' scheduler=none program=true instrument=./t >p/c\n"
+                  "threadlane record -c p/c 2>&1 | grep -c \"matches '/.*/timed_calls'\"",
+                  "1\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -125,6 +147,8 @@ int main(void)
         cmocka_unit_test(the_program_is_found_by_its_directory_and_its_path),
         cmocka_unit_test(commands_before_and_after_keep_out_of_the_programs_way),
         cmocka_unit_test(a_mistake_is_named_and_nothing_runs),
+        cmocka_unit_test(what_cannot_go_with_the_command_line_gives_way),
+        cmocka_unit_test(a_modules_path_starts_from_the_files_folder),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
