@@ -4,6 +4,7 @@
 #include "settings_file.h"
 #include "usage.h"
 
+#include "tracer/record/failure.h"
 #include "tracer/record/folder.h"
 
 #include <threadlane/analyzer/read.h>
@@ -28,17 +29,21 @@ static const struct tl_usage usage = {
     .options_first = true,
 };
 
-static void store_symbols(const char *path, const struct tl_record_settings *settings)
+static void store_symbols(const struct tl_record_result *result,
+                          const struct tl_record_settings *settings)
 {
     struct tl_progress progress = tl_progress_begin("Resolving symbols");
-    g_autofree char *program = g_strdup_printf("/proc/%d/exe", settings->recorder.pid);
     g_autoptr(GStrvBuilder) places = g_strv_builder_new();
 
     if (settings->symbol_paths)
         g_strv_builder_addv(places, (const char **)settings->symbol_paths);
-    /* A server's file may have been replaced since it started. */
-    if (settings->recorder.pid)
-        g_strv_builder_add(places, program);
+    for (unsigned i = 0; i < result->binary_fds->len; i++) {
+        g_autofree char *path =
+            g_strdup_printf("/proc/self/fd/%d", g_array_index(result->binary_fds, int, i));
+
+        if (access(path, R_OK) == 0)
+            g_strv_builder_add(places, path);
+    }
 
     g_auto(GStrv) symbol_paths = g_strv_builder_end(places);
     struct tl_read_options options = {
@@ -47,7 +52,7 @@ static void store_symbols(const char *path, const struct tl_record_settings *set
         .progress_context = &progress,
     };
     g_autoptr(GError) error = NULL;
-    g_autoptr(tl_recording) recording = tl_recording_open(path, &options, &error);
+    g_autoptr(tl_recording) recording = tl_recording_open(result->path, &options, &error);
     bool stored = recording && tl_recording_store_symbols(recording, &error);
 
     tl_progress_end(&progress);
@@ -59,6 +64,9 @@ static void print_summary(const struct tl_record_result *result)
 {
     if (result->warning)
         tl_cli_warn("%s", result->warning);
+    if (result->never_resumed)
+        tl_cli_warn("Nothing was collected: --paused needs 'threadlane control DIR resume', or "
+                    "threadlane_resume() in the program.");
     for (char **sentence = result->missing; *sentence; sentence++)
         tl_cli_warn("%s", *sentence);
     tl_cli_warn(
@@ -92,6 +100,16 @@ static int finish(const struct tl_target *target, const char *recording, int sta
     return status;
 }
 
+/* They are read only after the run, which is late to hear of a mistake. */
+static bool check_symbol_paths(char *const *paths, GError **error)
+{
+    for (; paths && *paths; paths++) {
+        if (access(*paths, R_OK) != 0)
+            return tl_fail_errno(error, "cannot open the symbol path %s", *paths);
+    }
+    return true;
+}
+
 /* Returns the exit status. `last` tells that no further run should follow. */
 static int record_once(const struct tl_record_settings *settings, const struct tl_target *target,
                        bool *last)
@@ -102,7 +120,9 @@ static int record_once(const struct tl_record_settings *settings, const struct t
     if (!tl_target_begin(target, &error))
         return fail(error);
 
-    g_auto(GStrv) command = tl_target_locate(target, &error);
+    g_auto(GStrv) command = check_symbol_paths(settings->symbol_paths, &error)
+                                ? tl_target_locate(target, &error)
+                                : NULL;
     g_autoptr(tl_record_result) result =
         command ? tl_record(&settings->recorder, command, &error) : NULL;
 
@@ -113,7 +133,7 @@ static int record_once(const struct tl_record_settings *settings, const struct t
     /* The program's status must come through, whatever becomes of what is still to be written. */
     sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN), on_size = signal(SIGXFSZ, SIG_IGN);
 
-    store_symbols(result->path, settings);
+    store_symbols(result, settings);
     print_summary(result);
     if (!settings->repeat)
         print_next("report", result->path, "");

@@ -6,7 +6,7 @@
 
 static bool is_own(const struct tl_frame *frame)
 {
-    return !frame->system && frame->module[0] != '[' && !tl_frame_is_runtime(frame);
+    return !frame->system && !tl_frame_is_stand_in(frame) && !tl_frame_is_runtime(frame);
 }
 
 /* A call into the system keeps the function that was called. What starts a thread goes. */

@@ -22,10 +22,13 @@ static const char *outermost_own_function(const struct tl_stack *stack)
     /* A stack that fills the tracer's buffer has lost its outer frames. */
     uint32_t addresses = 0;
 
+    if (stack->depth && tl_frame_marks_incomplete(stack->frames[stack->depth - 1]))
+        return NULL;
     for (uint32_t depth = 0; depth < stack->depth; depth++)
         addresses += !stack->frames[depth]->inlined;
     for (uint32_t depth = stack->depth; addresses < TL_MAX_STACK_DEPTH && depth-- > 0;) {
-        if (!tl_frame_is_runtime(stack->frames[depth]))
+        if (!tl_frame_is_runtime(stack->frames[depth]) &&
+            !tl_frame_is_stand_in(stack->frames[depth]))
             return stack->frames[depth]->function;
     }
     return NULL;

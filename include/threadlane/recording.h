@@ -25,6 +25,7 @@
 /* Modules that stand for no file: work in the kernel, and the part of a stack that is missing. */
 #define TL_KERNEL_FRAME "[kernel]"
 #define TL_INCOMPLETE_FRAME "[incomplete]"
+#define TL_TRACER_FRAME "[threadlane]"
 
 /* Something that threads wait for. */
 enum tl_object_kind {

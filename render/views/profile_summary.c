@@ -9,6 +9,7 @@
 #define NAME_WIDTH 40
 #define NOTABLE_SHARE 0.03
 #define FAIR_COVERAGE 0.8
+#define NOTABLE_INCOMPLETE 0.1
 /* Shares of fewer samples are mostly chance. */
 #define LEAST_SAMPLES 10
 
@@ -46,6 +47,13 @@ void tl_summarize_profile(struct tl_page *page, struct tl_results *results)
             tl_figure_percent(tl_profile_coverage(results)).text,
             run->sampling.kernel ? "" : "the kernel's work and ",
             tl_figure_duration(run->sampling.period).text);
+    if (profile->samples >= LEAST_SAMPLES &&
+        (double)profile->incomplete > NOTABLE_INCOMPLETE * (double)profile->samples)
+        tl_page_item(
+            page, "!",
+            "%s have an incomplete stack, so outer functions have too few; --sample-stack-size 64K "
+            "may help.",
+            tl_figure_percent((double)profile->incomplete / (double)profile->samples).text);
     write_busiest(page, "Overall", profile);
 
     const GArray *holders = tl_holder_profiles_of(results);

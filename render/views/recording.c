@@ -169,7 +169,9 @@ static void write_filters(struct tl_page *page, const struct tl_selection *selec
         g_string_append(line, ", stacks through the chosen code");
     if (line->len)
         tl_page_text(page, "Filtered:%s", line->str + 1);
-    if (paused_ns(selection))
+    if (paused_ns(selection) && !selection->collected_ns)
+        tl_page_text(page, "Paused for all %s", tl_figure_duration(paused_ns(selection)).text);
+    else if (paused_ns(selection))
         tl_page_text(page, "Paused for %s; the figures are of the other %s",
                      tl_figure_duration(paused_ns(selection)).text,
                      tl_figure_duration(selection->collected_ns).text);

@@ -27,7 +27,7 @@ bool tl_saw_calls(const struct tl_model *model);
 /* The same for locks and conditions, and for who woke whom. The kernel can tell of those too. */
 bool tl_saw_locks(const struct tl_model *model);
 bool tl_saw_wakers(const struct tl_model *model);
-#define TL_RECORDED_CALLS "a dynamically linked program, recorded without --no-contention"
+#define TL_RECORDED_CALLS "a dynamically linked program, launched by record without --no-contention"
 #define TL_NEEDS_CALLS "it needs " TL_RECORDED_CALLS
 #define TL_NEEDS_SCHEDULER "it needs scheduler data; 'threadlane doctor' says how to get it"
 

@@ -159,6 +159,32 @@ TEST(another_users_process_is_refused)
     assert_contains(ended->err, "belongs to another user");
 }
 
+TEST(names_are_stored_though_the_process_and_its_file_are_gone)
+{
+    require_scheduler("switches");
+
+    g_autoptr(outcome) ended = run_script(
+        &folder, "cp \"$(command -v resident)\" old; ./old & P=$!; await test -e ready; rm old\n"
+                 "threadlane record -p $P --scheduler switches --sample -o r & R=$!\n"
+                 "C='threadlane export r --format folded --stacks cpu'; sampled() { $C | grep -q "
+                 "';old+0x'; }\n"
+                 "await sampled; touch quit; wait $P && wait $R && $C");
+
+    assert_status(ended, 0);
+    assert_contains(ended->out, ";spinner ");
+}
+
+TEST(children_that_came_earlier_are_said_to_be_left_out)
+{
+    g_autoptr(outcome) ended = run_script(
+        &folder,
+        "(resident & wait) & P=$!; await test -e ready\n"
+        "threadlane record -p $P --scheduler none --duration 10ms -o r; touch quit; wait $P");
+
+    assert_status(ended, 0);
+    assert_lacks(recording_in(folder, "r"), "already had 1 child process");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +197,8 @@ int main(void)
         cmocka_unit_test(the_recording_ends_with_the_process),
         cmocka_unit_test(a_wrong_pid_is_refused_with_the_reason),
         cmocka_unit_test(another_users_process_is_refused),
+        cmocka_unit_test(names_are_stored_though_the_process_and_its_file_are_gone),
+        cmocka_unit_test(children_that_came_earlier_are_said_to_be_left_out),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -210,6 +210,25 @@ TEST(the_installed_header_works_in_every_kind_of_build)
     assert_int_equal(json_int(lock_named(all, "named"), "/acquisitions"), 4);
 }
 
+TEST(control_waits_for_a_recording_that_is_about_to_start)
+{
+    assert_prints(
+        "mkdir -p run/recorder; threadlane control run resume & C=$!\n"
+        "mkfifo in; threadlane record --paused --no-contention -o next -- cat <in 2>err &\n"
+        "exec 3>in; await test -e next/manifest.json\n"
+        "ln -s ../next/control.sock ../next/manifest.json run\n"
+        "wait $C; echo $?; exec 3>&-; wait; grep -c 'Nothing was collected' err",
+        "0\n0\n");
+}
+
+TEST(record_says_when_nothing_resumed_it)
+{
+    assert_prints(
+        "threadlane record --paused --no-contention true 2>&1 | grep -c 'Nothing was collected'\n"
+        "threadlane report | grep -c '^Paused for all'",
+        "1\n1\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -224,6 +243,8 @@ int main(void)
         cmocka_unit_test(an_attached_recording_obeys),
         cmocka_unit_test(only_records_the_named_programs),
         cmocka_unit_test(the_installed_header_works_in_every_kind_of_build),
+        cmocka_unit_test(control_waits_for_a_recording_that_is_about_to_start),
+        cmocka_unit_test(record_says_when_nothing_resumed_it),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -120,6 +120,7 @@ TEST(stacks_go_through_signals_and_say_where_they_end_early)
 
     assert_status(ended, 0);
     assert_true(count_matches(ended->out, ";main;in_handler;.*;on_signal;spin"));
+    assert_true(count_matches(ended->out, ";main;with_untouched_buffer;spin"));
     assert_true(count_matches(ended->out, ";main;realigned;spin"));
     assert_true(count_matches(ended->out, ";\\[incomplete\\];with_huge_frame;spin"));
     assert_true(count_matches(ended->out, ";\\[incomplete\\];(recurse;){100,}spin"));
@@ -161,11 +162,38 @@ TEST(what_cannot_be_sampled_is_refused_before_the_program_runs)
     g_autoptr(outcome) doctor = run(THREADLANE, "doctor");
 
     assert_refused("threadlane record --sample=0", "from 1 to");
+    assert_refused("threadlane record --sample-stack-size 1M", "from 4K to 64K");
+    assert_refused("threadlane record --sample --symbol-path absent", "symbol path absent");
     assert_refused("threadlane record --sample-event heat", "choose from cpu-clock");
     assert_refused("threadlane record --sample=99 --sample-event page-faults", "--sample-period");
     assert_refused("without_perf threadlane record --no-contention --sample", "cannot sample");
     if (strstr(doctor->out, "events: cpu-clock") && !strstr(doctor->out, "cycles"))
         assert_refused("threadlane record --sample-event cycles", "no such counter");
+}
+
+TEST(the_wrappers_own_work_is_one_function)
+{
+    require_scheduler("switches");
+
+    g_autoptr(outcome) ended = run_script(
+        &folder, "echo 2000000 | threadlane record --sample=4999 -o r -- steered serve &&\n"
+                 "threadlane export r --format folded --stacks cpu");
+
+    assert_status(ended, 0);
+    assert_true(count_matches(ended->out, ";main;.*take;\\[threadlane\\] "));
+    assert_false(count_matches(ended->out, "\\[threadlane\\];|;tl_"));
+}
+
+TEST(a_bare_sample_option_leaves_the_program_its_words)
+{
+    require_scheduler("switches");
+
+    g_autoptr(outcome) ended =
+        run_script(&folder, "R='threadlane record --no-contention --scheduler none'\n"
+                            "$R --sample echo --sample x && $R --sample 99 echo y");
+
+    assert_status(ended, 0);
+    assert_string_equal(ended->out, "--sample x\ny\n");
 }
 
 int main(void)
@@ -178,6 +206,8 @@ int main(void)
         cmocka_unit_test(stacks_go_through_signals_and_say_where_they_end_early),
         cmocka_unit_test(lost_samples_are_counted_and_spoil_no_thread_state),
         cmocka_unit_test(what_cannot_be_sampled_is_refused_before_the_program_runs),
+        cmocka_unit_test(the_wrappers_own_work_is_one_function),
+        cmocka_unit_test(a_bare_sample_option_leaves_the_program_its_words),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

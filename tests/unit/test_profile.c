@@ -182,6 +182,23 @@ TEST(a_found_threads_first_switch_tells_whether_it_was_on_a_core)
     assert_int_equal(rows[2].context_switches + rows[3].context_switches, 0);
 }
 
+TEST(an_incomplete_stack_names_no_role_and_many_are_pointed_out)
+{
+    g_autoptr(story) told = story_tell(
+        SAMPLED, "0 1 begin", "0 2 begin 1", "0 2 in 0",
+        "1 2 sample send<[incomplete]![incomplete]", "2 2 sample send<[incomplete]![incomplete]",
+        "3 2 sample serve", "4 2 sample serve", "5 2 sample serve", "6 2 sample serve",
+        "7 2 sample serve", "8 2 sample serve", "9 2 sample serve", "10 2 sample serve",
+        "100 2 end", "100 1 end");
+    g_autoptr(json_object) root = json_report(told);
+    struct tl_page page = {.out = capture_begin(), .width = 200};
+
+    assert_non_null(json_row(json_at(root, "/threads"), "role", "serve"));
+    assert_true(
+        tl_report_write(&page, told->results, &(struct tl_report_options){TL_REPORT_TEXT}, NULL));
+    assert_contains(capture_end(), "20% have an incomplete stack");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +211,7 @@ int main(void)
         cmocka_unit_test(the_critical_path_has_the_samples_of_the_thread_that_it_is_on),
         cmocka_unit_test(just_my_code_folds_wait_stacks_too),
         cmocka_unit_test(a_found_threads_first_switch_tells_whether_it_was_on_a_core),
+        cmocka_unit_test(an_incomplete_stack_names_no_role_and_many_are_pointed_out),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

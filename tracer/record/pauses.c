@@ -18,6 +18,7 @@ struct tl_pauses {
     struct tl_control own_control;
     GArray *notes;      /* struct tl_pause_note: not applied yet */
     int64_t drained_ns; /* the kernel's records up to here have been stored or dropped */
+    bool saw_resume;    /* of the run or of a process */
 };
 
 struct tl_pauses *tl_pauses_create(struct tl_capture *capture)
@@ -88,6 +89,7 @@ static void apply(struct tl_pauses *pauses, const struct tl_pause_note *note)
         }
         return;
     }
+    pauses->saw_resume |= !(note->order & TL_ORDER_PAUSES);
     if (note->scope == TL_PAUSE_RUN) {
         apply_to_run(pauses, note);
     } else if (note->order > tl_roster_order(roster, note->pid)) {
@@ -155,4 +157,9 @@ bool tl_pauses_cover_all(const struct tl_pauses *pauses)
             return false;
     }
     return g_hash_table_size(pauses->capture->roster->by_tid) > 0;
+}
+
+bool tl_pauses_saw_resume(const struct tl_pauses *pauses)
+{
+    return pauses->saw_resume;
 }

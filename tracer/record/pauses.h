@@ -26,3 +26,4 @@ void tl_pauses_order_run(struct tl_pauses *pauses, bool paused);
 
 /* Whether no thread is being collected, so that a reading of the whole machine is unwanted too. */
 bool tl_pauses_cover_all(const struct tl_pauses *pauses);
+bool tl_pauses_saw_resume(const struct tl_pauses *pauses);

@@ -38,6 +38,7 @@ struct recorder {
     struct tl_supervisor supervisor;
     struct tl_sources *sources; /* NULL once collection has stopped */
     struct tl_remote *remote;
+    bool never_resumed;
     int64_t disk_margin_bytes;
     int reserve_fd;
     int former_niceness;
@@ -119,6 +120,8 @@ static bool start_program(struct recorder *recorder, GError **error)
 static void stop_collecting(struct recorder *recorder)
 {
     tl_sources_stop(recorder->sources);
+    recorder->never_resumed =
+        recorder->capture.options->paused && !tl_pauses_saw_resume(recorder->capture.pauses);
     g_clear_pointer(&recorder->sources, tl_sources_destroy);
 }
 
@@ -195,7 +198,6 @@ static void follow_program(struct recorder *recorder)
     }
     g_clear_pointer(&recorder->remote, tl_remote_destroy);
     if (recorder->sources) {
-
         stop_collecting(recorder);
         note_loose_ends(&recorder->capture);
     }
@@ -219,11 +221,12 @@ static struct tl_record_result *conclude(struct recorder *recorder)
         .timed_out = recorder->supervisor.timed_out,
         .interrupted = recorder->supervisor.interrupted,
         .duration_ns = capture->end_ns - capture->start_ns,
-
         .processes = capture->roster->processes_begun,
         .samples_kernel = capture->sampling.kernel,
         .buffer_bytes = capture->buffer_bytes,
         .scheduler_buffer_bytes = capture->scheduler_buffer_bytes,
+        .binary_fds = g_array_ref(capture->binary_fds),
+        .never_resumed = recorder->never_resumed,
         .missing = g_strdupv((char **)capture->missing->pdata),
         .warning = g_steal_pointer(&capture->warning),
     };
@@ -249,9 +252,15 @@ static void clear_recorder(struct recorder *recorder)
     g_free(capture->warning);
     g_strfreev(capture->environment);
     g_ptr_array_unref(capture->missing);
+    g_array_unref(capture->binary_fds);
     setrlimit(RLIMIT_NOFILE, &recorder->former_files);
     setpriority(PRIO_PROCESS, 0, recorder->former_niceness);
     tl_signals_restore(&recorder->signals);
+}
+
+static void close_descriptor(void *fd)
+{
+    close(*(int *)fd);
 }
 
 struct tl_record_result *tl_record(const struct tl_record_options *options, char *const *command,
@@ -273,8 +282,10 @@ struct tl_record_result *tl_record(const struct tl_record_options *options, char
         .sampling = sampling,
         .environment = g_strdupv(options->environment) ?: g_get_environ(),
         .missing = g_ptr_array_new_with_free_func(g_free),
+        .binary_fds = g_array_new(false, false, sizeof(int)),
         .steal_ns = -1,
     };
+    g_array_set_clear_func(recorder.capture.binary_fds, close_descriptor);
     tl_machine_inspect(&recorder.capture.machine, options->pid);
     widen_own_limits(&recorder);
     if (tl_signals_take(&recorder.signals, error) && create_recording(&recorder, error) &&
@@ -292,6 +303,7 @@ void tl_record_result_destroy(struct tl_record_result *result)
         return;
     g_free(result->path);
     g_free(result->warning);
+    g_array_unref(result->binary_fds);
     g_strfreev(result->missing);
     g_free(result);
 }

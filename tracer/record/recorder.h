@@ -74,6 +74,9 @@ typedef struct tl_record_result {
     unsigned processes;
     bool samples_kernel;
     uint64_t buffer_bytes, scheduler_buffer_bytes; /* as obtained, or 0 */
+    /* Open files of the code in the recorder's stacks, whose paths may by now lead elsewhere. */
+    GArray *binary_fds;
+    bool never_resumed;
     GStrv missing; /* a sentence for each thing that the recording lacks */
     char *warning; /* or NULL */
 } tl_record_result;

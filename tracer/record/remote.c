@@ -19,6 +19,9 @@
 enum {
     /* Stopping waits up to 10 s for a frozen daemon. */
     ANSWER_SECONDS = 30,
+    /* For a recorder that was started a moment ago to make its folder. */
+    FOLDER_SECONDS = 2,
+    LOOK_INTERVAL_US = 5000,
     MESSAGE_BYTES = TL_MAX_TEXT_BYTES + 2,
 };
 
@@ -174,9 +177,32 @@ static bool exchange(int server, const struct sockaddr_un *address, const GStrin
     return size > 0;
 }
 
+static bool holds(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+
+    return access(path, F_OK) == 0 || errno != ENOENT;
+}
+
+/* So that `control` can follow `record ... &` at once. The manifest comes after the socket. */
+static void await_start(const char *folder)
+{
+    int64_t begin_us = g_get_monotonic_time();
+
+    while (!holds(folder, TL_MANIFEST_FILE)) {
+        int seconds = holds(folder, TL_RECORDER_TRACE_DIR) ? ANSWER_SECONDS : FOLDER_SECONDS;
+
+        if (g_get_monotonic_time() - begin_us > seconds * G_TIME_SPAN_SECOND)
+            return;
+        g_usleep(LOOK_INTERVAL_US);
+    }
+}
+
 bool tl_remote_request(const char *folder, enum tl_remote_verb verb, const char *text,
                        GError **error)
 {
+    await_start(folder);
+
     int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
     if (folder_fd < 0)

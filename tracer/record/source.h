@@ -27,6 +27,7 @@ struct tl_capture {
     struct tl_perf *perf;
     struct tl_roster *roster;
     struct tl_stacks *stacks; /* NULL unless a source unwinds stacks */
+    GArray *binary_fds;       /* as the result has them */
     struct tl_sampling sampling;
     struct tl_pauses *pauses;
     GPtrArray *missing;

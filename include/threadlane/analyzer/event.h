@@ -28,6 +28,12 @@ struct tl_frame {
     bool system;          /* the module is one of the system's libraries */
 };
 
+/* Whether it is "[kernel]", "[unknown]" or the like, and so no function. */
+static inline bool tl_frame_is_stand_in(const struct tl_frame *frame)
+{
+    return frame->module[0] == '[';
+}
+
 /* Whether it stands for the outer frames of a sample that could not be unwound to the end. */
 static inline bool tl_frame_marks_incomplete(const struct tl_frame *frame)
 {

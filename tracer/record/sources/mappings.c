@@ -63,7 +63,7 @@ static bool start(void *state, struct tl_capture *capture, GError **error)
     };
 
     ((struct mappings *)state)->capture = capture;
-    capture->stacks = tl_stacks_create(capture->ctf);
+    capture->stacks = tl_stacks_create(capture->ctf, capture->binary_fds);
     if (tl_perf_open(capture->perf, &request, error))
         return true;
     if (capture->sampling.event)

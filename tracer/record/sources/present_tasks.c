@@ -3,6 +3,8 @@
 #include "tracer/record/roster.h"
 #include "tracer/record/source.h"
 
+#include <unistd.h>
+
 #define TASK_FOUND(F) F(I32, tid) F(U8, runnable) F(I32, cpu)
 TL_CTF_CLASS(task_found, "threadlane:task_found", TASK_FOUND);
 
@@ -26,6 +28,29 @@ static void meet_thread(struct tl_capture *capture, pid_t tid)
                      TL_CTF_VALUES({tid}, {!task->blocked}, {status.cpu}));
 }
 
+/* The master of a forking server does little, and would pass for an idle server. */
+static void tell_of_children(struct tl_capture *capture, const GArray *tids)
+{
+    unsigned count = 0;
+    pid_t first = 0;
+
+    for (unsigned i = 0; i < tids->len; i++) {
+        g_autoptr(GArray) children =
+            tl_procfs_list_children(capture->pid, g_array_index(tids, pid_t, i));
+
+        for (unsigned j = 0; j < children->len; j++) {
+            pid_t child = g_array_index(children, pid_t, j);
+
+            if (child != getpid() && tl_procfs_is_alive(child, child) && count++ == 0)
+                first = child;
+        }
+    }
+    if (count)
+        tl_capture_lacks(
+            capture, "It already had %u child %s, left out here; attach to each, as with --pid %d.",
+            count, count == 1 ? "process" : "processes", first);
+}
+
 static bool wanted(const struct tl_capture *capture)
 {
     return capture->options->pid;
@@ -47,6 +72,7 @@ static void join(void *state G_GNUC_UNUSED, struct tl_capture *capture)
         tl_capture_lacks(capture, "Attached without kernel tracepoints, so there are no locks, "
                                   "wakers, wait stacks or file names. Attach as root for "
                                   "contended locks, or launch the program for all of it.");
+    tell_of_children(capture, tids);
 }
 
 const struct tl_source tl_present_tasks_source = {.wanted = wanted, .join = join};

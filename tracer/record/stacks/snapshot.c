@@ -1,6 +1,7 @@
 #include "snapshot.h"
 
 #include <glib.h>
+#include <sys/uio.h>
 
 /* The registers that perf is asked for, and DWARF's number for each, in perf's order. */
 #if defined(__aarch64__)
@@ -36,8 +37,10 @@ struct tl_snapshot tl_snapshot_parse(const uint8_t *bytes)
     snapshot.stack_address = snapshot.registers.values[TL_REGISTER_SP];
     snapshot.stack = (const uint8_t *)word;
     /* A 32-bit program numbers its registers differently, so it gets only its innermost frame. */
-    if (room_bytes && abi == PERF_SAMPLE_REGS_ABI_64)
+    if (room_bytes && abi == PERF_SAMPLE_REGS_ABI_64) {
         snapshot.stack_bytes = MIN(word[room_bytes / sizeof *word], room_bytes);
+        snapshot.room_bytes = room_bytes;
+    }
     return snapshot;
 }
 
@@ -49,4 +52,18 @@ bool tl_snapshot_read(const struct tl_snapshot *snapshot, uint64_t address, uint
         return false;
     memcpy(word, snapshot->stack + offset, sizeof *word);
     return true;
+}
+
+void tl_snapshot_bridge_gap(const struct tl_snapshot *snapshot, pid_t pid, uint64_t end_address)
+{
+    uint64_t needed_bytes = end_address - snapshot->stack_address;
+
+    if (needed_bytes <= snapshot->stack_bytes || needed_bytes > snapshot->room_bytes)
+        return;
+
+    size_t size = needed_bytes - snapshot->stack_bytes;
+    g_autofree void *discarded = g_malloc(size);
+
+    process_vm_readv(pid, &(struct iovec){discarded, size}, 1,
+                     &(struct iovec){(void *)(end_address - size), size}, 1, 0);
 }

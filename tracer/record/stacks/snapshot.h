@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* DWARF's numbers. */
 #if defined(__aarch64__)
@@ -36,6 +37,7 @@ struct tl_snapshot {
     uint64_t stack_address;
     const uint8_t *stack;
     size_t stack_bytes;
+    size_t room_bytes; /* how much was asked for */
 };
 
 static inline void tl_registers_set(struct tl_registers *registers, unsigned number, uint64_t value)
@@ -61,3 +63,10 @@ struct tl_snapshot tl_snapshot_parse(const uint8_t *bytes);
 
 /* False outside the part of the stack that was copied. */
 bool tl_snapshot_read(const struct tl_snapshot *snapshot, uint64_t address, uint64_t *word);
+
+/*
+ * The kernel's copy ends at the first page that the program has never touched, as in a large local
+ * buffer. Reading the stack up to `end_address` from here maps the shared page of zeros there, so
+ * that the thread's later snapshots get past it.
+ */
+void tl_snapshot_bridge_gap(const struct tl_snapshot *snapshot, pid_t pid, uint64_t end_address);

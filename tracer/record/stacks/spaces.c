@@ -3,16 +3,19 @@
 #include "tracer/record/procfs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define DELETED " (deleted)"
+#define MOST_KEPT_FILES 256
 
 struct tl_spaces {
     GHashTable *by_pid;
     GHashTable *images; /* by inode, time of change and path; NULL for a file that is not ELF */
     GStringChunk *paths;
+    GArray *binary_fds;
 };
 
 static void destroy_space(void *pointer)
@@ -24,7 +27,7 @@ static void destroy_space(void *pointer)
     g_free(space);
 }
 
-struct tl_spaces *tl_spaces_create(void)
+struct tl_spaces *tl_spaces_create(GArray *binary_fds)
 {
     struct tl_spaces *spaces = g_new(struct tl_spaces, 1);
 
@@ -32,6 +35,7 @@ struct tl_spaces *tl_spaces_create(void)
         g_hash_table_new_full(NULL, NULL, NULL, destroy_space),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)tl_image_destroy),
         g_string_chunk_new(4096),
+        binary_fds,
     };
     return spaces;
 }
@@ -187,6 +191,14 @@ static char *locate(const struct tl_space *space, const struct tl_mapped_code *m
     return g_strdup(g_file_test(in_root, G_FILE_TEST_EXISTS) ? in_root : mapped->path);
 }
 
+static void keep_file(GArray *fds, const char *file)
+{
+    int fd = fds->len < MOST_KEPT_FILES ? open(file, O_PATH | O_CLOEXEC) : -1;
+
+    if (fd >= 0)
+        g_array_append_val(fds, fd);
+}
+
 static struct tl_image *find_image(const struct tl_space *space,
                                    const struct tl_mapped_code *mapped)
 {
@@ -205,14 +217,14 @@ static struct tl_image *find_image(const struct tl_space *space,
     if (g_hash_table_lookup_extended(space->all->images, key, NULL, &image))
         return image;
 
-    /* The symbols are resolved later, from a path that ends with the file's name. */
-    g_autofree char *path =
-        g_strdup(file && g_str_has_suffix(file, mapped->path) ? file : mapped->path);
+    g_autofree char *path = g_strdup(mapped->path);
 
     if (g_str_has_suffix(path, DELETED))
         path[strlen(path) - strlen(DELETED)] = '\0';
     image = is_vdso ? tl_image_open_vdso(mapped->end - mapped->start) : tl_image_open(file, path);
     g_hash_table_insert(space->all->images, g_steal_pointer(&key), image);
+    if (image && file)
+        keep_file(space->all->binary_fds, file);
     return image;
 }
 

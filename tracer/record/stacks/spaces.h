@@ -28,7 +28,8 @@ struct tl_space {
     bool ended;         /* as of the last sweep */
 };
 
-struct tl_spaces *tl_spaces_create(void);
+/* Adds a descriptor of each file to `binary_fds`, by which it can be read wherever it goes. */
+struct tl_spaces *tl_spaces_create(GArray *binary_fds);
 void tl_spaces_destroy(struct tl_spaces *spaces);
 
 /* An empty one for a process that has none. */

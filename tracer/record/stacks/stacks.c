@@ -1,5 +1,6 @@
 #include "stacks.h"
 
+#include "tracer_frames.h"
 #include "unwind.h"
 
 #include "tracer/shared/shared.h"
@@ -13,13 +14,14 @@ enum stand_in {
     UNKNOWN_CODE = 1,
     KERNEL_CODE,
     INCOMPLETE_STACK,
+    TRACER_CODE,
 };
 
-struct tl_stacks *tl_stacks_create(struct tl_ctf *ctf)
+struct tl_stacks *tl_stacks_create(struct tl_ctf *ctf, GArray *binary_fds)
 {
     struct tl_stacks *stacks = g_new(struct tl_stacks, 1);
 
-    *stacks = (struct tl_stacks){ctf, tl_spaces_create(), FIRST_ID, FIRST_ID};
+    *stacks = (struct tl_stacks){ctf, tl_spaces_create(binary_fds), FIRST_ID, FIRST_ID};
     return stacks;
 }
 
@@ -39,15 +41,16 @@ static void define(struct tl_stacks *stacks, int64_t time_ns, enum tl_record_typ
 
 static struct tl_space *define_process(struct tl_stacks *stacks, pid_t pid, int64_t time_ns)
 {
-    static const char *const names[] = {
-        [KERNEL_CODE] = TL_KERNEL_FRAME, [INCOMPLETE_STACK] = TL_INCOMPLETE_FRAME};
+    static const char *const names[] = {[KERNEL_CODE] = TL_KERNEL_FRAME,
+                                        [INCOMPLETE_STACK] = TL_INCOMPLETE_FRAME,
+                                        [TRACER_CODE] = TL_TRACER_FRAME};
     struct tl_space *space = tl_spaces_require(stacks->spaces, pid);
 
     if (space->written)
         return space;
     space->written = true;
     define(stacks, time_ns, TL_RECORD_process, &(struct tl_process_record){-pid});
-    for (uint64_t at = KERNEL_CODE; at <= INCOMPLETE_STACK; at++)
+    for (uint64_t at = KERNEL_CODE; at <= TRACER_CODE; at++)
         define(stacks, time_ns, TL_RECORD_module,
                &(struct tl_module_record){-pid, at, at + 1, at, names[at], ""});
     return space;
@@ -90,9 +93,14 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
     uint8_t count = 0;
 
     tl_unwind_snapshot(space, snapshot, &unwound);
-    if (marks & TL_STACK_IN_KERNEL)
-        kept[count++] = KERNEL_CODE + 1;
-    for (unsigned i = 0; i < unwound.depth; i++) {
+    if (!unwound.whole)
+        tl_snapshot_bridge_gap(snapshot, pid, unwound.frame_end);
+
+    unsigned tracers = tl_tracer_frames_count(space, &unwound);
+
+    if (tracers || marks & TL_STACK_IN_KERNEL)
+        kept[count++] = (tracers ? TRACER_CODE : KERNEL_CODE) + 1;
+    for (unsigned i = tracers; i < unwound.depth; i++) {
         struct tl_region *region = tl_space_find_code(space, unwound.addresses[i] - 1);
 
         /* What lies in no file may be no address at all, but the program's data. */
@@ -101,8 +109,8 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
                 kept[count++] = UNKNOWN_CODE + 1;
             continue;
         }
-        /* The wrappers show where they take time themselves, not where they pass a call on. */
-        if (i > 0 && strstr(region->image->path, "/libthreadlane-preload"))
+        /* Here a wrapper only passes a call on. */
+        if (tl_is_wrapper_code(region))
             continue;
         define_module(stacks, pid, time_ns, region);
         kept[count++] = unwound.addresses[i];

@@ -23,7 +23,7 @@ enum tl_stack_marks {
     TL_STACK_MARK_INCOMPLETE = 1 << 1, /* add an outermost "[incomplete]" where it is */
 };
 
-struct tl_stacks *tl_stacks_create(struct tl_ctf *ctf);
+struct tl_stacks *tl_stacks_create(struct tl_ctf *ctf, GArray *binary_fds);
 void tl_stacks_destroy(struct tl_stacks *stacks);
 
 /* The id of the snapshot's stack. */

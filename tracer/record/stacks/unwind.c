@@ -34,7 +34,7 @@ static void restore_register(const struct tl_expression_inputs *inputs, Dwarf_Fr
 }
 
 static bool step_by_rule(const struct tl_snapshot *snapshot, const struct tl_step_rule *rule,
-                         struct tl_registers *registers)
+                         struct tl_registers *registers, uint64_t *frame_end)
 {
     const struct tl_registers callee = *registers;
     struct tl_expression_inputs inputs = {snapshot, &callee, 0};
@@ -45,6 +45,7 @@ static bool step_by_rule(const struct tl_snapshot *snapshot, const struct tl_ste
     if (dwarf_frame_cfa(rule->frame, &operations, &count) != 0 ||
         !tl_expression_run(&inputs, operations, count, &inputs.cfa))
         return false;
+    *frame_end = inputs.cfa;
     for (uint64_t left = rule->saved; left; left &= left - 1)
         restore_register(&inputs, rule->frame, __builtin_ctzll(left), registers);
     if (!tl_registers_get(registers, rule->return_register, &address))
@@ -79,6 +80,7 @@ void tl_unwind_snapshot(struct tl_space *space, const struct tl_snapshot *snapsh
 
     unwound->depth = 0;
     unwound->whole = false;
+    unwound->frame_end = 0;
     while (registers.known && unwound->depth < TL_MAX_UNWOUND_DEPTH) {
         uint64_t instruction = registers.values[TL_REGISTER_PC] - !exact;
         const struct tl_region *region = tl_space_find_code(space, instruction);
@@ -96,8 +98,9 @@ void tl_unwind_snapshot(struct tl_space *space, const struct tl_snapshot *snapsh
         unwound->whole = has_rule ? rule->outermost
                                   : registers.known >> TL_REGISTER_FP & 1 && unwound->depth > 1 &&
                                         !registers.values[TL_REGISTER_FP];
-        if (unwound->whole || !(has_rule ? step_by_rule(snapshot, rule, &registers)
-                                         : step_by_frame_pointer(snapshot, &registers)))
+        if (unwound->whole ||
+            !(has_rule ? step_by_rule(snapshot, rule, &registers, &unwound->frame_end)
+                       : step_by_frame_pointer(snapshot, &registers)))
             return;
         exact = has_rule && rule->signal_frame;
     }

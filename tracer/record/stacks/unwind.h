@@ -13,7 +13,8 @@ struct tl_unwound {
     /* As the `stack` event has them: innermost first, and an exact address plus one. */
     uint64_t addresses[TL_MAX_UNWOUND_DEPTH];
     unsigned depth;
-    bool whole; /* it reaches the start of the thread */
+    bool whole;         /* it reaches the start of the thread */
+    uint64_t frame_end; /* on the stack, of the outermost frame that a table described; or 0 */
 };
 
 void tl_unwind_snapshot(struct tl_space *space, const struct tl_snapshot *snapshot,
