@@ -83,15 +83,15 @@ static bool is_named_as_allocator(const char *name)
 /* Stripped code beneath such a function is part of it. */
 void tl_callers_pass_allocators(const struct tl_builder *builder, struct tl_stack *stack)
 {
-    for (uint32_t depth = stack->caller_depth, above; depth < stack->depth; depth = above) {
-        bool is_allocator = is_named_as_allocator(stack->frames[depth]->function);
+    for (uint32_t depth = 0; depth < stack->depth; depth++) {
+        const struct tl_frame *frame = stack->frames[depth];
+        uint32_t above = candidate(builder, stack, depth + 1);
 
-        above = candidate(builder, stack, depth + 1);
-        if (above == stack->depth || (!is_allocator && stack->frames[depth]->named))
-            return;
-        if (is_allocator) {
+        if (above < stack->depth && is_named_as_allocator(frame->function)) {
             stack->caller_depth = above;
             stack->caller = stack->frames[above];
+        } else if (frame->named && candidate(builder, stack, depth) == depth) {
+            return;
         }
     }
 }

@@ -32,6 +32,15 @@ static void settle_marks(const struct tl_builder *builder, struct tl_stored_thre
     g_array_set_size(marks, kept);
 }
 
+/* A program with tracepoints of its own starts LTTng's listeners itself. */
+static void recognise_listener(const struct tl_builder *builder, struct tl_thread_draft *draft)
+{
+    const struct tl_stack *routine = tl_stacks_find(builder, draft->routine);
+    const char *module = routine->depth ? routine->frames[0]->module : NULL;
+
+    draft->tracer |= module && g_str_has_prefix(module, "liblttng-ust.so");
+}
+
 static void settle_life(struct tl_builder *builder, struct tl_stored_thread *thread)
 {
     struct tl_thread *life = &thread->base;
@@ -104,6 +113,8 @@ void tl_lives_settle(struct tl_builder *builder)
 {
     GPtrArray *threads = builder->model->base.threads;
 
+    for (guint i = 0; i < threads->len; i++)
+        recognise_listener(builder, ((struct tl_stored_thread *)threads->pdata[i])->draft);
     for (guint i = 0; i < threads->len; i++)
         settle_life(builder, threads->pdata[i]);
     drop_tracer_threads(builder);

@@ -16,8 +16,8 @@ static const struct tl_allocation_site *site_at(const struct story *told, guint 
 TEST(an_allocation_is_named_past_wrappers_of_malloc)
 {
     g_autoptr(story) told = story_tell(
-        "none", "0 1 begin", "1 1 sum allocated xmalloc<parse:1<main 1 500",
-        "1 1 sum allocated libdb.so!libdb.so+0x10<libdb.so!dbMalloc<xrealloc<load:2<main 1 400",
+        "none skip=dbMalloc", "0 1 begin", "1 1 sum allocated xmalloc<xstrdup<parse:1<main 1 500",
+        "1 1 sum allocated libdb.so!libdb.so+0x10<libdb.so!dbMalloc<load:2<main 1 400",
         "1 1 sum allocated pool_prealloc:3<main 1 300",
         "1 1 sum allocated grow:4<test_malloc 1 200", "1 1 sum allocated xcalloc:5 1 100",
         "9 1 end");

@@ -2,7 +2,9 @@
 #include <inttypes.h>
 
 #include <threadlane/analyzer/threads.h>
+#include <threadlane/render/report.h>
 
+#include "tests/support/capture.h"
 #include "tests/support/story.h"
 #include "tests/support/testing.h"
 
@@ -158,6 +160,26 @@ TEST(the_tracers_threads_are_left_out)
 
     assert_int_equal(s->model->threads->len, 1);
     assert_null(tl_thread_wait(story_thread(s, 1), 0).waker);
+}
+
+TEST(the_listeners_of_the_programs_own_lttng_are_left_out)
+{
+    g_autoptr(story) s = story_tell(
+        "switches end=50", "0 1 begin", "0 1 in 0", "1 2 begin 1",
+        "2 2 thread liblttng-ust.so.1!listen", "9 2 wait read socket 3 9 listen", "10 1 out",
+        "15 2 hold ust_mutex 10 15 listen", "20 1 in 0", "21 1 wait lock ust_mutex 9 21",
+        "22 2 wake registered", "23 2 tally lock ust_mutex 1", "24 2 sample listen",
+        "25 2 sum allocated listen 1 8", "26 2 span mark hello 26 26");
+
+    assert_int_equal(s->model->threads->len, 1);
+    assert_null(tl_thread_wait(story_thread(s, 1), 0).waker);
+    assert_int_equal(s->model->sums->len + s->model->tallies->len + s->model->samples->len, 0);
+
+    struct tl_page page = {.out = capture_begin()};
+
+    assert_true(
+        tl_report_write(&page, s->results, &(struct tl_report_options){TL_REPORT_JSON}, NULL));
+    assert_null(strstr(capture_end(), "socket"));
 }
 
 TEST(a_wait_that_is_stated_again_counts_once)
@@ -328,6 +350,7 @@ int main(void)
         cmocka_unit_test(a_reused_id_is_a_new_thread_and_late_events_find_the_old_one),
         cmocka_unit_test(an_exec_ends_the_other_threads_and_renames_the_process),
         cmocka_unit_test(the_tracers_threads_are_left_out),
+        cmocka_unit_test(the_listeners_of_the_programs_own_lttng_are_left_out),
         cmocka_unit_test(a_wait_that_is_stated_again_counts_once),
         cmocka_unit_test(a_call_in_a_signal_handler_belongs_to_the_wait_around_it),
         cmocka_unit_test(each_signal_wakes_one_waiter_and_a_broadcast_wakes_all),
