@@ -8,11 +8,11 @@
 #include <threadlane/render/report.h>
 
 static const char examples[] =
-    "  threadlane report                                  summarize the newest recording\n"
-    "  threadlane report DIR --view locks --lock 'cache*' one lock's waiters and holders\n"
+    "  threadlane report                                   summarize the newest recording\n"
+    "  threadlane report DIR --view locks --lock 'cache*'  one lock's waiters and holders\n"
     "  threadlane report --view events --from 1.5s --to 2s --sort start_ns\n"
     "  threadlane report --view locks --format csv --table holders\n"
-    "  threadlane report -o run.json                      everything, for a script\n";
+    "  threadlane report -o run.json                       everything, for a script\n";
 
 struct job {
     struct tl_results *results;

@@ -12,16 +12,18 @@ _threadlane_values() {
     report--view) _threadlane_listed Views "$3" ;;
     render--view) sed -n 's/^ *--view=VIEW *//p' <<<"$3" | tr -d , ;;
     report--format | diff--format) echo text json csv markdown ;;
+    export--stacks) _threadlane_listed 'Stacks.*' "$3" ;;
     export--format) echo perfetto folded ;;
     record--scheduler) echo auto tracepoints switches none ;;
     record--counter) echo all memory faults disk machine pressure software hardware rss run-queue ;;
+    record--sample-event) echo cpu-clock page-faults major-faults ;;
     record--collect) echo allocations calls queries ;;
     esac
 }
 
 _threadlane() {
     local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
-    local command=${COMP_WORDS[1]} choices choice help
+    local command=${COMP_WORDS[1]} choices choice help listed=
 
     # Bash splits "--view=locks" into three words.
     if [[ $word == = ]]; then
@@ -41,12 +43,13 @@ _threadlane() {
             choices="pause resume stop mark"
         else
             choices=$(_threadlane_values "$command" "$previous" "$help")
+            listed=${word%"${word##*,}"}
         fi
     fi
     # Names of programs are text, so they must not pass through `compgen -W`, which expands them.
     COMPREPLY=()
     while read -r choice; do
-        [[ $choice && $choice == "$word"* ]] && COMPREPLY+=("$choice")
+        [[ $choice && $listed$choice == "$word"* ]] && COMPREPLY+=("$listed$choice")
     done < <(tr ' ' '\n' <<<"${choices:-}")
     return 0
 }

@@ -34,7 +34,7 @@ TEST(the_man_page_has_each_commands_options)
 
     assert_contains(page->out, ".SH RECORD");
     assert_contains(page->out, "\\-\\-scheduler");
-    assert_contains(page->out, "\\-\\-fail\\-above=PERCENT");
+    assert_contains(page->out, ".TP\n\\fB\\-\\-fail\\-above=PERCENT\\fR\n\\&Exit 3");
 }
 
 static void assert_completes(const char *line, const char *expected)
@@ -55,6 +55,8 @@ TEST(the_shell_completes_commands_options_and_values)
     assert_completes("threadlane diff --fail", "--fail-above;");
     assert_completes("threadlane report --view crit", "critical-path;");
     assert_completes("threadlane render --view = ut", "utilization;");
+    assert_completes("threadlane export --stacks h", "holders;");
+    assert_completes("threadlane record --collect calls,q", "calls,queries;");
     assert_completes("threadlane record -- program --sched", ";");
 }
 
