@@ -4,10 +4,11 @@
 #include <string.h>
 
 static const char *const library_prefixes[] = {
-    "libc.so",       "libc-2.",      "libpthread", "librt.so",   "libdl.so",        "ld-linux",
-    "libstdc++",     "libc++",       "libgcc_s",   "libgomp",    "libomp",          "libstd-",
-    "libaio.so",     "liburing",     "libabsl_",   "libtbb",     "libboost_thread", "libglib-2.0",
-    "libthreadlane", "liblttng-ust", "libunwind",  "linux-vdso", "[vdso]",          NULL,
+    "libc.so",   "libc-2.",         "libpthread",  "librt.so",          "libdl.so",
+    "ld-linux",  "libstdc++",       "libc++",      "libgcc_s",          "libgomp",
+    "libomp",    "libstd-",         "libaio.so",   "liburing",          "libabsl_",
+    "libtbb",    "libboost_thread", "libglib-2.0", "libthreadlane",     "liblttng-ust",
+    "libunwind", "linux-vdso",      "[vdso]",      TL_INCOMPLETE_FRAME, NULL,
 };
 
 static const char *const function_prefixes[] = {

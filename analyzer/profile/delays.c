@@ -17,6 +17,22 @@ struct gathering {
     struct held *by_family;
 };
 
+/*
+ * Of a bare futex only the releases that woke somebody are seen, and the lock may have changed
+ * hands many times before one. So a sample must also lie within the function that released it.
+ */
+static bool is_certain(const struct tl_object *lock, const struct tl_hold *hold,
+                       const struct tl_sample *sample)
+{
+    if (lock->kind != TL_OBJECT_FUTEX || !hold->stack->caller)
+        return hold->duty >= CERTAIN_DUTY;
+    for (uint32_t depth = 0; depth < sample->stack->depth; depth++) {
+        if (tl_function_equal(sample->stack->frames[depth], hold->stack->caller))
+            return true;
+    }
+    return false;
+}
+
 static void gather(const struct tl_blame *blame, void *context)
 {
     const struct gathering *gathering = context;
@@ -33,7 +49,8 @@ static void gather(const struct tl_blame *blame, void *context)
         for (uint32_t place = tl_samples_find(gathering->model, hold->thread, blame->from_ns);
              (sample = tl_sample_before(gathering->model, place, hold->thread, blame->to_ns));
              place++)
-            g_hash_table_add(hold->duty >= CERTAIN_DUTY ? held->certain : held->uncertain,
+            g_hash_table_add(is_certain(blame->lock, hold, sample) ? held->certain
+                                                                   : held->uncertain,
                              (void *)sample);
     }
 }

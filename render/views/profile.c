@@ -55,7 +55,7 @@ static const struct tl_column holder_columns[] = {
     {"lock", "Lock", TL_TEXT, .compare = TL_NAMES_ROW},
     {"samples", "Samples", TL_COUNT},
     {"cpu_ns", "CPU time", TL_DURATION, TL_SPARSE, TL_LOWER_IS_BETTER},
-    {"uncertain_samples", "Among short holds, left out", TL_COUNT, TL_SPARSE},
+    {"uncertain_samples", "Perhaps not held, left out", TL_COUNT, TL_SPARSE},
     {"functions", "Functions", TL_LIST, .columns = tl_function_columns},
     {0},
 };

@@ -199,6 +199,21 @@ TEST(an_incomplete_stack_names_no_role_and_many_are_pointed_out)
     assert_contains(capture_end(), "20% have an incomplete stack");
 }
 
+TEST(a_futexs_holder_counts_only_within_the_function_that_released_it)
+{
+    g_autoptr(story) told =
+        story_tell(SAMPLED, "0 1 begin", "0 2 begin 1", "0 1 in 0", "0 2 thread serve",
+                   "20 1 sample parse<main", "30 1 sample find<lookup<main",
+                   "40 1 wake cache libc.so.6!pthread_mutex_unlock<lookup<main",
+                   "41 2 wait futex cache 10 41 libc.so.6!pthread_mutex_lock<lookup<serve 2",
+                   "100 2 end", "100 1 end");
+    g_autoptr(json_object) root = json_report(told);
+
+    assert_int_equal(json_int(root, "/holder_profile/0/samples"), 1);
+    assert_int_equal(json_int(root, "/holder_profile/0/uncertain_samples"), 1);
+    assert_string_equal(json_text(root, "/holder_profile/0/functions/0/name"), "find");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,6 +227,7 @@ int main(void)
         cmocka_unit_test(just_my_code_folds_wait_stacks_too),
         cmocka_unit_test(a_found_threads_first_switch_tells_whether_it_was_on_a_core),
         cmocka_unit_test(an_incomplete_stack_names_no_role_and_many_are_pointed_out),
+        cmocka_unit_test(a_futexs_holder_counts_only_within_the_function_that_released_it),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

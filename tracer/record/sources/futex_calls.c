@@ -98,7 +98,7 @@ static void take_call(struct futex_calls *self, struct tl_capture *capture, int 
         return;
 
     struct futex *futex = find_futex(self, capture, call);
-    uint32_t stack = tl_stacks_capture(capture->stacks, futex->pid, call->time_ns, snapshot, 0);
+    uint32_t stack = tl_stacks_capture(capture->stacks, futex->pid, call->time_ns, snapshot, false);
 
     if (sleeps) {
         struct sleeper sleeper = {futex,

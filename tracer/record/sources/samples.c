@@ -41,9 +41,8 @@ static void handle(void *state, struct tl_capture *capture, const struct tl_perf
 
     struct tl_snapshot snapshot = tl_snapshot_parse(record->body);
     bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-    uint32_t stack =
-        tl_stacks_capture(capture->stacks, record->pid, record->place.time_ns, &snapshot,
-                          TL_STACK_MARK_INCOMPLETE | (in_kernel ? TL_STACK_IN_KERNEL : 0));
+    uint32_t stack = tl_stacks_capture(capture->stacks, record->pid, record->place.time_ns,
+                                       &snapshot, in_kernel);
 
     tl_ctf_write(capture->ctf, record->place, &sample, TL_CTF_VALUES({record->tid}, {stack}));
 }

@@ -85,7 +85,7 @@ static uint32_t intern(struct tl_stacks *stacks, struct tl_space *space, int64_t
 }
 
 uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
-                           const struct tl_snapshot *snapshot, enum tl_stack_marks marks)
+                           const struct tl_snapshot *snapshot, bool in_kernel)
 {
     struct tl_space *space = define_process(stacks, pid, time_ns);
     struct tl_unwound unwound;
@@ -98,7 +98,7 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
 
     unsigned tracers = tl_tracer_frames_count(space, &unwound);
 
-    if (tracers || marks & TL_STACK_IN_KERNEL)
+    if (tracers || in_kernel)
         kept[count++] = (tracers ? TRACER_CODE : KERNEL_CODE) + 1;
     for (unsigned i = tracers; i < unwound.depth; i++) {
         struct tl_region *region = tl_space_find_code(space, unwound.addresses[i] - 1);
@@ -115,7 +115,7 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
         define_module(stacks, pid, time_ns, region);
         kept[count++] = unwound.addresses[i];
     }
-    if (marks & TL_STACK_MARK_INCOMPLETE && !unwound.whole)
+    if (!unwound.whole)
         kept[count++] = INCOMPLETE_STACK + 1;
     return intern(stacks, space, time_ns, (struct tl_record_addresses){kept, count});
 }

@@ -17,18 +17,12 @@ struct tl_stacks {
     uint32_t last_stack_id, last_object_id;
 };
 
-/* Frames that stand for no code of the process. */
-enum tl_stack_marks {
-    TL_STACK_IN_KERNEL = 1 << 0,       /* add an innermost "[kernel]" */
-    TL_STACK_MARK_INCOMPLETE = 1 << 1, /* add an outermost "[incomplete]" where it is */
-};
-
 struct tl_stacks *tl_stacks_create(struct tl_ctf *ctf, GArray *binary_fds);
 void tl_stacks_destroy(struct tl_stacks *stacks);
 
-/* The id of the snapshot's stack. */
+/* The id of the snapshot's stack. `in_kernel` adds an innermost "[kernel]". */
 uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
-                           const struct tl_snapshot *snapshot, enum tl_stack_marks marks);
+                           const struct tl_snapshot *snapshot, bool in_kernel);
 /* Defines a futex, and returns its id. */
 uint32_t tl_stacks_define_futex(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
                                 uint64_t address);
