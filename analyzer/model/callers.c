@@ -16,7 +16,8 @@
 /* The stacks at one end of the critical sections. All members are sets. */
 struct side {
     GHashTable *stacks, *functions, *frames;
-    GHashTable *meetings; /* in some stack, the innermost function that the other side has too */
+    GHashTable *witnesses; /* the stacks of locks whose releases were seen too */
+    GHashTable *meetings;  /* in some stack, the innermost function that the other side has too */
 };
 
 /* Up to SEVERAL different pointers. */
@@ -114,7 +115,8 @@ static void skip_by_glob(struct tl_builder *builder)
 static struct side side_create(void)
 {
     return (struct side){g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
-                         g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+                         g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
+                         g_hash_table_new(NULL, NULL)};
 }
 
 static void side_clear(struct side *side)
@@ -122,11 +124,14 @@ static void side_clear(struct side *side)
     g_hash_table_unref(side->stacks);
     g_hash_table_unref(side->functions);
     g_hash_table_unref(side->frames);
+    g_hash_table_unref(side->witnesses);
     g_hash_table_unref(side->meetings);
 }
 
-static void side_add(struct side *side, const struct tl_stack *stack)
+static void side_add(struct side *side, const struct tl_stack *stack, bool is_witness)
 {
+    if (is_witness)
+        add(side->witnesses, stack);
     if (!g_hash_table_add(side->stacks, (void *)stack))
         return;
     for (uint32_t i = 0; i < stack->depth; i++) {
@@ -154,18 +159,24 @@ static bool is_library_futex(const struct tl_shape *shape)
     return false;
 }
 
-/* A condition wait releases and takes in one call, so it tells nothing about either. */
+/*
+ * A condition wait releases and takes in one call, so it tells nothing about either. A release has
+ * a stack only under contention, so all the users of a quiet lock would look one-sided.
+ */
 static void gather_sides(const struct tl_builder *builder, struct side *taking,
                          struct side *releasing)
 {
     const GPtrArray *shapes = builder->model->shapes;
     g_autoptr(GHashTable) conditions = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) released = g_hash_table_new(NULL, NULL);
 
     for (guint i = 0; i < shapes->len; i++) {
         const struct tl_shape *shape = shapes->pdata[i];
 
         if (shape->key.kind == TL_WAIT_CONDITION)
             add(conditions, shape->stack);
+        if (shape->released_at->depth)
+            add(released, shape->object);
     }
     for (guint i = 0; i < shapes->len; i++) {
         const struct tl_shape *shape = shapes->pdata[i];
@@ -173,9 +184,9 @@ static void gather_sides(const struct tl_builder *builder, struct side *taking,
         if (tl_wait_kind_state(shape->key.kind) != TL_STATE_LOCK || is_library_futex(shape))
             continue;
         if (!has(conditions, shape->stack))
-            side_add(taking, shape->stack);
+            side_add(taking, shape->stack, has(released, shape->object));
         if (!has(conditions, shape->released_at))
-            side_add(releasing, shape->released_at);
+            side_add(releasing, shape->released_at, true);
     }
 }
 
@@ -210,7 +221,7 @@ static void judge_side(const struct tl_builder *builder, const struct side *side
 {
     GHashTableIter stacks;
 
-    g_hash_table_iter_init(&stacks, side->stacks);
+    g_hash_table_iter_init(&stacks, side->witnesses);
     for (void *pointer; g_hash_table_iter_next(&stacks, &pointer, NULL);) {
         const struct tl_stack *stack = pointer;
         uint32_t owner = meeting_depth(builder, stack, other);

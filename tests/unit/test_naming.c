@@ -64,6 +64,17 @@ TEST(a_function_with_its_own_critical_section_is_no_wrapper)
     assert_string_equal(first_caller(s), "push");
 }
 
+TEST(contention_on_one_lock_makes_no_wrappers_of_the_users_of_another)
+{
+    g_autoptr(story) s =
+        story_tell("none", "0 1 begin", "0 2 begin", "0 1 object @1 mutex Shard:1<open:2",
+                   "1 1 tally lock @1 1 Shard:2<open:2", "6 1 wait lock log 5 6 Lock:1<open:3",
+                   "6 2 hold log - 6 Lock:1<open:3 released=Unlock:1<open:4");
+
+    assert_string_equal(first_caller(s), "open");
+    assert_families(s, "Shard x1, log x1");
+}
+
 TEST(objects_made_by_the_same_code_are_one_family)
 {
     g_autoptr(story) s =
@@ -222,6 +233,7 @@ int main(void)
         cmocka_unit_test(a_stripped_function_that_serves_unrelated_objects_is_a_wrapper),
         cmocka_unit_test(a_function_that_leaves_the_mutex_to_its_caller_is_a_wrapper),
         cmocka_unit_test(a_function_with_its_own_critical_section_is_no_wrapper),
+        cmocka_unit_test(contention_on_one_lock_makes_no_wrappers_of_the_users_of_another),
         cmocka_unit_test(objects_made_by_the_same_code_are_one_family),
         cmocka_unit_test(locks_of_different_kinds_from_one_function_get_different_names),
         cmocka_unit_test(threads_that_run_the_same_code_share_a_role),
