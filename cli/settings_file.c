@@ -10,14 +10,14 @@
 
 typedef struct settings_file {
     GKeyFile *keys;
-    char *folder;       /* that relative paths start from */
-    GPtrArray *targets; /* their names */
+    char *folder;    /* that relative paths start from */
+    GArray *targets; /* their names */
 } settings_file;
 
 static void clear_file(struct settings_file *file)
 {
     g_key_file_unref(file->keys);
-    g_ptr_array_unref(file->targets);
+    g_array_unref(file->targets);
     g_free(file->folder);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(settings_file, clear_file)
@@ -72,7 +72,8 @@ static bool check_groups(struct settings_file *file, GError **error)
         g_auto(GStrv) keys = g_key_file_get_keys(file->keys, *group, NULL, NULL);
 
         if (g_str_has_prefix(*group, TARGET_PREFIX))
-            g_ptr_array_add(file->targets, g_strdup(*group + strlen(TARGET_PREFIX)));
+            g_array_append_vals(
+                file->targets, &(const char *){g_intern_string(*group + strlen(TARGET_PREFIX))}, 1);
         else if (!g_str_equal(*group, COMMON_GROUP))
             return refuse(error, "unknown group [%s]; use [record] or [target NAME]", *group);
         for (char **key = keys; *key; key++) {
@@ -211,7 +212,7 @@ static bool choose_target(const struct settings_file *file, struct tl_record_set
     g_autofree char *usual = g_key_file_get_value(file->keys, COMMON_GROUP, "target", NULL);
     g_autofree char *unquoted = usual ? unquote(g_strstrip(usual), NULL) : NULL;
     const char *wanted = settings->target ?: (has_subject ? NULL : unquoted ?: usual);
-    const char *const *names = (const char *const *)file->targets->pdata;
+    const char *const *names = (const char *const *)file->targets->data;
 
     if (!wanted && (has_subject || !file->targets->len))
         return true;
@@ -230,7 +231,7 @@ static bool apply(struct tl_record_settings *settings, char *const *typed, struc
                   GError **error)
 {
     g_auto(settings_file) file = {g_key_file_new(), NULL,
-                                  g_ptr_array_new_null_terminated(1, g_free, true)};
+                                  g_array_new(true, false, sizeof(const char *))};
 
     if (!load(&file, settings->config, error) ||
         !choose_target(&file, settings, *typed || settings->recorder.pid, &target->name, error))
