@@ -6,6 +6,8 @@
 /* With more work in a hold than this, shortening it helps whatever the scheduler does. */
 #define SHORT_HOLD_NS 100000
 #define LEAST_WAITERS 2
+/* A wait that is shorter than this did not go through the scheduler. */
+#define SCHEDULED_WAIT_NS 10000
 
 static void blame_preemption(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
                              int64_t queued_ns, struct tl_finding *finding)
@@ -52,8 +54,8 @@ bool tl_explain_convoy(const struct tl_diagnosis *diagnosis, const struct tl_loc
 
     if (work_per_hold_ns > SHORT_HOLD_NS || 2 * (queued_ns + lock->handoff_ns) < lock->wait_ns)
         return false;
-    /* With no core left idle, the cost is the processor time spent on fighting for the lock. */
-    if (lock->idle_core_wait_ns < finding->cost_ns)
+    /* Brief waits with no core left idle cost the processor time spent on fighting for the lock. */
+    if (lock->idle_core_wait_ns < finding->cost_ns && lock->median_wait_ns < SCHEDULED_WAIT_NS)
         return false;
     finding->kind = TL_FINDING_CONVOY;
     if (queued_ns >= lock->handoff_ns)

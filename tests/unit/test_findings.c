@@ -113,6 +113,23 @@ TEST(the_holders_state_decides_the_kind)
     assert_says(only(preempted, TL_FINDING_CONVOY, "ledger")->advice, "fewer threads");
 }
 
+TEST(spinning_behind_a_holder_without_a_core_is_a_convoy)
+{
+    struct plot *plot = plot_begin("switches cpus=2");
+
+    line_up(plot, 2, 2, "ledger", lose_core_for, 120);
+    for (int tid = 3; tid <= 4; tid++) {
+        plot_spawn(plot, tid, "teller");
+        plot_work(plot, tid, 121);
+        plot_say(plot, tid, "wait lock ledger 1 121000000 audit");
+        plot_work(plot, tid, 1);
+    }
+
+    g_autoptr(story) told = join_and_tell(plot, 4);
+
+    assert_says(only(told, TL_FINDING_CONVOY, "ledger")->advice, "fewer threads");
+}
+
 TEST(workers_behind_an_idle_leader_are_idle_too)
 {
     g_autoptr(story) told = queue_of_four("switches cpus=4", poll_for);
@@ -479,6 +496,7 @@ int main(void)
         cmocka_unit_test(contention_costs_what_the_free_cores_would_have_saved),
         cmocka_unit_test(waiting_is_free_while_every_core_works),
         cmocka_unit_test(the_holders_state_decides_the_kind),
+        cmocka_unit_test(spinning_behind_a_holder_without_a_core_is_a_convoy),
         cmocka_unit_test(workers_behind_an_idle_leader_are_idle_too),
         cmocka_unit_test(a_lock_off_the_critical_path_is_not_blamed),
         cmocka_unit_test(a_holder_that_never_waits_is_blamed_for_every_hold),
