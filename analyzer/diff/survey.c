@@ -178,6 +178,17 @@ static void survey_thread(struct survey *survey, const struct tl_thread *thread)
     }
 }
 
+/* A function that is only sampled on one side must be known there too, to match the other's. */
+static void meet_functions(struct survey *survey, const struct tl_model *model)
+{
+    for (guint i = 0; i < model->stacks->len; i++) {
+        const struct tl_stack *stack = model->stacks->pdata[i];
+
+        for (uint32_t depth = 0; depth < stack->depth; depth++)
+            function_of(survey, stack->frames[depth]);
+    }
+}
+
 static void survey_holders(struct survey *survey, const struct tl_lock *lock)
 {
     const GArray *holders = lock->holders.by_caller;
@@ -202,6 +213,7 @@ void tl_subjects_add_run(struct tl_subjects *subjects, enum tl_side side,
     g_ptr_array_add(subjects->by_name[side],
                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
     note_builds(&survey, model);
+    meet_functions(&survey, model);
     meet_families(&survey, model);
     for (guint i = 0; i < model->threads->len; i++)
         survey_thread(&survey, model->threads->pdata[i]);

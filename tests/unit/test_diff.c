@@ -441,6 +441,16 @@ TEST(counters_and_samples_that_one_side_lacks_are_not_gone)
     assert_contains(written(diff, TL_REPORT_TEXT), "differ in samples: 'cpu-clock");
 }
 
+TEST(a_sampled_function_is_one_row_though_it_waits_on_one_side_only)
+{
+    static const char machine[] = "switches cpus=2 period=1000\n50 1 sample pay<main";
+    g_autoptr(tl_diff) diff =
+        compare_stories(tell_on(machine, DURATION_NS, WAITERS({"ledger", "pay<teller", 5000})),
+                        tell_on(machine, DURATION_NS, WAITERS({0})));
+
+    assert_row(diff, "profile.functions", "pay", 1000, 1000, "same");
+}
+
 TEST(a_pause_is_told_and_left_out_of_lives)
 {
     g_autoptr(tl_diff) diff =
@@ -486,6 +496,7 @@ int main(void)
         cmocka_unit_test(names_stay_text_in_every_format),
         cmocka_unit_test(the_picture_has_one_time_scale_and_pairs_the_lanes),
         cmocka_unit_test(counters_and_samples_that_one_side_lacks_are_not_gone),
+        cmocka_unit_test(a_sampled_function_is_one_row_though_it_waits_on_one_side_only),
         cmocka_unit_test(a_pause_is_told_and_left_out_of_lives),
         cmocka_unit_test(detaching_sooner_is_no_improvement),
     };
