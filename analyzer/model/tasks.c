@@ -123,13 +123,24 @@ static void feed_begin(struct tl_builder *builder, const struct tl_event *event)
     introduce(builder, thread, event->task.pid, event->task.parent_tid);
 }
 
+/* Without the kernel's records, only the wrappers can tell that an id has passed to a new thread.
+ */
+static bool has_lost_its_id(const struct tl_stored_thread *thread, int64_t begin_ns, bool to_tracer)
+{
+    const struct tl_thread_draft *draft = thread->draft;
+
+    /* Nothing records the end of the tracer's threads. */
+    if (draft->tracer && !to_tracer)
+        return begin_ns > thread->base.start_ns;
+    return (!draft->begun || draft->preexisting) && draft->ended && begin_ns > thread->base.end_ns;
+}
+
 static void feed_thread(struct tl_builder *builder, const struct tl_event *event)
 {
     struct tl_stored_thread *thread = latest(builder, event->tid);
     int64_t begin_ns = event->thread.begin_ns ? event->thread.begin_ns : event->time_ns;
 
-    if (!thread ||
-        (!thread->draft->begun && thread->draft->ended && begin_ns > thread->base.end_ns))
+    if (!thread || has_lost_its_id(thread, begin_ns, event->thread.tracer))
         thread = start_thread(builder, event->tid, begin_ns);
     if (!thread)
         return;

@@ -162,6 +162,15 @@ TEST(the_tracers_threads_are_left_out)
     assert_null(tl_thread_wait(story_thread(s, 1), 0).waker);
 }
 
+TEST(a_thread_that_gets_the_id_of_a_tracers_thread_is_kept)
+{
+    g_autoptr(story) s = story_tell("none end=50", "0 1 begin", "2 2 thread tracer",
+                                    "30 2 thread worker", "40 2 wait sleep - 35 40");
+
+    assert_int_equal(story_thread(s, 2)->start_ns, 30);
+    assert_waits(story_thread(s, 2), "sleep 35-40");
+}
+
 TEST(the_listeners_of_the_programs_own_lttng_are_left_out)
 {
     g_autoptr(story) s = story_tell(
@@ -350,6 +359,7 @@ int main(void)
         cmocka_unit_test(a_reused_id_is_a_new_thread_and_late_events_find_the_old_one),
         cmocka_unit_test(an_exec_ends_the_other_threads_and_renames_the_process),
         cmocka_unit_test(the_tracers_threads_are_left_out),
+        cmocka_unit_test(a_thread_that_gets_the_id_of_a_tracers_thread_is_kept),
         cmocka_unit_test(the_listeners_of_the_programs_own_lttng_are_left_out),
         cmocka_unit_test(a_wait_that_is_stated_again_counts_once),
         cmocka_unit_test(a_call_in_a_signal_handler_belongs_to_the_wait_around_it),
