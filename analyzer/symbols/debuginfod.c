@@ -8,16 +8,11 @@
 
 #define LIBRARY "libdebuginfod.so.1"
 
-typedef int progress_function(void *client, long done, long total);
-
 static struct {
     void *(*begin)(void);
     void (*end)(void *client);
-    void (*set_progressfn)(void *client, progress_function *function);
     int (*find_debuginfo)(void *client, const char *build_id, int length, char **path);
 } api;
-
-static int64_t deadline_us;
 
 static bool load_library(void)
 {
@@ -25,7 +20,6 @@ static bool load_library(void)
 
     return library && (api.begin = dlsym(library, "debuginfod_begin")) &&
            (api.end = dlsym(library, "debuginfod_end")) &&
-           (api.set_progressfn = dlsym(library, "debuginfod_set_progressfn")) &&
            (api.find_debuginfo = dlsym(library, "debuginfod_find_debuginfo"));
 }
 
@@ -44,12 +38,6 @@ bool tl_debuginfod_check(GError **error)
     return false;
 }
 
-/* The client calls this about once a second, whether or not the server answers. */
-static int is_overdue(void *client G_GNUC_UNUSED, long done G_GNUC_UNUSED, long total G_GNUC_UNUSED)
-{
-    return g_get_monotonic_time() >= deadline_us;
-}
-
 char *tl_debuginfod_fetch(const char *build_id, int64_t *left_us, int *cause)
 {
     /* The id becomes part of an address and of a path in the cache. */
@@ -60,8 +48,13 @@ char *tl_debuginfod_fetch(const char *build_id, int64_t *left_us, int *cause)
     *cause = *left_us > 0 ? ENOENT : ETIME;
     if (!client)
         return NULL;
-    deadline_us = g_get_monotonic_time() + *left_us;
-    api.set_progressfn(client, is_overdue);
+
+    int64_t deadline_us = g_get_monotonic_time() + *left_us;
+    g_autofree char *seconds =
+        g_strdup_printf("%" G_GINT64_FORMAT, (*left_us - 1) / G_USEC_PER_SEC + 1);
+
+    /* A progress callback would not do: newer clients call it only once a server has answered. */
+    g_setenv("DEBUGINFOD_MAXTIME", seconds, true);
 
     int fd = api.find_debuginfo(client, build_id, 0, &path);
 
