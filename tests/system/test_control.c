@@ -199,7 +199,7 @@ TEST(the_installed_header_works_in_every_kind_of_build)
         "c++ $flags -Wold-style-cast -Wzero-as-null-pointer-constant -O2 -fPIE -pie as.cpp -o cxx\n"
         "cc $flags -fPIC -shared uses_markers.c -o libmain.so; cc ./libmain.so -o shared\n"
         "cc $flags -DTHREADLANE_DISABLE uses_markers.c -o disabled\n"
-        "{ cmake -B b -DCMAKE_PREFIX_PATH=\"$PWD/usr\" . && cmake --build b; } >&2\n"
+        "{ cmake -G Ninja -B b -DCMAKE_PREFIX_PATH=\"$PWD/usr\" . && cmake --build b; } >&2\n"
         "all='./fixed && ./cxx && ./shared && ./disabled && b/uses_markers'; sh -c \"$all\"\n"
         "usr/bin/threadlane record -o run -- sh -c \"$all\"; echo done",
         "done\n");

@@ -49,11 +49,13 @@ static const struct tl_event *find_hold(const struct events *all, const char *ob
     return NULL;
 }
 
+/* No name means the nameless mutexes; a library may also run a pthread_once() as it loads. */
 static uint64_t count_acquisitions(const struct events *all, const char *object)
 {
     uint64_t count = 0;
     FOR_EVENTS (event, all, TL_EVENT_TALLY)
         if (event->tally.kind <= TL_WAIT_SHARED_LOCK &&
+            (*object || events_object(all, event->tally.object)->object.kind == TL_OBJECT_MUTEX) &&
             events_is_named(all, event->tally.object, object))
             count += event->tally.count;
     return count;
