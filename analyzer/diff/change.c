@@ -8,9 +8,12 @@
 #include <math.h>
 #include <threadlane/analyzer/model.h>
 
-/* For each end. The overall verdict rests on two intervals, and may err in 1 of 20 trials. */
-#define TAIL_PROBABILITY 0.0125
-#define TAIL_DEVIATIONS 2.2414
+/*
+ * For each end. The overall verdict rests on two intervals, and may err in 1 of 20 trials. That
+ * would allow 0.0125, but runs that follow each other drift together, which doubles the errors.
+ */
+#define TAIL_PROBABILITY 0.005
+#define TAIL_DEVIATIONS 2.5758
 #define MAX_EXACT_PAIRS 400
 /* With fewer runs a side, the others are too few to show that one has strayed. */
 #define MIN_RUNS_FOR_A_STRAY 5

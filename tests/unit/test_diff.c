@@ -129,19 +129,19 @@ TEST(a_change_counts_from_both_floors)
     }
 }
 
-TEST(an_interval_leaves_out_the_extreme_differences)
+TEST(an_interval_spans_the_differences_between_runs)
 {
     const double before[] = {104, 100, 102, 101, 103};
     struct tl_change clear = change_of(before, (double[]){200, 210, 220, 230, 900}, 5, 0);
     struct tl_change noisy = change_of(before, (double[]){90, 95, 220, 230, 240}, 5, 0);
 
     assert_int_equal(clear.verdict, TL_VERDICT_WORSE);
-    assert_true(clear.median[TL_AFTER] == 220 && clear.low == 97 && clear.high == 190);
+    assert_true(clear.median[TL_AFTER] == 220 && clear.low == 96 && clear.high == 190);
     assert_int_equal(noisy.verdict, TL_VERDICT_INCONCLUSIVE);
     /* From the tables of the Mann-Whitney test. */
     assert_float_equal(tl_change_confidence(3, 3), 1 - 2.0 / 20, 1e-6);
-    assert_float_equal(tl_change_confidence(5, 5), 1 - 4.0 / 252, 1e-6);
-    assert_float_equal(tl_change_confidence(10, 10), 1 - 2 * 0.01162, 1e-4);
+    assert_float_equal(tl_change_confidence(5, 5), 1 - 2.0 / 252, 1e-6);
+    assert_float_equal(tl_change_confidence(10, 10), 1 - 2 * 0.00447, 1e-4);
     assert_true(isnan(tl_change_confidence(1, 5)));
 }
 
@@ -176,7 +176,7 @@ TEST(noise_alone_counts_as_often_as_the_confidence_says)
                 values[i] = exp(g_rand_double_range(random, 0, 5));
             counted += change_of(values, values + runs, runs, 0).counts;
         }
-        assert_in_range(counted, 15, 65);
+        assert_in_range(counted, 8, 35);
     }
 }
 
@@ -271,8 +271,8 @@ TEST(repeats_give_medians_and_join_a_lock_that_a_rare_user_renames)
     assert_string_equal(json_text(json, "/verdict"), "worse");
     assert_string_equal(json_text(json, "/locks/0/name"), "pay");
     assert_int_equal(json_int(json, "/locks/0/before_ns"), 10002);
-    assert_int_equal(json_int(json, "/locks/0/low_ns"), 9997);
-    assert_int_equal(json_int(json, "/locks/0/high_ns"), 10003);
+    assert_int_equal(json_int(json, "/locks/0/low_ns"), 9996);
+    assert_int_equal(json_int(json, "/locks/0/high_ns"), 10004);
     assert_int_equal(json_int(json, "/duration/after_ns"), 2 * DURATION_NS - 2);
     assert_int_equal(tl_diff_typical_run(diff, TL_AFTER), 2);
     assert_true(tl_diff_regressed(diff, TL_TOTAL_DURATION, 0.99));
@@ -477,7 +477,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_change_counts_from_both_floors),
-        cmocka_unit_test(an_interval_leaves_out_the_extreme_differences),
+        cmocka_unit_test(an_interval_spans_the_differences_between_runs),
         cmocka_unit_test(one_stray_run_in_five_hides_no_clear_change),
         cmocka_unit_test(noise_alone_counts_as_often_as_the_confidence_says),
         cmocka_unit_test(rows_match_through_lines_and_thread_counts),
