@@ -21,7 +21,7 @@ static const struct tl_usage usage = {
                 "  threadlane record -o before.threadlane -- ./server --threads 8\n"
                 "  threadlane record --repeat 5 -o before -- ./server\n"
                 "  threadlane record --sample -- ./server\n"
-                "  threadlane record --collect allocations,queries --instrument server -- ./server\n"
+                "  threadlane record --collect allocations,queries --instrument app -- ./app\n"
                 "  threadlane record --config threadlane.conf --target server\n"
                 "  threadlane record --pid 4242 --duration 5s\n"
                 "  threadlane record --duration 10s -- ./hangs\n"
