@@ -124,6 +124,17 @@ static void set_interval(struct tl_change *change, const GArray *before, const G
     change->high = fmax(high, tl_change_amount(change));
 }
 
+/*
+ * A machine's speed drifts by some percent from one batch of runs to the next, which no interval
+ * sees. To exclude zero is therefore too little: the whole interval must pass the threshold.
+ */
+static bool interval_passes(const struct tl_change *change, double threshold)
+{
+    double least = fmax(change->low, -change->high);
+
+    return least > 0 && least >= threshold;
+}
+
 struct tl_change tl_change_of(GArray *const values[TL_SIDES], enum tl_direction good, double floor)
 {
     struct tl_change change = {
@@ -133,15 +144,15 @@ struct tl_change tl_change_of(GArray *const values[TL_SIDES], enum tl_direction 
         .verdict = TL_VERDICT_INCONCLUSIVE,
     };
     double amount = tl_change_amount(&change);
+    double threshold = fmax(floor, TL_CHANGE_OWN_SHARE * fabs(change.median[TL_BEFORE]));
 
     if (isnan(amount))
         return change;
     if (values[TL_BEFORE]->len > 1 && values[TL_AFTER]->len > 1)
         set_interval(&change, values[TL_BEFORE], values[TL_AFTER]);
-    if (amount == 0 ||
-        fabs(amount) < fmax(floor, TL_CHANGE_OWN_SHARE * fabs(change.median[TL_BEFORE]))) {
+    if (amount == 0 || fabs(amount) < threshold) {
         change.verdict = TL_VERDICT_SAME;
-    } else if (isnan(change.low) || change.low > 0 || change.high < 0) {
+    } else if (isnan(change.low) || interval_passes(&change, threshold)) {
         change.counts = true;
         change.verdict = good == TL_GOOD_NEITHER ? TL_VERDICT_CHANGED
                          : amount * good > 0     ? TL_VERDICT_BETTER

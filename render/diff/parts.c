@@ -48,7 +48,7 @@ char *tl_diff_describe_method(const struct tl_diff *diff)
                                floors);
     return g_strdup_printf(
         "Each change lies in its interval with about %.0f%% confidence%s. A change counts "
-        "when the interval excludes zero and it is at least %s.",
+        "when all of its interval is at least %s.",
         100 * diff->confidence,
         diff->confidence < AMPLE_CONFIDENCE ? " only; record 5 runs a side for more" : "", floors);
 }

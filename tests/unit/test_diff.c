@@ -145,6 +145,18 @@ TEST(an_interval_spans_the_differences_between_runs)
     assert_true(isnan(tl_change_confidence(1, 5)));
 }
 
+TEST(all_of_an_interval_must_pass_the_threshold)
+{
+    const double before[] = {96, 98, 100, 102, 104};
+    const double drifted[] = {108, 110, 112, 114, 116}, slower[] = {109, 111, 113, 115, 117};
+
+    assert_true(change_of(before, drifted, 5, 0).low == 4);
+    assert_int_equal(change_of(before, drifted, 5, 0).verdict, TL_VERDICT_INCONCLUSIVE);
+    assert_int_equal(change_of(drifted, before, 5, 0).verdict, TL_VERDICT_INCONCLUSIVE);
+    assert_int_equal(change_of(before, slower, 5, 0).verdict, TL_VERDICT_WORSE);
+    assert_int_equal(change_of(before, slower, 5, 6).verdict, TL_VERDICT_INCONCLUSIVE);
+}
+
 TEST(one_stray_run_in_five_hides_no_clear_change)
 {
     const double steady[] = {100, 101, 102, 103, 104}, doubled[] = {200, 202, 204, 206, 208};
@@ -162,21 +174,24 @@ TEST(one_stray_run_in_five_hides_no_clear_change)
     assert_false(change_of((double[]){80, 100, 120, 140, 500}, doubled, 5, 0).counts);
 }
 
-TEST(noise_alone_counts_as_often_as_the_confidence_says)
+TEST(an_interval_misses_as_often_as_the_confidence_says)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
     for (unsigned runs = 5; runs <= 25; runs += 20) {
-        unsigned counted = 0;
+        unsigned missed = 0;
 
         for (int trial = 0; trial < 2000; trial++) {
             double values[50];
 
             for (unsigned i = 0; i < 2 * runs; i++)
                 values[i] = exp(g_rand_double_range(random, 0, 5));
-            counted += change_of(values, values + runs, runs, 0).counts;
+
+            struct tl_change change = change_of(values, values + runs, runs, 0);
+
+            missed += change.low > 0 || change.high < 0;
         }
-        assert_in_range(counted, 8, 35);
+        assert_in_range(missed, 8, 35);
     }
 }
 
@@ -478,8 +493,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_change_counts_from_both_floors),
         cmocka_unit_test(an_interval_spans_the_differences_between_runs),
+        cmocka_unit_test(all_of_an_interval_must_pass_the_threshold),
         cmocka_unit_test(one_stray_run_in_five_hides_no_clear_change),
-        cmocka_unit_test(noise_alone_counts_as_often_as_the_confidence_says),
+        cmocka_unit_test(an_interval_misses_as_often_as_the_confidence_says),
         cmocka_unit_test(rows_match_through_lines_and_thread_counts),
         cmocka_unit_test(a_renamed_lock_is_known_by_its_users_and_no_other_is_taken_for_it),
         cmocka_unit_test(an_offset_that_a_rebuild_gave_to_other_code_does_not_mislead),

@@ -29,7 +29,7 @@ const char *tl_verdict_name(enum tl_verdict verdict);
 struct tl_change {
     double median[TL_SIDES]; /* NAN where it was not measured */
     double low, high;        /* the interval of the change; NAN unless both sides have repeats */
-    bool counts;             /* it passes the floors, and its interval excludes zero */
+    bool counts;             /* it passes the floors, and so does all of its interval */
     enum tl_verdict verdict;
 };
 
