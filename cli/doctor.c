@@ -28,12 +28,12 @@ static const struct check {
     {"wrappers", "locks, waits and I/O, with their stacks", {.scheduler = TL_SOURCE_NONE}},
     {"switches",
      "when each thread ran, on which core, and whether it was preempted",
-     {.scheduler = TL_SOURCE_SWITCHES, .no_contention = true}},
+     {.scheduler = TL_SOURCE_SWITCHES, .no_contention = true, .no_sample = true}},
     {"tracepoints",
      "also wakers, wake-up latency, the cause of every block, and io_uring",
-     {.scheduler = TL_SOURCE_TRACEPOINTS, .no_contention = true}},
+     {.scheduler = TL_SOURCE_TRACEPOINTS, .no_contention = true, .no_sample = true}},
     {"sampling",
-     "the stacks that the program runs, with --sample",
+     "the stacks that the program runs",
      {.scheduler = TL_SOURCE_NONE, .no_contention = true, .sample_hz = TL_DEFAULT_SAMPLE_HZ}},
 };
 
@@ -60,6 +60,20 @@ static void print_sample_events(bool samples_kernel)
         print_detail("user space only; time in the kernel needs root, or CAP_PERFMON");
 }
 
+/* Light sampling gives way to the scheduler's buffers, so it can fail where --sample does not. */
+static void print_light_sampling(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, "light", NULL);
+    struct tl_record_options options = {.output = path, .no_contention = true};
+    g_autoptr(tl_record_result) result = tl_record(&options, (char *[]){"true", NULL}, NULL);
+
+    if (result && result->sampling_note)
+        printf("%18sonly with --sample; without it: %s\n", "", result->sampling_note);
+    else if (result)
+        printf("%18s%d Hz by default, and %d Hz with --sample\n", "", TL_LIGHT_SAMPLE_HZ,
+               TL_DEFAULT_SAMPLE_HZ);
+}
+
 static bool run_check(const struct check *check, const char *folder)
 {
     struct tl_record_options options = check->options;
@@ -78,8 +92,10 @@ static bool run_check(const struct check *check, const char *folder)
     }
     if (result->warning)
         print_detail(result->warning);
-    if (options.sample_hz)
+    if (options.sample_hz) {
+        print_light_sampling(folder);
         print_sample_events(result->samples_kernel);
+    }
     print_buffer(result->buffer_bytes, "the room in /dev/shm");
     print_buffer(result->scheduler_buffer_bytes, "the limit on locked memory");
     return true;

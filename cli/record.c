@@ -179,6 +179,10 @@ static const char *find_conflict(const struct tl_record_settings *settings, bool
 
     if (options->collectors && (options->pid || options->no_contention))
         return "collectors work inside a launched program, so not with --pid or --no-contention";
+    if (tl_record_settings_was_typed(settings, "no-sample") && options->no_sample &&
+        (options->sample_event || options->sample_period || options->sample_stack_bytes))
+        return "--no-sample does not go with --sample-event, --sample-period or "
+               "--sample-stack-size";
     if (!options->pid)
         return has_command ? NULL : "expected -- PROGRAM [ARG...], or --pid PID";
     if (has_command)

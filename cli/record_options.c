@@ -182,12 +182,12 @@ static bool parse_pid(const char *text, void *value, GError **error)
 
 static bool parse_sample_rate(const char *text, void *value, GError **error)
 {
-    struct tl_record_settings *settings = value;
-    unsigned *hz = &settings->recorder.sample_hz;
+    struct tl_record_options *options = value;
+    unsigned *hz = &options->sample_hz;
 
-    settings->sampling_off = text && !g_ascii_strcasecmp(text, "false");
-    if (!text || !g_ascii_strcasecmp(text, "true") || settings->sampling_off) {
-        *hz = settings->sampling_off ? 0 : TL_DEFAULT_SAMPLE_HZ;
+    options->no_sample = text && !g_ascii_strcasecmp(text, "false");
+    if (!text || !g_ascii_strcasecmp(text, "true") || options->no_sample) {
+        *hz = options->no_sample ? 0 : TL_DEFAULT_SAMPLE_HZ;
         return true;
     }
     return (*hz = parse_count(text, "a rate in Hz", TL_MAX_SAMPLE_HZ, error)) > 0;
@@ -254,9 +254,11 @@ static const struct option_row {
      "auto (the default), tracepoints, switches or none"},
     {"no-contention", 0, parse_flag, AT(recorder.no_contention), NULL,
      "Load nothing into the program: no locks, waits or I/O"},
-    {"sample", 0, parse_sample_rate, 0, "HZ",
-     "Also sample the running stacks; =HZ is optional (default: " G_STRINGIFY(
+    {"sample", 0, parse_sample_rate, AT(recorder), "HZ",
+     "Sample stacks at this rate, or fail; =HZ is optional (default: " G_STRINGIFY(
          TL_DEFAULT_SAMPLE_HZ) ")"},
+    {"no-sample", 0, parse_flag, AT(recorder.no_sample), NULL,
+     "Take no samples (default: " G_STRINGIFY(TL_LIGHT_SAMPLE_HZ) " Hz, where that is allowed)"},
     {"sample-event", 0, parse_sample_event, AT(recorder.sample_event), "EVENT",
      "Sample on cpu-clock (the default), page-faults, or another that doctor lists"},
     {"sample-period", 0, parse_sample_period, AT(recorder.sample_period), "N",
@@ -342,13 +344,16 @@ bool tl_record_option_gives_way(const char *name, const struct tl_record_setting
         return options->pid;
     if (g_strv_contains(of_collectors, name))
         return options->pid || options->no_contention;
+    if (g_str_equal(name, "no-sample"))
+        return options->no_sample || options->sample_hz;
     if (g_str_equal(name, "sample"))
-        return options->sample_event && options->sample_event != tl_sample_events;
+        return options->no_sample ||
+               (options->sample_event && options->sample_event != tl_sample_events);
     if (g_str_equal(name, "sample-event"))
-        return stronger->sampling_off || has_rate;
+        return options->no_sample || has_rate;
     if (g_str_equal(name, "sample-period"))
-        return stronger->sampling_off || has_rate || options->sample_event;
-    return g_str_equal(name, "sample-stack-size") && stronger->sampling_off;
+        return options->no_sample || has_rate || options->sample_event;
+    return g_str_equal(name, "sample-stack-size") && options->no_sample;
 }
 
 bool tl_record_option_is_path(const char *name)

@@ -8,8 +8,7 @@
 typedef struct tl_record_settings {
     struct tl_record_options recorder;
     GStrv symbol_paths;
-    unsigned repeat;   /* 0 for one recording; else the output is a folder of so many */
-    bool sampling_off; /* by --sample=false */
+    unsigned repeat; /* 0 for one recording; else the output is a folder of so many */
     char *config, *target;
     uint64_t typed; /* a bit for each option that the command line has */
 } tl_record_settings;

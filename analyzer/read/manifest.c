@@ -73,12 +73,17 @@ static void read_sampling(json_object *root, struct tl_run *run)
 {
     json_object *sampling = tl_json_member(root, "sampling", json_type_object);
     g_autofree char *event = g_utf8_make_valid(tl_json_text(sampling, "event", ""), -1);
+    g_autofree char *note = g_utf8_make_valid(tl_json_text(root, "sampling_note", ""), -1);
     int64_t period = tl_json_integer(sampling, "period", 0);
 
     if (*event && period > 0 && period <= INT32_MAX)
-        run->sampling = (struct tl_run_sampling){
-            g_intern_string(event), period, g_str_equal(event, "cpu-clock"),
-            read_flag(sampling, "kernel"), MAX(tl_json_integer(sampling, "lost", 0), 0)};
+        run->sampling = (struct tl_run_sampling){g_intern_string(event),
+                                                 period,
+                                                 g_str_equal(event, "cpu-clock"),
+                                                 read_flag(sampling, "kernel"),
+                                                 MAX(tl_json_integer(sampling, "lost", 0), 0),
+                                                 .light = read_flag(sampling, "light")};
+    run->sampling.note = *note ? g_intern_string(note) : NULL;
 }
 
 static void read_details(json_object *root, struct tl_run *run)

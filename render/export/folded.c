@@ -108,8 +108,7 @@ const struct tl_stack_kind tl_stack_kinds[] = {
     {"waiters", "who waited for each lock", collect_waiters},
     {"holders", "who held each lock while others waited, and in what state", collect_holders},
     {"waits", "every wait of any kind, by thread role", collect_waits},
-    {"cpu", "the samples of record --sample, by thread role; other events weigh their number",
-     collect_samples},
+    {"cpu", "the sampled stacks, by thread role; other events weigh their number", collect_samples},
     {0},
 };
 

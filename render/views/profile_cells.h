@@ -4,7 +4,7 @@
 #include <threadlane/analyzer/profile.h>
 #include <threadlane/render/table.h>
 
-#define TL_NEEDS_SAMPLES "it needs a recording made with --sample"
+#define TL_NEEDS_SAMPLES "it needs samples; record with --sample"
 
 /*
  * Runs are compared by what the samples stand for, since their periods may differ: CPU time, or a

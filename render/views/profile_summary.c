@@ -12,6 +12,8 @@
 #define NOTABLE_INCOMPLETE 0.1
 /* Shares of fewer samples are mostly chance. */
 #define LEAST_SAMPLES 10
+/* A profile that nobody asked for is shown once its shares are good to about ten points. */
+#define LEAST_LIGHT_SAMPLES 30
 
 static void write_busiest(struct tl_page *page, const char *where, const struct tl_profile *profile)
 {
@@ -31,15 +33,11 @@ static void write_busiest(struct tl_page *page, const char *where, const struct 
         tl_page_item(page, "-", "%s: %s", where, text->str);
 }
 
-void tl_summarize_profile(struct tl_page *page, struct tl_results *results)
+static void write_doubts(struct tl_page *page, struct tl_results *results)
 {
     const struct tl_run *run = results->model->run;
     const struct tl_profile *profile = tl_profile_of(results);
 
-    if (!profile)
-        return;
-    tl_page_heading(page, "Profile: %s of %s%s", tl_figure_plural(profile->samples, "sample").text,
-                    run->sampling.event, run->sampling.kernel ? "" : ", in user space only");
     if (tl_profile_coverage(results) < FAIR_COVERAGE)
         tl_page_item(
             page, "!",
@@ -54,6 +52,39 @@ void tl_summarize_profile(struct tl_page *page, struct tl_results *results)
             "%s have an incomplete stack, so outer functions have too few; --sample-stack-size 64K "
             "may help.",
             tl_figure_percent((double)profile->incomplete / (double)profile->samples).text);
+}
+
+/* Light samples get no warnings: the heading says how much they cover, where that is little. */
+static void write_heading(struct tl_page *page, struct tl_results *results)
+{
+    const struct tl_run_sampling *sampling = &results->model->run->sampling;
+    double coverage = tl_profile_coverage(results);
+    g_autofree char *extent =
+        sampling->light && coverage < FAIR_COVERAGE
+            ? g_strdup_printf(", covering %s of the running time", tl_figure_percent(coverage).text)
+            : NULL;
+
+    tl_page_heading(page, "Profile: %s of %s%s%s",
+                    tl_figure_plural(tl_profile_of(results)->samples, "sample").text,
+                    sampling->event, sampling->kernel ? "" : ", in user space only", extent ?: "");
+    if (!sampling->light)
+        write_doubts(page, results);
+    else if (sampling->note)
+        tl_page_item(page, "-", "%s", sampling->note);
+}
+
+void tl_summarize_profile(struct tl_page *page, struct tl_results *results)
+{
+    const struct tl_run_sampling *sampling = &results->model->run->sampling;
+    const struct tl_profile *profile = tl_profile_of(results);
+
+    if (!profile && sampling->note) {
+        tl_page_gap(page);
+        tl_page_text(page, "%s", sampling->note);
+    }
+    if (!profile || (sampling->light && profile->samples < LEAST_LIGHT_SAMPLES))
+        return;
+    write_heading(page, results);
     write_busiest(page, "Overall", profile);
 
     const GArray *holders = tl_holder_profiles_of(results);

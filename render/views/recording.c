@@ -43,6 +43,7 @@ static const struct tl_column columns[] = {
     {"steal_ns", "Stolen by the host", TL_DURATION},
     {"complete", "Complete", TL_BOOLEAN},
     {"missing", "Missing", TL_TEXTS, TL_SPARSE},
+    {"sampling_note", "Samples", TL_TEXT, TL_SPARSE},
     {"processes", "Processes", TL_LIST, .columns = process_columns},
     {"losses", "Losses", TL_LIST, .columns = loss_columns},
     {"pauses", "Pauses", TL_LIST, .columns = pause_columns},
@@ -123,7 +124,8 @@ static struct tl_table *build(struct tl_results *results)
                  tl_integer(run->exit_status), tl_text(tl_scheduler_name(run->scheduler)),
                  tl_integer((int64_t)model->lost_events), tl_integer(run->steal_ns),
                  tl_integer(run->complete), tl_table_texts(table, run->missing),
-                 processes_cell(model), losses_cell(model), pauses_cell(model->pauses));
+                 tl_text(run->sampling.note), processes_cell(model), losses_cell(model),
+                 pauses_cell(model->pauses));
     return table;
 }
 

@@ -74,7 +74,7 @@ static bool add_named_sections(GArray *sections, const char *name, struct tl_res
                                GError **error)
 {
     size_t before = sections->len;
-    const char *needs = NULL;
+    const char *needs = NULL, *note = NULL;
 
     for (size_t i = 0; i < sections->len; i++)
         if (g_str_equal(g_array_index(sections, struct section, i).view->name, name))
@@ -83,9 +83,13 @@ static bool add_named_sections(GArray *sections, const char *name, struct tl_res
         if (g_str_equal((*view)->name, name)) {
             add_section(sections, *view, results);
             needs = needs ? needs : (*view)->needs;
+            note = (*view)->sampled ? results->model->run->sampling.note : note;
         }
     }
-    if (sections->len == before)
+    if (sections->len == before && note)
+        g_set_error(error, TL_ERROR, TL_ERROR_FAILED, "this recording has no %s view. %s", name,
+                    note);
+    else if (sections->len == before)
         g_set_error(error, TL_ERROR, TL_ERROR_FAILED, "this recording has no %s view: %s", name,
                     needs ? needs : "it holds nothing of the kind");
     return sections->len > before;

@@ -1,6 +1,8 @@
-/* record --sample, compared with what the fixture's own CPU clock measured. */
+/* Sampling, light and asked for, compared with what the fixture's own CPU clock measured. */
 #include "tests/support/recorded.h"
 #include "tests/support/testing.h"
+
+#include <unistd.h>
 
 #define SPLIT FIXTURE("split")
 #define TOLERANCE 0.03
@@ -166,6 +168,7 @@ TEST(what_cannot_be_sampled_is_refused_before_the_program_runs)
     assert_refused("threadlane record --sample --symbol-path absent", "symbol path absent");
     assert_refused("threadlane record --sample-event heat", "choose from cpu-clock");
     assert_refused("threadlane record --sample=99 --sample-event page-faults", "--sample-period");
+    assert_refused("threadlane record --no-sample --sample-event page-faults", "does not go with");
     assert_refused("without_perf threadlane record --no-contention --sample", "cannot sample");
     if (strstr(doctor->out, "events: cpu-clock") && !strstr(doctor->out, "cycles"))
         assert_refused("threadlane record --sample-event cycles", "no such counter");
@@ -196,6 +199,114 @@ TEST(a_bare_sample_option_leaves_the_program_its_words)
     assert_string_equal(ended->out, "--sample x\ny\n");
 }
 
+static void assert_unsampled(const char *recording, const char *scheduler, const char *reason)
+{
+    g_autoptr(json_object) manifest = manifest_of(recording);
+    g_autoptr(json_object) root = report(recording);
+    g_autoptr(outcome) summary = run(THREADLANE, "report", recording);
+    g_autoptr(outcome) profile = run(THREADLANE, "report", recording, "--view", "profile");
+
+    assert_null(json_at(manifest, "/sampling"));
+    assert_string_equal(json_text(manifest, "/scheduler"), scheduler);
+    assert_contains(json_text(root, "/recording/sampling_note"), reason);
+    assert_contains(summary->out, "\nThere are no samples: ");
+    assert_status(profile, 1);
+    assert_contains(profile->err, reason);
+}
+
+TEST(an_ordinary_user_gets_light_samples_without_asking)
+{
+    const char *path = fresh_path();
+
+    require_scheduler("switches");
+
+    g_autoptr(outcome) ended = run_unprivileged(THREADLANE, "record", "-o", path, SPLIT, "600");
+
+    assert_status(ended, 0);
+    assert_complete(path);
+
+    g_autoptr(json_object) root = report(path);
+
+    assert_int_equal(json_int(root, "/profile/period_ns"), 1000000000 / 99);
+    assert_string_equal(json_text(root, "/profile/functions/0/name"), "burn");
+    assert_null(json_at(root, "/recording/sampling_note"));
+}
+
+TEST(the_stronger_or_later_option_sets_the_rate)
+{
+    require_scheduler("switches");
+
+    g_autoptr(outcome) ended = run_script(
+        &folder,
+        "r() { rm -rf r; threadlane record --no-contention --scheduler switches -o r \"$@\" -- "
+        "true\n"
+        "      p=$(grep -oP '\"period\": *\\K\\d+' r/manifest.json) || p=2000000000\n"
+        "      printf '%d ' $((1000000000 / p)); }\n"
+        "r; r --no-sample; r --sample=false; r --sample; r --no-sample=false\n"
+        "r --no-sample --sample=200; r --sample=200 --no-sample; r --sample-stack-size 8K; echo\n"
+        "for line in no-sample=true sample=false sample=200 sample-stack-size=8K; do\n"
+        "    printf '%s\\n' '[record]' $line >c; r -c c; r -c c --sample; r -c c --no-sample; "
+        "echo\n"
+        "done");
+
+    assert_string_equal(ended->out, "99 0 0 499 99 200 0 499 \n"
+                                    "0 499 0 \n0 499 0 \n200 499 0 \n499 499 0 \n");
+}
+
+TEST(a_recording_goes_on_without_light_samples_and_says_why)
+{
+    g_autoptr(outcome) ended =
+        run_script(&folder, "threadlane record --no-contention --scheduler none -o chosen true &&\n"
+                            "without_perf threadlane record -o refused sh -c 'exit 3'");
+
+    assert_status(ended, 3);
+    assert_null(strstr(ended->err, "sampl"));
+    assert_unsampled(recording_in(folder, "chosen"), "none", "only with --sample");
+    assert_complete(recording_in(folder, "chosen"));
+    assert_unsampled(recording_in(folder, "refused"), "none", "scheduler data");
+}
+
+TEST(light_samples_leave_the_scheduler_its_locked_memory)
+{
+    require_scheduler("switches");
+
+    /* The program is a second recorder, so that the first has used this user's own allowance up. */
+    const char *inner = fresh_path();
+    /* The rings of `switches` at their smallest: two for each core, each with a page of header. */
+    g_autofree char *limit =
+        g_strdup_printf("--memlock=%ld", 4 * sysconf(_SC_PAGESIZE) * sysconf(_SC_NPROCESSORS_CONF));
+    g_autoptr(outcome) ended =
+        run_unprivileged(THREADLANE, "record", "--no-contention", "-o", fresh_path(), "prlimit",
+                         limit, THREADLANE, "record", "--no-contention", "-o", inner, "true");
+    g_autoptr(json_object) manifest = manifest_of(inner);
+
+    assert_status(ended, 0);
+    /* The limit does not hold where perf is open to all, and may be too low for the first. */
+    if (json_at(manifest, "/sampling"))
+        require_script("false", "locked memory cannot be used up here");
+    assert_unsampled(inner, "switches", "ulimit -l");
+    assert_complete(inner);
+}
+
+TEST(lost_light_samples_leave_the_recording_complete)
+{
+    require_scheduler("switches");
+
+    /* On one core, so that one ring takes all the samples. */
+    g_autoptr(outcome) ended = run_script(
+        &folder, "core=$(grep -oP 'Cpus_allowed_list:\\s*\\K\\d+' /proc/self/status)\n"
+                 "threadlane record --no-contention --scheduler switches -o r taskset -c $core "
+                 "sh -c 'kill -STOP $PPID; split 400; kill -CONT $PPID; exit 4'");
+
+    assert_status(ended, 4);
+    assert_null(strstr(ended->err, "sampl"));
+    assert_complete(recording_in(folder, "r"));
+
+    g_autoptr(json_object) root = report(recording_in(folder, "r"));
+
+    assert_true(json_int(root, "/profile/lost_samples") > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -208,6 +319,11 @@ int main(void)
         cmocka_unit_test(what_cannot_be_sampled_is_refused_before_the_program_runs),
         cmocka_unit_test(the_wrappers_own_work_is_one_function),
         cmocka_unit_test(a_bare_sample_option_leaves_the_program_its_words),
+        cmocka_unit_test(an_ordinary_user_gets_light_samples_without_asking),
+        cmocka_unit_test(the_stronger_or_later_option_sets_the_rate),
+        cmocka_unit_test(a_recording_goes_on_without_light_samples_and_says_why),
+        cmocka_unit_test(light_samples_leave_the_scheduler_its_locked_memory),
+        cmocka_unit_test(lost_light_samples_leave_the_recording_complete),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

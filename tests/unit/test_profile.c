@@ -214,6 +214,30 @@ TEST(a_futexs_holder_counts_only_within_the_function_that_released_it)
     assert_string_equal(json_text(root, "/holder_profile/0/functions/0/name"), "find");
 }
 
+static const char *summarize_light_samples(int count)
+{
+    g_autoptr(GString) text = g_string_new(SAMPLED "\n0 1 begin\n0 1 in 0\n1000 1 end");
+
+    for (int i = 1; i <= count; i++)
+        g_string_append_printf(text, "\n%d 1 sample hash<[incomplete]![incomplete]", 10 * i);
+
+    g_auto(GStrv) lines = g_strsplit(text->str, "\n", -1);
+    g_autoptr(story) told = story_tell_lines((const char *const *)lines);
+    struct tl_page page = {.out = capture_begin(), .width = 200};
+
+    told->model->run->sampling.light = true;
+    assert_true(
+        tl_report_write(&page, told->results, &(struct tl_report_options){TL_REPORT_TEXT}, NULL));
+    return capture_end();
+}
+
+TEST(light_samples_are_summarized_only_when_many_and_without_warnings)
+{
+    assert_null(strstr(summarize_light_samples(3), "Profile"));
+    assert_contains(summarize_light_samples(50),
+                    ", covering 50% of the running time\n- Overall: hash 100%\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -227,6 +251,7 @@ int main(void)
         cmocka_unit_test(just_my_code_folds_wait_stacks_too),
         cmocka_unit_test(a_found_threads_first_switch_tells_whether_it_was_on_a_core),
         cmocka_unit_test(an_incomplete_stack_names_no_role_and_many_are_pointed_out),
+        cmocka_unit_test(light_samples_are_summarized_only_when_many_and_without_warnings),
         cmocka_unit_test(a_futexs_holder_counts_only_within_the_function_that_released_it),
     };
 

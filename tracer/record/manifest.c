@@ -37,6 +37,7 @@ static json_object *describe_sampling(const struct tl_sampling *sampling)
     json_object_object_add(object, "event", text(sampling->event->name));
     json_object_object_add(object, "period", json_object_new_uint64(sampling->period));
     json_object_object_add(object, "kernel", json_object_new_boolean(sampling->kernel));
+    json_object_object_add(object, "light", json_object_new_boolean(sampling->light));
     json_object_object_add(object, "lost", json_object_new_uint64(sampling->lost));
     return object;
 }
@@ -64,6 +65,7 @@ static json_object *describe(const struct tl_capture *capture, int exit_status)
         {"scheduler", text(tl_scheduler_source_names[capture->scheduler])},
         {"contention", json_object_new_boolean(capture->has_wrappers)},
         {"sampling", describe_sampling(&capture->sampling)},
+        {"sampling_note", capture->sampling.note ? text(capture->sampling.note) : NULL},
         {"attached", json_object_new_boolean(capture->options->pid != 0)},
         {"pid", json_object_new_int(capture->pid)},
         {"start_ns", json_object_new_int64(capture->start_ns)},

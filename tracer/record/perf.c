@@ -16,6 +16,8 @@
 enum {
     DEFAULT_RING_BYTES = 4 << 20,
     DEFAULT_BYTES_ON_ALL_CORES = 128 << 20,
+    /* A third of a second of light samples. */
+    SPARE_RING_BYTES = 1 << 20,
 };
 
 struct tl_perf {
@@ -111,35 +113,47 @@ bool tl_perf_open(struct tl_perf *perf, const struct tl_perf_request *request, G
     return true;
 }
 
-static bool map_rings(struct tl_perf *perf, size_t bytes)
+static bool map_rings(struct tl_perf *perf, bool spare, size_t bytes)
 {
-    for (unsigned i = 0; i < perf->rings->len; i++)
-        tl_ring_unmap(perf->rings->pdata[i]);
+    for (unsigned i = 0; i < perf->rings->len; i++) {
+        struct tl_ring *ring = perf->rings->pdata[i];
+
+        if (ring->request.spare == spare)
+            tl_ring_unmap(ring);
+    }
     for (unsigned i = 0; i < perf->rings->len; i++) {
         struct tl_ring *ring = perf->rings->pdata[i];
         size_t share =
             bytes / MAX(ring->request.ring_divisor, 1) * MAX(ring->request.ring_factor, 1);
         size_t least = ring->request.least_ring_bytes ?: (size_t)getpagesize();
 
-        if (!tl_ring_map(ring, MAX(share, least)))
+        if (ring->request.spare == spare && !tl_ring_map(ring, MAX(share, least)))
             return false;
     }
     return true;
 }
 
+/* Returns the largest power of two, up to `most_bytes`, at which those rings fit; or 0. */
+static size_t fit_rings(struct tl_perf *perf, bool spare, size_t most_bytes)
+{
+    size_t bytes = (size_t)1 << (g_bit_storage(most_bytes) - 1);
+
+    for (; !map_rings(perf, spare, bytes); bytes /= 2) {
+        if (bytes <= (size_t)getpagesize())
+            return 0;
+    }
+    return bytes;
+}
+
 bool tl_perf_map(struct tl_perf *perf, GError **error)
 {
     struct tl_capture *capture = perf->capture;
-    size_t asked = capture->options->scheduler_buffer_bytes
-                       ?: (size_t)MIN(DEFAULT_RING_BYTES,
-                                      DEFAULT_BYTES_ON_ALL_CORES / capture->machine.cpu_count);
-    size_t bytes = (size_t)1 << (g_bit_storage(asked) - 1);
+    size_t usual = MIN(DEFAULT_RING_BYTES, DEFAULT_BYTES_ON_ALL_CORES / capture->machine.cpu_count);
+    size_t bytes = fit_rings(perf, false, capture->options->scheduler_buffer_bytes ?: usual);
     unsigned count = perf->rings->len;
 
-    for (; !map_rings(perf, bytes); bytes /= 2) {
-        if (bytes <= (size_t)getpagesize())
-            return tl_fail(error, "no locked memory is left for perf's buffers; raise `ulimit -l`");
-    }
+    if (!bytes || !fit_rings(perf, true, MIN(usual, SPARE_RING_BYTES)))
+        return tl_fail(error, "no locked memory is left for perf's buffers; raise `ulimit -l`");
     capture->scheduler_buffer_bytes = count ? bytes : 0;
     perf->heap = g_new(struct tl_ring *, count);
     perf->watched = g_new0(struct pollfd, count + 1);

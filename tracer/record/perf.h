@@ -36,6 +36,7 @@ struct tl_perf_request {
     unsigned ring_divisor; /* for a quiet feed: its rings are this many times smaller */
     unsigned ring_factor;  /* for one of large records: so many times larger; a power of two */
     size_t least_ring_bytes;
+    bool spare; /* its rings get only the locked memory that the other feeds leave */
     tl_perf_handler *handler;
     /* Takes the feed's losses, which otherwise count as the scheduler's. */
     void (*on_loss)(void *state, struct tl_capture *capture, const struct tl_loss_record *loss);

@@ -223,6 +223,7 @@ static struct tl_record_result *conclude(struct recorder *recorder)
         .duration_ns = capture->end_ns - capture->start_ns,
         .processes = capture->roster->processes_begun,
         .samples_kernel = capture->sampling.kernel,
+        .sampling_note = g_steal_pointer(&capture->sampling.note),
         .buffer_bytes = capture->buffer_bytes,
         .scheduler_buffer_bytes = capture->scheduler_buffer_bytes,
         .binary_fds = g_array_ref(capture->binary_fds),
@@ -250,6 +251,7 @@ static void clear_recorder(struct recorder *recorder)
         tl_folder_remove(capture->path);
     g_free(capture->path);
     g_free(capture->warning);
+    g_free(capture->sampling.note);
     g_strfreev(capture->environment);
     g_ptr_array_unref(capture->missing);
     g_array_unref(capture->binary_fds);
@@ -303,6 +305,7 @@ void tl_record_result_destroy(struct tl_record_result *result)
         return;
     g_free(result->path);
     g_free(result->warning);
+    g_free(result->sampling_note);
     g_array_unref(result->binary_fds);
     g_strfreev(result->missing);
     g_free(result);

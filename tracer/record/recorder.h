@@ -58,7 +58,8 @@ struct tl_record_options {
     uint64_t buffer_bytes;           /* of the wrappers, for each process and core */
     uint64_t scheduler_buffer_bytes; /* for each core */
     int pid;                         /* of a running process to attach to, in place of a command */
-    /* Any of these turns sampling on. */
+    bool no_sample;                  /* cancels `sample_hz`, and light sampling */
+    /* Any of these asks for samples. With none, sampling is light, and only where it can start. */
     unsigned sample_hz;
     const struct tl_sample_event *sample_event;
     uint64_t sample_period, sample_stack_bytes;
@@ -73,6 +74,7 @@ typedef struct tl_record_result {
     int64_t duration_ns;
     unsigned processes;
     bool samples_kernel;
+    char *sampling_note;                           /* as in struct tl_sampling */
     uint64_t buffer_bytes, scheduler_buffer_bytes; /* as obtained, or 0 */
     /* Open files of the code in the recorder's stacks, whose paths may by now lead elsewhere. */
     GArray *binary_fds;

@@ -59,10 +59,13 @@ bool tl_sampling_plan(const struct tl_record_options *options, struct tl_samplin
                       GError **error)
 {
     const struct tl_sample_event *event = options->sample_event ?: tl_sample_events;
-    bool has_rate = options->sample_hz && options->sample_hz != TL_DEFAULT_SAMPLE_HZ;
+    unsigned asked_hz = options->no_sample ? 0 : options->sample_hz;
+    bool light = !asked_hz && !options->sample_event && !options->sample_period &&
+                 !options->sample_stack_bytes;
+    unsigned hz = light ? TL_LIGHT_SAMPLE_HZ : asked_hz;
+    bool has_rate = hz && hz != TL_DEFAULT_SAMPLE_HZ;
 
-    if (!options->sample_hz && !options->sample_event && !options->sample_period &&
-        !options->sample_stack_bytes)
+    if (light && options->no_sample)
         return true;
     if (event == tl_sample_events && options->sample_period)
         return tl_fail(error, "--sample-period is for other events; cpu-clock takes --sample=HZ");
@@ -71,7 +74,8 @@ bool tl_sampling_plan(const struct tl_record_options *options, struct tl_samplin
                        event->name);
 
     /* Where even the clock is refused, opening it for the program will explain why. */
-    if (probe(event, false) != 0 && probe(tl_sample_events, false) == 0) {
+    if (event != tl_sample_events && probe(event, false) != 0 &&
+        probe(tl_sample_events, false) == 0) {
         g_autofree char *available = tl_sample_events_available();
 
         return tl_fail(error, "cannot sample %s: this machine has no such counter; it has %s",
@@ -79,10 +83,11 @@ bool tl_sampling_plan(const struct tl_record_options *options, struct tl_samplin
     }
     *sampling = (struct tl_sampling){
         .event = event,
-        .period = has_rate ? (uint64_t)TL_SECOND_NS / options->sample_hz
+        .period = has_rate ? (uint64_t)TL_SECOND_NS / hz
                            : options->sample_period ?: event->default_period,
         .stack_bytes = MIN(options->sample_stack_bytes ?: DEFAULT_STACK_BYTES, MOST_STACK_BYTES),
         .kernel = probe(event, true) == 0,
+        .light = light,
     };
     return true;
 }

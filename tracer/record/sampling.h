@@ -1,11 +1,17 @@
-/* What is sampled, and how often. The period is fixed, so that all samples weigh the same. */
+/*
+ * What is sampled, and how often. The period is fixed, so that all samples weigh the same.
+ *
+ * Sampling that nobody asked for is light: it is slow, takes only what the other sources leave, and
+ * never fails a recording or makes it incomplete.
+ */
 #pragma once
 
 #include "recorder.h"
 
 #include <linux/perf_event.h>
 
-/* A prime, so that it does not keep step with the program's own timers. */
+/* Not round, so that they do not keep step with the program's own timers. */
+#define TL_LIGHT_SAMPLE_HZ 99
 #define TL_DEFAULT_SAMPLE_HZ 499
 #define TL_MAX_SAMPLE_HZ 20000
 
@@ -24,7 +30,9 @@ struct tl_sampling {
     uint64_t period;                     /* in events, or nanoseconds of the clock */
     uint32_t stack_bytes;
     bool kernel; /* the kernel's work for the program is sampled too */
+    bool light;
     uint64_t lost;
+    char *note; /* a sentence on why light samples are absent or in doubt, or NULL */
 };
 
 /* Fails on options that contradict each other, and on an event that this machine lacks. */

@@ -72,19 +72,45 @@ static void clear_rows(struct tl_sources *sources, int first)
     }
 }
 
-static bool try_scheduler(struct tl_sources *sources, enum tl_scheduler_source scheduler,
-                          GError **error)
+static bool start_scheduler_rows(struct tl_sources *sources, GError **error)
 {
     struct tl_capture *capture = sources->capture;
+    int missing_before = (int)capture->missing->len;
 
-    capture->scheduler = scheduler;
     capture->names_blocks = false;
     capture->perf = tl_perf_create(capture);
     if (start_rows(sources, FIRST_SCHEDULER_ROW, SOURCE_COUNT, error) &&
         tl_perf_map(capture->perf, error))
         return true;
     clear_rows(sources, FIRST_SCHEDULER_ROW);
+    g_ptr_array_set_size(capture->missing, missing_before);
     return false;
+}
+
+/* Light sampling never costs a scheduler source: whatever fails with it is tried without. */
+static bool try_scheduler(struct tl_sources *sources, enum tl_scheduler_source scheduler,
+                          GError **error)
+{
+    struct tl_capture *capture = sources->capture;
+    const struct tl_sampling planned = capture->sampling;
+    g_autoptr(GError) refusal = NULL;
+
+    capture->scheduler = scheduler;
+    if (!planned.light)
+        return start_scheduler_rows(sources, error);
+    if (scheduler != TL_SOURCE_NONE && start_scheduler_rows(sources, &refusal))
+        return true;
+    capture->sampling = (struct tl_sampling){0};
+    if (!start_scheduler_rows(sources, error)) {
+        capture->sampling = planned;
+        return false;
+    }
+    capture->sampling.note = g_strdup_printf("There are no samples: %s.",
+                                             refusal ? refusal->message
+                                             : capture->options->scheduler == TL_SOURCE_NONE
+                                                 ? "--scheduler none takes them only with --sample"
+                                                 : "they need the same access as scheduler data");
+    return true;
 }
 
 static bool choose_scheduler(struct tl_sources *sources, GError **error)

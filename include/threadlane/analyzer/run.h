@@ -20,6 +20,8 @@ struct tl_run_sampling {
     bool is_clock;     /* those are nanoseconds of CPU time */
     bool kernel;       /* the kernel's work for the program was sampled too */
     int64_t lost;
+    bool light;       /* nobody asked for them, so there may be few */
+    const char *note; /* interned; why light samples are absent or in doubt, or NULL */
 };
 
 struct tl_run {

@@ -7,6 +7,8 @@
 #include <inttypes.h>
 
 #define SWEEP_INTERVAL_NS (5 * TL_SECOND_NS)
+/* The mappings of a few execs. */
+#define LEAST_SPARE_RING_BYTES (32 << 10)
 
 struct mappings {
     struct tl_capture *capture;
@@ -51,12 +53,20 @@ static bool wanted(const struct tl_capture *capture)
     return capture->sampling.event || tl_capture_traces_futexes(capture);
 }
 
+static bool serves_light_samples_only(const struct tl_capture *capture)
+{
+    return capture->sampling.light && !tl_capture_traces_futexes(capture);
+}
+
 static bool start(void *state, struct tl_capture *capture, GError **error)
 {
+    bool spare = serves_light_samples_only(capture);
     struct tl_perf_request request = {
         .attributes = TL_PERF_RECORDS(.mmap = true, .mmap2 = true, .task = true, .comm = true,
                                       .comm_exec = true),
-        .ring_divisor = 8,
+        .ring_divisor = spare ? 4 : 8,
+        .least_ring_bytes = spare ? LEAST_SPARE_RING_BYTES : 0,
+        .spare = spare,
         .handler = handle,
         .on_loss = count_loss,
         .state = state,
@@ -66,7 +76,7 @@ static bool start(void *state, struct tl_capture *capture, GError **error)
     capture->stacks = tl_stacks_create(capture->ctf, capture->binary_fds);
     if (tl_perf_open(capture->perf, &request, error))
         return true;
-    if (capture->sampling.event)
+    if (capture->sampling.event && !capture->sampling.light)
         g_prefix_error(error, "cannot sample: ");
     return false;
 }
@@ -95,7 +105,12 @@ static void stop(void *state, struct tl_capture *capture)
 {
     const struct mappings *self = state;
 
-    if (self->lost)
+    if (self->lost && serves_light_samples_only(capture))
+        capture->sampling.note = g_strdup_printf(
+            "The kernel dropped %" PRIu64 " records of mapped code, so samples may lack names or "
+            "have wrong ones.",
+            self->lost);
+    else if (self->lost)
         tl_capture_lacks(capture,
                          "The kernel dropped %" PRIu64 " records of mapped code, so stacks may "
                          "lack names or have wrong ones; raise --scheduler-buffer-size.",

@@ -8,6 +8,8 @@
 
 /* It holds a few of the largest samples, and fits what perf grants any user for each core. */
 #define LEAST_RING_BYTES (256 << 10)
+/* It holds one light sample, which wakes the recorder long before the next. */
+#define LEAST_LIGHT_RING_BYTES (64 << 10)
 
 #define SAMPLE(F) F(I32, tid) F(U32, stack)
 TL_CTF_CLASS(sample, "threadlane:sample", SAMPLE);
@@ -66,7 +68,8 @@ static bool start(void *state, struct tl_capture *capture, GError **error)
                        .config = sampling->event->config,
                        .sample_period = sampling->period,
                        .exclude_kernel = !sampling->kernel},
-        .least_ring_bytes = LEAST_RING_BYTES,
+        .least_ring_bytes = sampling->light ? LEAST_LIGHT_RING_BYTES : LEAST_RING_BYTES,
+        .spare = sampling->light,
         .handler = handle,
         .on_loss = count_loss,
         .state = state,
@@ -80,6 +83,9 @@ static bool start(void *state, struct tl_capture *capture, GError **error)
 
 static void stop(void *state, struct tl_capture *capture)
 {
+    /* The manifest counts lost light samples, and the profile says how much the rest cover. */
+    if (capture->sampling.light)
+        return;
     if (capture->sampling.lost)
         tl_capture_lacks(capture,
                          "The kernel dropped %" PRIu64 " samples; sample less often, lower "
