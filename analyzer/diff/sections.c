@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+/* A profile has hundreds of rows, and chance moves one in 370 by this many standard deviations. */
+#define CHANCE_DEVIATIONS 3
+
 static guint hash_names(const void *pointer)
 {
     const struct tl_diff_names *names = pointer;
@@ -208,6 +211,21 @@ static bool was_measured(const struct tl_diff_section *section, const struct tl_
     return section->runs[side]->len && (!asked || asked->runs[side]);
 }
 
+/* How far two sampled times may differ by chance. The variance of a count is at most its mean. */
+static double chance_ns(const struct tl_diff_section *section, GArray *const values[TL_SIDES])
+{
+    double variance = 0;
+
+    for (int side = 0; side < TL_SIDES; side++) {
+        double runs = values[side]->len;
+
+        for (guint i = 0; i < values[side]->len; i++)
+            variance +=
+                g_array_index(values[side], double, i) * section->sample_ns[side] / (runs * runs);
+    }
+    return CHANCE_DEVIATIONS * sqrt(variance);
+}
+
 static void compare_row(const struct tl_diff *diff, const struct tl_diff_section *section,
                         struct tl_diff_row *row)
 {
@@ -226,8 +244,13 @@ static void compare_row(const struct tl_diff *diff, const struct tl_diff_section
 
         g_array_set_size(before, measured[TL_BEFORE] ? before->len : 0);
         g_array_set_size(after, measured[TL_AFTER] ? after->len : 0);
-        row->changes[i] = tl_change_of((GArray *[]){before, after}, measure->good,
-                                       exact ? 1 : tl_diff_floor(diff, measure->unit));
+
+        GArray *values[] = {before, after};
+        double least = exact ? 1 : tl_diff_floor(diff, measure->unit);
+
+        if (measure->unit == TL_UNIT_NS)
+            least = fmax(least, chance_ns(section, values));
+        row->changes[i] = tl_change_of(values, measure->good, least);
         if (comparable && !(row->runs[TL_BEFORE] && row->runs[TL_AFTER]))
             row->changes[i].verdict = row->runs[TL_AFTER] ? TL_VERDICT_NEW : TL_VERDICT_GONE;
     }

@@ -208,6 +208,15 @@ static void mark_asked_for(const struct plan *plan, const struct tl_diff_section
             mark_asked_for(plan->lists[i], outermost);
 }
 
+static void mark_sampled(const struct plan *plan, enum tl_side side, double sample_ns)
+{
+    if (plan->section)
+        plan->section->sample_ns[side] = sample_ns;
+    for (guint i = 0; i < plan->fields->len; i++)
+        if (plan->lists[i])
+            mark_sampled(plan->lists[i], side, sample_ns);
+}
+
 /* Samples of different events say nothing about each other, so the first event alone is read. */
 static bool is_sampled_alike(const struct tl_diff *diff, const struct tl_run *run)
 {
@@ -225,6 +234,8 @@ static bool is_sampled_alike(const struct tl_diff *diff, const struct tl_run *ru
 void tl_diff_add_views(struct tl_diff *diff, enum tl_side side, const char *path,
                        struct tl_results *results)
 {
+    const struct tl_run_sampling *sampling = &results->model->run->sampling;
+
     tl_diff_add_run(diff, side, path, results);
     for (const struct tl_view *const *entry = tl_views; *entry; entry++) {
         const struct tl_view *view = *entry;
@@ -241,6 +252,8 @@ void tl_diff_add_views(struct tl_diff *diff, enum tl_side side, const char *path
 
         if (plan && view->rows_asked_for)
             mark_asked_for(plan, plan->section);
+        if (plan && view->sampled && sampling->light)
+            mark_sampled(plan, side, (double)sampling->period);
         if (plan)
             read_table(diff, plan, table, (struct tl_diff_names){0});
         destroy_plan(plan);

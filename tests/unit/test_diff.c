@@ -456,6 +456,28 @@ TEST(counters_and_samples_that_one_side_lacks_are_not_gone)
     assert_contains(written(diff, TL_REPORT_TEXT), "differ in samples: 'cpu-clock");
 }
 
+static struct story *tell_light_samples(int hashes, int parses)
+{
+    g_autoptr(GString) machine = g_string_new("switches cpus=2 period=1000");
+
+    for (int i = 0; i < hashes + parses; i++)
+        g_string_append_printf(machine, "\n%d 1 sample %s<main", 50 + 1000 * i,
+                               i < hashes ? "hash" : "parse");
+
+    struct story *told = tell_on(machine->str, DURATION_NS, WAITERS({0}));
+
+    told->model->run->sampling.light = true;
+    return told;
+}
+
+TEST(light_samples_must_differ_by_more_than_chance)
+{
+    g_autoptr(tl_diff) diff = compare_stories(tell_light_samples(4, 10), tell_light_samples(9, 40));
+
+    assert_row(diff, "profile.functions", "hash", 4000, 9000, "same");
+    assert_row(diff, "profile.functions", "parse", 10000, 40000, "worse");
+}
+
 TEST(a_sampled_function_is_one_row_though_it_waits_on_one_side_only)
 {
     static const char machine[] = "switches cpus=2 period=1000\n50 1 sample pay<main";
@@ -512,6 +534,7 @@ int main(void)
         cmocka_unit_test(names_stay_text_in_every_format),
         cmocka_unit_test(the_picture_has_one_time_scale_and_pairs_the_lanes),
         cmocka_unit_test(counters_and_samples_that_one_side_lacks_are_not_gone),
+        cmocka_unit_test(light_samples_must_differ_by_more_than_chance),
         cmocka_unit_test(a_sampled_function_is_one_row_though_it_waits_on_one_side_only),
         cmocka_unit_test(a_pause_is_told_and_left_out_of_lives),
         cmocka_unit_test(detaching_sooner_is_no_improvement),

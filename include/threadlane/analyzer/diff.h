@@ -49,6 +49,8 @@ struct tl_diff_section {
     GArray *runs[TL_SIDES]; /* unsigned: the numbers of those that have the section */
     /* Or NULL. Where that section lacks a row's first name, the row is unmeasured, not 0. */
     const struct tl_diff_section *asked_for_in;
+    /* Where its times are counts of light samples, the time that one stands for; else 0. */
+    double sample_ns[TL_SIDES];
 };
 
 /* The measures of `totals`, which has one row. */
