@@ -121,6 +121,7 @@ static struct tl_model *dismantle(struct tl_builder *builder)
     g_hash_table_unref(builder->tallies_by_shape);
     g_array_unref(builder->transfers);
     g_clear_pointer(&builder->samples, g_array_unref);
+    g_clear_pointer(&builder->hold_samples, g_array_unref);
     g_clear_pointer(&builder->sums, g_array_unref);
     g_array_unref(builder->orders);
     g_hash_table_unref(builder->counters_by_shape);
@@ -171,6 +172,7 @@ static void (*const steps[])(struct tl_builder *) = {
     tl_holders_name,
     tl_spare_cores_measure,
     tl_samples_settle,
+    tl_hold_samples_settle,
     tl_sums_settle,
     tl_own_code_fold,
 };

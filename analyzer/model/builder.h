@@ -103,6 +103,7 @@ struct tl_builder {
     GHashTable *tallies_by_shape; /* struct tl_raw_tally */
     GArray *transfers;            /* struct tl_raw_transfer */
     GArray *samples;              /* NULL while there is none */
+    GArray *hold_samples;         /* likewise */
     GArray *orders;               /* struct tl_order */
     GArray *sums;                 /* likewise */
     GHashTable *counters_by_shape;
@@ -163,6 +164,9 @@ void tl_object_draft_destroy(struct tl_object_draft *draft);
 /* spans.c */
 void tl_spans_feed(struct tl_builder *builder, const struct tl_event *event);
 
+/* hold_samples.c */
+void tl_hold_samples_feed(struct tl_builder *builder, const struct tl_event *event);
+
 /* samples.c */
 void tl_samples_feed(struct tl_builder *builder, const struct tl_event *event);
 
@@ -217,5 +221,6 @@ void tl_families_form(struct tl_builder *builder);
 void tl_holders_name(struct tl_builder *builder);
 void tl_spare_cores_measure(struct tl_builder *builder);
 void tl_samples_settle(struct tl_builder *builder);
+void tl_hold_samples_settle(struct tl_builder *builder);
 void tl_sums_settle(struct tl_builder *builder);
 void tl_own_code_fold(struct tl_builder *builder);

@@ -233,6 +233,7 @@ static void (*const feeders[TL_EVENT_TYPE_COUNT])(struct tl_builder *, const str
     [TL_EVENT_OBJECT] = tl_objects_feed,
     [TL_EVENT_WAIT] = feed_wait,
     [TL_EVENT_HOLD] = feed_hold,
+    [TL_EVENT_HOLD_SAMPLE] = tl_hold_samples_feed,
     [TL_EVENT_WAKE] = feed_wake,
     [TL_EVENT_TALLY] = feed_tally,
     [TL_EVENT_SUM] = tl_sums_feed,

@@ -71,4 +71,6 @@ void tl_own_code_fold(struct tl_builder *builder)
         replace(folded, &g_array_index(model->transfers, struct tl_transfer, i).stack);
     for (guint i = 0; i < model->samples->len; i++)
         replace(folded, &g_array_index(model->samples, struct tl_sample, i).stack);
+    for (guint i = 0; i < model->hold_samples->len; i++)
+        replace(folded, &g_array_index(model->hold_samples, struct tl_hold_sample, i).stack);
 }

@@ -80,6 +80,12 @@ enum tl_outcome {
     TL_OUTCOME_COUNT
 };
 
+/*
+ * After a hold this long, the next from its site is timed too. That adds under 1% to it, and it is
+ * long beside the waking of a thread, so a replay can treat it as an event of its own.
+ */
+#define TL_LONG_HOLD_NS 100000
+
 enum tl_hold_flag {
     TL_HOLD_SHARED = 1 << 0,
     /* All of `taken_at` is this acquisition's stack. Otherwise only its innermost address is. */

@@ -53,7 +53,7 @@ void tl_emit_deferred(void)
         struct tl_deferred *deferred = &slot->deferred[i];
         enum tl_record_type type = deferred->type;
         deferred->type = TL_RECORD_TYPE_COUNT;
-        if (type == TL_RECORD_wait || type == TL_RECORD_hold || type == TL_RECORD_wake)
+        if (tl_is_deferrable(type))
             tl_emit(type, &deferred->record);
     }
     slot->deferred_count = 0;

@@ -26,7 +26,7 @@ static void remove_held(unsigned index)
 static int find_held(const volatile void *lock)
 {
     int index = tl_self.held_count - 1;
-    while (index >= 0 && tl_self.held[index].address != lock)
+    while (index >= 0 && (tl_self.held[index].address & ~TL_HOLDING_TIMED) != (uintptr_t)lock)
         index--;
     return index;
 }
@@ -76,7 +76,14 @@ void tl_holds_take(const struct tl_request *request, uint64_t begin_ns, uint32_t
     }
     if (tl_self.held_count == TL_MAX_HELD_LOCKS)
         remove_held(0);
+    /* A lock that others release has no holds to speak of, and a recursive one has just one. */
+    bool is_due = tl_hold_sample_is_due(site);
+    bool is_timed = is_due && !site->object->is_released_by_others && find_held(request->lock) < 0;
     tl_holds_push(request->lock, site, stack, begin_ns, flags);
+    if (is_due)
+        site->tally->untimed = is_timed ? 0 : INT16_MAX;
+    if (is_timed)
+        tl_hold_sample_begin(site, &tl_self.held[tl_self.held_count - 1]);
 }
 
 int tl_lock_finish(const struct tl_request *request, const struct tl_wait *wait, int error)
@@ -101,6 +108,10 @@ static void note_release(const volatile void *lock, enum tl_object_kind kind,
         return;
     if (index >= 0) {
         const struct tl_held_lock *held = &tl_self.slot->held[index];
+        if (tl_self.held[index].address & TL_HOLDING_TIMED)
+            tl_hold_sample_end(&tl_self.held[index], held, &release->sample);
+        if (tl_self.is_process_paused || held->flags & TL_HOLD_CROSSES_ORDER)
+            release->sample.count = 0;
         release->held = (struct tl_held_lock){held->origin, held->begin_ns, held->flags};
         remove_held(index);
     } else {
@@ -177,10 +188,18 @@ static void record_hold(const struct tl_release *release, uint32_t released_at)
     open_sums |= 1U << index;
 }
 
+static void record_sample(const struct tl_hold_sample_record *sample, uint64_t release_ns)
+{
+    struct tl_deferred deferred = {.type = TL_RECORD_hold_sample, .record.hold_sample = *sample};
+    deferred.record.hold_sample.release_ns = release_ns < UINT32_MAX ? release_ns : UINT32_MAX;
+    tl_defer(&deferred);
+}
+
 void tl_release_begin(struct tl_caller caller, const volatile void *lock, enum tl_object_kind kind,
                       struct tl_release *release)
 {
-    *release = (struct tl_release){0};
+    release->held = (struct tl_held_lock){0};
+    release->end_ns = release->sample.count = 0;
     if (!tl_enter(caller))
         return;
     note_release(lock, kind, release);
@@ -191,6 +210,8 @@ void tl_release_end(struct tl_caller caller, const struct tl_release *release)
 {
     if (!tl_enter(caller))
         return;
+    if (release->sample.count > 0)
+        record_sample(&release->sample, tl_now_ns() - release->sample.end_ns);
     if (release->end_ns != 0)
         record_hold(release, tl_stack_capture());
     tl_emit_deferred_unless_locked();
@@ -201,6 +222,11 @@ void tl_release_for_wait(const void *mutex, const struct tl_wait *wait)
 {
     struct tl_release release = {0};
     note_release(mutex, TL_OBJECT_MUTEX, &release);
+    if (release.sample.count > 0) {
+        if (wait->begin_ns > release.sample.begin_ns)
+            release.sample.end_ns = wait->begin_ns;
+        record_sample(&release.sample, 0);
+    }
     if (release.end_ns == 0)
         return;
     if (wait->begin_ns != 0)

@@ -2,10 +2,12 @@
  * Taking and releasing locks of every kind.
  *
  * Each acquisition is counted and put on the thread's list of held locks. Only while somebody waits
- * for the lock is the clock read, and only a release that somebody waited for is recorded.
+ * for the lock is the clock read, and only a release that somebody waited for is recorded. The
+ * exceptions are the few holds that hold_samples.h picks.
  */
 #pragma once
 
+#include "hold_samples.h"
 #include "sites.h"
 #include "waits.h"
 
@@ -39,6 +41,7 @@ struct tl_release {
     struct tl_held_lock held;
     uint64_t end_ns; /* 0 if nobody waited */
     uint64_t waiters;
+    struct tl_hold_sample_record sample; /* its `count` is 0 unless the hold was timed */
 };
 
 /* Fills `release` in place: copying what was just stored would stall the critical section. */
@@ -63,7 +66,8 @@ static inline void tl_holds_push(const volatile void *lock, const struct tl_site
     struct tl_thread_slot *slot = tl_self.slot;
     unsigned index = tl_self.held_count;
     site->tally->count++;
-    tl_self.held[index].address = (const void *)lock;
+    site->tally->untimed--;
+    tl_self.held[index].address = (uintptr_t)lock;
     tl_self.held[index].object = site->object;
     slot->held[index].origin = (struct tl_origin){site->tally->origin.object, stack};
     slot->held[index].begin_ns = begin_ns;
@@ -84,9 +88,10 @@ static inline const struct tl_site *tl_lock_prepare_quickly(const volatile void 
         return NULL;
     tl_set_busy(true);
     const struct tl_site *site = tl_site_peek(tl_site_key(lock, kind), (uintptr_t)return_address);
-    if (TL_UNLIKELY(!site))
-        tl_set_busy(false);
-    return site;
+    if (TL_LIKELY(site && !tl_hold_sample_is_due(site)))
+        return site;
+    tl_set_busy(false);
+    return NULL;
 }
 
 static inline bool tl_lock_finish_quickly(const volatile void *lock, enum tl_wait_kind kind,
@@ -133,7 +138,8 @@ static inline bool tl_may_release_quickly(const volatile void *lock)
     if (TL_UNLIKELY(tl_self.is_busy || !tl_is_caught_up() || tl_self.held_count == 0))
         return false;
     const struct tl_holding *top = &tl_self.held[tl_self.held_count - 1];
-    return TL_LIKELY(top->address == lock && !tl_has_waiters(tl_object_read_waiters(top->object)) &&
+    return TL_LIKELY(top->address == (uintptr_t)lock &&
+                     !tl_has_waiters(tl_object_read_waiters(top->object)) &&
                      tl_self.slot->deferred_count == 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include "arena.h"
 #include "emit.h"
+#include "hold_samples.h"
 #include "lttng.h"
 #include "stacks.h"
 
@@ -23,6 +24,9 @@ static void replace_table(struct tl_site *sites, uint32_t capacity)
 
 void tl_sites_release(void)
 {
+    /* A hold that is being timed points to its tally. */
+    for (unsigned i = 0; i < tl_self.held_count; i++)
+        tl_self.held[i].address &= ~TL_HOLDING_TIMED;
     replace_table(no_sites, 1);
     site_count = 0;
 }
@@ -95,7 +99,7 @@ static struct tl_site *add(uintptr_t key, struct tl_object *object, enum tl_wait
     struct tl_tally *tally = &last_block->tallies[last_block->count % TL_TALLIES_PER_BLOCK];
     *tally = (struct tl_tally){.origin = {tl_object_id(object), tl_stack_capture()}, .kind = kind};
     last_block->count++;
-    site_count++;
+    tl_hold_sample_plan_first(tally, site_count++);
     return insert(tl_self.sites, tl_self.site_mask,
                   &(struct tl_site){key, tl_caller_address(tl_self.caller), object, tally});
 }

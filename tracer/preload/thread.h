@@ -26,9 +26,14 @@ static inline uintptr_t tl_caller_address(struct tl_caller caller)
 }
 
 /* The private half of a `struct tl_held_lock`, at the same index. */
+/* Set in the address of a hold that is being timed, which keeps its release off the quick way. */
+#define TL_HOLDING_TIMED ((uintptr_t)1 << 62)
+
 struct tl_holding {
-    const void *address;
+    uintptr_t address;
     struct tl_object *object;
+    struct tl_tally *tally; /* these two only while it is timed */
+    uint64_t timed_ns;
 };
 
 struct tl_thread {

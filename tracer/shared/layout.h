@@ -49,6 +49,10 @@ struct tl_tally {
     struct tl_origin origin;
     uint64_t count, bytes, time_ns;
     uint8_t kind;
+    /* Of a lock: one hold in 2^period_log is timed, the next after `untimed` more. */
+    uint8_t period_log;
+    int16_t untimed;
+    uint32_t timed_us; /* when the last one ended */
 };
 
 /* A collector's running total, as in the `sum` record; or else a call that is not yet stored. */
@@ -98,8 +102,15 @@ struct tl_deferred {
         struct tl_wait_record wait;
         struct tl_hold_record hold;
         struct tl_wake_record wake;
+        struct tl_hold_sample_record hold_sample;
     } record;
 };
+
+static inline bool tl_is_deferrable(uint8_t type)
+{
+    return type == TL_RECORD_wait || type == TL_RECORD_hold || type == TL_RECORD_wake ||
+           type == TL_RECORD_hold_sample;
+}
 
 enum tl_slot_state {
     TL_SLOT_FREE,

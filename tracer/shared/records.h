@@ -27,6 +27,9 @@
 #define TL_FIELDS_hold(F) \
     F(I32, tid) F(U64, begin_ns) F(U64, end_ns) F(U64, held_ns) F(U32, count) F(U32, object) \
     F(U32, taken_at) F(U32, released_at) F(U8, flags)
+#define TL_FIELDS_hold_sample(F) \
+    F(I32, tid) F(U64, begin_ns) F(U64, end_ns) F(U32, release_ns) F(U32, count) F(U32, object) \
+    F(U32, taken_at) F(U8, flags)
 #define TL_FIELDS_wake(F) F(I32, tid) F(U64, at_ns) F(U32, object) F(U32, stack) F(U32, count)
 #define TL_FIELDS_tally(F) \
     F(I32, tid) F(U8, kind) F(U32, object) F(U32, stack) F(U64, count) F(U64, bytes) \
@@ -73,7 +76,8 @@
     R(span_end, false) \
     R(statement, true) \
     R(query, false) \
-    R(loss, false)
+    R(loss, false) \
+    R(hold_sample, false)
 // clang-format on
 
 /* Encoded, a record is its fields in order, in the machine's byte order and with no padding. */

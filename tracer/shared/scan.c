@@ -85,8 +85,7 @@ static void collect(struct tl_shared *shared, struct tl_thread_slot *slot, uint6
 {
     for (unsigned i = 0; i < slot->deferred_count && i < TL_MAX_DEFERRED; i++) {
         struct tl_deferred deferred = slot->deferred[i];
-        if (deferred.type == TL_RECORD_wait || deferred.type == TL_RECORD_hold ||
-            deferred.type == TL_RECORD_wake)
+        if (tl_is_deferrable(deferred.type))
             tl_shared_write(shared, deferred.type, &deferred.record);
     }
     state_wait(shared, slot, end_ns, end_ns);

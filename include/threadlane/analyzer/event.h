@@ -66,6 +66,7 @@ enum tl_event_type {
     TL_EVENT_PAUSE,        /* `pause`: `tid` is the thread, or one of the process */
     TL_EVENT_OBJECT_LABEL, /* `object`, with only its `id` and the `name` that the program gave */
     TL_EVENT_SUM,          /* `sum` */
+    TL_EVENT_HOLD_SAMPLE,  /* `hold_sample` */
     TL_EVENT_TYPE_COUNT
 };
 
@@ -133,6 +134,13 @@ struct tl_event {
             uint32_t taken_at, released_at;
             uint32_t flags; /* enum tl_hold_flag */
         } hold;
+        struct {
+            int64_t begin_ns, end_ns;
+            uint32_t release_ns;
+            uint32_t count;
+            uint32_t object, taken_at;
+            uint32_t flags; /* enum tl_hold_flag */
+        } hold_sample;
         struct {
             int64_t at_ns;
             uint32_t object;

@@ -146,6 +146,18 @@ struct tl_hold {
     bool taken_early; /* before `begin_ns`, when nobody waited yet and no clock was read */
 };
 
+/* A hold that was timed whether or not anybody waited. It stands for `count` from its site. */
+struct tl_hold_sample {
+    int64_t since_ns; /* the end of the site's previous sample, where those begin */
+    int64_t begin_ns, end_ns;
+    const struct tl_thread *thread;
+    const struct tl_object *object;
+    const struct tl_stack *stack;
+    uint32_t release_ns; /* what the release itself took, after `end_ns` */
+    float count;         /* scaled, so that a family's add up to its acquisitions */
+    bool shared;
+};
+
 /* Calls that were counted, not recorded one by one: all acquisitions, and I/O that was quick. */
 struct tl_tally {
     const struct tl_thread *thread;
@@ -228,6 +240,7 @@ struct tl_model {
     GArray *transfers;    /* struct tl_transfer, in order of `begin_ns` */
     GArray *marks;        /* struct tl_named_span: those that belong to no thread, in order */
     GArray *samples;      /* struct tl_sample, by thread and then in order of time */
+    GArray *hold_samples; /* struct tl_hold_sample, by thread and then in order of `end_ns` */
     GArray *pauses;       /* struct tl_pause: when no thread was collected; NULL if never */
     GArray *losses;       /* struct tl_loss, in order of `begin_ns` */
 };
