@@ -64,3 +64,14 @@ char *tl_stack_describe(const struct tl_stack *stack)
     }
     return g_string_free(text, false);
 }
+
+const struct tl_frame *tl_stack_function(const struct tl_stack *stack)
+{
+    for (uint32_t depth = stack->caller_depth; depth < stack->depth; depth++) {
+        const struct tl_frame *frame = stack->frames[depth];
+
+        if (frame->named && !frame->inlined && !tl_frame_is_stand_in(frame))
+            return frame;
+    }
+    return NULL;
+}

@@ -4,6 +4,7 @@
 
 #include <threadlane/analyzer/blame.h>
 
+#include "hold_times.h"
 #include "quantile.h"
 #include "queue.h"
 
@@ -215,6 +216,7 @@ static void *analyze(struct tl_results *results)
         else
             clear_lock(&lock);
     }
+    tl_hold_times_estimate(results->selection, locks->rows);
     g_array_sort(locks->rows, compare_locks);
     return locks;
 }

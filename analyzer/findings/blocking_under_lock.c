@@ -48,8 +48,10 @@ bool tl_explain_blocking_under_lock(const struct tl_lock *lock, struct tl_findin
         blocked_ns < LEAST_SHARE * lock->wait_ns)
         return false;
 
-    g_autofree char *holder = tl_caller_describe(worst_holder(lock, chief->state)->stack);
+    const struct tl_stack *stack = worst_holder(lock, chief->state)->stack;
+    g_autofree char *holder = tl_caller_describe(stack);
 
+    finding->place = stack->caller;
     finding->kind = TL_FINDING_BLOCKING_UNDER_LOCK;
     finding->message =
         g_strdup_printf("For %s of that its holder, mostly %s, was %s.",

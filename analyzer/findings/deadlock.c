@@ -119,7 +119,8 @@ static void report(struct graph *graph, GArray *cycle)
     const struct tl_selection *selection = graph->diagnosis->selection;
     g_autoptr(GString) subject = g_string_new(NULL);
     g_autoptr(GString) links = g_string_new(NULL);
-    struct tl_finding finding = {TL_FINDING_DEADLOCK, .cost_ns = TL_UNMEASURED, .cycle = cycle};
+    struct tl_finding finding = {TL_FINDING_DEADLOCK, .cost_ns = TL_UNMEASURED,
+                                 .low_ns = TL_UNMEASURED, .high_ns = TL_UNMEASURED, .cycle = cycle};
     int64_t formed_ns = 0;
     bool chosen = false;
 

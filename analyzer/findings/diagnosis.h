@@ -1,6 +1,6 @@
 /*
- * What the rules share. Each rule is a file that adds findings of one kind. A stretch of lost time
- * belongs to one rule only, so that costs can be added up.
+ * What the rules share. Each rule is a file that recognises findings of one kind by their evidence,
+ * and has remedy.h price them.
  */
 #pragma once
 
@@ -17,9 +17,8 @@ struct tl_diagnosis {
     struct tl_results *results;
     const struct tl_selection *selection;
     const struct tl_critical_path *path; /* the waiters' */
-    const int64_t *path_ns;              /* by thread */
     int64_t range_ns;                    /* without its pauses */
-    int64_t own_ns; /* of the range, what the tracer did not take from the critical path */
+    int64_t own_ns;                      /* of the range, what the tracer did not add */
     double capacity;
     int64_t least_cost_ns; /* that is worth a finding */
     int64_t paced_ns;      /* of the critical path: awaiting a timer or input, outside lock waits */
@@ -30,11 +29,10 @@ struct tl_diagnosis {
 /* Takes the finding's text and its cycle. */
 void tl_diagnosis_add(struct tl_diagnosis *diagnosis, struct tl_finding finding);
 
-/* Whether a timer or outside input, and not the program's speed, decided the range's length. */
-bool tl_diagnosis_is_paced(const struct tl_diagnosis *diagnosis);
-
 /* The caller of the costliest of these sites, for a sentence. */
 char *tl_sites_describe(const struct tl_sites *sites);
+/* The same as a frame; or NULL. */
+const struct tl_frame *tl_sites_place(const struct tl_sites *sites);
 
 void tl_find_deadlocks(struct tl_diagnosis *diagnosis);
 void tl_find_stalls(struct tl_diagnosis *diagnosis);
@@ -44,4 +42,4 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis);
 void tl_find_migration(struct tl_diagnosis *diagnosis);
 
 /* After the rules, with their findings in order. */
-char *tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis);
+struct tl_run_verdict tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis);

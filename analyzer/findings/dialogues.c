@@ -1,45 +1,6 @@
 #include "dialogues.h"
 
-/* The last thread seen at each end of a pipe. */
-struct ends {
-    const struct tl_thread *reader, *writer;
-};
-
-static void note_call(GHashTable *pipes, const struct tl_thread *thread,
-                      const struct tl_object *object, enum tl_wait_kind kind)
-{
-    if (!object || object->kind != TL_OBJECT_PIPE ||
-        (kind != TL_WAIT_READ && kind != TL_WAIT_WRITE))
-        return;
-    struct ends *ends = g_hash_table_lookup(pipes, object->family);
-
-    if (!ends) {
-        ends = g_new0(struct ends, 1);
-        g_hash_table_insert(pipes, (void *)object->family, ends);
-    }
-    *(kind == TL_WAIT_READ ? &ends->reader : &ends->writer) = thread;
-}
-
-static GHashTable *find_ends(const struct tl_model *model)
-{
-    GHashTable *pipes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-
-    for (guint i = 0; i < model->tallies->len; i++) {
-        const struct tl_tally *tally = &g_array_index(model->tallies, struct tl_tally, i);
-
-        note_call(pipes, tally->thread, tally->object, tally->kind);
-    }
-    for (guint i = 0; i < model->threads->len; i++) {
-        const struct tl_thread *thread = model->threads->pdata[i];
-
-        for (uint32_t j = 0; j < thread->wait_count; j++) {
-            struct tl_wait wait = tl_thread_wait(thread, j);
-
-            note_call(pipes, thread, wait.object, wait.kind);
-        }
-    }
-    return pipes;
-}
+#include "analyzer/pipes.h"
 
 static void *route(const struct tl_thread *from, const struct tl_thread *to)
 {
@@ -48,7 +9,7 @@ static void *route(const struct tl_thread *from, const struct tl_thread *to)
 
 GHashTable *tl_find_dialogues(const struct tl_model *model)
 {
-    g_autoptr(GHashTable) pipes = find_ends(model);
+    g_autoptr(GHashTable) pipes = tl_find_pipe_ends(model);
     g_autoptr(GHashTable) routes = g_hash_table_new(NULL, NULL);
     GHashTable *dialogues = g_hash_table_new(NULL, NULL);
     GHashTableIter entries;
@@ -56,7 +17,7 @@ GHashTable *tl_find_dialogues(const struct tl_model *model)
 
     for (g_hash_table_iter_init(&entries, pipes);
          g_hash_table_iter_next(&entries, &family, &value);) {
-        const struct ends *ends = value;
+        const struct tl_pipe_ends *ends = value;
 
         if (ends->reader && ends->writer)
             g_hash_table_add(routes, route(ends->writer, ends->reader));
@@ -65,7 +26,7 @@ GHashTable *tl_find_dialogues(const struct tl_model *model)
     }
     for (g_hash_table_iter_init(&entries, pipes);
          g_hash_table_iter_next(&entries, &family, &value);) {
-        const struct ends *ends = value;
+        const struct tl_pipe_ends *ends = value;
 
         if (g_hash_table_contains(routes, route(ends->reader, ends->writer)))
             g_hash_table_add(dialogues, family);

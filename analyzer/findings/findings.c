@@ -1,11 +1,13 @@
 #include "diagnosis.h"
 
+#include <math.h>
+
 #include "analyzer/activity.h"
+#include "analyzer/replay/replay.h"
 
 /* A finding must cost this share of the range, and more than a scheduler's whim can. */
 #define LEAST_COST_SHARE 0.03
 #define LEAST_COST_NS 10000000
-#define PACED_SHARE 0.75
 
 /* Deadlocks come first, since the other rules leave a hang alone. */
 static void (*const rules[])(struct tl_diagnosis *) = {
@@ -35,19 +37,18 @@ void tl_diagnosis_add(struct tl_diagnosis *diagnosis, struct tl_finding finding)
     g_array_append_val(diagnosis->rows, finding);
 }
 
-bool tl_diagnosis_is_paced(const struct tl_diagnosis *diagnosis)
+const struct tl_frame *tl_sites_place(const struct tl_sites *sites)
 {
-    const struct tl_critical_path *path = diagnosis->path;
+    const GArray *callers = sites->by_caller;
 
-    return diagnosis->paced_ns >= PACED_SHARE * (path->length_ns - path->state_ns[TL_STATE_TRACER]);
+    return callers->len ? g_array_index(callers, struct tl_site, 0).stack->caller : NULL;
 }
 
 char *tl_sites_describe(const struct tl_sites *sites)
 {
-    const struct tl_stack *stack =
-        sites->by_caller->len ? g_array_index(sites->by_caller, struct tl_site, 0).stack : NULL;
-
-    return stack && stack->caller ? tl_caller_describe(stack) : g_strdup("unknown code");
+    return tl_sites_place(sites)
+               ? tl_caller_describe(g_array_index(sites->by_caller, struct tl_site, 0).stack)
+               : g_strdup("unknown code");
 }
 
 /* A file answers by itself. Any other block outside a lock wait is the world's doing. */
@@ -77,21 +78,6 @@ static int compare_findings(const void *first, const void *second)
     return -TL_COMPARE(rank(first), rank(second));
 }
 
-/* The costs are separate estimates, but together they cannot exceed the time that there was. */
-static void cap_costs(const struct tl_diagnosis *diagnosis)
-{
-    int64_t left_ns = diagnosis->range_ns;
-
-    for (guint i = 0; i < diagnosis->rows->len; i++) {
-        struct tl_finding *finding = &g_array_index(diagnosis->rows, struct tl_finding, i);
-
-        if (finding->kind != TL_FINDING_DEADLOCK) {
-            finding->cost_ns = MIN(finding->cost_ns, left_ns);
-            left_ns -= finding->cost_ns;
-        }
-    }
-}
-
 static void clear_finding(void *element)
 {
     struct tl_finding *finding = element;
@@ -99,6 +85,7 @@ static void clear_finding(void *element)
     g_free(finding->subject);
     g_free(finding->message);
     g_free(finding->advice);
+    g_free(finding->next_limit);
     g_clear_pointer(&finding->cycle, g_array_unref);
 }
 
@@ -106,33 +93,27 @@ static void *analyze(struct tl_results *results)
 {
     const struct tl_selection *selection = results->selection;
     struct tl_findings *findings = g_new0(struct tl_findings, 1);
-    g_autofree int64_t *path_ns = g_new0(int64_t, results->model->threads->len);
+    const struct tl_replay *replay = tl_replay_of(results);
     struct tl_diagnosis diagnosis = {
         .results = results,
         .selection = selection,
         .path = tl_waiters_path_of(results),
-        .path_ns = path_ns,
         .range_ns = selection->collected_ns,
         .capacity = tl_run_capacity(results->model->run),
         .rows = g_array_new(false, false, sizeof(struct tl_finding)),
     };
 
-    for (guint i = 0; i < diagnosis.path->threads->len; i++) {
-        const struct tl_path_thread *row =
-            &g_array_index(diagnosis.path->threads, struct tl_path_thread, i);
-
-        path_ns[row->thread->index] = row->ns;
-    }
-    diagnosis.own_ns = diagnosis.range_ns - diagnosis.path->state_ns[TL_STATE_TRACER];
+    diagnosis.own_ns = diagnosis.range_ns - llround(replay->tracer_ns);
     diagnosis.least_cost_ns = MAX(LEAST_COST_NS, (int64_t)(LEAST_COST_SHARE * diagnosis.own_ns));
     diagnosis.paced_ns = paced_ns(diagnosis.path);
     g_array_set_clear_func(diagnosis.rows, clear_finding);
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         rules[i](&diagnosis);
     g_array_sort(diagnosis.rows, compare_findings);
-    cap_costs(&diagnosis);
 
     findings->rows = diagnosis.rows;
+    findings->whole_ns = diagnosis.own_ns;
+    findings->is_timed = replay->endings.timed_role != TL_NONE;
     findings->verdict = tl_diagnosis_verdict(&diagnosis);
     return findings;
 }
@@ -142,7 +123,8 @@ static void destroy(void *result)
     struct tl_findings *findings = result;
 
     g_array_unref(findings->rows);
-    g_free(findings->verdict);
+    g_free(findings->verdict.message);
+    g_ptr_array_unref(findings->verdict.caveats);
     g_free(findings);
 }
 
@@ -151,4 +133,11 @@ const struct tl_findings *tl_findings_of(struct tl_results *results)
     static const struct tl_analysis analysis = {analyze, destroy};
 
     return tl_results_get(results, &analysis);
+}
+
+bool tl_is_deadlocked(struct tl_results *results)
+{
+    const GArray *rows = tl_findings_of(results)->rows;
+
+    return rows->len && g_array_index(rows, struct tl_finding, 0).kind == TL_FINDING_DEADLOCK;
 }

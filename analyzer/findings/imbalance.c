@@ -3,9 +3,8 @@
  * core, since equal shares also end at different times when other programs take the cores.
  */
 #include "diagnosis.h"
+#include "remedy.h"
 #include "teams.h"
-
-#include <math.h>
 
 /* How far the longest share must exceed the mean. */
 #define LEAST_EXCESS 1.25
@@ -18,14 +17,9 @@
 struct tally {
     const struct tl_family *barrier;
     const char *name;
-    int64_t rounds, cost_ns, waited_ns, longest_ns, mean_ns;
-    uint32_t threads;
+    int64_t rounds, waited_ns, longest_ns, mean_ns;
+    GPtrArray *team;                   /* struct tl_thread, of the largest round */
     const struct tl_thread *straggler; /* NULL if it varies */
-};
-
-struct inquiry {
-    const struct tl_diagnosis *diagnosis;
-    GHashTable *tallies; /* struct tally, by name */
 };
 
 static int compare_work(const void *first, const void *second)
@@ -34,46 +28,30 @@ static int compare_work(const void *first, const void *second)
                        ((const struct tl_member *)second)->work_ns);
 }
 
-static struct tally *tally_of(struct inquiry *inquiry, const struct tl_family *barrier,
+static struct tally *tally_of(GHashTable *tallies, const struct tl_family *barrier,
                               const struct tl_thread *straggler)
 {
     const char *name = barrier ? barrier->name : straggler->role;
-    struct tally *tally = g_hash_table_lookup(inquiry->tallies, name);
+    struct tally *tally = g_hash_table_lookup(tallies, name);
 
     if (!tally) {
         tally = g_new(struct tally, 1);
-        *tally = (struct tally){barrier, name, .straggler = straggler};
-        g_hash_table_insert(inquiry->tallies, (void *)name, tally);
+        *tally = (struct tally){barrier, name, .team = g_ptr_array_new(), .straggler = straggler};
+        g_hash_table_insert(tallies, (void *)name, tally);
     }
     if (tally->straggler != straggler)
         tally->straggler = NULL;
     return tally;
 }
 
-/* While more threads than cores have work, nothing is lost. So only the longest shares count. */
-static int64_t round_cost_ns(const struct tl_diagnosis *diagnosis, const struct tl_member *members,
-                             guint workers)
+static void free_tally(void *tally)
 {
-    const struct tl_model *model = diagnosis->selection->model;
-    guint cores = MIN(workers, (guint)floor(diagnosis->capacity));
-    int64_t last_ns = members[0].finished_ns, first_ns = last_ns, idle_ns = 0;
-
-    for (guint i = 1; i < cores; i++) {
-        idle_ns +=
-            CLAMP(last_ns - members[i].finished_ns, 0, members[0].work_ns - members[i].work_ns);
-        first_ns = MIN(first_ns, members[i].finished_ns);
-    }
-    if (idle_ns == 0)
-        return 0;
-    if (model->run->scheduler != TL_SCHEDULER_NONE)
-        idle_ns = MIN(idle_ns, llround(tl_model_spare_core_ns(model, first_ns, last_ns)));
-    return idle_ns / cores;
+    g_ptr_array_unref(((struct tally *)tally)->team);
+    g_free(tally);
 }
 
-static void judge_round(const struct tl_family *barrier, GArray *team, void *context)
+static void judge_round(const struct tl_family *barrier, GArray *team, void *tallies)
 {
-    struct inquiry *inquiry = context;
-
     g_array_sort(team, compare_work);
 
     const struct tl_member *members = (const void *)team->data, *last = &members[0];
@@ -88,26 +66,30 @@ static void judge_round(const struct tl_family *barrier, GArray *team, void *con
     if (workers < 2 || last->work_ns < LEAST_EXCESS * total_ns / workers)
         return;
 
-    int64_t cost_ns = round_cost_ns(inquiry->diagnosis, members, workers);
-
-    /* A straggler that nobody waits for delays nothing. A barrier's always has its team waiting. */
-    if (!barrier || !tl_diagnosis_is_paced(inquiry->diagnosis))
-        cost_ns = MIN(cost_ns, inquiry->diagnosis->path_ns[last->thread->index]);
-    if (cost_ns == 0)
-        return;
-
-    struct tally *tally = tally_of(inquiry, barrier, last->thread);
+    struct tally *tally = tally_of(tallies, barrier, last->thread);
 
     tally->rounds++;
-    tally->cost_ns += cost_ns;
     tally->waited_ns += waited_ns;
     tally->longest_ns += last->work_ns;
     tally->mean_ns += (total_ns - last->work_ns) / (workers - 1);
-    tally->threads = MAX(tally->threads, workers);
+    if (workers > tally->team->len) {
+        g_ptr_array_set_size(tally->team, 0);
+        for (guint i = 0; i < workers; i++)
+            g_ptr_array_add(tally->team, (void *)members[i].thread);
+    }
 }
 
 static void report(struct tl_diagnosis *diagnosis, const struct tally *tally)
 {
+    struct tl_remedy remedy = {.team = tally->team, .barrier = tally->barrier};
+    int64_t least_ns =
+        MAX(diagnosis->least_cost_ns, (int64_t)(LEAST_COST_SHARE * diagnosis->own_ns));
+
+    /* The replay evens out every round, but only the uneven ones are the evidence. */
+    if (tally->longest_ns - tally->mean_ns < least_ns ||
+        tl_remedy_gain_ns(diagnosis, &remedy) < least_ns)
+        return;
+
     const struct tl_thread *straggler = tally->straggler;
     g_autofree char *who = straggler
                                ? g_strdup_printf("thread %d (%s)", straggler->tid, straggler->name)
@@ -122,15 +104,15 @@ static void report(struct tl_diagnosis *diagnosis, const struct tally *tally)
         .advice = g_strdup("Share the work out evenly, or cut it into small pieces that idle "
                            "threads take from a queue."),
         .thread_ns = tally->waited_ns,
-        .cost_ns = tally->cost_ns,
         .family = tally->barrier,
     };
 
+    tl_remedy_price(diagnosis, &remedy, &finding);
     finding.message = g_strdup_printf(
         "Of %u threads %s %s, %s computed for %s and the others for %s each%s. Cores stood idle "
         "until it finished.",
-        tally->threads, tally->barrier ? "that meet at the barrier" : "that run", tally->name, who,
-        TL_TIME(tally->longest_ns / tally->rounds), TL_TIME(tally->mean_ns / tally->rounds),
+        tally->team->len, tally->barrier ? "that meet at the barrier" : "that run", tally->name,
+        who, TL_TIME(tally->longest_ns / tally->rounds), TL_TIME(tally->mean_ns / tally->rounds),
         rounds);
     tl_diagnosis_add(diagnosis, finding);
 }
@@ -138,19 +120,16 @@ static void report(struct tl_diagnosis *diagnosis, const struct tally *tally)
 void tl_find_imbalance(struct tl_diagnosis *diagnosis)
 {
     const struct tl_selection *selection = diagnosis->selection;
-    g_autoptr(GHashTable) tallies = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    struct inquiry inquiry = {diagnosis, tallies};
+    g_autoptr(GHashTable) tallies =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_tally);
     GHashTableIter iterator;
     void *tally;
 
-    tl_teams_at_barriers(selection, judge_round, &inquiry);
+    tl_teams_at_barriers(selection, judge_round, tallies);
     if (!selection->has_object && !selection->has_stack)
-        tl_teams_at_exits(selection, judge_round, &inquiry);
+        tl_teams_at_exits(selection, judge_round, tallies);
 
     g_hash_table_iter_init(&iterator, tallies);
-    while (g_hash_table_iter_next(&iterator, NULL, &tally)) {
-        if (((struct tally *)tally)->cost_ns >=
-            MAX(diagnosis->least_cost_ns, LEAST_COST_SHARE * diagnosis->own_ns))
-            report(diagnosis, tally);
-    }
+    while (g_hash_table_iter_next(&iterator, NULL, &tally))
+        report(diagnosis, tally);
 }

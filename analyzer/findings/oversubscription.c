@@ -1,5 +1,5 @@
 /* Far more runnable threads than cores. */
-#include "diagnosis.h"
+#include "remedy.h"
 
 #include <math.h>
 
@@ -10,8 +10,6 @@
 #define CROWDED_THREADS_PER_CORE 3
 #define LEAST_CROWDED_SHARE 0.25
 #define LEAST_CROWDED_NS 50000000
-/* Assumed, for the switch and for refilling the caches: a trace does not show it. */
-#define PREEMPTION_COST_NS 10000
 
 void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
 {
@@ -45,9 +43,9 @@ void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
         .kind = TL_FINDING_OVERSUBSCRIPTION,
         .subject = g_strdup_printf("%.0f threads on %s", runnable_sum / crowded_bins, supply),
         .thread_ns = utilization->queued_ns,
-        .cost_ns = preemptions * PREEMPTION_COST_NS / cores,
     };
 
+    tl_remedy_price(diagnosis, &(struct tl_remedy){.fewer_threads = true}, &finding);
     finding.message = g_strdup_printf(
         "For %s of the time, about %.0f threads were runnable on %s. They queued for %s in all, "
         "and were preempted %s.",

@@ -5,6 +5,7 @@
 
 #include "analyzer/activity.h"
 #include "dialogues.h"
+#include "remedy.h"
 
 #define LEAST_OPERATIONS 4
 /* With more in flight on average, the program is already doing what the advice would say. */
@@ -19,7 +20,8 @@ struct holdup {
     const struct tl_io_file *worst;
     int64_t worst_ns, blocked_ns;
     int64_t path_ns, time_ns; /* in these calls: of the path, and of all threads */
-    uint64_t operations, files;
+    uint64_t operations;
+    GPtrArray *files; /* struct tl_family */
 };
 
 /* A process that accepts connections reads from its sockets to wait for work. */
@@ -55,7 +57,7 @@ static void add_file(struct holdup *holdup, const struct tl_path_object *on_path
         holdup->time_ns = file->time_ns;
     }
     holdup->operations += file->operations;
-    holdup->files++;
+    g_ptr_array_add(holdup->files, (void *)file->family);
     if (blocked_ns > holdup->worst_ns) {
         holdup->worst_ns = blocked_ns;
         holdup->worst = file;
@@ -73,35 +75,59 @@ static const char *advise(const struct tl_io_file *file, bool work_can_hide_it)
     return "Make fewer, larger operations and sync less often, or keep several in flight.";
 }
 
-static int64_t report(struct tl_diagnosis *diagnosis, const struct holdup *holdup, int64_t cost_ns,
-                      int64_t work_ns)
+/* A peer sets its own pace. All that can be won is the work that is not yet done meanwhile. */
+static struct tl_remedy choose_remedy(const struct tl_diagnosis *diagnosis,
+                                      const struct holdup *holdup)
 {
-    if (cost_ns < diagnosis->least_cost_ns || cost_ns < LEAST_SHARE * diagnosis->own_ns ||
-        holdup->operations < LEAST_OPERATIONS || holdup->time_ns > MOST_IN_FLIGHT * holdup->path_ns)
-        return 0;
+    struct tl_remedy no_waits = {(const void *)holdup->files->pdata,
+                                 .family_count = holdup->files->len};
+    struct tl_remedy no_work = {.no_computation = true};
+
+    return holdup->worst->family->kind == TL_OBJECT_FILE ||
+                   tl_remedy_gain_ns(diagnosis, &no_waits) <= tl_remedy_gain_ns(diagnosis, &no_work)
+               ? no_waits
+               : no_work;
+}
+
+static void report(struct tl_diagnosis *diagnosis, const struct holdup *holdup, int64_t exposed_ns,
+                   int64_t work_ns)
+{
+    int64_t least_ns = MAX(diagnosis->least_cost_ns, (int64_t)(LEAST_SHARE * diagnosis->own_ns));
+
+    if (MIN(holdup->blocked_ns, exposed_ns) < least_ns || holdup->operations < LEAST_OPERATIONS ||
+        holdup->time_ns > MOST_IN_FLIGHT * holdup->path_ns)
+        return;
+
+    struct tl_remedy remedy = choose_remedy(diagnosis, holdup);
+    int64_t cost_ns = tl_remedy_gain_ns(diagnosis, &remedy);
+
+    if (cost_ns < least_ns)
+        return;
 
     const struct tl_io_file *file = holdup->worst;
     g_autofree char *caller = tl_caller_describe(file->stack);
     g_autofree char *others =
         holdup->worst_ns < 0.95 * holdup->blocked_ns
-            ? g_strdup_printf(" and %s", tl_figure_plural(holdup->files - 1, "other").text)
+            ? g_strdup_printf(" and %s", tl_figure_plural(holdup->files->len - 1, "other").text)
             : g_strdup("");
     struct tl_finding finding = {
         .kind = TL_FINDING_SERIAL_IO,
         .subject = g_strdup(file->name),
         .advice = g_strdup(advise(file, 2 * work_ns >= cost_ns)),
         .thread_ns = MAX(holdup->time_ns, holdup->blocked_ns),
-        .cost_ns = cost_ns,
+        .place = file->stack->caller,
         .family = file->family,
     };
 
+    tl_remedy_price(diagnosis, &remedy, &finding);
+    if (remedy.no_computation)
+        g_clear_pointer(&finding.next_limit, g_free);
     finding.message = g_strdup_printf(
         "The run was blocked for %s on %s%s, in %s made one at a time, mostly by %s. It computed "
         "for %s in between.",
         TL_TIME(holdup->blocked_ns), file->name, others,
         tl_figure_plural(holdup->operations, "operation").text, caller, TL_TIME(work_ns));
     tl_diagnosis_add(diagnosis, finding);
-    return cost_ns;
 }
 
 void tl_find_serial_io(struct tl_diagnosis *diagnosis)
@@ -113,7 +139,9 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
 
     const struct tl_io *io = tl_io_of(diagnosis->results);
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
-    struct holdup disks = {0}, streams = {0};
+    g_autoptr(GPtrArray) disk_files = g_ptr_array_new();
+    g_autoptr(GPtrArray) stream_files = g_ptr_array_new();
+    struct holdup disks = {.files = disk_files}, streams = {.files = stream_files};
 
     if (io->overlapped_ns == TL_UNMEASURED)
         return;
@@ -143,10 +171,6 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
             add_file(kind == TL_OBJECT_FILE ? &disks : &streams, file,
                      g_hash_table_lookup(files, file->family));
     }
-    exposed_ns -= report(diagnosis, &disks, MIN(disks.blocked_ns, exposed_ns), work_ns);
-
-    /* A peer sets its own pace. All that can be won is the work that is not yet done meanwhile. */
-    int64_t hideable_ns = MIN(work_ns, exposed_ns);
-
-    report(diagnosis, &streams, MIN(streams.blocked_ns, hideable_ns), work_ns);
+    report(diagnosis, &disks, exposed_ns, work_ns);
+    report(diagnosis, &streams, exposed_ns, work_ns);
 }

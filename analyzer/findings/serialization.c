@@ -21,7 +21,6 @@ enum part {
 struct circle {
     const struct tl_family *family;
     struct tl_turnstile *turnstile;
-    int64_t *work_ns; /* by thread */
     int working;
 };
 
@@ -85,11 +84,7 @@ static void count(const struct tl_step *step, int sign, void *context)
 {
     struct circle *circle = context;
 
-    if (!has_work(step))
-        return;
-    circle->working += sign;
-    if (sign > 0)
-        circle->work_ns[step->thread->index] += step->to_ns - step->from_ns;
+    circle->working += has_work(step) ? sign : 0;
 }
 
 static void elapse(int64_t from_ns, int64_t to_ns, void *context)
@@ -106,24 +101,13 @@ static bool examine(const struct tl_diagnosis *diagnosis, struct tl_turnstile *t
     const struct tl_selection *selection = diagnosis->selection;
     const struct tl_family *family = turnstile->signal->family;
     g_autoptr(GPtrArray) peers = find_peers(selection, family);
-    g_autofree int64_t *work_ns = g_new0(int64_t, selection->model->threads->len);
-    struct circle circle = {family, turnstile, .work_ns = work_ns};
-    int64_t total_ns = 0, most_ns = 0;
+    struct circle circle = {family, .turnstile = turnstile};
 
     if (peers->len < 2)
         return false;
     tl_sweep(peers, selection->from_ns, selection->to_ns, &observer, &circle);
-    for (guint i = 0; i < selection->model->threads->len; i++) {
-        total_ns += work_ns[i];
-        most_ns = MAX(most_ns, work_ns[i]);
-    }
-    for (guint i = 0; i < peers->len; i++)
-        turnstile->path_ns +=
-            diagnosis->path_ns[((const struct tl_thread *)peers->pdata[i])->index];
     turnstile->threads = peers->len;
-    turnstile->most_gain_ns = total_ns - MAX(most_ns, (int64_t)(total_ns / diagnosis->capacity));
-    return turnstile->most_gain_ns >= diagnosis->least_cost_ns &&
-           turnstile->alone_ns >= LEAST_ALONE_SHARE * turnstile->busy_ns;
+    return turnstile->busy_ns > 0 && turnstile->alone_ns >= LEAST_ALONE_SHARE * turnstile->busy_ns;
 }
 
 GArray *tl_find_turnstiles(const struct tl_diagnosis *diagnosis)

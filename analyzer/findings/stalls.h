@@ -1,6 +1,6 @@
 /*
  * The rules about threads that had work and waited their turn: for a lock, or for a condition that
- * acts as one. stalls.c prices the waits, and these say what caused them.
+ * acts as one. stalls.c has them priced, and these say what caused the waits.
  */
 #pragma once
 
@@ -22,8 +22,6 @@ struct tl_turnstile {
     const struct tl_signal *signal;
     uint32_t threads;
     int64_t alone_ns, busy_ns; /* exactly one of them had work; any had */
-    int64_t path_ns;           /* of the critical path, on these threads */
-    int64_t most_gain_ns;      /* if they could all run at once */
 };
 
 /* An array of struct tl_turnstile. */

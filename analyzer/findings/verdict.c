@@ -1,14 +1,21 @@
 /* What limits the run as a whole, which is worth saying even where nothing is wrong. */
-#include "diagnosis.h"
-
 #include <threadlane/analyzer/utilization.h>
 
 #include "analyzer/activity.h"
+#include "analyzer/replay/caveats.h"
+#include "remedy.h"
 
 #define SATURATED_SHARE 0.85
 #define COMPUTING_PATH_SHARE 0.8
 #define NOTABLE_OTHERS_SHARE 0.2
-#define NOTABLE_PATH_SHARE 0.15
+#define NOTABLE_PATH_SHARE 0.1
+/* A lock that allows a greater speed-up than this is no concern on the machines that people have.
+ */
+#define NOTABLE_CEILING 32
+
+struct limit {
+    const char *kind, *words;
+};
 
 /* The cores that the program would have used, had it had the machine to itself. */
 static double cores_wanted(const struct tl_utilization *utilization)
@@ -19,15 +26,6 @@ static double cores_wanted(const struct tl_utilization *utilization)
         sum += MIN(utilization->program->mean[bin] + utilization->queued->mean[bin],
                    utilization->capacity);
     return sum / TL_SERIES_BINS;
-}
-
-static int64_t total_cost_ns(const struct tl_diagnosis *diagnosis)
-{
-    int64_t cost_ns = 0;
-
-    for (guint i = 0; i < diagnosis->rows->len; i++)
-        cost_ns += g_array_index(diagnosis->rows, struct tl_finding, i).cost_ns;
-    return cost_ns;
 }
 
 /* With switch records alone, a wait for another thread looks like one for the outside world. */
@@ -42,8 +40,8 @@ static int64_t unexplained_ns(const struct tl_diagnosis *diagnosis)
     return state_ns[TL_STATE_BLOCKED] + (saw_wakers ? 0 : state_ns[TL_STATE_WAIT]);
 }
 
-static const char *name_limit(const struct tl_diagnosis *diagnosis,
-                              const struct tl_utilization *utilization)
+static struct limit name_limit(const struct tl_diagnosis *diagnosis,
+                               const struct tl_utilization *utilization)
 {
     const int64_t *state_ns = diagnosis->path->state_ns;
     int64_t length_ns = diagnosis->path->length_ns - state_ns[TL_STATE_TRACER];
@@ -52,21 +50,24 @@ static const char *name_limit(const struct tl_diagnosis *diagnosis,
                     (diagnosis->selection->to_ns - diagnosis->selection->from_ns) /
                     MAX(diagnosis->own_ns, 1);
 
-    if (total_cost_ns(diagnosis) >= (1 - SATURATED_SHARE) * diagnosis->range_ns)
-        return "Held back";
+    if (diagnosis->rows->len && g_array_index(diagnosis->rows, struct tl_finding, 0).cost_ns >=
+                                    (1 - SATURATED_SHARE) * diagnosis->own_ns)
+        return (struct limit){"held_back", "Held back"};
     if (wanted >= SATURATED_SHARE * diagnosis->capacity)
-        return "CPU-bound";
+        return (struct limit){"cpu_bound", "CPU-bound"};
     if (busy_ns >= COMPUTING_PATH_SHARE * length_ns)
-        return "CPU-bound on its critical path";
+        return (struct limit){"cpu_bound", "CPU-bound on its critical path"};
     if (2 * state_ns[TL_STATE_IO] >= length_ns)
-        return "Mostly waiting for I/O";
+        return (struct limit){"io", "Mostly waiting for I/O"};
     if (2 * state_ns[TL_STATE_LOCK] >= length_ns)
-        return "Mostly waiting for locks";
+        return (struct limit){"locks", "Mostly waiting for locks"};
     if (2 * unexplained_ns(diagnosis) >= length_ns)
-        return "The last thread mostly waited, for reasons not recorded";
+        return (struct limit){"unexplained",
+                              "The last thread mostly waited, for reasons not recorded"};
     if (2 * diagnosis->paced_ns >= length_ns)
-        return wanted < 0.5 ? "Mostly idle or asleep" : "Paced by timers or input";
-    return "Partly computing, partly waiting";
+        return wanted < 0.5 ? (struct limit){"idle", "Mostly idle or asleep"}
+                            : (struct limit){"paced", "Paced by timers or input"};
+    return (struct limit){"mixed", "Partly computing, partly waiting"};
 }
 
 static bool blames_a_lock(const struct tl_finding *finding)
@@ -84,72 +85,110 @@ static bool is_blamed(const struct tl_diagnosis *diagnosis, const struct tl_fami
     return false;
 }
 
-/* The lock with the most waiting leads every other table, so say it if that misleads. */
+/* Of the locks that have no finding, the one that would be full on the fewest cores. */
+static void tell_ceiling(const struct tl_diagnosis *diagnosis, GString *verdict)
+{
+    const GArray *locks = tl_locks_of(diagnosis->results)->rows;
+    const struct tl_lock *lowest = NULL;
+
+    for (guint i = 0; i < locks->len; i++) {
+        const struct tl_lock *lock = &g_array_index(locks, struct tl_lock, i);
+
+        if (lock->ceiling <= (lowest ? lowest->ceiling : NOTABLE_CEILING) &&
+            lock->held_ns >= diagnosis->least_cost_ns)
+            lowest = lock;
+    }
+    if (lowest && !is_blamed(diagnosis, lowest->family) && lowest->ceiling > diagnosis->capacity)
+        g_string_append_printf(verdict,
+                               " On more cores, %s would cap the speed-up at about %.2g times.",
+                               lowest->family->name, lowest->ceiling);
+}
+
+/* Says what a replay with no waiting for any lock showed, beyond the findings. */
 static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
 {
     const struct tl_locks *locks = tl_locks_of(diagnosis->results);
-    const GArray *on_path = diagnosis->path->locks;
 
     if (locks->rows->len == 0 || diagnosis->range_ns < diagnosis->least_cost_ns)
         return;
 
     const struct tl_lock *busiest = &g_array_index(locks->rows, struct tl_lock, 0);
-    const struct tl_path_object *longest = on_path->len ? (const void *)on_path->data : NULL;
-    bool any_blamed = false;
+    int64_t gain_ns = tl_remedy_gain_ns(diagnosis, &(struct tl_remedy){.all_locks = true}),
+            blamed_ns = 0;
+    bool is_filtered = diagnosis->selection->has_object || diagnosis->selection->has_stack;
 
-    for (guint i = 0; i < diagnosis->rows->len; i++)
-        any_blamed |= blames_a_lock(&g_array_index(diagnosis->rows, struct tl_finding, i));
-    if (!any_blamed && longest && longest->ns >= NOTABLE_PATH_SHARE * diagnosis->path->length_ns)
+    for (guint i = 0; i < diagnosis->rows->len; i++) {
+        const struct tl_finding *finding = &g_array_index(diagnosis->rows, struct tl_finding, i);
+
+        blamed_ns += blames_a_lock(finding) ? finding->cost_ns : 0;
+    }
+    if (gain_ns >= blamed_ns + diagnosis->least_cost_ns && !is_filtered)
         g_string_append_printf(verdict,
-                               " Waits for %s are %s of the critical path, but seldom left a core "
-                               "idle.",
-                               longest->family->name,
-                               TL_PART(longest->ns, diagnosis->path->length_ns));
-    else if (!any_blamed && busiest->idle_core_wait_ns >= NOTABLE_PATH_SHARE * diagnosis->range_ns)
-        g_string_append_printf(
-            verdict,
-            " Threads waited %s for %s, but the run's end does not seem to depend on them.",
-            TL_TIME(busiest->wait_ns), busiest->family->name);
-    else if (!any_blamed)
-        g_string_append(verdict, " The locks do not matter.");
-    else if (busiest->wait_ns > g_array_index(diagnosis->rows, struct tl_finding, 0).thread_ns &&
-             !is_blamed(diagnosis, busiest->family))
+                               " With no waiting for any lock, the replay gains %s, more than it "
+                               "does for each lock alone.",
+                               TL_PART(gain_ns, diagnosis->own_ns));
+    else if (gain_ns < diagnosis->least_cost_ns && !blamed_ns &&
+             tl_replay_is_faithful(tl_replay_of(diagnosis->results)) &&
+             unexplained_ns(diagnosis) < NOTABLE_PATH_SHARE * diagnosis->path->length_ns)
+        g_string_append_printf(verdict,
+                               " On %s, the recorded locks cost under %s of the throughput.",
+                               diagnosis->capacity > 1 ? "these cores" : "this core",
+                               TL_PART(diagnosis->least_cost_ns, diagnosis->own_ns));
+    /* The lock with the most waiting leads every other table, so say it if that misleads. */
+    else if (blamed_ns && !is_blamed(diagnosis, busiest->family) &&
+             busiest->wait_ns > g_array_index(diagnosis->rows, struct tl_finding, 0).thread_ns)
         g_string_append_printf(verdict,
                                " %s has the most waiting of any lock, %s, but delays little.",
                                busiest->family->name, TL_TIME(busiest->wait_ns));
+    tell_ceiling(diagnosis, verdict);
 }
 
-char *tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis)
+/* A verdict that needs no figures; or one of kind NULL. */
+static struct limit rule_out(const struct tl_diagnosis *diagnosis)
 {
-    const struct tl_utilization *utilization = tl_utilization_of(diagnosis->results);
     const struct tl_critical_path *path = diagnosis->path;
 
     if (diagnosis->deadlocked)
-        return g_strdup("Deadlocked.");
+        return (struct limit){"deadlock", "Deadlocked."};
     if (diagnosis->range_ns == 0 && diagnosis->selection->pauses)
-        return g_strdup("Collection was paused throughout.");
+        return (struct limit){"empty", "Collection was paused throughout."};
     if (path->length_ns == 0)
-        return g_strdup("No thread ran in this range.");
+        return (struct limit){"empty", "No thread ran in this range."};
     if (2 * path->state_ns[TL_STATE_UNKNOWN] >= path->length_ns)
-        return g_strdup("Too little was recorded to tell what limits the run.");
-    if (!utilization->measured)
-        return g_strdup(
-            "Without scheduler data, what limits the run is unknown, and costs are rough.");
+        return (struct limit){"unknown", "Too little was recorded to tell what limits the run."};
+    if (!tl_utilization_of(diagnosis->results)->measured)
+        return (struct limit){
+            "unknown",
+            "Without scheduler data, what limits the run is unknown, and costs are rough."};
+    return (struct limit){0};
+}
 
-    GString *verdict = g_string_new(name_limit(diagnosis, utilization));
-    int64_t cost_ns = total_cost_ns(diagnosis);
-    int64_t core_ns = utilization->cpus * diagnosis->range_ns;
+struct tl_run_verdict tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis)
+{
+    const struct tl_utilization *utilization = tl_utilization_of(diagnosis->results);
+    struct limit limit = rule_out(diagnosis);
+    struct tl_run_verdict verdict = {limit.kind, g_strdup(limit.words),
+                                     unexplained_ns(diagnosis) +
+                                         diagnosis->path->state_ns[TL_STATE_UNKNOWN],
+                                     g_ptr_array_new_with_free_func(g_free)};
 
-    g_string_append_printf(verdict, ": %.2f of %.4g cores in use",
+    if (limit.kind)
+        return verdict;
+    limit = name_limit(diagnosis, utilization);
+
+    GString *message = g_string_new(limit.words);
+
+    g_string_append_printf(message, ": %.2f of %.4g cores in use",
                            (double)utilization->program_ns / diagnosis->range_ns,
                            diagnosis->capacity);
-    if (utilization->others && utilization->others_ns >= NOTABLE_OTHERS_SHARE * core_ns)
-        g_string_append_printf(verdict, ", while other work took %.2f",
+    if (utilization->others &&
+        utilization->others_ns >= NOTABLE_OTHERS_SHARE * utilization->cpus * diagnosis->range_ns)
+        g_string_append_printf(message, ", while other work took %.2f",
                                (double)utilization->others_ns / diagnosis->range_ns);
-    if (cost_ns >= diagnosis->least_cost_ns)
-        g_string_append_printf(verdict, "; the findings cost about %s of the time",
-                               TL_PART(cost_ns, diagnosis->range_ns));
-    g_string_append_c(verdict, '.');
-    judge_locks(diagnosis, verdict);
-    return g_string_free(verdict, false);
+    g_string_append_c(message, '.');
+    judge_locks(diagnosis, message);
+    tl_caveats_of_recording(tl_replay_of(diagnosis->results), verdict.caveats);
+    verdict.kind = limit.kind;
+    verdict.message = g_string_free(message, false);
+    return verdict;
 }

@@ -32,7 +32,7 @@ static void conclude(struct tl_chart *chart, struct tl_results *results)
     const struct tl_findings *findings = tl_findings_of(results);
 
     if (!findings->rows->len) {
-        tl_chart_finding(chart, TL_COLOR_NEUTRAL, findings->verdict, NULL);
+        tl_chart_finding(chart, TL_COLOR_NEUTRAL, findings->verdict.message, NULL);
         return;
     }
 

@@ -27,11 +27,23 @@ static const struct tl_column columns[] = {
     {"thread_ns", "Thread time", TL_DURATION},
     {"cost_ns", "Cost", TL_DURATION, .compare = TL_LOWER_IS_BETTER},
     {"share", "Share", TL_SHARE, TL_PEOPLE_ONLY},
+    {"low_ns", "At least", TL_DURATION, TL_OPTIONAL},
+    {"high_ns", "At most", TL_DURATION, TL_OPTIONAL},
+    {"next_limit", "Next limit", TL_TEXT, TL_PROSE},
+    {"function", "Function", TL_TEXT, TL_DATA_ONLY},
+    {"file", "File", TL_TEXT, TL_DATA_ONLY},
+    {"line", "Line", TL_ID, TL_DATA_ONLY},
     {"cycle", "Cycle", TL_LIST, .columns = link_columns},
     {0},
 };
 
-static const struct tl_column verdict_columns[] = {{"message", "", TL_TEXT, TL_PROSE}, {0}};
+static const struct tl_column verdict_columns[] = {
+    {"message", "", TL_TEXT, TL_PROSE},
+    {"kind", "Kind", TL_TEXT, TL_DATA_ONLY},
+    {"unexplained_ns", "Unexplained", TL_DURATION, TL_DATA_ONLY},
+    {"caveats", "Caveats", TL_TEXTS, TL_DATA_ONLY},
+    {0},
+};
 
 static struct tl_table *cycle_table(const GArray *cycle)
 {
@@ -49,11 +61,6 @@ static struct tl_table *cycle_table(const GArray *cycle)
     return table;
 }
 
-static int64_t range_ns(const struct tl_results *results)
-{
-    return results->selection->collected_ns;
-}
-
 static struct tl_table *build(struct tl_results *results)
 {
     const GArray *findings = tl_findings_of(results)->rows;
@@ -61,11 +68,16 @@ static struct tl_table *build(struct tl_results *results)
 
     for (guint i = 0; i < findings->len; i++) {
         const struct tl_finding *finding = &g_array_index(findings, struct tl_finding, i);
+        const struct tl_frame *place = finding->place;
 
         TL_TABLE_ADD(table, tl_text(tl_finding_kind_name(finding->kind)), tl_text(finding->subject),
                      tl_text(finding->message), tl_text(finding->advice),
                      tl_integer(finding->thread_ns), tl_integer(finding->cost_ns),
-                     tl_share(finding->cost_ns, range_ns(results)),
+                     tl_share(finding->cost_ns, tl_findings_of(results)->whole_ns),
+                     tl_integer(finding->low_ns), tl_integer(finding->high_ns),
+                     tl_text(finding->next_limit), tl_text(place ? place->function : NULL),
+                     tl_text(place ? place->file : NULL),
+                     place && place->line ? tl_integer(place->line) : tl_absent(),
                      tl_nested(cycle_table(finding->cycle)));
     }
     return table;
@@ -74,13 +86,33 @@ static struct tl_table *build(struct tl_results *results)
 static struct tl_table *build_verdict(struct tl_results *results)
 {
     struct tl_table *table = tl_table_create(verdict_columns);
+    const struct tl_run_verdict *verdict = &tl_findings_of(results)->verdict;
 
-    TL_TABLE_ADD(table, tl_text(tl_findings_of(results)->verdict));
+    TL_TABLE_ADD(table, tl_text(verdict->message), tl_text(verdict->kind),
+                 tl_integer(verdict->unexplained_ns), tl_table_texts(table, verdict->caveats));
     return table;
 }
 
+static void write_gain(struct tl_page *page, const struct tl_findings *findings,
+                       const struct tl_finding *finding)
+{
+    double whole_ns = (double)findings->whole_ns;
+    g_autofree char *throughput =
+        findings->is_timed && finding->cost_ns < findings->whole_ns
+            ? g_strdup_printf(", or %.2f times the throughput",
+                              whole_ns / (whole_ns - (double)finding->cost_ns))
+            : g_strdup("");
+
+    tl_page_item(page, "", "Gain: %s in a replay (%s to %s)%s.%s%s%s",
+                 tl_figure_percent((double)finding->cost_ns / whole_ns).text,
+                 tl_figure_percent((double)finding->low_ns / whole_ns).text,
+                 tl_figure_percent((double)finding->high_ns / whole_ns).text, throughput,
+                 finding->next_limit ? " Next limit: " : "", finding->next_limit ?: "",
+                 finding->next_limit ? "." : "");
+}
+
 static void write_finding(struct tl_page *page, const struct tl_finding *finding, guint rank,
-                          int64_t whole_ns)
+                          const struct tl_findings *findings)
 {
     g_autofree char *label = g_strdup_printf("%u.", rank);
     const char *kind = tl_finding_kind_name(finding->kind);
@@ -95,10 +127,12 @@ static void write_finding(struct tl_page *page, const struct tl_finding *finding
     } else {
         tl_page_item(page, label, "%s: %s, costing about %s (%s)", kind, finding->subject,
                      tl_figure_duration(finding->cost_ns).text,
-                     tl_figure_percent((double)finding->cost_ns / (double)whole_ns).text);
+                     tl_figure_percent((double)finding->cost_ns / (double)findings->whole_ns).text);
         tl_page_item(page, "", "%s", finding->message);
     }
     tl_page_item(page, "", "Fix: %s", finding->advice);
+    if (!finding->cycle)
+        write_gain(page, findings, finding);
 }
 
 static void summarize(struct tl_page *page, struct tl_results *results)
@@ -107,11 +141,13 @@ static void summarize(struct tl_page *page, struct tl_results *results)
     const GArray *rows = findings->rows;
 
     tl_page_heading(page, "Findings%s", rows->len ? ", costliest first" : ": none");
-    tl_page_text(page, "%s", findings->verdict);
+    tl_page_text(page, "%s", findings->verdict.message);
     for (guint i = 0; i < MIN(rows->len, MOST_SUMMARIZED); i++)
-        write_finding(page, &g_array_index(rows, struct tl_finding, i), i + 1, range_ns(results));
+        write_finding(page, &g_array_index(rows, struct tl_finding, i), i + 1, findings);
     if (rows->len > MOST_SUMMARIZED)
         tl_page_text(page, "--view findings has %u more.", rows->len - MOST_SUMMARIZED);
+    for (guint i = 0; i < findings->verdict.caveats->len && rows->len; i++)
+        tl_page_text(page, "%s", (const char *)findings->verdict.caveats->pdata[i]);
 }
 
 const struct tl_view tl_findings_view = {

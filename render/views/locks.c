@@ -38,6 +38,8 @@ static const struct tl_column columns[] = {
     {"top_holder", "Top holder", TL_TEXT, TL_DATA_ONLY},
     {"holder_states", "Holder states", TL_RECORD, TL_DATA_ONLY, .columns = tl_state_columns},
     {"handoff_states", "Hand-off states", TL_RECORD, TL_DATA_ONLY, .columns = tl_state_columns},
+    {"held_ns", "Held", TL_DURATION},
+    {"ceiling", "Ceiling", TL_NUMBER},
     {"waiters", "Who waited", TL_LIST, .columns = tl_site_columns},
     {"holders", "Who held it meanwhile", TL_LIST, .columns = tl_holder_columns},
     {"instances", "Instances", TL_LIST, TL_SPARSE, .columns = instance_columns},
@@ -88,7 +90,8 @@ static void add_lock(struct tl_table *table, const struct tl_run *run, const str
                  tl_integer(lock->handoff_ns), tl_integer(lock->unattributed_ns),
                  tl_integer((int64_t)lock->timeouts), top_caller_cell(table, waiters),
                  top_caller_cell(table, holders), tl_states_cell(run, lock->holder_state_ns),
-                 tl_states_cell(run, lock->handoff_state_ns), tl_sites_cell(waiters, lock->wait_ns),
+                 tl_states_cell(run, lock->handoff_state_ns), tl_integer(lock->held_ns),
+                 tl_real(lock->ceiling), tl_sites_cell(waiters, lock->wait_ns),
                  tl_holders_cell(run, holders, lock->wait_ns), instances_cell(lock->instances));
 }
 

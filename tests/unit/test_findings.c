@@ -29,7 +29,7 @@ static void assert_silent(const struct story *told, const char *verdict)
 
     if (findings->rows->len > 0)
         fail_msg("%s", g_array_index(findings->rows, struct tl_finding, 0).message);
-    assert_says(findings->verdict, verdict);
+    assert_says(findings->verdict.message, verdict);
 }
 
 static void assert_cost_ms(const struct tl_finding *finding, int64_t ms)
@@ -147,7 +147,7 @@ TEST(a_lock_off_the_critical_path_is_not_blamed)
     g_autoptr(story) told = join_and_tell(plot, 11);
 
     only(told, TL_FINDING_CONTENTION, "ledger");
-    assert_says(tl_findings_of(told->results)->verdict, "noisy has the most waiting");
+    assert_says(tl_findings_of(told->results)->verdict.message, "noisy has the most waiting");
 }
 
 TEST(a_holder_that_never_waits_is_blamed_for_every_hold)
@@ -478,7 +478,7 @@ TEST(futex_locks_that_nobody_is_left_to_release_are_a_deadlock)
     g_autoptr(story) slow = hang_on_futexes("sleep -");
 
     assert_int_equal(only(stuck, TL_FINDING_DEADLOCK, "a, b")->cycle->len, 2);
-    assert_null(strstr(tl_findings_of(slow->results)->verdict, "Deadlocked"));
+    assert_null(strstr(tl_findings_of(slow->results)->verdict.message, "Deadlocked"));
 }
 
 TEST(without_wrappers_a_futex_is_neither_a_timer_nor_known_not_to_be_a_lock)

@@ -12,5 +12,11 @@ char *tl_frame_describe_fully(const struct tl_frame *frame);
 /* A stack's caller. A stripped one gets its nearest named caller: "libz.so.1+0x4f0 < deflate". */
 char *tl_caller_describe(const struct tl_stack *stack);
 
+/*
+ * The function to name for time spent in a stack: the innermost one that has a name, is not
+ * inlined and is no part of the runtime. NULL if there is none.
+ */
+const struct tl_frame *tl_stack_function(const struct tl_stack *stack);
+
 /* Every frame, innermost first, joined by " < ". */
 char *tl_stack_describe(const struct tl_stack *stack);

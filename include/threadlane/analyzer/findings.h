@@ -34,14 +34,30 @@ struct tl_finding {
     char *message; /* the evidence */
     char *advice;  /* one sentence */
     int64_t thread_ns;
-    int64_t cost_ns;                /* wall time; TL_UNMEASURED for a deadlock */
+    /* The wall time that its fix gains in a replay. TL_UNMEASURED for a deadlock. */
+    int64_t cost_ns, low_ns, high_ns;
+    char *next_limit;               /* what would then hold the run back; or NULL */
+    const struct tl_frame *place;   /* the code to change; or NULL */
     const struct tl_family *family; /* the subject, or NULL */
     GArray *cycle;                  /* struct tl_deadlock_link; NULL unless a deadlock */
 };
 
-struct tl_findings {
-    GArray *rows;  /* struct tl_finding: deadlocks, then by cost */
-    char *verdict; /* what limits the run, such as "CPU-bound", and whether the locks matter */
+/* What limits the run as a whole. */
+struct tl_run_verdict {
+    const char *kind; /* one word, for scripts */
+    char *message;
+    int64_t unexplained_ns; /* of the critical path: waiting whose cause was not recorded */
+    GPtrArray *caveats;     /* whole sentences */
 };
+
+struct tl_findings {
+    GArray *rows;     /* struct tl_finding: deadlocks, then by cost */
+    int64_t whole_ns; /* what a cost is a share of: the range, less the tracer's time */
+    bool is_timed;    /* a clock or a signal ended the run, so a gain shows as throughput */
+    struct tl_run_verdict verdict;
+};
+
+/* Whether a deadlock is among the findings. */
+bool tl_is_deadlocked(struct tl_results *results);
 
 const struct tl_findings *tl_findings_of(struct tl_results *results);

@@ -27,6 +27,8 @@ struct tl_lock {
     uint64_t contended_holds;
     int64_t hold_ns;                   /* of those holds, from when somebody waited */
     int64_t mean_hold_ns, max_hold_ns; /* TL_UNMEASURED with no such hold */
+    int64_t held_ns; /* of all holds, estimated from samples; TL_UNMEASURED with none */
+    double ceiling;  /* the speed-up over one core at which it is never free; NAN if unknown */
     struct tl_sites waiters, holders;
     int64_t handoff_ns, unattributed_ns;
     int64_t holder_state_ns[TL_STATE_COUNT];

@@ -1,0 +1,22 @@
+/* A finding's cost is what the replay gains once its cause is gone. */
+#pragma once
+
+#include "diagnosis.h"
+
+/* What is gone. Any member may be left out. */
+struct tl_remedy {
+    const struct tl_family *const *families; /* nobody waits for these locks, conditions or files */
+    unsigned family_count;
+    bool all_locks;
+    const GPtrArray *team;           /* struct tl_thread: these share their work evenly */
+    const struct tl_family *barrier; /* in each round before this; or NULL for their whole lives */
+    bool fewer_threads;              /* no role has more than there are cores */
+    bool no_moves;                   /* between cores */
+    bool no_computation;
+};
+
+int64_t tl_remedy_gain_ns(const struct tl_diagnosis *diagnosis, const struct tl_remedy *remedy);
+
+/* Sets the finding's cost, its range, and what would limit the run next. */
+void tl_remedy_price(const struct tl_diagnosis *diagnosis, const struct tl_remedy *remedy,
+                     struct tl_finding *finding);

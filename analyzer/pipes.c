@@ -1,0 +1,41 @@
+#include "pipes.h"
+
+static void note_call(GHashTable *pipes, const struct tl_thread *thread,
+                      const struct tl_object *object, enum tl_wait_kind kind)
+{
+    if (!object || object->kind != TL_OBJECT_PIPE ||
+        (kind != TL_WAIT_READ && kind != TL_WAIT_WRITE))
+        return;
+    struct tl_pipe_ends *ends = g_hash_table_lookup(pipes, object->family);
+
+    if (!ends) {
+        ends = g_new0(struct tl_pipe_ends, 1);
+        g_hash_table_insert(pipes, (void *)object->family, ends);
+    }
+
+    const struct tl_thread **end = kind == TL_WAIT_READ ? &ends->reader : &ends->writer;
+
+    ends->crowded |= *end && *end != thread;
+    *end = thread;
+}
+
+GHashTable *tl_find_pipe_ends(const struct tl_model *model)
+{
+    GHashTable *pipes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+
+    for (guint i = 0; i < model->tallies->len; i++) {
+        const struct tl_tally *tally = &g_array_index(model->tallies, struct tl_tally, i);
+
+        note_call(pipes, tally->thread, tally->object, tally->kind);
+    }
+    for (guint i = 0; i < model->threads->len; i++) {
+        const struct tl_thread *thread = model->threads->pdata[i];
+
+        for (uint32_t j = 0; j < thread->wait_count; j++) {
+            struct tl_wait wait = tl_thread_wait(thread, j);
+
+            note_call(pipes, thread, wait.object, wait.kind);
+        }
+    }
+    return pipes;
+}

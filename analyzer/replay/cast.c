@@ -1,0 +1,245 @@
+#include "cast.h"
+
+#include <threadlane/analyzer/locks.h>
+#include <threadlane/analyzer/queries.h>
+
+#include "analyzer/activity.h"
+#include "analyzer/hold_times.h"
+#include "analyzer/pipes.h"
+
+/* Of the longest life. A wider spread of ends is what the findings call imbalance. */
+#define TOGETHER_SHARE 0.2
+/* Starting and stopping can take one thread this many more turns than another. */
+#define STRAY_TURNS 2
+
+bool tl_cast_simulates(const struct tl_cast *cast, const struct tl_wait *wait)
+{
+    return wait->object && wait->object->family->class == TL_FAMILY_LOCK &&
+           tl_wait_kind_state(wait->kind) == TL_STATE_LOCK &&
+           !cast->guards_idlers[wait->object->family->index];
+}
+
+static void link_to_pipe(const struct tl_cast *cast, const struct tl_thread *thread,
+                         struct tl_wait *wait)
+{
+    const struct tl_pipe_ends *ends = g_hash_table_lookup(cast->pipes, wait->object->family);
+    const struct tl_thread *peer = !ends || ends->crowded        ? NULL
+                                   : wait->kind == TL_WAIT_READ  ? ends->writer
+                                   : wait->kind == TL_WAIT_WRITE ? ends->reader
+                                                                 : NULL;
+
+    if (!peer || peer == thread)
+        return;
+
+    struct tl_segment_cursor cursor = tl_segments_in(thread, wait->begin_ns, wait->end_ns);
+
+    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);) {
+        if (tl_state_blocks(segment.state) && segment.end_ns > peer->start_ns) {
+            wait->waker = peer;
+            wait->wake_ns = segment.end_ns;
+        }
+    }
+}
+
+struct tl_wait tl_cast_wait(const struct tl_cast *cast, const struct tl_thread *thread,
+                            uint32_t index)
+{
+    struct tl_wait wait = tl_thread_wait(thread, index);
+
+    if (tl_cast_simulates(cast, &wait) || wait.waker == thread || wait.kind == TL_WAIT_TRACER)
+        wait.waker = NULL;
+    else if (cast->pipes && !wait.waker && wait.object && wait.object->kind == TL_OBJECT_PIPE &&
+             wait.outcome == TL_OUTCOME_DONE)
+        link_to_pipe(cast, thread, &wait);
+    return wait;
+}
+
+static void find_idlers_locks(struct tl_cast *cast, struct tl_results *results)
+{
+    const GArray *locks = tl_locks_of(results)->rows;
+
+    for (guint i = 0; i < locks->len; i++) {
+        const struct tl_lock *lock = &g_array_index(locks, struct tl_lock, i);
+        int64_t idle_ns =
+            lock->holder_state_ns[TL_STATE_WAIT] + lock->holder_state_ns[TL_STATE_POLL];
+
+        /* Awaiting a database's answer is not idling. */
+        if (2 * idle_ns > lock->wait_ns)
+            idle_ns -= tl_queries_of(results)->by_lock[lock->family->index].idle_ns;
+        cast->guards_idlers[lock->family->index] = 2 * idle_ns > lock->wait_ns;
+    }
+}
+
+static void enlist(struct tl_cast *cast, GHashTable *numbers, const struct tl_thread *thread)
+{
+    int64_t from_ns = MAX(thread->start_ns, cast->from_ns),
+            to_ns = MIN(thread->end_ns, cast->to_ns);
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, thread->role));
+
+    if (!number) {
+        struct tl_role role = {thread->role, .members = g_ptr_array_new()};
+
+        number = g_array_append_val(cast->roles, role)->len;
+        g_hash_table_insert(numbers, (void *)thread->role, GUINT_TO_POINTER(number));
+    }
+    cast->actors[thread->index] = (struct tl_actor){
+        .role = number - 1,
+        .work_ns = tl_thread_work_ns(thread, from_ns, to_ns),
+        .pivot_ns = from_ns + (to_ns - from_ns) / 2,
+        .quiet_from_ns = from_ns,
+        .quiet_to_ns = to_ns,
+    };
+    g_ptr_array_add(cast->threads, (void *)thread);
+    g_ptr_array_add(tl_cast_role(cast, number - 1)->members, (void *)thread);
+}
+
+/* What matters of a thread that starts others is what it does while they work. */
+static void move_pivots(struct tl_cast *cast)
+{
+    g_autofree int64_t *most_ns = g_new0(int64_t, cast->model->threads->len);
+
+    for (guint i = 0; i < cast->threads->len; i++) {
+        const struct tl_thread *thread = cast->threads->pdata[i], *creator = thread->creator;
+        const struct tl_actor *actor = &cast->actors[thread->index];
+
+        if (!creator || actor->work_ns <= most_ns[creator->index] ||
+            actor->pivot_ns >= creator->end_ns)
+            continue;
+        most_ns[creator->index] = actor->work_ns;
+        cast->actors[creator->index].pivot_ns = actor->pivot_ns;
+    }
+}
+
+static void note_tie(struct tl_actor *actor, int64_t at_ns, const struct tl_thread *woken_by)
+{
+    if (at_ns <= actor->pivot_ns) {
+        actor->quiet_from_ns = MAX(actor->quiet_from_ns, at_ns);
+    } else if (at_ns < actor->quiet_to_ns) {
+        actor->quiet_to_ns = at_ns;
+        actor->woken_by = woken_by;
+    }
+}
+
+static void study_waits(struct tl_cast *cast, const struct tl_thread *thread)
+{
+    struct tl_actor *actor = &cast->actors[thread->index];
+    struct tl_role *role = tl_cast_role(cast, actor->role);
+
+    for (uint32_t i = tl_thread_find_wait(thread, cast->from_ns); i < thread->wait_count; i++) {
+        struct tl_wait wait = tl_cast_wait(cast, thread, i);
+
+        if (wait.begin_ns >= cast->to_ns)
+            break;
+        role->meets_at_barriers |= wait.kind == TL_WAIT_BARRIER;
+        if (tl_cast_simulates(cast, &wait))
+            role->lock_wait_ns += (double)(wait.end_ns - wait.begin_ns);
+        if (tl_wait_is_join(&wait) && wait.outcome == TL_OUTCOME_DONE) {
+            note_tie(actor, wait.begin_ns, NULL);
+            note_tie(actor, wait.end_ns, NULL);
+        } else if (wait.waker) {
+            actor->signal_waits++;
+            note_tie(actor, wait.wake_ns, wait.waker);
+            note_tie(&cast->actors[wait.waker->index], wait.wake_ns, NULL);
+        }
+    }
+    if (thread->creator)
+        note_tie(&cast->actors[thread->creator->index], thread->start_ns, NULL);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    return TL_COMPARE((*(const struct tl_thread *const *)left)->start_ns,
+                      (*(const struct tl_thread *const *)right)->start_ns);
+}
+
+static int compare_instants(const void *left, const void *right)
+{
+    return TL_COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static void study_role(const struct tl_cast *cast, struct tl_role *role)
+{
+    guint count = role->members->len, ended = 0;
+    g_autofree int64_t *ends_ns = g_new(int64_t, count);
+    uint64_t fewest = UINT64_MAX, most = 0;
+    int64_t longest_ns = 0;
+
+    g_ptr_array_sort(role->members, compare_starts);
+    for (guint i = 0; i < count; i++) {
+        const struct tl_thread *thread = role->members->pdata[i];
+        const struct tl_actor *actor = &cast->actors[thread->index];
+
+        ends_ns[i] = MIN(thread->end_ns, cast->to_ns);
+        longest_ns = MAX(longest_ns, ends_ns[i] - MAX(thread->start_ns, cast->from_ns));
+        fewest = MIN(fewest, actor->acquisitions + actor->signal_waits);
+        most = MAX(most, actor->acquisitions + actor->signal_waits);
+        role->work_ns += (double)actor->work_ns;
+    }
+    qsort(ends_ns, count, sizeof *ends_ns, compare_instants);
+    for (guint i = 0; i < count; i++) {
+        while (ended < i &&
+               ends_ns[ended] <= ((const struct tl_thread *)role->members->pdata[i])->start_ns)
+            ended++;
+        role->width = MAX(role->width, i + 1 - ended);
+    }
+    role->ends_together =
+        role->width > 1 && !role->meets_at_barriers &&
+        (double)(ends_ns[count - 1] - ends_ns[count - role->width]) <= TOGETHER_SHARE * longest_ns;
+    role->shares_work = role->ends_together && most > fewest + STRAY_TURNS;
+}
+
+static void clear_role(void *role)
+{
+    g_ptr_array_unref(((struct tl_role *)role)->members);
+}
+
+struct tl_cast *tl_cast_create(struct tl_results *results)
+{
+    const struct tl_model *model = results->model;
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    struct tl_cast *cast = g_new(struct tl_cast, 1);
+
+    *cast = (struct tl_cast){
+        .model = model,
+        .from_ns = results->selection->from_ns,
+        .to_ns = results->selection->to_ns,
+        .threads = g_ptr_array_new(),
+        .actors = g_new0(struct tl_actor, model->threads->len),
+        .roles = g_array_new(false, false, sizeof(struct tl_role)),
+        .pipes =
+            model->run->scheduler == TL_SCHEDULER_TRACEPOINTS ? NULL : tl_find_pipe_ends(model),
+        .guards_idlers = g_new0(bool, model->families->len),
+    };
+    g_array_set_clear_func(cast->roles, clear_role);
+    find_idlers_locks(cast, results);
+    for (guint i = 0; i < model->threads->len; i++) {
+        const struct tl_thread *thread = model->threads->pdata[i];
+
+        if (thread->start_ns < cast->to_ns && thread->end_ns > cast->from_ns)
+            enlist(cast, numbers, thread);
+    }
+    for (guint i = 0; i < model->tallies->len; i++) {
+        const struct tl_tally *tally = &g_array_index(model->tallies, struct tl_tally, i);
+
+        if (tl_wait_kind_state(tally->kind) == TL_STATE_LOCK)
+            cast->actors[tally->thread->index].acquisitions += tally->count;
+    }
+    move_pivots(cast);
+    for (guint i = 0; i < cast->threads->len; i++)
+        study_waits(cast, cast->threads->pdata[i]);
+    for (guint i = 0; i < cast->roles->len; i++)
+        study_role(cast, tl_cast_role(cast, i));
+    return cast;
+}
+
+void tl_cast_destroy(struct tl_cast *cast)
+{
+    if (!cast)
+        return;
+    g_ptr_array_unref(cast->threads);
+    g_free(cast->actors);
+    g_array_unref(cast->roles);
+    g_clear_pointer(&cast->pipes, g_hash_table_unref);
+    g_free(cast->guards_idlers);
+    g_free(cast);
+}

@@ -1,0 +1,65 @@
+/* The threads of a range, by role, and what ties each of them to the others. */
+#pragma once
+
+#include <threadlane/analyzer/results.h>
+
+#include "play.h"
+
+struct tl_role {
+    const char *name;
+    GPtrArray *members; /* struct tl_thread, in order of their starts */
+    uint32_t width;     /* the most that were alive at once */
+    double work_ns, lock_wait_ns;
+    bool meets_at_barriers;
+    bool ends_together;
+    /* They end together, though they took unequal numbers of turns: they take jobs as they come. */
+    bool shares_work;
+};
+
+struct tl_actor {
+    uint32_t role;
+    int64_t work_ns;
+    uint64_t acquisitions, signal_waits;
+    /* Around the middle of its work, it neither wakes another thread nor is woken by one. */
+    int64_t pivot_ns, quiet_from_ns, quiet_to_ns;
+    const struct tl_thread *woken_by; /* at `quiet_to_ns`; or NULL */
+};
+
+struct tl_cast {
+    const struct tl_model *model;
+    int64_t from_ns, to_ns;
+    GPtrArray *threads;      /* struct tl_thread: all that are alive in the range */
+    struct tl_actor *actors; /* by thread */
+    GArray *roles;           /* struct tl_role */
+    GHashTable *pipes; /* struct tl_pipe_ends, by family; NULL where the kernel names wakers */
+    /* By family: a lock that is held while awaiting work. Its waiters are idle, not held up. */
+    bool *guards_idlers;
+};
+
+struct tl_cast *tl_cast_create(struct tl_results *results);
+void tl_cast_destroy(struct tl_cast *cast);
+
+static inline struct tl_role *tl_cast_role(const struct tl_cast *cast, uint32_t role)
+{
+    return &g_array_index(cast->roles, struct tl_role, role);
+}
+
+/* Whether the replay simulates this wait's lock, rather than keeping the wait's cause. */
+bool tl_cast_simulates(const struct tl_cast *cast, const struct tl_wait *wait);
+
+/*
+ * A thread's wait, with the cause that the replay keeps: no `waker` for a simulated lock, and for
+ * a pipe the thread at its other end, even where the kernel did not tell.
+ */
+struct tl_wait tl_cast_wait(const struct tl_cast *cast, const struct tl_thread *thread,
+                            uint32_t index);
+
+static inline bool tl_wait_is_join(const struct tl_wait *wait)
+{
+    return wait->kind == TL_WAIT_JOIN || wait->kind == TL_WAIT_CHILD;
+}
+
+static inline bool tl_wait_is_timer(const struct tl_wait *wait)
+{
+    return wait->kind == TL_WAIT_SLEEP || wait->outcome == TL_OUTCOME_TIMEOUT;
+}

@@ -1,0 +1,112 @@
+#include "caveats.h"
+
+#include <math.h>
+
+#include <threadlane/analyzer/units.h>
+
+#include "price.h"
+
+/* Of the range, or of the cores. Less is not worth a sentence. */
+#define NOTABLE_SHARE 0.03
+#define NOTABLE_OTHERS_SHARE 0.15
+#define UNFAITHFUL_ERROR 0.1
+#define FAR_MORE_CORES 2
+
+G_GNUC_PRINTF(2, 3) static void add(GPtrArray *caveats, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_ptr_array_add(caveats, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static bool has_losses(const struct tl_replay *replay)
+{
+    return replay->lost_share > 0 ||
+           (replay->cast->model->lost_events > 0 && !replay->selection->timed);
+}
+
+bool tl_replay_is_faithful(const struct tl_replay *replay)
+{
+    return fabs(replay->error) <= UNFAITHFUL_ERROR && !has_losses(replay);
+}
+
+void tl_caveats_of_recording(const struct tl_replay *replay, GPtrArray *caveats)
+{
+    const struct tl_run *run = replay->cast->model->run;
+
+    if (has_losses(replay))
+        add(caveats,
+            "Events were lost in %s of the time, so waits and their causes are missing from the "
+            "replay.",
+            tl_figure_percent(replay->lost_share).text);
+    if (fabs(replay->error) > NOTABLE_SHARE)
+        add(caveats, "With no change, the replay is %s %s than the recorded run.",
+            tl_figure_percent(fabs(replay->error)).text, replay->error > 0 ? "longer" : "shorter");
+    if (replay->other_cores > NOTABLE_OTHERS_SHARE * tl_run_capacity(run))
+        add(caveats, "Other programs kept %.1f cores busy; record again on a quiet machine.",
+            replay->other_cores);
+    if (run->scheduler == TL_SCHEDULER_NONE)
+        add(caveats, "Without scheduler data, time on a core cannot be told from time in the queue "
+                     "for one.");
+    if (replay->holdings->guessed)
+        add(caveats, "This recording has no lengths of uncontended holds, so a lock that nobody "
+                     "waited for yet is missing from the replay.");
+    if (replay->baseline_ns[TL_CASE_HOPEFUL] <
+        (1 - NOTABLE_OTHERS_SHARE) * replay->baseline_ns[TL_CASE_LIKELY])
+        add(caveats, "Waits for input, or with no recorded cause, keep their length; the interval "
+                     "allows for their ending sooner.");
+}
+
+void tl_caveats_of_method(const struct tl_replay *replay, GPtrArray *caveats)
+{
+    const struct tl_cast *cast = replay->cast;
+    const GArray *followers = replay->endings.followers;
+    g_autofree bool *is_told = g_new0(bool, cast->roles->len + 1);
+
+    for (guint i = 0; i < followers->len; i++) {
+        const struct tl_follower *follower = &g_array_index(followers, struct tl_follower, i);
+        uint32_t role = cast->actors[follower->thread->index].role;
+
+        if (is_told[role] || tl_cast_role(cast, role)->work_ns + (double)follower->lag_ns <
+                                 NOTABLE_SHARE * replay->baseline_ns[TL_CASE_LIKELY])
+            continue;
+        is_told[role] = true;
+        add(caveats, "The replay takes %s to repeat until %s is done, since it stopped just then.",
+            follower->thread->role,
+            follower->stop.leader ? follower->stop.leader->role
+                                  : tl_cast_role(cast, follower->stop.role)->name);
+    }
+    if (replay->is_abridged)
+        add(caveats, "The run has so many events that %u stretches of it stand for the whole.",
+            replay->acts->len);
+    if (replay->forced)
+        add(caveats,
+            "In another order, the locks brought the replay to a standstill %s, and it let a "
+            "thread through.",
+            tl_figure_plural(replay->forced, "time").text);
+}
+
+void tl_caveats_of_change(const struct tl_replay *replay, const struct tl_terms *terms,
+                          GPtrArray *caveats)
+{
+    const struct tl_family *brief = tl_price_brief_lock(replay);
+    double recorded = tl_run_capacity(replay->cast->model->run);
+    bool widens = false;
+
+    for (uint32_t i = 0; i < terms->role_count; i++)
+        widens |= terms->roles[i].width > 1;
+    if (brief)
+        add(caveats,
+            "%s is taken so often that moving it between caches may cost more than waiting for it, "
+            "and a trace does not show that.",
+            brief->name);
+    if (terms->cores > FAR_MORE_CORES * recorded)
+        add(caveats,
+            "The run had %.4g core%s. Many more share caches and memory bandwidth, which a trace "
+            "does not show.",
+            recorded, recorded == 1 ? "" : "s");
+    if (widens)
+        add(caveats, "The work is taken to divide evenly among more threads, at no cost.");
+}

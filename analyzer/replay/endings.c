@@ -1,0 +1,315 @@
+#include "endings.h"
+
+#include "analyzer/activity.h"
+#include "analyzer/model/storage.h"
+
+/* With fewer rounds, ending in the same one as another thread is too likely to be chance. */
+#define LEAST_ROUNDS 3
+/* What noticing a flag and exiting may take, and how far apart the threads of a process die. */
+#define PROMPT_NS 1000000
+/* A thread that awaits timers and signals for this much of its quiet time only keeps time. */
+#define CLOCK_SHARE 0.8
+/* Timed work ends within this share of its length after the time is up. */
+#define WIND_DOWN_SHARE 0.05
+/* A shell reports a program that a signal ended with a status above this. */
+#define SIGNALLED_STATUS 128
+
+/* What a thread did in its quiet time, on either side of an instant. */
+struct habits {
+    uint32_t timers_before, timers_after; /* by their beginnings */
+    bool interrupted;                     /* its last timer was cut short */
+    int64_t outside_ns, last_outside_ns;  /* awaiting timers and the world: how long, and until */
+};
+
+struct search {
+    const struct tl_cast *cast;
+    struct tl_endings endings;
+    bool *follows;      /* by thread */
+    GPtrArray *by_end;  /* struct tl_thread */
+    int64_t *joined_ns; /* by role: when its creator first set out to join one of them; or 0 */
+};
+
+static struct habits study(const struct tl_cast *cast, const struct tl_thread *thread,
+                           int64_t instant_ns)
+{
+    const struct tl_actor *actor = &cast->actors[thread->index];
+    const struct tl_stack *timer_stack = NULL;
+    struct habits habits = {0};
+
+    for (uint32_t i = tl_thread_find_wait(thread, actor->quiet_from_ns); i < thread->wait_count;
+         i++) {
+        struct tl_wait wait = tl_cast_wait(cast, thread, i);
+        enum tl_state state = tl_wait_kind_state(wait.kind);
+
+        if (wait.begin_ns >= actor->quiet_to_ns)
+            break;
+        if (state == TL_STATE_LOCK || state == TL_STATE_TRACER)
+            continue;
+        habits.interrupted = wait.waker && wait.stack == timer_stack;
+        if (tl_wait_is_timer(&wait)) {
+            timer_stack = wait.stack;
+            *(wait.begin_ns <= instant_ns ? &habits.timers_before : &habits.timers_after) += 1;
+        }
+        if (!wait.waker &&
+            (tl_wait_is_timer(&wait) || state == TL_STATE_POLL || wait.kind == TL_WAIT_SIGNAL)) {
+            habits.last_outside_ns = MIN(wait.end_ns, cast->to_ns);
+            habits.outside_ns += habits.last_outside_ns - MAX(wait.begin_ns, cast->from_ns);
+        }
+    }
+    return habits;
+}
+
+/* Time in which it could have looked at a flag: neither queued nor waiting for a lock. */
+static int64_t own_time_ns(const struct tl_thread *thread, int64_t from_ns, int64_t to_ns)
+{
+    struct tl_segment_cursor cursor = tl_segments_in(thread, from_ns, to_ns);
+    int64_t own_ns = 0;
+
+    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);) {
+        if (!tl_state_queues(segment.state) && segment.state != TL_STATE_LOCK &&
+            segment.state != TL_STATE_TRACER)
+            own_ns += segment.end_ns - segment.start_ns;
+    }
+    return own_ns;
+}
+
+/* Whether it went round and round until that instant, and then finished at most one more round. */
+static bool stops_at(const struct tl_cast *cast, const struct tl_thread *thread, int64_t stop_ns)
+{
+    const struct tl_actor *actor = &cast->actors[thread->index];
+
+    if (stop_ns <= actor->pivot_ns || stop_ns > actor->quiet_to_ns)
+        return false;
+
+    struct habits habits = study(cast, thread, stop_ns);
+
+    if (habits.timers_before >= LEAST_ROUNDS)
+        return habits.timers_after <= 1;
+    /* A thread that does not rest, and then wakes another or is woken, was doing its share. */
+    if (!thread->creator || actor->quiet_to_ns < MIN(thread->end_ns, cast->to_ns))
+        return false;
+
+    int64_t round_ns =
+        actor->acquisitions >= LEAST_ROUNDS
+            ? own_time_ns(thread, actor->quiet_from_ns, stop_ns) / (int64_t)actor->acquisitions
+            : 0;
+
+    return own_time_ns(thread, stop_ns, actor->quiet_to_ns) <= PROMPT_NS + round_ns;
+}
+
+static void add_follower(struct search *search, const struct tl_thread *thread, struct tl_stop stop)
+{
+    const struct tl_actor *actor = &search->cast->actors[thread->index];
+    struct tl_follower follower = {thread, actor->quiet_from_ns, stop,
+                                   MAX(actor->quiet_to_ns - stop.at_ns, 0)};
+
+    search->follows[thread->index] = true;
+    g_array_append_val(search->endings.followers, follower);
+}
+
+static const struct tl_role *role_of(const struct tl_cast *cast, const struct tl_thread *thread)
+{
+    return tl_cast_role(cast, cast->actors[thread->index].role);
+}
+
+/* Whether the role was at work when the time was up, and stopped soon after. */
+static bool winds_down(const struct tl_cast *cast, const struct tl_role *role, int64_t stop_ns,
+                       int64_t length_ns)
+{
+    bool was_alive = false;
+
+    for (guint i = 0; i < role->members->len; i++) {
+        const struct tl_thread *thread = role->members->pdata[i];
+
+        if (thread->start_ns < stop_ns && thread->end_ns >= stop_ns - PROMPT_NS)
+            was_alive = true;
+        if ((double)(MIN(thread->end_ns, cast->to_ns) - stop_ns) > WIND_DOWN_SHARE * length_ns &&
+            !stops_at(cast, thread, stop_ns))
+            return false;
+    }
+    return was_alive;
+}
+
+/* The busiest role that the time ran out on is the measure, and the other threads follow it. */
+static void time_out(struct search *search, const struct tl_thread *clock, int64_t stop_ns,
+                     int64_t length_ns)
+{
+    const struct tl_cast *cast = search->cast;
+    double most_ns = clock ? (double)cast->actors[clock->index].work_ns : 0;
+
+    for (guint i = 0; i < cast->roles->len; i++) {
+        const struct tl_role *role = tl_cast_role(cast, i);
+
+        if (role->work_ns + role->lock_wait_ns > most_ns &&
+            !(clock && role == role_of(cast, clock)) &&
+            winds_down(cast, role, stop_ns, length_ns)) {
+            most_ns = role->work_ns + role->lock_wait_ns;
+            search->endings.timed_role = i;
+        }
+    }
+    for (guint i = 0; i < cast->threads->len && search->endings.timed_role != TL_NONE; i++) {
+        const struct tl_thread *thread = cast->threads->pdata[i];
+        const struct tl_actor *actor = &cast->actors[thread->index];
+        bool is_cut_off = MIN(thread->end_ns, cast->to_ns) == actor->quiet_to_ns &&
+                          ABS(actor->quiet_to_ns - stop_ns) <= PROMPT_NS;
+
+        if (actor->role != search->endings.timed_role &&
+            (thread == clock || is_cut_off || stops_at(cast, thread, stop_ns)))
+            add_follower(search, thread,
+                         (struct tl_stop){stop_ns, NULL, search->endings.timed_role});
+    }
+}
+
+static void find_clock(struct search *search)
+{
+    const struct tl_cast *cast = search->cast;
+    const struct tl_run *run = cast->model->run;
+    g_autofree bool *creates = g_new0(bool, cast->model->threads->len);
+
+    for (guint i = 0; i < cast->threads->len; i++) {
+        const struct tl_thread *thread = cast->threads->pdata[i];
+
+        if (thread->creator)
+            creates[thread->creator->index] = true;
+    }
+    if (cast->to_ns < cast->model->duration_ns || run->attached ||
+        run->exit_status > SIGNALLED_STATUS) {
+        int64_t last_ns = cast->from_ns;
+
+        for (guint i = 0; i < cast->threads->len; i++)
+            last_ns = MAX(last_ns, ((const struct tl_thread *)cast->threads->pdata[i])->end_ns);
+        time_out(search, NULL, MIN(last_ns, cast->to_ns), cast->to_ns - cast->from_ns);
+    }
+    for (guint i = 0; i < cast->threads->len && search->endings.timed_role == TL_NONE; i++) {
+        const struct tl_thread *thread = cast->threads->pdata[i];
+        const struct tl_actor *actor = &cast->actors[thread->index];
+        struct habits habits = creates[thread->index] ? study(cast, thread, 0) : (struct habits){0};
+        int64_t length_ns = habits.last_outside_ns - actor->quiet_from_ns;
+
+        if (habits.last_outside_ns > actor->pivot_ns &&
+            (double)habits.outside_ns >= CLOCK_SHARE * length_ns)
+            time_out(search, thread, habits.last_outside_ns, length_ns);
+    }
+}
+
+static int compare_ends(const void *left, const void *right)
+{
+    return TL_COMPARE((*(const struct tl_thread *const *)left)->end_ns,
+                      (*(const struct tl_thread *const *)right)->end_ns);
+}
+
+/* The last thread of another role to end by that instant. Crowds of one role are not searched. */
+static const struct tl_thread *last_to_end(const struct search *search,
+                                           const struct tl_thread *thread, int64_t until_ns)
+{
+    const struct tl_thread *const *by_end = (const void *)search->by_end->pdata;
+    const struct tl_role *role = role_of(search->cast, thread);
+    uint32_t after;
+
+    TL_BISECT(after, search->by_end->len, by_end[after]->end_ns > until_ns);
+    for (guint i = after; i-- > 0 && after - i <= 2 * role->width;) {
+        if (role_of(search->cast, by_end[i]) != role)
+            return by_end[i];
+    }
+    return NULL;
+}
+
+static void note_joins(struct search *search, const struct tl_thread *thread)
+{
+    const struct tl_cast *cast = search->cast;
+
+    for (uint32_t i = 0; i < thread->wait_count; i++) {
+        struct tl_wait wait = tl_thread_wait(thread, i);
+
+        if (wait.kind != TL_WAIT_JOIN || !wait.waker || wait.waker->creator != thread ||
+            wait.wake_ns <= cast->from_ns || wait.wake_ns > cast->to_ns)
+            continue;
+
+        int64_t *joined_ns = &search->joined_ns[cast->actors[wait.waker->index].role];
+
+        *joined_ns = *joined_ns ? *joined_ns : wait.begin_ns;
+    }
+}
+
+/* The process's main thread, if its end is what ended this one. */
+static const struct tl_thread *killer_of(const struct tl_thread *thread)
+{
+    const struct tl_thread *main_thread = thread;
+
+    while (main_thread->tid != thread->process->pid && main_thread->creator &&
+           main_thread->creator->process == thread->process)
+        main_thread = main_thread->creator;
+    if (main_thread == thread || ABS(main_thread->end_ns - thread->end_ns) > PROMPT_NS)
+        return NULL;
+    /* One that was joined, or that ended well before, ended by itself. */
+    for (uint32_t i = main_thread->wait_count; i-- > 0;) {
+        struct tl_wait wait = tl_thread_wait(main_thread, i);
+
+        if (wait.end_ns < thread->end_ns)
+            break;
+        if (wait.kind == TL_WAIT_JOIN || wait.waker)
+            return NULL;
+    }
+    return main_thread;
+}
+
+/* Threads that do as many rounds as each other end together without either one following. */
+static bool keeps_step(const struct tl_cast *cast, const struct tl_thread *a,
+                       const struct tl_thread *b)
+{
+    uint64_t acquisitions = cast->actors[a->index].acquisitions;
+
+    return acquisitions > 0 && acquisitions == cast->actors[b->index].acquisitions;
+}
+
+static void find_leader(struct search *search, const struct tl_thread *thread)
+{
+    const struct tl_cast *cast = search->cast;
+    const struct tl_actor *actor = &cast->actors[thread->index];
+    const struct tl_thread *killer = killer_of(thread);
+    const struct tl_thread *other = last_to_end(search, thread, actor->quiet_to_ns);
+    int64_t joined_ns = search->joined_ns[actor->role];
+
+    if (killer && actor->quiet_to_ns == thread->end_ns)
+        add_follower(search, thread,
+                     (struct tl_stop){MIN(thread->end_ns, killer->end_ns), .leader = killer});
+    else if (actor->woken_by && study(cast, thread, 0).interrupted)
+        add_follower(search, thread,
+                     (struct tl_stop){actor->quiet_to_ns, .leader = actor->woken_by});
+    else if (other && keeps_step(cast, thread, other))
+        return;
+    else if (other && other->end_ns > joined_ns && !killer_of(other) &&
+             stops_at(cast, thread, other->end_ns))
+        add_follower(search, thread,
+                     (struct tl_stop){other->end_ns, NULL, cast->actors[other->index].role});
+    else if (joined_ns && thread->creator && stops_at(cast, thread, joined_ns))
+        add_follower(search, thread, (struct tl_stop){joined_ns, .leader = thread->creator});
+}
+
+struct tl_endings tl_endings_find(const struct tl_cast *cast)
+{
+    g_autofree bool *follows = g_new0(bool, cast->model->threads->len);
+    g_autofree int64_t *joined_ns = g_new0(int64_t, cast->roles->len);
+    g_autoptr(GPtrArray) by_end = g_ptr_array_copy(cast->threads, NULL, NULL);
+    struct search search = {cast,
+                            {g_array_new(false, false, sizeof(struct tl_follower)), TL_NONE},
+                            follows,
+                            by_end,
+                            joined_ns};
+
+    g_ptr_array_sort(by_end, compare_ends);
+    find_clock(&search);
+    for (guint i = 0; i < cast->threads->len; i++)
+        note_joins(&search, cast->threads->pdata[i]);
+    for (guint i = 0; i < cast->threads->len; i++) {
+        const struct tl_thread *thread = cast->threads->pdata[i];
+        const struct tl_role *role = role_of(cast, thread);
+
+        /* Threads that come and go each have a task. */
+        if (!follows[thread->index] &&
+            cast->actors[thread->index].role != search.endings.timed_role &&
+            role->members->len == role->width)
+            find_leader(&search, thread);
+    }
+    return search.endings;
+}

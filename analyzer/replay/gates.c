@@ -1,0 +1,134 @@
+#include "gates.h"
+
+#include <math.h>
+
+/* With more shards than this, two long holds meet too seldom to matter. */
+#define MAX_GATES 256
+/* Uses come in lumps, so a lock saves up the time of a few while it is idle. */
+#define LUMPS_OF_CREDIT 4
+
+static const struct tl_family_terms *terms_of(const struct tl_stage *stage,
+                                              const struct tl_action *action)
+{
+    return &stage->terms->families[action->family];
+}
+
+static struct tl_gate *pick_gate(const struct tl_simulated_lock *lock, struct tl_runner *runner)
+{
+    /* Knuth's MMIX generator. Each runner has its own, so that a replay is repeatable. */
+    runner->dice = runner->dice * 6364136223846793005U + 1442695040888963407U;
+    return &lock->gates[(runner->dice >> 33) % lock->gate_count];
+}
+
+static bool is_open(const struct tl_gate *gate, const struct tl_action *action)
+{
+    return gate->writers == 0 && (gate->readers == 0 || action->flags & TL_ACTION_SHARED);
+}
+
+/* Returns how long the holder must wait until the lock has had that much time. */
+static double book(struct tl_stage *stage, const struct tl_action *action, double held_ns)
+{
+    struct tl_simulated_lock *lock = &stage->locks[action->subject];
+    double lump_ns = held_ns / terms_of(stage, action)->shards;
+    double credit_ns = LUMPS_OF_CREDIT * MAX(stage->play->grain_ns, lump_ns);
+
+    if (action->flags & TL_ACTION_SHARED)
+        return 0;
+    if (stage->notes->held_ns)
+        stage->notes->held_ns[action->subject] += stage->notes->weight * lump_ns;
+    lock->booked_ns = MAX(lock->booked_ns, stage->now_ns - credit_ns) + lump_ns;
+    return MAX(lock->booked_ns - stage->now_ns, 0);
+}
+
+static void pass(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *action,
+                 struct tl_gate *gate)
+{
+    const struct tl_family_terms *terms = terms_of(stage, action);
+
+    if (action->kind == TL_ACTION_USE) {
+        runner->rest_ns += book(stage, action, action->ns * terms->used);
+        runner->cause = action;
+        return;
+    }
+    *(action->flags & TL_ACTION_SHARED ? &gate->readers : &gate->writers) += 1;
+    stage->repeating_grips += runner->script->repeats;
+    runner->grips[runner->grip_count++] = (struct tl_grip){
+        action, gate, stage->now_ns, terms->held < 1 ? action->ns * terms->held : INFINITY};
+}
+
+static bool approach(struct tl_stage *stage, struct tl_runner *runner,
+                     const struct tl_action *action)
+{
+    const struct tl_simulated_lock *lock = &stage->locks[action->subject];
+    struct tl_gate *gate = lock->gates ? pick_gate(lock, runner) : NULL;
+
+    if (gate && !is_open(gate, action)) {
+        runner->gate = gate;
+        tl_stage_queue(stage, runner, action, &gate->line);
+        return false;
+    }
+    pass(stage, runner, action, gate);
+    return true;
+}
+
+static struct tl_grip *find_grip(struct tl_runner *runner, uint32_t lock)
+{
+    for (unsigned i = 0; i < runner->grip_count; i++) {
+        if (runner->grips[i].take->subject == lock)
+            return &runner->grips[i];
+    }
+    return NULL;
+}
+
+bool tl_gates_take(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *take)
+{
+    struct tl_simulated_lock *lock = &stage->locks[take->subject];
+
+    if (runner->grip_count == TL_MAX_GRIPS || find_grip(runner, take->subject))
+        return true;
+    if (!lock->gates) {
+        lock->gate_count = MIN(terms_of(stage, take)->shards, MAX_GATES);
+        lock->gates = g_new0(struct tl_gate, lock->gate_count);
+    }
+    return approach(stage, runner, take);
+}
+
+bool tl_gates_use(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *use)
+{
+    return find_grip(runner, use->subject) || approach(stage, runner, use);
+}
+
+void tl_gates_admit(struct tl_stage *stage, struct tl_runner *runner)
+{
+    struct tl_gate *gate = runner->gate;
+
+    tl_stage_resume(stage, runner, NULL);
+    pass(stage, runner, runner->cause, gate);
+}
+
+void tl_gates_release(struct tl_stage *stage, struct tl_runner *runner, uint32_t lock)
+{
+    struct tl_grip *found = find_grip(runner, lock);
+
+    if (!found)
+        return;
+
+    struct tl_grip grip = *found;
+    struct tl_gate *gate = grip.gate;
+    double width = stage->terms->roles[runner->script->role].width;
+    double held_ns = stage->now_ns - grip.since_ns;
+
+    *found = runner->grips[--runner->grip_count];
+    *(grip.take->flags & TL_ACTION_SHARED ? &gate->readers : &gate->writers) -= 1;
+    stage->repeating_grips -= runner->script->repeats;
+    /* A script that stands for several threads holds for each; one for less, not all the time. */
+    runner->rest_ns += book(stage, grip.take, held_ns * MAX(width, 1));
+    runner->rest_ns += held_ns * MAX(1 / width - 1, 0);
+    runner->cause = grip.take;
+    for (struct tl_runner *waiter = gate->line.first, *next; waiter && gate->writers == 0;
+         waiter = next) {
+        next = waiter->next;
+        if (is_open(gate, waiter->cause))
+            tl_gates_admit(stage, waiter);
+    }
+}

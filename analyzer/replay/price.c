@@ -1,0 +1,121 @@
+#include "price.h"
+
+#include <math.h>
+
+/* What a replay is held to when nothing changes, and about what two runs of a program differ by. */
+#define TOLERANCE 0.03
+/* Caches, memory and clock speeds change with the load, and no trace shows them. */
+#define UNSEEN_SHARE_OF_GAIN 0.1
+/* Without scheduler data or without sampled holds, the gain may be off by this much more. */
+#define POOR_DATA_SHARE_OF_GAIN 0.15
+/* For the interval only: moving a lock and its data to another core's cache, at worst. */
+#define TRANSFER_NS 300
+/* Those moves matter if they could take this share of the work. */
+#define NOTABLE_TRANSFER_SHARE 0.05
+
+/* By family. */
+static double *sum_usages(const struct tl_replay *replay, bool counts)
+{
+    double *sums = g_new0(double, replay->cast->model->families->len + 1);
+    GHashTableIter usages;
+    void *key;
+
+    for (g_hash_table_iter_init(&usages, replay->holdings->usages);
+         g_hash_table_iter_next(&usages, &key, NULL);) {
+        const struct tl_usage *usage = key;
+
+        sums[usage->family] += counts ? usage->count : usage->held_ns;
+    }
+    return sums;
+}
+
+const struct tl_family *tl_price_brief_lock(const struct tl_replay *replay)
+{
+    const struct tl_cast *cast = replay->cast;
+    g_autofree double *counts = sum_usages(replay, true);
+    const struct tl_family *busiest = NULL;
+    double most = 0;
+
+    for (guint i = 0; i < cast->roles->len; i++)
+        most += NOTABLE_TRANSFER_SHARE * tl_cast_role(cast, i)->work_ns / TRANSFER_NS;
+    for (guint i = 0; i < cast->model->families->len; i++) {
+        if (counts[i] > most) {
+            most = counts[i];
+            busiest = cast->model->families->pdata[i];
+        }
+    }
+    return busiest;
+}
+
+static void add_transfers(const struct tl_replay *replay, struct tl_terms *terms)
+{
+    g_autofree double *counts = sum_usages(replay, true);
+    g_autofree double *held_ns = sum_usages(replay, false);
+
+    for (uint32_t i = 0; i < terms->family_count; i++)
+        terms->families[i].used +=
+            held_ns[i] > 0 ? (float)(counts[i] * TRANSFER_NS / held_ns[i]) : 0;
+}
+
+struct tl_terms *tl_price_terms(const struct tl_replay *replay,
+                                const struct tl_amendment *amendment, enum tl_case which)
+{
+    struct tl_terms *terms = tl_replay_terms(replay, which);
+    double recorded = terms->cores;
+
+    amendment->amend(terms, which, amendment->context);
+
+    bool spreads = terms->cores > recorded;
+
+    for (uint32_t i = 0; i < terms->role_count; i++)
+        spreads |= terms->roles[i].width > 1;
+    /* Threads collide at a lock only while several run. */
+    for (uint32_t i = 0; i < terms->family_count && terms->cores < recorded && recorded > 1; i++)
+        terms->families[i].toll *= (float)(MAX(terms->cores - 1, 0) / (recorded - 1));
+    if (which == TL_CASE_WARY && spreads)
+        add_transfers(replay, terms);
+    if (which == TL_CASE_WARY)
+        terms->cores = tl_replay_wary_cores(replay, terms->cores);
+    return terms;
+}
+
+static double gain_in(const struct tl_replay *replay, const struct tl_amendment *amendment,
+                      enum tl_case which)
+{
+    g_autoptr(tl_terms) terms = tl_price_terms(replay, amendment, which);
+
+    return 1 - MAX(tl_replay_run(replay, terms, NULL), 1) / replay->baseline_ns[which];
+}
+
+double tl_price_gain(const struct tl_replay *replay, const struct tl_amendment *amendment)
+{
+    return gain_in(replay, amendment, TL_CASE_LIKELY);
+}
+
+/* A follower may be anywhere in its round when it is told to stop. */
+static double lag_share(const struct tl_replay *replay)
+{
+    const GArray *followers = replay->endings.followers;
+    int64_t lag_ns = 0;
+
+    for (guint i = 0; i < followers->len; i++)
+        lag_ns = MAX(lag_ns, g_array_index(followers, struct tl_follower, i).lag_ns);
+    return (double)lag_ns / 2 / replay->baseline_ns[TL_CASE_LIKELY];
+}
+
+struct tl_price tl_price_of(const struct tl_replay *replay, const struct tl_amendment *amendment)
+{
+    double gain = tl_price_gain(replay, amendment);
+    double hopeful = gain_in(replay, amendment, TL_CASE_HOPEFUL),
+           wary = gain_in(replay, amendment, TL_CASE_WARY);
+    int poor = (replay->cast->model->run->scheduler == TL_SCHEDULER_NONE) +
+               replay->holdings->guessed + (tl_price_brief_lock(replay) != NULL) +
+               replay->is_abridged;
+    double of_gain = UNSEEN_SHARE_OF_GAIN + poor * POOR_DATA_SHARE_OF_GAIN + amendment->doubt;
+    /* A run that is much shorter than the recorded one cannot be off by as much as that is long. */
+    double margin = (TOLERANCE + fabs(replay->error) + replay->lost_share) * MAX(1 - gain, 1) +
+                    lag_share(replay) + of_gain * MIN(fabs(gain), 1 - gain);
+
+    return (struct tl_price){gain, MIN(gain, MIN(hopeful, wary)) - margin,
+                             MIN(MAX(gain, MAX(hopeful, wary)) + margin, 1)};
+}

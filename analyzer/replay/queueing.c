@@ -1,0 +1,103 @@
+#include "queueing.h"
+
+#include "analyzer/activity.h"
+#include "analyzer/model/storage.h"
+#include "analyzer/sweep.h"
+
+/* Less than this of a thread is an error of rounding. */
+#define NOBODY 1e-6
+
+/* A stretch in which each queued thread could have had `share` of a core. */
+struct stretch {
+    int64_t from_ns, to_ns;
+    double before_ns; /* the sum over the earlier ones */
+    double share;
+};
+
+struct census {
+    struct tl_queueing *queueing;
+    double cores, running, queued, sum_ns;
+};
+
+static void count(const struct tl_step *step, int sign, void *context)
+{
+    struct census *census = context;
+    double on_core = step->state == TL_STATE_ACTIVE ? census->queueing->on_core[step->thread->index]
+                                                    : step->state == TL_STATE_RUNNING;
+
+    census->running += sign * on_core;
+    census->queued += tl_state_is_runnable(step->state) ? sign * (1 - on_core) : 0;
+}
+
+static void elapse(int64_t from_ns, int64_t to_ns, void *context)
+{
+    struct census *census = context;
+    double spare = census->cores - census->running;
+
+    if (census->queued < NOBODY || spare < NOBODY)
+        return;
+
+    struct stretch stretch = {from_ns, to_ns, census->sum_ns, MIN(spare / census->queued, 1)};
+
+    census->sum_ns += stretch.share * (double)(to_ns - from_ns);
+    g_array_append_val(census->queueing->stretches, stretch);
+}
+
+/* Without scheduler data, only the thread's CPU clock tells. */
+static float on_core_share(const struct tl_thread *thread)
+{
+    struct tl_segment_cursor cursor = tl_segments_in(thread, thread->start_ns, thread->end_ns);
+    int64_t active_ns = 0;
+
+    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);)
+        active_ns += segment.state == TL_STATE_ACTIVE ? segment.end_ns - segment.start_ns : 0;
+    return thread->cpu_ns > 0 && thread->cpu_ns < active_ns
+               ? (float)thread->cpu_ns / (float)active_ns
+               : 1;
+}
+
+struct tl_queueing tl_queueing_measure(const struct tl_scene *scene)
+{
+    static const struct tl_observer observer = {NULL, count, elapse};
+    const struct tl_model *model = scene->cast->model;
+    struct tl_queueing queueing = {g_array_new(false, false, sizeof(struct stretch)),
+                                   g_new(float, model->threads->len)};
+    struct census census = {&queueing, .cores = model->run->cpus};
+
+    for (guint i = 0; i < scene->threads->len; i++) {
+        const struct tl_thread *thread = scene->threads->pdata[i];
+
+        queueing.on_core[thread->index] =
+            model->run->scheduler == TL_SCHEDULER_NONE ? on_core_share(thread) : 1;
+    }
+    /* A quota leaves cores unused, and the replay has the quota. */
+    if (tl_run_capacity(model->run) >= model->run->cpus)
+        tl_sweep(scene->threads, scene->from_ns, scene->to_ns, &observer, &census);
+    return queueing;
+}
+
+void tl_queueing_clear(struct tl_queueing *queueing)
+{
+    g_array_unref(queueing->stretches);
+    g_free(queueing->on_core);
+}
+
+static double sum_until(const GArray *stretches, int64_t until_ns)
+{
+    const struct stretch *first = (const void *)stretches->data;
+    uint32_t after;
+
+    TL_BISECT(after, stretches->len, first[after].from_ns >= until_ns);
+    if (after == 0)
+        return 0;
+
+    const struct stretch *last = &first[after - 1];
+
+    return last->before_ns + last->share * (double)(MIN(until_ns, last->to_ns) - last->from_ns);
+}
+
+double tl_queueing_unexplained_ns(const struct tl_queueing *queueing, int64_t from_ns,
+                                  int64_t to_ns)
+{
+    return sum_until(queueing->stretches, to_ns) - sum_until(queueing->stretches, from_ns);
+}

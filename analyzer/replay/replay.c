@@ -1,0 +1,289 @@
+#include "replay.h"
+
+#include <math.h>
+
+#include <threadlane/analyzer/utilization.h>
+
+#include "causes.h"
+#include "writer.h"
+
+/* Segments and waits. A range with more is abridged, so that time and memory stay bounded. */
+#define MOST_PLAYED 400000
+#define ABRIDGED_ACTS 16
+/* Computation is cut into about this many actions, but none shorter than a wake-up. */
+#define GRAINS 40000
+#define LEAST_GRAIN_NS 50000
+/* Friction is kept until the unchanged replay is this close to the recording. */
+#define CLOSE_ENOUGH 0.995
+#define BISECTIONS 7
+/* At this dose, a lock keeps all its waiting unless the simulation explains three quarters of it.
+ */
+#define MOST_DOSE 4.0
+/* For the interval only: added cores may be hyperthreads, and share caches and memory. */
+#define WARY_CORE_WORTH 0.7
+
+static uint64_t count_events(const struct tl_cast *cast, int64_t from_ns, int64_t to_ns)
+{
+    uint64_t count = 0;
+
+    for (guint i = 0; i < cast->threads->len; i++) {
+        const struct tl_thread *thread = cast->threads->pdata[i];
+
+        if (thread->start_ns < to_ns && thread->end_ns > from_ns)
+            count += tl_thread_find_segment(thread, to_ns) -
+                     tl_thread_find_segment(thread, from_ns) + tl_thread_find_wait(thread, to_ns) -
+                     tl_thread_find_wait(thread, from_ns);
+    }
+    return count;
+}
+
+static void add_act(struct tl_replay *replay, int64_t from_ns, int64_t to_ns, uint64_t most_events)
+{
+    const struct tl_cast *cast = replay->cast;
+    uint64_t events = count_events(cast, from_ns, to_ns);
+    double share = events > most_events ? (double)most_events / (double)events : 1, work_ns = 0;
+    int64_t played_ns = MAX(llround(share * (double)(to_ns - from_ns)), 1);
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    g_autoptr(GArray) cues = g_array_new(false, false, sizeof(struct tl_cue));
+
+    for (guint i = 0; i < cast->roles->len; i++)
+        work_ns += tl_cast_role(cast, i)->work_ns +
+                   tl_cast_role(cast, i)->lock_wait_ns / tl_cast_role(cast, i)->width;
+
+    struct tl_scene scene = {cast,
+                             from_ns,
+                             from_ns + played_ns,
+                             threads,
+                             tl_play_create(MAX(share * work_ns / GRAINS, LEAST_GRAIN_NS)),
+                             cues};
+
+    for (guint i = 0; i < cast->threads->len; i++) {
+        if (tl_scene_has(&scene, cast->threads->pdata[i]))
+            g_ptr_array_add(threads, cast->threads->pdata[i]);
+    }
+    tl_causes_cue(&scene, &replay->endings);
+    tl_holdings_cue(replay->holdings, &scene);
+
+    int64_t last_ns = tl_scripts_write(&scene, replay->holdings, &replay->tags,
+                                       replay->endings.timed_role != TL_NONE);
+    struct tl_act act = {scene.play, (double)(to_ns - from_ns) / (double)played_ns,
+                         (double)(scene.to_ns - last_ns)};
+
+    replay->is_abridged |= share < 1;
+    g_array_append_val(replay->acts, act);
+}
+
+static void add_acts(struct tl_replay *replay)
+{
+    const struct tl_cast *cast = replay->cast;
+    int64_t length_ns = cast->to_ns - cast->from_ns;
+    int64_t count = count_events(cast, cast->from_ns, cast->to_ns) > MOST_PLAYED
+                        ? MIN(ABRIDGED_ACTS, length_ns)
+                        : 1;
+
+    for (int64_t i = 0; i < count && length_ns > 0; i++)
+        add_act(replay, cast->from_ns + length_ns * i / count,
+                cast->from_ns + length_ns * (i + 1) / count, MOST_PLAYED / count);
+}
+
+struct tl_terms *tl_replay_terms(const struct tl_replay *replay, enum tl_case which)
+{
+    const struct tl_cast *cast = replay->cast;
+    struct tl_terms *terms =
+        tl_terms_create(tl_run_capacity(cast->model->run), cast->model->families->len,
+                        cast->roles->len, replay->tags.roles->len);
+
+    for (uint32_t i = 0; i < terms->family_count; i++)
+        terms->families[i].friction = replay->friction[i];
+    for (uint32_t i = 0; i < terms->role_count; i++) {
+        const struct tl_role *role = tl_cast_role(cast, i);
+        /* Where a clock or the end of an act cuts work off, no thread has a share of its own. */
+        bool is_cut_off =
+            i == replay->endings.timed_role || (replay->is_abridged && role->ends_together);
+
+        terms->roles[i].in_team = role->meets_at_barriers;
+        terms->roles[i].lends = (is_cut_off && !role->meets_at_barriers) ||
+                                (which == TL_CASE_LIKELY && role->shares_work) ||
+                                (which == TL_CASE_HOPEFUL && role->ends_together);
+    }
+    if (which == TL_CASE_HOPEFUL)
+        terms->skipped |= TL_ACTION_UNLINKED;
+    return terms;
+}
+
+double tl_replay_run(const struct tl_replay *replay, const struct tl_terms *terms,
+                     struct tl_notes *notes)
+{
+    double length_ns = 0;
+
+    for (guint i = 0; i < replay->acts->len; i++) {
+        const struct tl_act *act = &g_array_index(replay->acts, struct tl_act, i);
+
+        if (notes)
+            notes->weight = act->weight;
+        length_ns += act->weight * (tl_engine_run(act->play, terms, notes) + act->idle_ns);
+    }
+    return length_ns;
+}
+
+/* By family: the share of its recorded waiting that the simulation does not bring about. */
+static void find_unexplained(const struct tl_replay *replay, const double *simulated_ns,
+                             double *shares, uint32_t count)
+{
+    for (guint i = 0; i < replay->acts->len; i++) {
+        const struct tl_act *act = &g_array_index(replay->acts, struct tl_act, i);
+
+        for (guint j = 0; j < act->play->scripts->len; j++) {
+            const GArray *actions = g_array_index(act->play->scripts, struct tl_script, j).actions;
+
+            for (guint k = 0; k < actions->len; k++) {
+                const struct tl_action *action = &g_array_index(actions, struct tl_action, k);
+
+                if (action->kind == TL_ACTION_FRICTION)
+                    shares[action->family] += act->weight * action->ns;
+            }
+        }
+    }
+    for (uint32_t i = 0; i < count; i++)
+        shares[i] = shares[i] > simulated_ns[i] ? 1 - simulated_ns[i] / shares[i] : 0;
+}
+
+static double run_with_dose(struct tl_replay *replay, struct tl_terms *terms,
+                            const double *unexplained, double dose)
+{
+    for (uint32_t i = 0; i < terms->family_count; i++)
+        terms->families[i].friction = replay->friction[i] = (float)MIN(dose * unexplained[i], 1);
+    return tl_replay_run(replay, terms, NULL);
+}
+
+/*
+ * Threads also collide at a lock that is far from full, and then sleep for longer than it was
+ * held. That cannot be simulated from sums, so as little of the recorded waiting is kept as brings
+ * the replay up to the recorded length. Returns that replay's length, with the tracer's time.
+ */
+static double calibrate(struct tl_replay *replay)
+{
+    g_autoptr(tl_terms) terms = tl_replay_terms(replay, TL_CASE_LIKELY);
+    g_autofree double *simulated_ns = g_new0(double, terms->family_count + 1);
+    g_autofree double *unexplained = g_new0(double, terms->family_count + 1);
+    double wanted_ns = (double)replay->selection->collected_ns, least = 0, most = MOST_DOSE;
+
+    terms->skipped = 0;
+
+    double length_ns = tl_replay_run(replay, terms, &(struct tl_notes){.waited_ns = simulated_ns});
+
+    if (length_ns >= CLOSE_ENOUGH * wanted_ns)
+        return length_ns;
+    find_unexplained(replay, simulated_ns, unexplained, terms->family_count);
+    wanted_ns = CLOSE_ENOUGH * MIN(wanted_ns, run_with_dose(replay, terms, unexplained, most));
+    if (length_ns >= wanted_ns)
+        most = 0;
+    for (int i = 0; i < BISECTIONS && most > 0; i++) {
+        double dose = (least + most) / 2;
+
+        *(run_with_dose(replay, terms, unexplained, dose) >= wanted_ns ? &most : &least) = dose;
+    }
+    return run_with_dose(replay, terms, unexplained, most);
+}
+
+static double lost_share(const struct tl_cast *cast)
+{
+    const GArray *losses = cast->model->losses;
+    int64_t lost_ns = 0, counted_ns = cast->from_ns;
+
+    for (guint i = 0; i < losses->len; i++) {
+        const struct tl_loss *loss = &g_array_index(losses, struct tl_loss, i);
+        int64_t end_ns = MIN(loss->end_ns, cast->to_ns);
+
+        lost_ns += MAX(end_ns - MAX(loss->begin_ns, counted_ns), 0);
+        counted_ns = MAX(counted_ns, end_ns);
+    }
+    return (double)lost_ns / (double)MAX(cast->to_ns - cast->from_ns, 1);
+}
+
+static void measure_baselines(struct tl_replay *replay, double with_tracer_ns)
+{
+    for (enum tl_case which = 0; which < TL_CASE_COUNT; which++) {
+        g_autoptr(tl_terms) terms = tl_replay_terms(replay, which);
+        struct tl_notes notes = {.notes_peers = which == TL_CASE_LIKELY};
+
+        if (which == TL_CASE_WARY)
+            terms->cores = tl_replay_wary_cores(replay, terms->cores);
+        replay->baseline_ns[which] = MAX(tl_replay_run(replay, terms, &notes), 1);
+        replay->forced = MAX(replay->forced, notes.forced);
+    }
+
+    double recorded_ns = (double)replay->selection->collected_ns;
+
+    replay->tracer_ns = CLAMP(with_tracer_ns - replay->baseline_ns[TL_CASE_LIKELY], 0, recorded_ns);
+    replay->error =
+        replay->baseline_ns[TL_CASE_LIKELY] / MAX(recorded_ns - replay->tracer_ns, 1) - 1;
+}
+
+double tl_replay_wary_cores(const struct tl_replay *replay, double cores)
+{
+    const struct tl_run *run = replay->cast->model->run;
+    double recorded = tl_run_capacity(run);
+
+    if (cores > recorded)
+        cores = recorded + (cores - recorded) * WARY_CORE_WORTH;
+    return MAX(cores - replay->other_cores, MIN(cores, 1));
+}
+
+static double other_cores(struct tl_results *results, const struct tl_cast *cast)
+{
+    const struct tl_utilization *utilization = tl_utilization_of(results);
+
+    /* To a filter, the threads that it leaves out are other work too. */
+    if (!utilization->measured || !utilization->others ||
+        results->selection->threads->len < cast->threads->len)
+        return 0;
+    return MAX((double)utilization->others_ns / (double)MAX(results->selection->collected_ns, 1) -
+                   (utilization->cpus - utilization->capacity),
+               0);
+}
+
+static void clear_act(void *act)
+{
+    tl_play_destroy(((struct tl_act *)act)->play);
+}
+
+static void *analyze(struct tl_results *results)
+{
+    struct tl_replay *replay = g_new(struct tl_replay, 1);
+    struct tl_cast *cast = tl_cast_create(results);
+
+    *replay = (struct tl_replay){.selection = results->selection,
+                                 .cast = cast,
+                                 .endings = tl_endings_find(cast),
+                                 .holdings = tl_holdings_gather(cast),
+                                 .tags = tl_tags_create(),
+                                 .acts = g_array_new(false, false, sizeof(struct tl_act)),
+                                 .friction = g_new0(float, results->model->families->len),
+                                 .other_cores = other_cores(results, cast),
+                                 .lost_share = lost_share(cast)};
+    g_array_set_clear_func(replay->acts, clear_act);
+    add_acts(replay);
+    measure_baselines(replay, calibrate(replay));
+    return replay;
+}
+
+static void destroy(void *result)
+{
+    struct tl_replay *replay = result;
+
+    g_array_unref(replay->acts);
+    tl_tags_clear(&replay->tags);
+    tl_holdings_destroy(replay->holdings);
+    g_array_unref(replay->endings.followers);
+    tl_cast_destroy(replay->cast);
+    g_free(replay->friction);
+    g_free(replay);
+}
+
+const struct tl_replay *tl_replay_of(struct tl_results *results)
+{
+    static const struct tl_analysis analysis = {analyze, destroy};
+
+    return tl_results_get(results, &analysis);
+}

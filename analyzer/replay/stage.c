@@ -1,0 +1,124 @@
+#include "stage.h"
+
+#include <math.h>
+
+#include <threadlane/min_heap.h>
+
+static bool rings_first(const struct tl_alarm *a, const struct tl_alarm *b)
+{
+    return a->at < b->at;
+}
+
+TL_DEFINE_MIN_HEAP(struct tl_alarm, rings_first)
+
+static void set_alarm(struct tl_stage *stage, struct tl_alarms *alarms, struct tl_alarm alarm)
+{
+    alarms->heap[alarms->count] = alarm;
+    sift_up(alarms->heap, alarms->count++);
+    stage->timed_count += !alarm.runner->script->repeats;
+}
+
+static struct tl_runner *ring(struct tl_stage *stage, struct tl_alarms *alarms)
+{
+    struct tl_runner *runner = alarms->heap[0].runner;
+
+    alarms->heap[0] = alarms->heap[--alarms->count];
+    sift_down(alarms->heap, alarms->count, 0);
+    stage->timed_count -= !runner->script->repeats;
+    return runner;
+}
+
+void tl_line_push(struct tl_line *line, struct tl_runner *runner)
+{
+    runner->next = NULL;
+    *(line->first ? &line->last->next : &line->first) = runner;
+    line->last = runner;
+}
+
+void tl_line_remove(struct tl_line *line, struct tl_runner *runner)
+{
+    struct tl_runner *previous = NULL;
+
+    for (struct tl_runner *ahead = line->first; ahead != runner; ahead = ahead->next)
+        previous = ahead;
+    *(previous ? &previous->next : &line->first) = runner->next;
+    if (line->last == runner)
+        line->last = previous;
+}
+
+static void stand_still(const struct tl_stage *stage, struct tl_runner *runner,
+                        const struct tl_action *cause)
+{
+    runner->cause = cause;
+    runner->since_ns = stage->now_ns;
+    runner->core_ns = 0;
+}
+
+void tl_stage_compute(struct tl_stage *stage, struct tl_runner *runner,
+                      const struct tl_action *cause, double core_ns, double width)
+{
+    stand_still(stage, runner, cause);
+    runner->core_ns = core_ns / width;
+    runner->width = width;
+    stage->demand += width;
+    set_alarm(stage, &stage->computing,
+              (struct tl_alarm){stage->work_ns + runner->core_ns, runner});
+}
+
+void tl_stage_delay(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *cause,
+                    double delay_ns)
+{
+    stand_still(stage, runner, cause);
+    set_alarm(stage, &stage->delayed, (struct tl_alarm){stage->now_ns + delay_ns, runner});
+}
+
+void tl_stage_queue(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *cause,
+                    struct tl_line *line)
+{
+    stand_still(stage, runner, cause);
+    runner->line = line;
+    tl_line_push(line, runner);
+}
+
+void tl_stage_resume(struct tl_stage *stage, struct tl_runner *runner,
+                     const struct tl_runner *waker)
+{
+    const struct tl_action *cause = runner->cause;
+    struct tl_notes *notes = stage->notes;
+    bool for_lock = cause->kind >= TL_ACTION_TAKE && cause->kind <= TL_ACTION_USE;
+
+    if (runner->line)
+        tl_line_remove(runner->line, runner);
+    runner->line = NULL;
+    runner->gate = NULL;
+    if (notes->waited_ns && for_lock)
+        notes->waited_ns[cause->family] += notes->weight * (stage->now_ns - runner->since_ns);
+    if (notes->stints) {
+        struct tl_stint stint = {runner->since_ns,
+                                 stage->now_ns,
+                                 cause,
+                                 runner - stage->runners,
+                                 waker ? (uint32_t)(waker - stage->runners) : TL_NONE,
+                                 (float)runner->core_ns};
+
+        g_array_append_val(notes->stints, stint);
+    }
+    tl_line_push(&stage->ready, runner);
+}
+
+void tl_stage_advance(struct tl_stage *stage)
+{
+    double rate = stage->demand > stage->terms->cores ? stage->terms->cores / stage->demand : 1;
+    double computing_ns =
+        stage->computing.count ? (stage->computing.heap[0].at - stage->work_ns) / rate : INFINITY;
+    double delayed_ns = stage->delayed.count ? stage->delayed.heap[0].at - stage->now_ns : INFINITY;
+    double passed_ns = MAX(MIN(computing_ns, delayed_ns), 0);
+    bool computed = stage->computing.count && computing_ns <= delayed_ns;
+    struct tl_runner *runner = ring(stage, computed ? &stage->computing : &stage->delayed);
+
+    stage->now_ns += passed_ns;
+    stage->work_ns += passed_ns * rate;
+    if (computed)
+        stage->demand = stage->computing.count ? stage->demand - runner->width : 0;
+    tl_stage_resume(stage, runner, NULL);
+}

@@ -1,0 +1,88 @@
+/* The engine's state, and how a runner comes to stand still and to go on. */
+#pragma once
+
+#include "engine.h"
+
+/* Holds that are nested deeper than this are not simulated. */
+#define TL_MAX_GRIPS 4
+
+struct tl_runner;
+struct tl_gate;
+struct tl_simulated_lock;
+
+/* Runners in order of arrival, linked through their `next`. */
+struct tl_line {
+    struct tl_runner *first, *last;
+};
+
+/* A long hold in progress. */
+struct tl_grip {
+    const struct tl_action *take;
+    struct tl_gate *gate;
+    double since_ns;
+    double left_ns; /* of the script's time, until a shortened hold ends */
+};
+
+/* A script being performed. */
+struct tl_runner {
+    const struct tl_script *script;
+    struct tl_action *action; /* the current one */
+    double done_ns;           /* of that */
+    double rest_ns;           /* to be waited out before the next */
+    struct tl_grip grips[TL_MAX_GRIPS];
+    unsigned grip_count;
+    double alone_ns; /* since its last AWAIT: its time alone, less its time in company */
+    uint64_t dice;
+    bool started, ended, helps;
+
+    /* Why it stands still, and since when. */
+    const struct tl_action *cause;
+    double since_ns, core_ns, width;
+    struct tl_line *line; /* or NULL */
+    struct tl_gate *gate; /* whose line that is; or NULL */
+    struct tl_runner *next;
+};
+
+struct tl_alarm {
+    double at;
+    struct tl_runner *runner;
+};
+
+struct tl_alarms {
+    struct tl_alarm *heap;
+    size_t count;
+};
+
+struct tl_stage {
+    const struct tl_play *play;
+    const struct tl_terms *terms;
+    struct tl_notes *notes;
+    struct tl_runner *runners;       /* by script */
+    struct tl_simulated_lock *locks; /* by lock */
+    double now_ns;
+    /* What a thread that computed all along would have done. It lags when cores are short. */
+    double work_ns;
+    double demand;                       /* for cores */
+    struct tl_alarms computing, delayed; /* by `work_ns`, and by `now_ns` */
+    struct tl_line ready;                /* to go on at this instant */
+    uint32_t timed_count;                /* of the alarms, those of scripts that do not repeat */
+    uint32_t repeating_grips;
+};
+
+void tl_line_push(struct tl_line *line, struct tl_runner *runner);
+void tl_line_remove(struct tl_line *line, struct tl_runner *runner);
+
+/* Each of these makes the runner stand still on account of `cause`. */
+void tl_stage_compute(struct tl_stage *stage, struct tl_runner *runner,
+                      const struct tl_action *cause, double core_ns, double width);
+void tl_stage_delay(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *cause,
+                    double delay_ns);
+void tl_stage_queue(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *cause,
+                    struct tl_line *line);
+
+/* Takes it out of its line, if it is in one, and makes it ready. `waker` may be NULL. */
+void tl_stage_resume(struct tl_stage *stage, struct tl_runner *runner,
+                     const struct tl_runner *waker);
+
+/* Lets time pass until the next alarm, and resumes its runner. There must be one. */
+void tl_stage_advance(struct tl_stage *stage);

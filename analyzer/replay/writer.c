@@ -1,0 +1,394 @@
+#include "writer.h"
+
+#include "analyzer/activity.h"
+#include "pen.h"
+#include "queueing.h"
+
+/* Going to sleep takes no more than this on a core. The rest of a wait there is spinning. */
+#define SLEEP_CALL_NS 20000
+
+struct writer {
+    struct tl_scene *scene;
+    const struct tl_holdings *holdings;
+    struct tl_queueing queueing;
+    struct tl_pen pen;
+    bool may_be_served;
+    int64_t last_ns;
+
+    /* Of the thread being written. */
+    const struct tl_thread *thread;
+    GArray *actions; /* its own script, which a loop leaves for a while */
+    const struct tl_cue *cue, *cues_end;
+    uint32_t first_segment;
+    GArray *core_before_ns; /* double, by segment from the first */
+    uint32_t next_sample;
+    double spun_ns; /* on a core in the current wait */
+};
+
+/* Time in one segment, inside one wait or none, and between two cues. */
+struct piece {
+    int64_t from_ns, to_ns;
+    enum tl_state state;
+    const struct tl_wait *wait; /* or NULL */
+    bool moves;
+};
+
+static bool is_in_loop(const struct writer *writer)
+{
+    return writer->pen.actions != writer->actions;
+}
+
+static double on_core_share(const struct writer *writer, enum tl_state state)
+{
+    return state == TL_STATE_ACTIVE ? writer->queueing.on_core[writer->thread->index]
+                                    : state == TL_STATE_RUNNING;
+}
+
+static void measure_core_time(struct writer *writer, int64_t from_ns, int64_t to_ns)
+{
+    struct tl_segment_cursor cursor = tl_segments_in(writer->thread, from_ns, to_ns);
+    double core_ns = 0;
+
+    writer->first_segment = cursor.next;
+    g_array_set_size(writer->core_before_ns, 0);
+    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);) {
+        g_array_append_val(writer->core_before_ns, core_ns);
+        core_ns +=
+            on_core_share(writer, segment.state) * (double)(segment.end_ns - segment.start_ns);
+    }
+    g_array_append_val(writer->core_before_ns, core_ns);
+}
+
+static double core_time_until(const struct writer *writer, int64_t until_ns)
+{
+    const GArray *before_ns = writer->core_before_ns;
+    uint32_t index = MAX(tl_thread_find_segment(writer->thread, until_ns), writer->first_segment);
+
+    if (index - writer->first_segment + 1 >= before_ns->len)
+        return g_array_index(before_ns, double, before_ns->len - 1);
+
+    struct tl_segment segment = tl_thread_segment(writer->thread, index);
+
+    return g_array_index(before_ns, double, index - writer->first_segment) +
+           on_core_share(writer, segment.state) *
+               (double)(until_ns - MAX(segment.start_ns, writer->scene->from_ns));
+}
+
+static void write_event(struct writer *writer, enum tl_action_kind kind, const struct tl_cue *cue)
+{
+    struct tl_action action = {0, cue->subject, cue->family, .kind = kind};
+
+    /* A loop may never get here, so the thread's own script does this once the loop has stopped. */
+    if (is_in_loop(writer))
+        g_array_append_val(writer->actions, action);
+    else
+        tl_pen_write(&writer->pen, action);
+}
+
+static void begin_loop(struct writer *writer, const struct tl_cue *cue)
+{
+    struct tl_play *play = writer->scene->play;
+    struct tl_action start = {0, tl_play_add_event(play, 1), TL_NONE, .kind = TL_ACTION_POST};
+    GArray *loop = tl_play_add_script(play, (struct tl_script){.thread = cue->thread,
+                                                               .role = writer->pen.role,
+                                                               .repeats = true,
+                                                               .until = cue->subject});
+
+    tl_pen_write(&writer->pen, start);
+    start.kind = TL_ACTION_AWAIT;
+    g_array_append_val(loop, start);
+    tl_pen_turn_to(&writer->pen, loop);
+    if (cue->subject != TL_NONE)
+        write_event(writer, TL_ACTION_AWAIT, cue);
+}
+
+static void write_cue(struct writer *writer, const struct tl_cue *cue)
+{
+    const struct tl_holdings *holdings = writer->holdings;
+    struct tl_pen *pen = &writer->pen;
+
+    switch ((enum tl_cue_kind)cue->kind) {
+    case TL_CUE_RELEASE:
+        tl_pen_release(pen, cue);
+        break;
+    case TL_CUE_POST:
+    case TL_CUE_AWAIT:
+        write_event(writer, cue->kind == TL_CUE_POST ? TL_ACTION_POST : TL_ACTION_AWAIT, cue);
+        break;
+    case TL_CUE_LOOP:
+        begin_loop(writer, cue);
+        break;
+    case TL_CUE_LOOP_END:
+        tl_pen_turn_to(pen, writer->actions);
+        break;
+    case TL_CUE_TAKE:
+        if (!tl_pen_holds(pen, cue->subject))
+            tl_pen_take(pen, cue);
+        break;
+    case TL_CUE_SPREAD:
+        tl_pen_spread(
+            pen, cue, core_time_until(writer, cue->until_ns),
+            holdings->is_gated[((const struct tl_object *)holdings->locks->pdata[cue->subject])
+                                   ->index]);
+        break;
+    default:
+        tl_pen_owe_toll(pen, cue);
+    }
+}
+
+static void write_cues_until(struct writer *writer, int64_t until_ns)
+{
+    for (; writer->cue != writer->cues_end && writer->cue->at_ns <= until_ns; writer->cue++)
+        write_cue(writer, writer->cue);
+}
+
+static void write_time(struct writer *writer, enum tl_action_kind kind, uint32_t family,
+                       uint8_t flags, double ns)
+{
+    if (ns > 0)
+        tl_pen_write(&writer->pen,
+                     (struct tl_action){(float)ns, .family = family, .kind = kind, .flags = flags});
+}
+
+/* Splits time on a core before the wake-up, and returns the part that is spinning. */
+static double spinning_ns(struct writer *writer, const struct piece *piece, double core_ns)
+{
+    if (piece->from_ns >= piece->wait->wake_ns)
+        return 0;
+    writer->spun_ns += core_ns;
+    return CLAMP(writer->spun_ns - SLEEP_CALL_NS, 0, core_ns);
+}
+
+/* Returns whether the time went to the program's own code. */
+static bool write_runnable(struct writer *writer, const struct piece *piece)
+{
+    const struct tl_wait *wait = piece->wait;
+    double share = on_core_share(writer, piece->state);
+    double core_ns = share * (double)(piece->to_ns - piece->from_ns);
+    double queued_ns = share < 1
+                           ? (1 - share) * tl_queueing_unexplained_ns(&writer->queueing,
+                                                                      piece->from_ns, piece->to_ns)
+                           : 0;
+    enum tl_state awaits = wait ? tl_wait_kind_state(wait->kind) : TL_STATE_RUNNING;
+
+    writer->pen.core_ns += core_ns;
+    if (wait && tl_cast_simulates(writer->scene->cast, wait)) {
+        double spin_ns = spinning_ns(writer, piece, core_ns);
+
+        write_time(writer, TL_ACTION_TOLL, wait->object->family->index, 0,
+                   core_ns - spin_ns + queued_ns);
+        write_time(writer, TL_ACTION_FRICTION, wait->object->family->index, TL_ACTION_SPINS,
+                   spin_ns);
+        return false;
+    }
+    write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, piece->moves ? TL_ACTION_MOVE : 0, queued_ns);
+    if (awaits == TL_STATE_TRACER) {
+        write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, TL_ACTION_TRACER, core_ns);
+        return false;
+    }
+    if (awaits == TL_STATE_WAIT || awaits == TL_STATE_LOCK) {
+        bool is_simulated =
+            (wait->waker || wait->outcome == TL_OUTCOME_UNFINISHED) && !is_in_loop(writer);
+
+        write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, 0,
+                   core_ns - (is_simulated ? spinning_ns(writer, piece, core_ns) : 0));
+        return false;
+    }
+    tl_pen_compute(&writer->pen, core_ns);
+    return core_ns > 0;
+}
+
+static uint8_t flags_of_delay(const struct writer *writer, const struct piece *piece)
+{
+    const struct tl_model *model = writer->scene->cast->model;
+    const struct tl_wait *wait = piece->wait;
+    bool is_stream =
+        piece->state == TL_STATE_POLL ||
+        (wait && wait->object &&
+         (wait->object->kind == TL_OBJECT_PIPE || wait->object->kind == TL_OBJECT_SOCKET));
+    bool may_hide_waker =
+        model->run->scheduler != TL_SCHEDULER_TRACEPOINTS && model->threads->len > 1;
+
+    if (piece->state == TL_STATE_TRACER)
+        return TL_ACTION_TRACER;
+    if (piece->moves)
+        return TL_ACTION_MOVE;
+    if (piece->state == TL_STATE_SLEEP || piece->state == TL_STATE_MEMORY ||
+        (piece->state == TL_STATE_IO && !is_stream))
+        return TL_ACTION_OWN;
+    if (is_in_loop(writer) || (wait && (wait->waker || tl_wait_is_timer(wait))))
+        return 0;
+    return may_hide_waker || piece->state == TL_STATE_UNKNOWN ||
+                   (is_stream && writer->may_be_served)
+               ? TL_ACTION_UNLINKED
+               : 0;
+}
+
+/* Returns whether the script covers the time, other than by an AWAIT. */
+static bool write_blocked(struct writer *writer, const struct piece *piece)
+{
+    const struct tl_wait *wait = piece->wait;
+    uint32_t family = wait && wait->object ? wait->object->family->index : TL_NONE;
+    float length_ns = (float)(piece->to_ns - piece->from_ns);
+    bool is_over = wait && piece->from_ns >= wait->wake_ns;
+
+    if (piece->state == TL_STATE_PAUSED)
+        return true;
+    if (wait && !is_in_loop(writer) &&
+        (wait->outcome == TL_OUTCOME_UNFINISHED || (wait->waker && !is_over)))
+        return false;
+    if (wait && tl_cast_simulates(writer->scene->cast, wait) && piece->state != TL_STATE_TRACER) {
+        bool is_handover =
+            is_over && tl_pen_holds(&writer->pen, writer->holdings->lock_of[wait->object->index]);
+
+        write_time(writer, is_handover ? TL_ACTION_TOLL : TL_ACTION_FRICTION, family, 0, length_ns);
+        return true;
+    }
+    tl_pen_write(&writer->pen,
+                 (struct tl_action){length_ns, piece->state, family, .kind = TL_ACTION_DELAY,
+                                    .flags = flags_of_delay(writer, piece)});
+    return true;
+}
+
+static void write_piece(struct writer *writer, const struct piece *piece)
+{
+    const struct tl_model *model = writer->scene->cast->model;
+    bool is_runnable = tl_state_is_runnable(piece->state);
+
+    writer->pen.now_ns = piece->to_ns;
+
+    bool is_own_code = is_runnable && write_runnable(writer, piece);
+
+    if ((is_runnable || write_blocked(writer, piece)) && !is_in_loop(writer))
+        writer->last_ns = MAX(writer->last_ns, piece->to_ns);
+    for (const struct tl_sample *sample;
+         (sample = tl_sample_before(model, writer->next_sample, writer->thread, piece->to_ns));
+         writer->next_sample++) {
+        if (is_own_code)
+            tl_pen_note_sample(&writer->pen, sample);
+    }
+}
+
+/* Whether it left its core in mid-work here, and next ran on another. */
+static bool moves_at(const struct tl_thread *thread, uint32_t index,
+                     const struct tl_segment *segment, bool was_moving)
+{
+    if (tl_state_computes(segment->state))
+        return false;
+    if (!segment->switched_out)
+        return was_moving;
+    if (segment->state != TL_STATE_PREEMPTED && segment->state != TL_STATE_BLOCKED)
+        return false;
+    for (; index < thread->segment_count; index++) {
+        struct tl_segment next = tl_thread_segment(thread, index);
+
+        if (tl_state_computes(next.state))
+            return next.migrated;
+    }
+    return false;
+}
+
+/* Where the piece must end: at a cue, an edge of the wait, its wake-up, or after a grain of work.
+ */
+static int64_t end_of_piece(const struct writer *writer, const struct piece *piece,
+                            const struct tl_wait *next, int64_t end_ns)
+{
+    if (writer->cue != writer->cues_end)
+        end_ns = MIN(end_ns, writer->cue->at_ns);
+    if (!piece->wait && tl_state_computes(piece->state))
+        end_ns = MIN(end_ns, piece->from_ns + (int64_t)writer->scene->play->grain_ns);
+    if (!piece->wait)
+        return MIN(end_ns, next->begin_ns);
+    return MIN(end_ns, piece->from_ns < next->wake_ns ? next->wake_ns : next->end_ns);
+}
+
+static void write_segments(struct writer *writer, int64_t from_ns, int64_t to_ns)
+{
+    const struct tl_thread *thread = writer->thread;
+    const struct tl_cast *cast = writer->scene->cast;
+    struct tl_segment_cursor cursor = tl_segments_in(thread, from_ns, to_ns);
+    uint32_t next_wait = tl_thread_find_wait(thread, from_ns);
+    struct tl_wait wait = {.end_ns = INT64_MIN};
+    struct piece piece = {0};
+
+    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);) {
+        piece.state = segment.state;
+        piece.moves = moves_at(thread, cursor.next, &segment, piece.moves);
+        for (piece.from_ns = segment.start_ns; piece.from_ns < segment.end_ns;
+             piece.from_ns = piece.to_ns) {
+            while (wait.end_ns <= piece.from_ns) {
+                wait = next_wait < thread->wait_count
+                           ? tl_cast_wait(cast, thread, next_wait++)
+                           : (struct tl_wait){.begin_ns = INT64_MAX, .end_ns = INT64_MAX};
+                writer->spun_ns = 0;
+            }
+            piece.wait = wait.begin_ns <= piece.from_ns ? &wait : NULL;
+            if (wait.begin_ns == piece.from_ns && !tl_cast_simulates(cast, &wait))
+                tl_pen_close_stretch(&writer->pen, TL_TAG_BEFORE_WAIT, wait.stack->index);
+            write_cues_until(writer, piece.from_ns);
+            piece.to_ns = end_of_piece(writer, &piece, &wait, segment.end_ns);
+            write_piece(writer, &piece);
+        }
+    }
+}
+
+static void write_thread(struct writer *writer, const struct tl_thread *thread)
+{
+    struct tl_scene *scene = writer->scene;
+    int64_t from_ns = MAX(thread->start_ns, scene->from_ns),
+            to_ns = MIN(thread->end_ns, scene->to_ns);
+    struct tl_pen *pen = &writer->pen;
+
+    writer->thread = thread;
+    pen->role = scene->cast->actors[thread->index].role;
+    pen->actions = writer->actions = tl_play_add_script(
+        scene->play,
+        (struct tl_script){.thread = thread->index, .role = pen->role, .until = TL_NONE});
+    pen->core_ns = 0;
+    pen->now_ns = pen->settled_ns = from_ns;
+    writer->next_sample = tl_time_samples_find(scene->cast->model, thread, from_ns);
+    measure_core_time(writer, from_ns, to_ns);
+    if (from_ns > scene->from_ns && !(thread->creator && tl_scene_has(scene, thread->creator)))
+        tl_pen_write(pen, (struct tl_action){(float)(from_ns - scene->from_ns), TL_STATE_UNKNOWN,
+                                             TL_NONE, .kind = TL_ACTION_DELAY});
+    write_segments(writer, from_ns, to_ns);
+    write_cues_until(writer, INT64_MAX);
+    tl_pen_turn_to(pen, NULL);
+}
+
+static int compare_cues(const void *left, const void *right)
+{
+    const struct tl_cue *a = left, *b = right;
+
+    return TL_COMPARE(a->thread, b->thread) ?: TL_COMPARE(a->at_ns, b->at_ns) ?: TL_COMPARE(a->kind, b->kind);
+}
+
+int64_t tl_scripts_write(struct tl_scene *scene, const struct tl_holdings *holdings,
+                         struct tl_tags *tags, bool may_be_served)
+{
+    g_autoptr(GArray) core_before_ns = g_array_new(false, false, sizeof(double));
+    struct writer writer = {scene,
+                            holdings,
+                            tl_queueing_measure(scene),
+                            tl_pen_create(scene->play, tags),
+                            may_be_served,
+                            scene->from_ns,
+                            .core_before_ns = core_before_ns};
+    guint next = 0;
+
+    g_array_sort(scene->cues, compare_cues);
+    for (guint i = 0; i < scene->threads->len; i++) {
+        const struct tl_thread *thread = scene->threads->pdata[i];
+        const struct tl_cue *cues = (const void *)scene->cues->data;
+        guint first = next;
+
+        while (next < scene->cues->len && cues[next].thread == thread->index)
+            next++;
+        writer.cue = next > first ? &cues[first] : NULL;
+        writer.cues_end = next > first ? &cues[next] : NULL;
+        write_thread(&writer, thread);
+    }
+    tl_pen_clear(&writer.pen);
+    tl_queueing_clear(&writer.queueing);
+    return writer.last_ns;
+}
