@@ -20,42 +20,16 @@ static const char examples[] =
     "  threadlane diff before after -o diff.png              both timelines on one scale\n"
     "  threadlane diff before after --format markdown --fail-above 10\n";
 
-static const struct picture {
-    const char *suffix;
-    GBytes *(*encode)(const struct tl_chart *chart, GError **error);
-    bool in_page;
-} pictures[] = {
-    {".png", tl_chart_to_png, false},
-    {".svg", tl_chart_to_svg, false},
-    {".html", tl_chart_to_svg, true},
-};
-
 struct job {
     char *const *paths;
     struct tl_input *input;
-    const struct picture *picture; /* or NULL */
+    const struct tl_picture_format *picture; /* or NULL */
     struct tl_chart_options chart;
     enum tl_report_format format;
     size_t top;
     double limit; /* of --fail-above, as a share; NAN for none */
     struct tl_diff_runs *runs;
 };
-
-static bool choose_picture(struct job *job, const char *path, const char *format, GError **error)
-{
-    g_autofree char *lower = g_ascii_strdown(path ? path : "-", -1);
-
-    for (size_t i = 0; i < G_N_ELEMENTS(pictures); i++)
-        if (g_str_has_suffix(lower, pictures[i].suffix))
-            job->picture = &pictures[i];
-    if (job->picture || format || g_str_equal(lower, "-") || tl_cli_format_of(path) >= 0)
-        return true;
-    g_set_error(error, TL_ERROR, TL_ERROR_USAGE,
-                "cannot tell the format of '%s'; end its name in .png, .svg or .html, or give "
-                "--format",
-                path);
-    return false;
-}
 
 static bool parse_limit(const char *text, double *share, GError **error)
 {
@@ -174,7 +148,7 @@ int tl_diff_main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
 
     if (!tl_cli_parse(&usage, tl_input_options(&input), &argc, &argv, &error) ||
-        !choose_picture(&job, path, format, &error) ||
+        !tl_cli_choose_picture(path, format, &job.picture, &error) ||
         !tl_cli_parse_format(format, path, &job.format, &error) ||
         !tl_cli_parse_top(top, &job.top, &error) || !parse_limit(limit, &job.limit, &error) ||
         !tl_chart_options_check(&job.chart, &error))

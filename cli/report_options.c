@@ -17,7 +17,14 @@ static const char *const extensions[] = {
     [TL_REPORT_MARKDOWN] = ".md",
 };
 
-int tl_cli_format_of(const char *path)
+static const struct tl_picture_format pictures[] = {
+    {".png", tl_chart_to_png, false},
+    {".svg", tl_chart_to_svg, false},
+    {".html", tl_chart_to_svg, true},
+};
+
+/* The format that the ending of `path` stands for, or -1. */
+static int format_of(const char *path)
 {
     for (int i = 0; path && formats[i]; i++)
         if (g_str_has_suffix(path, extensions[i]))
@@ -25,10 +32,28 @@ int tl_cli_format_of(const char *path)
     return -1;
 }
 
+bool tl_cli_choose_picture(const char *path, const char *format,
+                           const struct tl_picture_format **picture, GError **error)
+{
+    g_autofree char *lower = g_ascii_strdown(path ? path : "-", -1);
+
+    *picture = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(pictures); i++)
+        if (g_str_has_suffix(lower, pictures[i].suffix))
+            *picture = &pictures[i];
+    if (*picture || format || g_str_equal(lower, "-") || format_of(path) >= 0)
+        return true;
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE,
+                "cannot tell the format of '%s'; end its name in .png, .svg or .html, or give "
+                "--format",
+                path);
+    return false;
+}
+
 bool tl_cli_parse_format(const char *name, const char *path, enum tl_report_format *format,
                          GError **error)
 {
-    int chosen = name ? tl_cli_choose("--format", name, formats, error) : tl_cli_format_of(path);
+    int chosen = name ? tl_cli_choose("--format", name, formats, error) : format_of(path);
 
     *format = chosen >= 0 ? (enum tl_report_format)chosen : TL_REPORT_TEXT;
     return chosen >= 0 || !name;

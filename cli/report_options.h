@@ -1,10 +1,21 @@
-/* The options that `report` and `diff` share. */
+/* The options that `report`, `diff` and `predict` share. */
 #pragma once
 
+#include <threadlane/render/chart.h>
 #include <threadlane/render/report.h>
 
-/* The format that the ending of `path` stands for, or -1. */
-int tl_cli_format_of(const char *path);
+struct tl_picture_format {
+    const char *suffix;
+    GBytes *(*encode)(const struct tl_chart *chart, GError **error);
+    bool in_page;
+};
+
+/*
+ * For an -o that takes a picture or the report: sets `picture` as `path` ends, or to NULL. Fails
+ * where neither that ending nor --format tells what to write. Either may be NULL.
+ */
+bool tl_cli_choose_picture(const char *path, const char *format,
+                           const struct tl_picture_format **picture, GError **error);
 
 /* --format; without a `name`, as `path` ends, else text. Either may be NULL. */
 bool tl_cli_parse_format(const char *name, const char *path, enum tl_report_format *format,
