@@ -2,6 +2,7 @@
 #include <threadlane/render/swimlanes.h>
 
 #include <threadlane/analyzer/code.h>
+#include <threadlane/analyzer/predict.h>
 #include <threadlane/analyzer/threads.h>
 #include <threadlane/analyzer/units.h>
 
@@ -67,7 +68,17 @@ void tl_swimlanes_destroy(struct tl_swimlanes *swimlanes)
         return;
     g_array_unref(swimlanes->placed);
     g_free(swimlanes->lane_of);
+    g_free(swimlanes->replay_at);
     g_free(swimlanes);
+}
+
+void tl_swimlanes_show_replay(struct tl_swimlanes *swimlanes, const GArray *segments)
+{
+    swimlanes->replay = segments;
+    swimlanes->replay_at = g_new0(uint32_t, swimlanes->results->model->threads->len);
+    for (guint i = segments->len; i-- > 0;)
+        swimlanes
+            ->replay_at[g_array_index(segments, struct tl_predicted_segment, i).thread->index] = i;
 }
 
 const struct tl_placed_lane *tl_swimlanes_find(const struct tl_swimlanes *swimlanes,
@@ -138,22 +149,51 @@ static bool is_filtered(const struct tl_selection *selection, const struct tl_th
     return !tl_selection_admits(selection, wait.object, wait.stack);
 }
 
-static void add_thread(struct tl_row *row, const struct tl_selection *selection,
-                       const struct tl_thread *thread, bool alone)
+static void add_segment(struct tl_row *row, uint32_t layer, const struct tl_thread *thread,
+                        const struct tl_segment *segment, bool alone)
 {
+    if (tl_row_add(row, layer, segment->start_ns, segment->end_ns) && alone)
+        caption_segment(row, layer, thread, segment);
+}
+
+/* `layers` gives each state's. */
+static void add_recorded(struct tl_row *row, const struct tl_swimlanes *swimlanes,
+                         const uint32_t *layers, const struct tl_thread *thread, bool alone)
+{
+    const struct tl_selection *selection = swimlanes->results->selection;
     struct tl_segment_cursor cursor = tl_segments_in(thread, selection->from_ns, selection->to_ns);
     struct tl_segment segment;
-    uint32_t layers[TL_STATE_COUNT];
 
-    for (uint32_t i = 0; i < TL_STATE_COUNT; i++)
-        layers[tl_state_order[i]] = i;
-    while (tl_segment_next(&cursor, &segment)) {
-        uint32_t layer =
-            is_filtered(selection, thread, &segment) ? FILTERED_LAYER : layers[segment.state];
+    while (tl_segment_next(&cursor, &segment))
+        add_segment(
+            row, is_filtered(selection, thread, &segment) ? FILTERED_LAYER : layers[segment.state],
+            thread, &segment, alone);
+}
 
-        if (tl_row_add(row, layer, segment.start_ns, segment.end_ns) && alone)
-            caption_segment(row, layer, thread, &segment);
+static void add_replayed(struct tl_row *row, const struct tl_swimlanes *swimlanes,
+                         const uint32_t *layers, const struct tl_thread *thread, bool alone)
+{
+    const struct tl_predicted_segment *all = (const void *)swimlanes->replay->data;
+    int64_t from_ns = swimlanes->results->selection->from_ns;
+
+    for (guint i = swimlanes->replay_at[thread->index];
+         i < swimlanes->replay->len && all[i].thread == thread; i++) {
+        struct tl_segment segment = {from_ns + all[i].start_ns, from_ns + all[i].end_ns,
+                                     all[i].state, .cpu = -1, .wait = TL_NO_WAIT};
+
+        add_segment(row, layers[segment.state], thread, &segment, alone);
     }
+}
+
+/* The lane with the times of its row, which for a replay are not the recorded ones. */
+static struct tl_lane as_drawn(struct tl_lane lane, const struct tl_row *row)
+{
+    lane.total_ns = 0;
+    for (int i = 0; i < TL_STATE_COUNT; i++) {
+        lane.state_ns[tl_state_order[i]] = row->layer_ns[i];
+        lane.total_ns += row->layer_ns[i];
+    }
+    return lane;
 }
 
 static void label_lane(const struct tl_swimlanes *swimlanes, const struct tl_lane *lane,
@@ -178,13 +218,16 @@ void tl_swimlanes_add(struct tl_swimlanes *swimlanes, const struct tl_lane *lane
 {
     const struct tl_timeline *timeline = swimlanes->timeline;
     struct tl_paint paints[TL_STATE_COUNT + 1] = {[FILTERED_LAYER] = FILTERED_PAINT};
+    uint32_t layers[TL_STATE_COUNT];
     bool alone = lane->threads->len == 1;
     bool crowded = lane->total_ns > timeline->to_ns - timeline->from_ns;
     int height = alone ? timeline->row_height
                        : MAX(crowded ? timeline->row_height * 5 / 2 : 0, MIN_GROUP_PX);
 
-    for (int i = 0; i < TL_STATE_COUNT; i++)
+    for (uint32_t i = 0; i < TL_STATE_COUNT; i++) {
         paints[i] = tl_state_paint(tl_state_order[i]);
+        layers[tl_state_order[i]] = i;
+    }
 
     struct tl_row row = tl_row_begin(timeline, height, paints, G_N_ELEMENTS(paints));
     struct tl_placed_lane placed = {lane, row.box};
@@ -194,13 +237,15 @@ void tl_swimlanes_add(struct tl_swimlanes *swimlanes, const struct tl_lane *lane
         const struct tl_thread *thread = lane->threads->pdata[i];
 
         swimlanes->lane_of[thread->index] = swimlanes->placed->len;
-        add_thread(&row, swimlanes->results->selection, thread, alone);
+        (swimlanes->replay ? add_replayed : add_recorded)(&row, swimlanes, layers, thread, alone);
     }
     for (int i = 0; i < TL_STATE_COUNT; i++)
         swimlanes->state_ns[tl_state_order[i]] += row.layer_ns[i];
     swimlanes->filtered_ns += row.layer_ns[FILTERED_LAYER];
 
-    label_lane(swimlanes, lane, row.box);
+    struct tl_lane labelled = swimlanes->replay ? as_drawn(*lane, &row) : *lane;
+
+    label_lane(swimlanes, &labelled, row.box);
     if (alone)
         tl_row_end(&row, TL_ROW_FILLED);
     else

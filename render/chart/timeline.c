@@ -86,6 +86,14 @@ void tl_timeline_section(const struct tl_timeline *timeline, const char *title,
     chart->height += 24;
 }
 
+void tl_timeline_mark_end(const struct tl_timeline *timeline, int64_t end_ns, int top)
+{
+    struct tl_box mark = {(int)tl_timeline_x(timeline, end_ns) - 1, top - 1, 2,
+                          timeline->chart->height - TL_ROW_GAP - top + 2};
+
+    tl_chart_box(timeline->chart, TL_PART_CAPTIONS, mark, (struct tl_paint){.color = TL_COLOR_INK});
+}
+
 void tl_timeline_scale(const struct tl_timeline *timeline, struct tl_box box, int64_t full_level)
 {
     struct tl_text_style style = TL_FONT(10, TL_COLOR_MUTED, .align = TL_ALIGN_RIGHT);

@@ -135,17 +135,6 @@ struct drawing {
     GPtrArray *lanes; /* struct tl_lane, which the swimlanes refer to */
 };
 
-/* Shows where a run ended, which a thread's own end does not. */
-static void mark_end(const struct drawing *drawing, enum tl_side side, int top)
-{
-    const struct tl_timeline *timeline = drawing->timeline;
-    int64_t end_ns = drawing->swimlanes[side]->results->selection->to_ns;
-    struct tl_box mark = {(int)tl_timeline_x(timeline, end_ns) - 1, top - 1, 2,
-                          timeline->chart->height - TL_ROW_GAP - top + 2};
-
-    tl_chart_box(timeline->chart, TL_PART_CAPTIONS, mark, (struct tl_paint){.color = TL_COLOR_INK});
-}
-
 static void draw_pair(const struct drawing *drawing, const struct role *role, guint index)
 {
     struct tl_chart *chart = drawing->timeline->chart;
@@ -160,7 +149,8 @@ static void draw_pair(const struct drawing *drawing, const struct role *role, gu
 
             g_ptr_array_add(drawing->lanes, lane);
             tl_swimlanes_add(drawing->swimlanes[side], lane);
-            mark_end(drawing, side, top);
+            tl_timeline_mark_end(drawing->timeline,
+                                 drawing->swimlanes[side]->results->selection->to_ns, top);
         } else {
             struct tl_box box = {0, top, 0, drawing->timeline->row_height};
 

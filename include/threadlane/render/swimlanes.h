@@ -13,6 +13,9 @@ struct tl_swimlanes {
     struct tl_results *results;
     enum tl_state figures[TL_LANE_FIGURES]; /* the states whose shares stand beside each lane */
     int figure_count;
+    /* Both NULL, unless the lanes show a replay. */
+    const GArray *replay; /* struct tl_predicted_segment */
+    uint32_t *replay_at;  /* by thread index: where its segments begin */
     /* What has been drawn so far. */
     GArray *placed;    /* struct tl_placed_lane */
     uint32_t *lane_of; /* by thread index: its place in `placed` plus 1, or 0 */
@@ -30,6 +33,9 @@ struct tl_swimlanes *tl_swimlanes_create(const struct tl_timeline *timeline,
                                          struct tl_results *results);
 void tl_swimlanes_destroy(struct tl_swimlanes *swimlanes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_swimlanes, tl_swimlanes_destroy)
+
+/* Makes the lanes show what tl_predict_timeline gave, which must outlive `swimlanes`. */
+void tl_swimlanes_show_replay(struct tl_swimlanes *swimlanes, const GArray *segments);
 
 /* These add to the bottom of the chart. `lane` must outlive `swimlanes`. */
 void tl_swimlanes_section(const struct tl_swimlanes *swimlanes, const char *title);

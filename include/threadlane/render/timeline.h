@@ -51,6 +51,9 @@ void tl_timeline_figures(const struct tl_timeline *timeline, struct tl_box box,
 void tl_timeline_section(const struct tl_timeline *timeline, const char *title,
                          const char *const *headings);
 
+/* Shows where a run ended, which a thread's own end does not, on the rows from `top` down. */
+void tl_timeline_mark_end(const struct tl_timeline *timeline, int64_t end_ns, int top);
+
 struct tl_row {
     const struct tl_timeline *timeline;
     struct tl_box box;
