@@ -11,6 +11,7 @@ int tl_control_main(int argc, char **argv);
 int tl_diff_main(int argc, char **argv);
 int tl_doctor_main(int argc, char **argv);
 int tl_export_main(int argc, char **argv);
+int tl_predict_main(int argc, char **argv);
 int tl_record_main(int argc, char **argv);
 int tl_symbols_main(int argc, char **argv);
 int tl_report_main(int argc, char **argv);

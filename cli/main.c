@@ -17,6 +17,7 @@ static const struct command commands[] = {
     {"control", "Pause, resume, stop or mark a recording in progress", tl_control_main},
     {"report", "Print where the time went, as text, JSON or CSV", tl_report_main},
     {"render", "Draw a recording as a PNG or SVG chart, or as an HTML page", tl_render_main},
+    {"predict", "Say what a change would gain, before you make it", tl_predict_main},
     {"diff", "Say whether a change helped, from runs before and after it", tl_diff_main},
     {"export", "Write a recording for Perfetto or flame graph tools", tl_export_main},
     {"symbols", "Give a recording the names from debug files, for good", tl_symbols_main},
@@ -43,6 +44,7 @@ static void print_help(FILE *out)
           "  threadlane record -- pigz -k big.tar    record a program\n"
           "  threadlane report                       summarize the newest recording\n"
           "  threadlane report --view locks          see who waited, and who held the lock\n"
+          "  threadlane predict                      see which change would gain the most\n"
           "  threadlane render -o threads.png        draw each thread's timeline\n",
           out);
 }

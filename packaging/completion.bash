@@ -11,7 +11,8 @@ _threadlane_values() {
     case $1$2 in
     report--view) _threadlane_listed Views "$3" ;;
     render--view) sed -n 's/^ *--view=VIEW *//p' <<<"$3" | tr -d , ;;
-    report--format | diff--format) echo text json csv markdown ;;
+    report--format | diff--format | predict--format) echo text json csv markdown ;;
+    predict--table) echo suggestions scaling ;;
     export--stacks) _threadlane_listed 'Stacks.*' "$3" ;;
     export--format) echo perfetto folded ;;
     record--scheduler) echo auto tracepoints switches none ;;

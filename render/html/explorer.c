@@ -4,6 +4,8 @@
 
 #include "render/views/views.h"
 
+#include <threadlane/render/predict.h>
+
 /* Of a view that is too long for a whole report. */
 #define MAX_ROWS_ON_REQUEST 500
 
@@ -145,6 +147,9 @@ void tl_explorer_write(FILE *out, struct tl_results *results,
     }
     html->entry = "explorer.js";
     tl_html_asset(html, "explorer.html");
+    fputs("<section id=\"predictions\" class=\"view\">\n", out);
+    tl_html_outlook(html, results);
+    fputs("</section>\n", out);
     tl_html_data(html, "views", describe_views(html, results));
     tl_html_data(html, "scene", describe_scene(html, results, options));
     tl_html_end(html);

@@ -1,7 +1,7 @@
 // The tables hold what `report` gives, for the whole run and for any selected range.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { fixture, make, open } from "./harness.js";
+import { fixture, make, open, threadlane } from "./harness.js";
 import { BANK, report, selectedRange, shownRows, typeRange } from "./reading.js";
 
 /** @import { Browser, Page } from "playwright-core" */
@@ -141,6 +141,18 @@ export async function testTables(browser) {
         for (const { message } of [whole.verdict, ...whole.findings])
             assert(text.includes(message));
         await assertViewsAgree(bank.page, FOLLOWERS, BANK);
+    });
+
+    await test("the best changes and the speed-up curve are those of predict", async () => {
+        const { suggestions, scaling } = JSON.parse(threadlane("predict", BANK, "--format=json"));
+        const options = bank.page.locator("#predictions td[data-key=option]");
+        assert(suggestions.length > 0);
+        assert.deepEqual(
+            await options.allTextContents(),
+            suggestions.map((/** @type {any} */ row) => row.option),
+        );
+        const curve = await bank.page.textContent("#predictions svg");
+        assert(curve?.includes(scaling.limit.text));
     });
 
     await test("tables follow the range, also one that cuts waits or lies within one", async () => {

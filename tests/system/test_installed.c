@@ -33,6 +33,7 @@ TEST(the_man_page_has_each_commands_options)
     g_autoptr(outcome) page = run("gzip", "-dc", installed("share/man/man1/threadlane.1.gz"));
 
     assert_contains(page->out, ".SH RECORD");
+    assert_contains(page->out, "\\-\\-speed\\-up=NAME=FACTOR");
     assert_contains(page->out, "\\-\\-scheduler");
     assert_contains(page->out, ".TP\n\\fB\\-\\-fail\\-above=PERCENT\\fR\n\\&Exit 3");
 }
@@ -53,6 +54,8 @@ TEST(the_shell_completes_commands_options_and_values)
 {
     assert_completes("threadlane re", "record;report;render;");
     assert_completes("threadlane diff --fail", "--fail-above;");
+    assert_completes("threadlane predict --thr", "--thread;--threads;");
+    assert_completes("threadlane predict --table sc", "scaling;");
     assert_completes("threadlane report --view crit", "critical-path;");
     assert_completes("threadlane render --view = ut", "utilization;");
     assert_completes("threadlane export --stacks h", "holders;");

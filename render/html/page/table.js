@@ -2,7 +2,7 @@
 import { button, element } from "#page/dom.js";
 import { stackElement } from "#page/stacks.js";
 import { asList, cellText, gridColumns, innerColumns } from "#page/table_data.js";
-import { isFigure, sortedRows } from "#page/table_data.js";
+import { isFigure, readTable, sortedRows } from "#page/table_data.js";
 import { count } from "#page/units.js";
 
 /** @import { Column, List, Row, Table } from "#page/table_data.js" */
@@ -221,4 +221,10 @@ export function tableElement({ columns, record, list }, linker = () => null, ord
     );
     const lists = element("div", "lists", ...innerElements(columns, row, context));
     return element("div", "record", element("dl", "", ...figures), lists);
+}
+
+/** Shows each table that tl_html_list wrote, in the place of its data. */
+export function placeTables() {
+    for (const block of document.querySelectorAll('script[data-name="table"]'))
+        block.replaceWith(tableElement(readTable(JSON.parse(block.textContent))));
 }

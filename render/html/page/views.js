@@ -4,7 +4,7 @@ import { followers } from "#page/range/followers.js";
 import { groupBy } from "#page/range/tally.js";
 import { scene, waitsIn, waits, whole } from "#page/recording.js";
 import { state, watch } from "#page/state.js";
-import { tableElement } from "#page/table.js";
+import { placeTables, tableElement } from "#page/table.js";
 import { asList, readTable } from "#page/table_data.js";
 import { showFamily, showThread, showWait } from "#page/timeline/navigation.js";
 import { duration, exactTime, percent } from "#page/units.js";
@@ -158,9 +158,11 @@ export function showViews() {
     const middle = views.filter(({ name }) => name !== "findings" && name !== "recording");
     const rest = [...middle, ...named("recording")];
     showFindings(named("findings"));
+    find("#views").append(find("#predictions"));
     const lacking = rest.filter(({ table, needs }) => !table && needs);
     for (const view of rest)
         if (view.table) find("#views").append(sectionElement(view, view.table));
+    placeTables();
     if (lacking.length) find("#views").append(lackingElement(lacking));
     for (const [name, [first]] of groupBy(
         rest.filter(({ table }) => table),
