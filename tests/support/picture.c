@@ -4,12 +4,6 @@
 
 #include <png.h>
 
-/* fontconfig keeps its configuration until the process ends. LeakSanitizer calls this. */
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libfontconfig";
-}
-
 static uint8_t *decode_png(const struct tl_chart *chart)
 {
     g_autoptr(GBytes) file = tl_chart_to_png(chart, NULL);

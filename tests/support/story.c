@@ -455,3 +455,12 @@ const struct tl_thread *story_thread(const struct story *told, int32_t tid)
     fail_msg("no thread %d", tid);
     return NULL;
 }
+
+/*
+ * A story's chart or page loads fontconfig, which keeps its configuration until the process ends.
+ * LeakSanitizer calls this.
+ */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libfontconfig";
+}
