@@ -178,7 +178,7 @@ TEST(an_unknown_name_ends_at_the_last_equals_sign_and_leaves_no_file)
     g_autoptr(outcome) ended = predict("bank", "--speed-up", "Row::operator==2", "-o", path);
 
     assert_status(ended, 2);
-    assert_contains(ended->err, "'Row::operator='");
+    assert_contains(ended->err, "\"Row::operator=\"");
     assert_false(g_file_test(path, G_FILE_TEST_EXISTS));
 }
 
