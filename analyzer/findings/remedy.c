@@ -12,7 +12,8 @@ struct trial {
 
 static void amend(struct tl_terms *terms, enum tl_case which, const void *context)
 {
-    const struct tl_cast *cast = ((const struct trial *)context)->replay->cast;
+    const struct tl_replay *replay = ((const struct trial *)context)->replay;
+    const struct tl_cast *cast = replay->cast;
     const struct tl_remedy *remedy = ((const struct trial *)context)->remedy;
 
     for (unsigned i = 0; i < remedy->family_count; i++)
@@ -29,8 +30,9 @@ static void amend(struct tl_terms *terms, enum tl_case which, const void *contex
         tl_terms_widen(terms, cast, i, MIN(ceil(terms->cores) / tl_cast_role(cast, i)->width, 1),
                        which);
     terms->skipped |= remedy->no_moves ? TL_ACTION_MOVE : 0;
-    for (uint32_t i = 0; i < terms->tag_count && remedy->no_computation; i++)
-        terms->paces[i] = 0;
+    for (uint32_t i = 0; i < terms->tag_count && remedy->effortless; i++)
+        terms->paces[i] = g_array_index(replay->tags.roles, uint32_t, i) !=
+                          cast->actors[remedy->effortless->index].role;
 }
 
 /* Where the replay is longer than the run was, its gain is scaled to the run. */

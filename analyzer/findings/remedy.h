@@ -12,7 +12,7 @@ struct tl_remedy {
     const struct tl_family *barrier; /* in each round before this; or NULL for their whole lives */
     bool fewer_threads;              /* no role has more than there are cores */
     bool no_moves;                   /* between cores */
-    bool no_computation;
+    const struct tl_thread *effortless; /* its role computes in no time */
 };
 
 int64_t tl_remedy_gain_ns(const struct tl_diagnosis *diagnosis, const struct tl_remedy *remedy);

@@ -75,13 +75,25 @@ static const char *advise(const struct tl_io_file *file, bool work_can_hide_it)
     return "Make fewer, larger operations and sync less often, or keep several in flight.";
 }
 
+static const struct tl_thread *first_user(const struct tl_diagnosis *diagnosis,
+                                          const struct tl_family *family)
+{
+    struct tl_wait_cursor cursor = {.selection = diagnosis->selection};
+
+    for (struct tl_selected_wait selected; tl_wait_next(&cursor, &selected);) {
+        if (selected.wait.object && selected.wait.object->family == family)
+            return selected.thread;
+    }
+    return NULL;
+}
+
 /* A peer sets its own pace. All that can be won is the work that is not yet done meanwhile. */
 static struct tl_remedy choose_remedy(const struct tl_diagnosis *diagnosis,
                                       const struct holdup *holdup)
 {
     struct tl_remedy no_waits = {(const void *)holdup->files->pdata,
                                  .family_count = holdup->files->len};
-    struct tl_remedy no_work = {.no_computation = true};
+    struct tl_remedy no_work = {.effortless = first_user(diagnosis, holdup->worst->family)};
 
     return holdup->worst->family->kind == TL_OBJECT_FILE ||
                    tl_remedy_gain_ns(diagnosis, &no_waits) <= tl_remedy_gain_ns(diagnosis, &no_work)
@@ -120,7 +132,7 @@ static void report(struct tl_diagnosis *diagnosis, const struct holdup *holdup, 
     };
 
     tl_remedy_price(diagnosis, &remedy, &finding);
-    if (remedy.no_computation)
+    if (remedy.effortless)
         g_clear_pointer(&finding.next_limit, g_free);
     finding.message = g_strdup_printf(
         "The run was blocked for %s on %s%s, in %s made one at a time, mostly by %s. It computed "

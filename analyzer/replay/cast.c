@@ -28,7 +28,7 @@ static void link_to_pipe(const struct tl_cast *cast, const struct tl_thread *thr
                                    : wait->kind == TL_WAIT_WRITE ? ends->reader
                                                                  : NULL;
 
-    if (!peer || peer == thread)
+    if (!peer || peer == thread || peer->end_ns < wait->begin_ns)
         return;
 
     struct tl_segment_cursor cursor = tl_segments_in(thread, wait->begin_ns, wait->end_ns);

@@ -26,7 +26,7 @@ struct search {
     struct tl_endings endings;
     bool *follows;      /* by thread */
     GPtrArray *by_end;  /* struct tl_thread */
-    int64_t *joined_ns; /* by role: when its creator first set out to join one of them; or 0 */
+    int64_t *joined_ns; /* by role: when its creator first set out to join one of them; or -1 */
 };
 
 static struct habits study(const struct tl_cast *cast, const struct tl_thread *thread,
@@ -121,7 +121,8 @@ static bool winds_down(const struct tl_cast *cast, const struct tl_role *role, i
     for (guint i = 0; i < role->members->len; i++) {
         const struct tl_thread *thread = role->members->pdata[i];
 
-        if (thread->start_ns < stop_ns && thread->end_ns >= stop_ns - PROMPT_NS)
+        if (thread->start_ns < stop_ns &&
+            (double)(stop_ns - thread->end_ns) <= WIND_DOWN_SHARE * length_ns)
             was_alive = true;
         if ((double)(MIN(thread->end_ns, cast->to_ns) - stop_ns) > WIND_DOWN_SHARE * length_ns &&
             !stops_at(cast, thread, stop_ns))
@@ -198,7 +199,8 @@ static int compare_ends(const void *left, const void *right)
                       (*(const struct tl_thread *const *)right)->end_ns);
 }
 
-/* The last thread of another role to end by that instant. Crowds of one role are not searched. */
+/* The last thread of another role to end before that instant. Crowds of one role are not searched.
+ */
 static const struct tl_thread *last_to_end(const struct search *search,
                                            const struct tl_thread *thread, int64_t until_ns)
 {
@@ -206,7 +208,7 @@ static const struct tl_thread *last_to_end(const struct search *search,
     const struct tl_role *role = role_of(search->cast, thread);
     uint32_t after;
 
-    TL_BISECT(after, search->by_end->len, by_end[after]->end_ns > until_ns);
+    TL_BISECT(after, search->by_end->len, by_end[after]->end_ns >= until_ns);
     for (guint i = after; i-- > 0 && after - i <= 2 * role->width;) {
         if (role_of(search->cast, by_end[i]) != role)
             return by_end[i];
@@ -227,7 +229,7 @@ static void note_joins(struct search *search, const struct tl_thread *thread)
 
         int64_t *joined_ns = &search->joined_ns[cast->actors[wait.waker->index].role];
 
-        *joined_ns = *joined_ns ? *joined_ns : wait.begin_ns;
+        *joined_ns = *joined_ns < 0 ? wait.begin_ns : *joined_ns;
     }
 }
 
@@ -282,14 +284,32 @@ static void find_leader(struct search *search, const struct tl_thread *thread)
              stops_at(cast, thread, other->end_ns))
         add_follower(search, thread,
                      (struct tl_stop){other->end_ns, NULL, cast->actors[other->index].role});
-    else if (joined_ns && thread->creator && stops_at(cast, thread, joined_ns))
+    else if (thread->creator && stops_at(cast, thread, joined_ns))
         add_follower(search, thread, (struct tl_stop){joined_ns, .leader = thread->creator});
+}
+
+/* Threads of one role follow all or not at all. Those that come and go each have a task. */
+static void find_leaders(struct search *search, const struct tl_role *role)
+{
+    GArray *followers = search->endings.followers;
+    guint earlier = followers->len;
+
+    for (guint i = 0; i < role->members->len && role->members->len == role->width; i++) {
+        const struct tl_thread *thread = role->members->pdata[i];
+
+        if (!search->follows[thread->index])
+            find_leader(search, thread);
+        if (!search->follows[thread->index]) {
+            g_array_set_size(followers, earlier);
+            return;
+        }
+    }
 }
 
 struct tl_endings tl_endings_find(const struct tl_cast *cast)
 {
     g_autofree bool *follows = g_new0(bool, cast->model->threads->len);
-    g_autofree int64_t *joined_ns = g_new0(int64_t, cast->roles->len);
+    g_autofree int64_t *joined_ns = g_new(int64_t, cast->roles->len);
     g_autoptr(GPtrArray) by_end = g_ptr_array_copy(cast->threads, NULL, NULL);
     struct search search = {cast,
                             {g_array_new(false, false, sizeof(struct tl_follower)), TL_NONE},
@@ -299,17 +319,13 @@ struct tl_endings tl_endings_find(const struct tl_cast *cast)
 
     g_ptr_array_sort(by_end, compare_ends);
     find_clock(&search);
+    for (guint i = 0; i < cast->roles->len; i++)
+        joined_ns[i] = -1;
     for (guint i = 0; i < cast->threads->len; i++)
         note_joins(&search, cast->threads->pdata[i]);
-    for (guint i = 0; i < cast->threads->len; i++) {
-        const struct tl_thread *thread = cast->threads->pdata[i];
-        const struct tl_role *role = role_of(cast, thread);
-
-        /* Threads that come and go each have a task. */
-        if (!follows[thread->index] &&
-            cast->actors[thread->index].role != search.endings.timed_role &&
-            role->members->len == role->width)
-            find_leader(&search, thread);
+    for (guint i = 0; i < cast->roles->len; i++) {
+        if (i != search.endings.timed_role)
+            find_leaders(&search, tl_cast_role(cast, i));
     }
     return search.endings;
 }

@@ -34,7 +34,7 @@ static void assert_silent(const struct story *told, const char *verdict)
 
 static void assert_cost_ms(const struct tl_finding *finding, int64_t ms)
 {
-    assert_in_range(finding->cost_ns, ms * MS - MS / 10, ms * MS + MS / 10);
+    assert_in_range(finding->cost_ns, MAX(ms * MS - MS / 10, 0), ms * MS + MS / 10);
 }
 
 static struct story *join_and_tell(struct plot *plot, int last_tid)
@@ -90,11 +90,13 @@ TEST(contention_costs_what_the_free_cores_would_have_saved)
     g_autoptr(story) rationed = queue_of_four("switches cpus=64 quota=2", plot_work);
     const struct tl_finding *finding = only(two, TL_FINDING_CONTENTION, "ledger");
 
-    assert_cost_ms(finding, 60 + 60 + 60);
+    assert_cost_ms(finding, 480 - 480 / 2);
+    assert_true(finding->low_ns < finding->cost_ns && finding->cost_ns < finding->high_ns);
+    assert_says(finding->next_limit, "the 2 cores");
     assert_int_equal(finding->thread_ns, 720 * MS);
     assert_says(finding->advice, "Shorten the critical section in pay");
-    assert_cost_ms(only(many, TL_FINDING_CONTENTION, "ledger"), 90 + 80 + 60);
-    assert_cost_ms(only(rationed, TL_FINDING_CONTENTION, "ledger"), 180);
+    assert_cost_ms(only(many, TL_FINDING_CONTENTION, "ledger"), 480 - 120);
+    assert_cost_ms(only(rationed, TL_FINDING_CONTENTION, "ledger"), 240);
 }
 
 TEST(waiting_is_free_while_every_core_works)
@@ -163,10 +165,11 @@ TEST(a_holder_that_never_waits_is_blamed_for_every_hold)
         plot_wait(plot, 1, 10, "lock ledger", "pay");
     }
     plot_work(plot, 1, 20);
+    plot_wait(plot, 2, 20, "sleep -", "nap<pay 0 unfinished");
 
     g_autoptr(story) told = plot_tell(plot);
 
-    assert_cost_ms(only(told, TL_FINDING_CONTENTION, "ledger"), 10 * 5);
+    assert_cost_ms(only(told, TL_FINDING_CONTENTION, "ledger"), 10 * 10);
 }
 
 TEST(a_timed_run_loses_throughput_instead)
@@ -178,7 +181,8 @@ TEST(a_timed_run_loses_throughput_instead)
 
     g_autoptr(story) told = plot_tell(plot);
 
-    assert_cost_ms(only(told, TL_FINDING_CONTENTION, "ledger"), 180);
+    assert_cost_ms(only(told, TL_FINDING_CONTENTION, "ledger"), 240);
+    assert_true(tl_findings_of(told->results)->is_timed);
     story_filter(told, &(struct tl_filter){.from = "360ms"});
     assert_silent(told, "0.86 of 2");
 }
@@ -297,8 +301,8 @@ TEST(oversubscription_takes_three_threads_a_core)
     g_autoptr(story) crowd = share_one_core(6);
     g_autoptr(story) pair = share_one_core(2);
 
-    assert_int_equal(only(crowd, TL_FINDING_OVERSUBSCRIPTION, "6 threads on 1 core")->cost_ns,
-                     6 * 20 * 10000);
+    /* Fewer threads would do the same work on the same core. */
+    assert_cost_ms(only(crowd, TL_FINDING_OVERSUBSCRIPTION, "6 threads on 1 core"), 0);
     assert_silent(pair, "CPU-bound");
 }
 
@@ -374,7 +378,7 @@ TEST(migration_counts_only_when_it_is_frequent)
     g_autoptr(story) restless = hop(0.5);
     g_autoptr(story) balanced = hop(50);
 
-    assert_cost_ms(only(restless, TL_FINDING_MIGRATION, "main"), 2);
+    assert_cost_ms(only(restless, TL_FINDING_MIGRATION, "main"), 1);
     assert_silent(balanced, "CPU-bound");
 }
 
