@@ -26,8 +26,10 @@ static void conclude_outlook(struct tl_chart *chart, const struct tl_forecast *f
     tl_chart_finding(chart, TL_COLOR_WAKE, statement, limit);
 }
 
-static void draw_caveats(struct tl_chart *chart, const GPtrArray *caveats)
+static void draw_caveats(struct tl_chart *chart, const struct tl_forecast *forecast)
 {
+    g_autoptr(GPtrArray) caveats = tl_forecast_caveats(forecast, false);
+
     chart->height += caveats->len ? 10 : 0;
     for (guint i = 0; i < caveats->len; i++)
         tl_chart_paragraph(chart, TL_PART_LEGEND, TL_CHART_MARGIN, TL_FONT(12, TL_COLOR_WARNING), 4,
@@ -58,7 +60,7 @@ struct tl_chart *tl_forecast_draw(const struct tl_forecast *forecast,
     else
         tl_draw_predicted_lanes(chart, forecast, segments, options->max_lanes);
     if (headed)
-        draw_caveats(chart, outlook ? outlook->scaling_caveats : forecast->prediction->caveats);
+        draw_caveats(chart, forecast);
     tl_chart_finish(chart);
     return chart;
 }

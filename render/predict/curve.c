@@ -12,6 +12,8 @@
 #define MIN_VALUE_GAP_PX 48
 /* The scale reaches at least this many times the highest point, which leaves room for labels. */
 #define HEADROOM 1.5
+/* Under a scale that ends here or lower, the ideal leaves the plot before the name of the limit. */
+#define IDEAL_GONE 32
 /* The scale ends here, for a run that more threads would all but stop. */
 #define LEAST_SPEED_UP (1.0 / 16)
 
@@ -201,27 +203,38 @@ static void mark_recorded(const struct plot *plot)
     write_centred(plot, TL_PART_LABELS, at, TL_FONT(11, TL_COLOR_INK), label);
 }
 
-/* It stands above the end of the curve where there is room, and else below. */
+/*
+ * The top of a clear line at the right of the plot: above the curves if the ideal has left by then,
+ * and else in the wider of the gaps between and under them.
+ */
+static double find_clear_y(const struct plot *plot)
+{
+    const struct tl_scaling_point *last = last_point(plot->outlook);
+    double above_y = INFINITY, floor_y = plot->box.y + plot->box.height;
+    double low_y = place(plot, 1, last->low).y;
+    double same_y = fmax(place(plot, 1, last->same_threads).y, low_y);
+
+    for (guint i = 0; i < plot->outlook->scaling->len; i++) {
+        const struct tl_scaling_point *point = tl_scaling_at(plot->outlook, i);
+
+        above_y = fmin(above_y, fmin(place(plot, 1, point->speed_up).y - 3 * LINE_PX,
+                                     place(plot, 1, point->high).y - LINE_PX - 6));
+    }
+    if ((above_y >= plot->box.y && exp2(plot->top) <= IDEAL_GONE) || floor_y - low_y < 4 * LINE_PX)
+        return fmax(above_y, plot->box.y);
+    return (same_y - low_y > floor_y - same_y ? low_y + same_y : same_y + floor_y) / 2 -
+           LINE_PX / 2.0;
+}
+
 static void name_limit(const struct plot *plot)
 {
     const struct tl_limit *limit = &plot->outlook->scaling_limit;
-    const struct tl_scaling_point *last = last_point(plot->outlook);
     tl_color color =
         limit->kind == TL_LIMIT_LOCK ? tl_state_paint(TL_STATE_LOCK).color : (tl_color)TL_COLOR_INK;
     struct tl_text_style style = TL_FONT(13, color, .align = TL_ALIGN_RIGHT, .bold = true);
     g_autofree char *label = g_strconcat("limited by ", limit->text, NULL);
-    double peak = 1;
-
-    for (guint i = 0; i < plot->outlook->scaling->len; i++)
-        peak = fmax(peak, tl_scaling_at(plot->outlook, i)->speed_up);
-
-    double y = place(plot, last->cores, peak).y - 3 * LINE_PX;
-    struct tl_box room = {plot->box.x + plot->box.width / 4, y, plot->box.width * 3 / 4 - 4,
-                          LINE_PX + 4};
-
-    if (y < plot->box.y)
-        room.y = plot->box.y + plot->box.height - 4 * LINE_PX;
-
+    struct tl_box room = {plot->box.x + plot->box.width / 4, find_clear_y(plot),
+                          plot->box.width * 3 / 4 - 4, LINE_PX + 4};
     double width = tl_chart_text(plot->chart, TL_PART_LABELS, room, style, label) + 4;
 
     /* Keeps the lines out of the words. */

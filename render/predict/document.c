@@ -25,7 +25,7 @@ static void write_page(struct tl_page *page, const struct tl_forecast *forecast)
     const struct tl_outlook *outlook = forecast->outlook;
     g_autofree char *statement = tl_forecast_statement(forecast);
     g_autofree char *check = tl_forecast_self_check(forecast), *limit = tl_forecast_limit(forecast);
-    g_autoptr(GPtrArray) caveats = tl_forecast_caveats(forecast);
+    g_autoptr(GPtrArray) caveats = tl_forecast_caveats(forecast, true);
 
     tl_page_heading(page, "%s", statement);
     tl_page_text(page, "%s", check);
@@ -106,7 +106,7 @@ static void add_checks(struct tl_html *html, const struct tl_forecast *forecast)
 
 static void add_caveats(struct tl_html *html, const struct tl_forecast *forecast)
 {
-    g_autoptr(GPtrArray) caveats = tl_forecast_caveats(forecast);
+    g_autoptr(GPtrArray) caveats = tl_forecast_caveats(forecast, true);
 
     for (guint i = 0; i < caveats->len; i++)
         tl_html_warning(html, "%s", (const char *)caveats->pdata[i]);

@@ -182,7 +182,7 @@ static void add_new(GPtrArray *all, const GPtrArray *caveats)
             g_ptr_array_add(all, caveats->pdata[i]);
 }
 
-GPtrArray *tl_forecast_caveats(const struct tl_forecast *forecast)
+GPtrArray *tl_forecast_caveats(const struct tl_forecast *forecast, bool with_suggestions)
 {
     const struct tl_outlook *outlook = forecast->outlook;
     GPtrArray *all = g_ptr_array_new();
@@ -190,7 +190,7 @@ GPtrArray *tl_forecast_caveats(const struct tl_forecast *forecast)
     add_new(all, forecast->prediction->caveats);
     if (!outlook)
         return all;
-    for (guint i = 0; i < outlook->suggestions->len; i++)
+    for (guint i = 0; with_suggestions && i < outlook->suggestions->len; i++)
         add_new(all,
                 g_array_index(outlook->suggestions, struct tl_suggestion, i).prediction->caveats);
     add_new(all, outlook->scaling_caveats);

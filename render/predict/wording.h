@@ -24,8 +24,8 @@ char *tl_forecast_statement(const struct tl_forecast *forecast);
 char *tl_forecast_limit(const struct tl_forecast *forecast);
 char *tl_forecast_self_check(const struct tl_forecast *forecast);
 
-/* Those of the prediction, the suggestions and the speed-up, each once. Free only the array. */
-GPtrArray *tl_forecast_caveats(const struct tl_forecast *forecast);
+/* Those of the prediction and of any speed-up, each once. Free only the array. */
+GPtrArray *tl_forecast_caveats(const struct tl_forecast *forecast, bool with_suggestions);
 
 /* Whole sentences: how far the speed-up goes, and what ends it. */
 char *tl_scaling_statement(const struct tl_outlook *outlook);
