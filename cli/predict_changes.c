@@ -1,11 +1,10 @@
 #include "predict_changes.h"
 
+#include <math.h>
 #include <threadlane/analyzer/error.h>
 
-/* The longest recording, slowed by the least factor, still fits in 63 bits of nanoseconds. */
-#define MIN_FACTOR 0.001
-#define MAX_FACTOR 1000000
-#define MAX_SPLIT 4096
+/* As many as there can be threads to use them. */
+#define MAX_SPLIT TL_MAX_PREDICTED_THREADS
 
 static const struct syntax {
     const char *form, *example, *help;
@@ -57,10 +56,7 @@ static char *read_factor(const char *text, double *factor)
         return g_strdup_printf("the factor must be a number such as 4, 4x or 1.5, not '%s'", text);
     if (*factor <= 0)
         return g_strdup("the factor must be above 0");
-    if (*factor < MIN_FACTOR || *factor > MAX_FACTOR)
-        return g_strdup(
-            "the factor must be from " G_STRINGIFY(MIN_FACTOR) " to " G_STRINGIFY(MAX_FACTOR));
-    return NULL;
+    return isfinite(*factor) ? NULL : g_strdup("the factor is too large");
 }
 
 static char *read_count(const char *text, unsigned most, double *count)

@@ -23,9 +23,8 @@ static double weigh(enum tl_state state, double share)
     return share + (share > (ranks[state] == 3 ? 0 : MINOR_SHARE) ? ranks[state] : 0);
 }
 
-static void choose_figures(struct tl_swimlanes *swimlanes)
+static void choose_figures(struct tl_swimlanes *swimlanes, const struct tl_threads *threads)
 {
-    const struct tl_threads *threads = tl_threads_of(swimlanes->results);
     double weights[TL_STATE_COUNT];
     bool chosen[TL_STATE_COUNT] = {0};
 
@@ -42,6 +41,7 @@ static void choose_figures(struct tl_swimlanes *swimlanes)
         chosen[best] |= weights[best] > 0;
         weights[best] = 0;
     }
+    swimlanes->figure_count = 0;
     for (int i = 0; i < TL_STATE_COUNT; i++)
         if (chosen[tl_state_order[i]])
             swimlanes->figures[swimlanes->figure_count++] = tl_state_order[i];
@@ -58,7 +58,7 @@ struct tl_swimlanes *tl_swimlanes_create(const struct tl_timeline *timeline,
         .placed = g_array_new(false, false, sizeof(struct tl_placed_lane)),
         .lane_of = g_new0(uint32_t, results->model->threads->len),
     };
-    choose_figures(swimlanes);
+    choose_figures(swimlanes, tl_threads_of(results));
     return swimlanes;
 }
 
@@ -74,11 +74,19 @@ void tl_swimlanes_destroy(struct tl_swimlanes *swimlanes)
 
 void tl_swimlanes_show_replay(struct tl_swimlanes *swimlanes, const GArray *segments)
 {
+    struct tl_threads sums = {0};
+
     swimlanes->replay = segments;
     swimlanes->replay_at = g_new0(uint32_t, swimlanes->results->model->threads->len);
-    for (guint i = segments->len; i-- > 0;)
-        swimlanes
-            ->replay_at[g_array_index(segments, struct tl_predicted_segment, i).thread->index] = i;
+    for (guint i = segments->len; i-- > 0;) {
+        const struct tl_predicted_segment *segment =
+            &g_array_index(segments, struct tl_predicted_segment, i);
+
+        swimlanes->replay_at[segment->thread->index] = i;
+        sums.state_ns[segment->state] += segment->end_ns - segment->start_ns;
+        sums.total_ns += segment->end_ns - segment->start_ns;
+    }
+    choose_figures(swimlanes, &sums);
 }
 
 const struct tl_placed_lane *tl_swimlanes_find(const struct tl_swimlanes *swimlanes,

@@ -183,7 +183,11 @@ static void label_points(const struct plot *plot)
         if (point->cores == plot->outlook->recorded_cores)
             at.x -= MIN_VALUE_GAP_PX / 2.0F;
         taken_x = at.x;
-        at.y -= LINE_PX + 6;
+        /* Where more threads lose, the other curve and the band lie above. */
+        at.y += place(plot, 1, point->same_threads).y < at.y - DOT_PX &&
+                        at.y + LINE_PX + 6 < plot->box.y + plot->box.height
+                    ? 6
+                    : -LINE_PX - 6;
         write_centred(plot, TL_PART_LABELS, at, TL_FONT(11, GROWING_COLOR, .bold = true),
                       tl_figure_ratio(point->speed_up).text);
     }

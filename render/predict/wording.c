@@ -210,14 +210,17 @@ char *tl_scaling_statement(const struct tl_outlook *outlook)
         return g_strdup_printf("More cores gain little: the speed-up over one core is at most %s.",
                                tl_figure_ratio(peak->speed_up).text);
 
-    bool ends = enough != tl_scaling_at(outlook, outlook->scaling->len - 1);
+    const struct tl_scaling_point *last = tl_scaling_at(outlook, outlook->scaling->len - 1);
+    const char *beyond = last->speed_up < NEAR_PEAK * peak->speed_up
+                             ? ", and many more threads slow it down"
+                             : ", and more cores add little";
 
     return g_strdup_printf("With a thread for each core, %s give a speed-up of about %s (%s to %s) "
                            "over one%s.",
                            tl_figure_plural(enough->cores, "core").text,
                            tl_figure_ratio(enough->speed_up).text,
                            tl_figure_ratio(enough->low).text, tl_figure_ratio(enough->high).text,
-                           ends ? ", and more cores add little" : "");
+                           enough == last ? "" : beyond);
 }
 
 char *tl_scaling_limit(const struct tl_outlook *outlook)

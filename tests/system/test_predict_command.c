@@ -146,8 +146,7 @@ TEST(a_wrong_change_is_named_before_the_recording_is_read)
         {"--speed-up=f=0x10", "not '0x10'"},
         {"--speed-up=f=1,5", "not '1,5'"},
         {"--speed-up=f=4xx", "not '4xx'"},
-        {"--speed-up=f=1e999", "from 0.001 to 1000000"},
-        {"--shorten=f=1e-9", "from 0.001 to 1000000"},
+        {"--speed-up=f=1e999", "too large"},
         {"--shorten=f=", "the factor is missing"},
         {"--shorten=f", "expected GLOB=FACTOR"},
         {"--shorten==2", "the name is missing"},
@@ -170,6 +169,16 @@ TEST(a_wrong_change_is_named_before_the_recording_is_read)
         assert_status(ended, 2);
         assert_contains(ended->err, refusals[i][1]);
     }
+}
+
+TEST(a_factor_beyond_the_replay_is_refused)
+{
+    g_autoptr(outcome) longer = predict("bank", "--shorten=ledger_lock=0.5");
+    g_autoptr(outcome) stopped = predict("bank", "--speed-up=teller=1e-300");
+
+    assert_status(longer, 2);
+    assert_contains(longer->err, "from 1 to");
+    assert_status(stopped, 2);
 }
 
 TEST(an_unknown_name_ends_at_the_last_equals_sign_and_leaves_no_file)
@@ -260,6 +269,7 @@ int main(void)
         cmocka_unit_test(every_format_holds_the_prediction),
         cmocka_unit_test(every_format_holds_the_outlook),
         cmocka_unit_test(a_wrong_change_is_named_before_the_recording_is_read),
+        cmocka_unit_test(a_factor_beyond_the_replay_is_refused),
         cmocka_unit_test(an_unknown_name_ends_at_the_last_equals_sign_and_leaves_no_file),
         cmocka_unit_test(a_deadlocked_run_is_refused_and_still_gets_its_page),
         cmocka_unit_test(pictures_show_the_curve_or_both_timelines),

@@ -146,7 +146,7 @@ TEST(every_shape_of_curve_fits_its_chart)
         {0, 0, "256 cores give a speed-up of about 256× (205× to 256×) over one."},
         {0.25, 0, "32 cores give a speed-up of about 3.66×"},
         {1, 0, "at most 1.00×"},
-        {0.1, 0.1, "2 cores give"},
+        {0.1, 0.1, "over one, and many more threads slow it down."},
     };
     static const uint32_t recorded_cores[] = {1, 2, 6, 256, 384};
 
