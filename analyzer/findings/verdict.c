@@ -135,8 +135,8 @@ static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
                                diagnosis->capacity > 1 ? "these cores" : "this core",
                                TL_PART(diagnosis->least_cost_ns, diagnosis->own_ns));
     /* The lock with the most waiting leads every other table, so say it if that misleads. */
-    else if (blamed_ns && !is_blamed(diagnosis, busiest->family) &&
-             busiest->wait_ns > g_array_index(diagnosis->rows, struct tl_finding, 0).thread_ns)
+    if (blamed_ns && !is_blamed(diagnosis, busiest->family) &&
+        busiest->wait_ns > g_array_index(diagnosis->rows, struct tl_finding, 0).thread_ns)
         g_string_append_printf(verdict,
                                " %s has the most waiting of any lock, %s, but delays little.",
                                busiest->family->name, TL_TIME(busiest->wait_ns));

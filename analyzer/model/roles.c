@@ -60,7 +60,9 @@ static const char **find_entries(const struct tl_builder *builder)
     for (guint i = 0; i < shapes->len; i++) {
         const struct tl_shape *shape = shapes->pdata[i];
 
-        if (shape->thread)
+        /* Light samples miss some threads of a pool, and only the wrappers tell which are alike. */
+        if (shape->thread &&
+            (shape->thread->base.process->wrapped || !builder->model->base.run->sampling.light))
             note_entry(entries, shape->thread, shape->stack);
     }
     return entries;

@@ -21,10 +21,6 @@ struct clause {
     bool *families, *roles, *stacks; /* one of them; none for the cores */
 };
 
-struct count {
-    double matching, all;
-};
-
 /* A taker finds a lock held in proportion to how much it is; at best, it also waits less long. */
 static void ease(struct tl_family_terms *family, double share, enum tl_case which)
 {
@@ -55,19 +51,6 @@ static void alter_locks(const struct tl_proposal *proposal G_GNUC_UNUSED,
     }
 }
 
-static struct count *count_votes(const GArray *votes, const bool *stacks, uint32_t subjects)
-{
-    struct count *counts = g_new0(struct count, subjects + 1);
-
-    for (guint i = 0; i < votes->len; i++) {
-        const struct tl_vote *vote = &g_array_index(votes, struct tl_vote, i);
-
-        counts[vote->subject].matching += stacks[vote->stack];
-        counts[vote->subject].all++;
-    }
-    return counts;
-}
-
 static double pace(const struct clause *clause, double share)
 {
     return 1 - share + share / clause->amount;
@@ -88,17 +71,17 @@ static void speed_up_function(const struct tl_replay *replay, const struct claus
                               struct tl_terms *terms)
 {
     const uint32_t *roles = (const void *)replay->tags.roles->data;
-    g_autofree struct count *by_tag =
-        count_votes(replay->tags.votes, clause->stacks, terms->tag_count);
-    g_autofree struct count *by_role = g_new0(struct count, terms->role_count);
+    g_autofree struct tl_poll *by_tag =
+        tl_votes_count(replay->tags.votes, clause->stacks, terms->tag_count);
+    g_autofree struct tl_poll *by_role = g_new0(struct tl_poll, terms->role_count);
 
     for (uint32_t tag = 0; tag < terms->tag_count; tag++) {
         by_role[roles[tag]].matching += by_tag[tag].matching;
         by_role[roles[tag]].all += by_tag[tag].all;
     }
     for (uint32_t tag = 0; tag < terms->tag_count; tag++) {
-        const struct count *role = &by_role[roles[tag]],
-                           *count = by_tag[tag].all ? &by_tag[tag] : role;
+        const struct tl_poll *role = &by_role[roles[tag]],
+                             *count = by_tag[tag].all ? &by_tag[tag] : role;
 
         if (count->all)
             terms->paces[tag] *=
@@ -111,17 +94,18 @@ static void speed_up_function(const struct tl_replay *replay, const struct claus
 static void speed_up_holds(const struct tl_replay *replay, const struct clause *clause,
                            struct tl_terms *terms, enum tl_case which)
 {
-    g_autofree struct count *votes =
-        clause->stacks ? count_votes(replay->holdings->votes, clause->stacks, terms->family_count)
-                       : NULL;
-    g_autofree struct count *held_ns = g_new0(struct count, terms->family_count + 1);
+    g_autofree struct tl_poll *votes =
+        clause->stacks
+            ? tl_votes_count(replay->holdings->votes, clause->stacks, terms->family_count)
+            : NULL;
+    g_autofree struct tl_poll *held_ns = g_new0(struct tl_poll, terms->family_count + 1);
     GHashTableIter usages;
     void *key;
 
     for (g_hash_table_iter_init(&usages, replay->holdings->usages);
          g_hash_table_iter_next(&usages, &key, NULL);) {
         const struct tl_usage *usage = key;
-        const struct count *inside = votes ? &votes[usage->family] : NULL;
+        const struct tl_poll *inside = votes ? &votes[usage->family] : NULL;
         double share = !inside                        ? clause->roles[usage->role]
                        : clause->stacks[usage->stack] ? 1
                        : inside->all >= LEAST_VOTES   ? inside->matching / inside->all

@@ -57,15 +57,16 @@ static gboolean equal_users(const void *left, const void *right)
     return a->object == b->object && a->thread == b->thread;
 }
 
-/* Makes an event wait for that thread to reach that instant. */
+/* Makes an event wait for that thread to reach that instant, in a call with that stack if any. */
 static void post(struct tl_scene *scene, uint32_t event, const struct tl_thread *thread,
-                 int64_t at_ns)
+                 int64_t at_ns, const struct tl_stack *stack)
 {
     if (!tl_scene_has(scene, thread))
         return;
     g_array_index(scene->play->posts, uint32_t, event)++;
     tl_scene_cue(scene, (struct tl_cue){at_ns, .kind = TL_CUE_POST, .thread = thread->index,
-                                        .subject = event, .family = TL_NONE});
+                                        .subject = event, .family = TL_NONE,
+                                        .stack = stack ? stack->index : TL_NONE});
 }
 
 static void await(struct tl_scene *scene, uint32_t event, const struct tl_thread *thread,
@@ -156,11 +157,11 @@ static bool cue_round(struct survey *survey, const struct tl_thread *thread,
         return false;
     if (round->event == TL_NONE) {
         round->event = tl_play_add_event(scene->play, 0);
-        post(scene, round->event, wait->waker, wait->wake_ns);
+        post(scene, round->event, wait->waker, wait->wake_ns, wait->waker_stack);
         if (tl_scene_has(scene, wait->waker))
             await(scene, round->event, wait->waker, wait->wake_ns, wait->object);
     }
-    post(scene, round->event, thread, wait->begin_ns);
+    post(scene, round->event, thread, wait->begin_ns, NULL);
     await(scene, round->event, thread, wait->wake_ns, wait->object);
     return true;
 }
@@ -202,7 +203,7 @@ static void gather_pool(struct tl_scene *scene, uint32_t event, const struct tl_
     }
     for (guint i = 0; i < members->len; i++) {
         if (since_ns[i] > MAX(wait->begin_ns, scene->from_ns))
-            post(scene, event, members->pdata[i], since_ns[i]);
+            post(scene, event, members->pdata[i], since_ns[i], NULL);
     }
 }
 
@@ -215,7 +216,7 @@ static void cue_wake(struct survey *survey, const struct tl_thread *thread,
     uint32_t event = tl_play_add_event(survey->scene->play, 0);
 
     survey->is_joined[wait->waker->index] |= tl_wait_is_join(wait);
-    post(survey->scene, event, wait->waker, wait->wake_ns);
+    post(survey->scene, event, wait->waker, wait->wake_ns, wait->waker_stack);
     gather_pool(survey->scene, event, thread, wait);
     await(survey->scene, event, thread, wait->wake_ns, wait->object);
 }
@@ -236,7 +237,7 @@ static void cue_late_join(struct tl_scene *scene, const struct tl_thread *thread
 
         uint32_t event = tl_play_add_event(scene->play, 0);
 
-        post(scene, event, thread, thread->end_ns);
+        post(scene, event, thread, thread->end_ns, NULL);
         await(scene, event, creator, wait.end_ns, NULL);
         return;
     }
@@ -251,7 +252,7 @@ static void cue_life(struct survey *survey, const struct tl_thread *thread)
     if (thread->start_ns > scene->from_ns) {
         uint32_t event = tl_play_add_event(scene->play, 0);
 
-        post(scene, event, thread->creator, thread->start_ns);
+        post(scene, event, thread->creator, thread->start_ns, thread->created_at);
         await(scene, event, thread, thread->start_ns, NULL);
     }
     if (!survey->is_joined[thread->index])
@@ -266,7 +267,7 @@ static uint32_t cue_stop(struct tl_scene *scene, const struct tl_stop *stop)
     uint32_t event = tl_play_add_event(scene->play, 0);
 
     if (stop->leader) {
-        post(scene, event, stop->leader, stop->at_ns);
+        post(scene, event, stop->leader, stop->at_ns, NULL);
         return event;
     }
 
@@ -274,7 +275,7 @@ static uint32_t cue_stop(struct tl_scene *scene, const struct tl_stop *stop)
 
     for (guint i = 0; i < members->len; i++) {
         if (((const struct tl_thread *)members->pdata[i])->start_ns < stop->at_ns)
-            post(scene, event, members->pdata[i], stop->at_ns);
+            post(scene, event, members->pdata[i], stop->at_ns, NULL);
     }
     return event;
 }

@@ -6,9 +6,9 @@
 
 #include "price.h"
 
-/* Of the range, or of the cores. Less is not worth a sentence. */
+/* Of the range. Less is not worth a sentence. */
 #define NOTABLE_SHARE 0.03
-#define NOTABLE_OTHERS_SHARE 0.15
+#define NOTABLE_INPUT_SHARE 0.15
 #define UNFAITHFUL_ERROR 0.1
 #define FAR_MORE_CORES 2
 
@@ -29,7 +29,8 @@ static bool has_losses(const struct tl_replay *replay)
 
 bool tl_replay_is_faithful(const struct tl_replay *replay)
 {
-    return fabs(replay->error) <= UNFAITHFUL_ERROR && !has_losses(replay);
+    return fabs(replay->error) <= UNFAITHFUL_ERROR && !has_losses(replay) &&
+           !tl_replay_is_disturbed(replay);
 }
 
 void tl_caveats_of_recording(const struct tl_replay *replay, GPtrArray *caveats)
@@ -44,7 +45,7 @@ void tl_caveats_of_recording(const struct tl_replay *replay, GPtrArray *caveats)
     if (fabs(replay->error) > NOTABLE_SHARE)
         add(caveats, "With no change, the replay is %s %s than the recorded run.",
             tl_figure_percent(fabs(replay->error)).text, replay->error > 0 ? "longer" : "shorter");
-    if (replay->other_cores > NOTABLE_OTHERS_SHARE * tl_run_capacity(run))
+    if (tl_replay_is_disturbed(replay))
         add(caveats, "Other programs kept %.1f cores busy; record again on a quiet machine.",
             replay->other_cores);
     if (run->scheduler == TL_SCHEDULER_NONE)
@@ -53,8 +54,9 @@ void tl_caveats_of_recording(const struct tl_replay *replay, GPtrArray *caveats)
     if (replay->holdings->guessed)
         add(caveats, "This recording has no lengths of uncontended holds, so a lock that nobody "
                      "waited for yet is missing from the replay.");
-    if (replay->baseline_ns[TL_CASE_HOPEFUL] <
-        (1 - NOTABLE_OTHERS_SHARE) * replay->baseline_ns[TL_CASE_LIKELY])
+    if (!tl_replay_is_disturbed(replay) &&
+        replay->baseline_ns[TL_CASE_HOPEFUL] <
+            (1 - NOTABLE_INPUT_SHARE) * replay->baseline_ns[TL_CASE_LIKELY])
         add(caveats, "Waits for input, or with no recorded cause, keep their length; the interval "
                      "allows for their ending sooner.");
 }

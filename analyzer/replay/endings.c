@@ -11,6 +11,8 @@
 #define CLOCK_SHARE 0.8
 /* Timed work ends within this share of its length after the time is up. */
 #define WIND_DOWN_SHARE 0.05
+/* A deadline for less of the range than this does not make it a timed one. */
+#define LEAST_TIMED_SHARE 0.25
 /* A shell reports a program that a signal ended with a status above this. */
 #define SIGNALLED_STATUS 128
 
@@ -19,13 +21,14 @@ struct habits {
     uint32_t timers_before, timers_after; /* by their beginnings */
     bool interrupted;                     /* its last timer was cut short */
     int64_t outside_ns, last_outside_ns;  /* awaiting timers and the world: how long, and until */
+    int64_t socket_ns;                    /* of that */
 };
 
 struct search {
     const struct tl_cast *cast;
     struct tl_endings endings;
-    bool *follows;      /* by thread */
-    GPtrArray *by_end;  /* struct tl_thread */
+    bool *follows, *creates; /* by thread */
+    GPtrArray *by_end;       /* struct tl_thread */
     int64_t *joined_ns; /* by role: when its creator first set out to join one of them; or -1 */
 };
 
@@ -50,10 +53,16 @@ static struct habits study(const struct tl_cast *cast, const struct tl_thread *t
             timer_stack = wait.stack;
             *(wait.begin_ns <= instant_ns ? &habits.timers_before : &habits.timers_after) += 1;
         }
-        if (!wait.waker &&
-            (tl_wait_is_timer(&wait) || state == TL_STATE_POLL || wait.kind == TL_WAIT_SIGNAL)) {
+        bool is_socket =
+            !tl_wait_is_timer(&wait) &&
+            (state == TL_STATE_POLL || (wait.object && wait.object->kind == TL_OBJECT_SOCKET));
+
+        if (!wait.waker && (tl_wait_is_timer(&wait) || is_socket || wait.kind == TL_WAIT_SIGNAL)) {
             habits.last_outside_ns = MIN(wait.end_ns, cast->to_ns);
-            habits.outside_ns += habits.last_outside_ns - MAX(wait.begin_ns, cast->from_ns);
+            int64_t length_ns = habits.last_outside_ns - MAX(wait.begin_ns, cast->from_ns);
+
+            habits.outside_ns += length_ns;
+            habits.socket_ns += is_socket ? length_ns : 0;
         }
     }
     return habits;
@@ -112,84 +121,112 @@ static const struct tl_role *role_of(const struct tl_cast *cast, const struct tl
     return tl_cast_role(cast, cast->actors[thread->index].role);
 }
 
+/* The end of the time allowed for work. */
+struct deadline {
+    const struct tl_thread *clock; /* that kept the time; or NULL */
+    int64_t at_ns, length_ns;
+    int64_t early_ns; /* how long before it the work may have stopped */
+};
+
 /* Whether the role was at work when the time was up, and stopped soon after. */
-static bool winds_down(const struct tl_cast *cast, const struct tl_role *role, int64_t stop_ns,
-                       int64_t length_ns)
+static bool winds_down(const struct tl_cast *cast, const struct tl_role *role,
+                       const struct deadline *deadline)
 {
     bool was_alive = false;
 
     for (guint i = 0; i < role->members->len; i++) {
         const struct tl_thread *thread = role->members->pdata[i];
 
-        if (thread->start_ns < stop_ns &&
-            (double)(stop_ns - thread->end_ns) <= WIND_DOWN_SHARE * length_ns)
-            was_alive = true;
-        if ((double)(MIN(thread->end_ns, cast->to_ns) - stop_ns) > WIND_DOWN_SHARE * length_ns &&
-            !stops_at(cast, thread, stop_ns))
+        was_alive |= thread->start_ns < deadline->at_ns &&
+                     thread->end_ns >= deadline->at_ns - deadline->early_ns;
+        if ((double)(MIN(thread->end_ns, cast->to_ns) - deadline->at_ns) >
+                WIND_DOWN_SHARE * deadline->length_ns &&
+            !stops_at(cast, thread, deadline->at_ns))
             return false;
     }
     return was_alive;
 }
 
-/* The busiest role that the time ran out on is the measure, and the other threads follow it. */
-static void time_out(struct search *search, const struct tl_thread *clock, int64_t stop_ns,
-                     int64_t length_ns)
+/*
+ * The deadline that a thread sets, if it does little but wait: for a timer or signal while threads
+ * that it started work, or for the answers of a server. Otherwise one with no clock.
+ */
+static struct deadline deadline_of(const struct search *search, const struct tl_thread *thread)
+{
+    const struct tl_actor *actor = &search->cast->actors[thread->index];
+    struct habits habits = study(search->cast, thread, INT64_MAX);
+    int64_t length_ns = habits.last_outside_ns - actor->quiet_from_ns;
+    int64_t idle_ns = search->creates[thread->index] ? habits.outside_ns : habits.socket_ns;
+    /* One that naps until the others are done sets no deadline for them. */
+    bool may_poll = habits.timers_before >= LEAST_ROUNDS;
+
+    if (habits.last_outside_ns <= actor->pivot_ns ||
+        (double)idle_ns <
+            CLOCK_SHARE * own_time_ns(thread, actor->quiet_from_ns, habits.last_outside_ns))
+        return (struct deadline){0};
+    return (struct deadline){thread, habits.last_outside_ns, length_ns,
+                             may_poll ? PROMPT_NS : (int64_t)(WIND_DOWN_SHARE * length_ns)};
+}
+
+static void follow_deadline(struct search *search, const struct tl_thread *thread,
+                            const struct deadline *deadline)
 {
     const struct tl_cast *cast = search->cast;
-    double most_ns = clock ? (double)cast->actors[clock->index].work_ns : 0;
+    const struct tl_actor *actor = &cast->actors[thread->index];
+    struct deadline own = deadline_of(search, thread);
+    struct tl_stop stop = {deadline->at_ns, NULL, search->endings.timed_role};
+    bool is_cut_off = MIN(thread->end_ns, cast->to_ns) == actor->quiet_to_ns &&
+                      ABS(actor->quiet_to_ns - stop.at_ns) <= PROMPT_NS;
+
+    if (own.clock && (double)ABS(own.at_ns - stop.at_ns) <= WIND_DOWN_SHARE * deadline->length_ns)
+        stop.at_ns = own.at_ns;
+    else if (!is_cut_off && !stops_at(cast, thread, stop.at_ns))
+        return;
+    add_follower(search, thread, stop);
+}
+
+/* The busiest role that the time ran out on is the measure, and the other threads follow it. */
+static void time_out(struct search *search, const struct deadline *deadline)
+{
+    const struct tl_cast *cast = search->cast;
+    const struct tl_role *clock = deadline->clock ? role_of(cast, deadline->clock) : NULL;
+    double most_ns = clock ? clock->work_ns : 0;
 
     for (guint i = 0; i < cast->roles->len; i++) {
         const struct tl_role *role = tl_cast_role(cast, i);
 
-        if (role->work_ns + role->lock_wait_ns > most_ns &&
-            !(clock && role == role_of(cast, clock)) &&
-            winds_down(cast, role, stop_ns, length_ns)) {
+        if (role != clock && role->work_ns + role->lock_wait_ns > most_ns &&
+            winds_down(cast, role, deadline)) {
             most_ns = role->work_ns + role->lock_wait_ns;
             search->endings.timed_role = i;
         }
     }
     for (guint i = 0; i < cast->threads->len && search->endings.timed_role != TL_NONE; i++) {
         const struct tl_thread *thread = cast->threads->pdata[i];
-        const struct tl_actor *actor = &cast->actors[thread->index];
-        bool is_cut_off = MIN(thread->end_ns, cast->to_ns) == actor->quiet_to_ns &&
-                          ABS(actor->quiet_to_ns - stop_ns) <= PROMPT_NS;
 
-        if (actor->role != search->endings.timed_role &&
-            (thread == clock || is_cut_off || stops_at(cast, thread, stop_ns)))
-            add_follower(search, thread,
-                         (struct tl_stop){stop_ns, NULL, search->endings.timed_role});
+        if (cast->actors[thread->index].role != search->endings.timed_role)
+            follow_deadline(search, thread, deadline);
     }
 }
 
-static void find_clock(struct search *search)
+static void find_deadline(struct search *search)
 {
     const struct tl_cast *cast = search->cast;
     const struct tl_run *run = cast->model->run;
-    g_autofree bool *creates = g_new0(bool, cast->model->threads->len);
+    int64_t length_ns = cast->to_ns - cast->from_ns;
 
-    for (guint i = 0; i < cast->threads->len; i++) {
-        const struct tl_thread *thread = cast->threads->pdata[i];
+    if (cast->threads->len && (cast->to_ns < cast->model->duration_ns || run->attached ||
+                               run->exit_status > SIGNALLED_STATUS)) {
+        const struct tl_thread *last = search->by_end->pdata[search->by_end->len - 1];
 
-        if (thread->creator)
-            creates[thread->creator->index] = true;
-    }
-    if (cast->to_ns < cast->model->duration_ns || run->attached ||
-        run->exit_status > SIGNALLED_STATUS) {
-        int64_t last_ns = cast->from_ns;
-
-        for (guint i = 0; i < cast->threads->len; i++)
-            last_ns = MAX(last_ns, ((const struct tl_thread *)cast->threads->pdata[i])->end_ns);
-        time_out(search, NULL, MIN(last_ns, cast->to_ns), cast->to_ns - cast->from_ns);
+        time_out(search,
+                 &(struct deadline){NULL, MIN(last->end_ns, cast->to_ns), length_ns, PROMPT_NS});
     }
     for (guint i = 0; i < cast->threads->len && search->endings.timed_role == TL_NONE; i++) {
-        const struct tl_thread *thread = cast->threads->pdata[i];
-        const struct tl_actor *actor = &cast->actors[thread->index];
-        struct habits habits = creates[thread->index] ? study(cast, thread, 0) : (struct habits){0};
-        int64_t length_ns = habits.last_outside_ns - actor->quiet_from_ns;
+        struct deadline deadline = deadline_of(search, cast->threads->pdata[i]);
 
-        if (habits.last_outside_ns > actor->pivot_ns &&
-            (double)habits.outside_ns >= CLOCK_SHARE * length_ns)
-            time_out(search, thread, habits.last_outside_ns, length_ns);
+        if (deadline.clock && (double)deadline.length_ns >= LEAST_TIMED_SHARE * length_ns)
+            time_out(search, &deadline);
     }
 }
 
@@ -247,7 +284,7 @@ static const struct tl_thread *killer_of(const struct tl_thread *thread)
     for (uint32_t i = main_thread->wait_count; i-- > 0;) {
         struct tl_wait wait = tl_thread_wait(main_thread, i);
 
-        if (wait.end_ns < thread->end_ns)
+        if (wait.end_ns < thread->end_ns - PROMPT_NS)
             break;
         if (wait.kind == TL_WAIT_JOIN || wait.waker)
             return NULL;
@@ -272,7 +309,7 @@ static void find_leader(struct search *search, const struct tl_thread *thread)
     const struct tl_thread *other = last_to_end(search, thread, actor->quiet_to_ns);
     int64_t joined_ns = search->joined_ns[actor->role];
 
-    if (killer && actor->quiet_to_ns == thread->end_ns)
+    if (killer && joined_ns < 0 && actor->quiet_to_ns == thread->end_ns)
         add_follower(search, thread,
                      (struct tl_stop){MIN(thread->end_ns, killer->end_ns), .leader = killer});
     else if (actor->woken_by && study(cast, thread, 0).interrupted)
@@ -309,16 +346,23 @@ static void find_leaders(struct search *search, const struct tl_role *role)
 struct tl_endings tl_endings_find(const struct tl_cast *cast)
 {
     g_autofree bool *follows = g_new0(bool, cast->model->threads->len);
+    g_autofree bool *creates = g_new0(bool, cast->model->threads->len);
     g_autofree int64_t *joined_ns = g_new(int64_t, cast->roles->len);
     g_autoptr(GPtrArray) by_end = g_ptr_array_copy(cast->threads, NULL, NULL);
-    struct search search = {cast,
-                            {g_array_new(false, false, sizeof(struct tl_follower)), TL_NONE},
-                            follows,
-                            by_end,
-                            joined_ns};
+    struct search search = {
+        cast,    {g_array_new(false, false, sizeof(struct tl_follower)), TL_NONE},
+        follows, creates,
+        by_end,  joined_ns};
 
     g_ptr_array_sort(by_end, compare_ends);
-    find_clock(&search);
+    for (guint i = 0; i < cast->threads->len; i++) {
+        const struct tl_thread *creator =
+            ((const struct tl_thread *)cast->threads->pdata[i])->creator;
+
+        if (creator)
+            creates[creator->index] = true;
+    }
+    find_deadline(&search);
     for (guint i = 0; i < cast->roles->len; i++)
         joined_ns[i] = -1;
     for (guint i = 0; i < cast->threads->len; i++)

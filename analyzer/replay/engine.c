@@ -248,6 +248,8 @@ static void perform(struct engine *engine, struct tl_runner *runner)
             runner->rest_ns = 0;
             return;
         }
+        if (runner->retries && !tl_gates_retry(&engine->stage, runner))
+            return;
         if (!find_action(engine, runner)) {
             end(engine, runner);
             return;
@@ -294,14 +296,11 @@ static void run(struct engine *engine)
 
     while (engine->needed > 0) {
         struct tl_runner *runner = stage->ready.first;
-        bool has_alarm = stage->computing.count + stage->delayed.count > 0;
 
         if (runner) {
             tl_line_remove(&stage->ready, runner);
             perform(engine, runner);
-        } else if (stage->timed_count > 0 || (stage->repeating_grips > 0 && has_alarm)) {
-            tl_stage_advance(stage);
-        } else {
+        } else if (stage->timed_count + stage->repeating_grips == 0 || !tl_stage_advance(stage)) {
             break_standstill(engine);
         }
     }
@@ -312,13 +311,14 @@ double tl_engine_run(const struct tl_play *play, const struct tl_terms *terms,
 {
     guint count = play->scripts->len;
     g_autofree struct tl_runner *runners = g_new0(struct tl_runner, count);
-    g_autofree struct tl_alarm *alarms = g_new(struct tl_alarm, 2 * (gsize)count + 1);
+    g_autofree struct tl_alarm *alarms = g_new(struct tl_alarm, 3 * (gsize)count + 1);
     g_autofree struct tl_simulated_lock *locks = g_new0(struct tl_simulated_lock, play->lock_count);
     g_autofree struct event *events = g_new0(struct event, play->posts->len);
     g_autofree struct crew *crews = g_new0(struct crew, terms->role_count);
     struct tl_notes no_notes = {0};
     struct engine engine = {{play, terms, notes ? notes : &no_notes, runners, locks,
-                             .computing = {alarms}, .delayed = {alarms + count}},
+                             .classes = {{.alarms.heap = alarms}, {.alarms.heap = alarms + count}},
+                             .delayed.heap = alarms + 2 * (gsize)count},
                             events,
                             .crews = crews};
 
@@ -332,6 +332,11 @@ double tl_engine_run(const struct tl_play *play, const struct tl_terms *terms,
         tl_line_push(&engine.stage.ready, &runners[i]);
     }
     run(&engine);
+    /* What the scripts that repeat were doing at the end belongs in the picture too. */
+    for (guint i = 0; i < count; i++) {
+        if (!runners[i].ended && runners[i].cause && runners[i].cause->kind == TL_ACTION_DELAY)
+            tl_stage_note(&engine.stage, &runners[i], NULL);
+    }
     for (uint32_t i = 0; i < play->lock_count; i++)
         g_free(locks[i].gates);
     return engine.stage.now_ns;

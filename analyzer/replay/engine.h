@@ -1,5 +1,5 @@
 /*
- * A discrete-event simulation of a play. Threads that compute share the cores equally. Locks are
+ * A discrete-event simulation of a play. Threads that compute share the cores. Locks are
  * simulated, so their order may differ from the recording's; events keep their recorded causes.
  */
 #pragma once

@@ -13,11 +13,18 @@ static const struct tl_family_terms *terms_of(const struct tl_stage *stage,
     return &stage->terms->families[action->family];
 }
 
-static struct tl_gate *pick_gate(const struct tl_simulated_lock *lock, struct tl_runner *runner)
+/* Knuth's MMIX generator. Each runner has its own, so that a replay is repeatable. */
+static uint32_t roll(struct tl_runner *runner, uint32_t sides)
 {
-    /* Knuth's MMIX generator. Each runner has its own, so that a replay is repeatable. */
     runner->dice = runner->dice * 6364136223846793005U + 1442695040888963407U;
-    return &lock->gates[(runner->dice >> 33) % lock->gate_count];
+    return (runner->dice >> 33) % sides;
+}
+
+static double draw_wake_up_ns(const struct tl_stage *stage, struct tl_runner *runner)
+{
+    const GArray *times_ns = stage->play->wake_ups_ns;
+
+    return times_ns->len ? g_array_index(times_ns, float, roll(runner, times_ns->len)) : 0;
 }
 
 static bool is_open(const struct tl_gate *gate, const struct tl_action *action)
@@ -45,23 +52,22 @@ static void pass(struct tl_stage *stage, struct tl_runner *runner, const struct 
 {
     const struct tl_family_terms *terms = terms_of(stage, action);
 
+    runner->cause = action;
     if (action->kind == TL_ACTION_USE) {
         runner->rest_ns += book(stage, action, action->ns * terms->used);
-        runner->cause = action;
         return;
     }
+    if (gate->line.first || gate->waking)
+        runner->rest_ns += stage->terms->handover * draw_wake_up_ns(stage, runner);
     *(action->flags & TL_ACTION_SHARED ? &gate->readers : &gate->writers) += 1;
     stage->repeating_grips += runner->script->repeats;
     runner->grips[runner->grip_count++] = (struct tl_grip){
         action, gate, stage->now_ns, terms->held < 1 ? action->ns * terms->held : INFINITY};
 }
 
-static bool approach(struct tl_stage *stage, struct tl_runner *runner,
-                     const struct tl_action *action)
+static bool try_gate(struct tl_stage *stage, struct tl_runner *runner,
+                     const struct tl_action *action, struct tl_gate *gate)
 {
-    const struct tl_simulated_lock *lock = &stage->locks[action->subject];
-    struct tl_gate *gate = lock->gates ? pick_gate(lock, runner) : NULL;
-
     if (gate && !is_open(gate, action)) {
         runner->gate = gate;
         tl_stage_queue(stage, runner, action, &gate->line);
@@ -69,6 +75,46 @@ static bool approach(struct tl_stage *stage, struct tl_runner *runner,
     }
     pass(stage, runner, action, gate);
     return true;
+}
+
+static bool approach(struct tl_stage *stage, struct tl_runner *runner,
+                     const struct tl_action *action)
+{
+    const struct tl_simulated_lock *lock = &stage->locks[action->subject];
+
+    return try_gate(stage, runner, action,
+                    lock->gates ? &lock->gates[roll(runner, lock->gate_count)] : NULL);
+}
+
+/* As with a futex, a release wakes one writer or all readers, and does not keep the lock for them.
+ */
+static void wake_waiters(struct tl_stage *stage, struct tl_gate *gate)
+{
+    for (struct tl_runner *waiter = gate->line.first, *next; waiter; waiter = next) {
+        const struct tl_action *action = waiter->cause;
+
+        next = waiter->next;
+        if (!is_open(gate, action))
+            continue;
+        if (action->kind == TL_ACTION_USE) {
+            tl_gates_admit(stage, waiter);
+        } else if (gate->waking == 0 || action->flags & TL_ACTION_SHARED) {
+            tl_stage_resume(stage, waiter, NULL);
+            waiter->rest_ns = draw_wake_up_ns(stage, waiter);
+            waiter->retries = gate;
+            gate->waking++;
+            stage->repeating_grips += waiter->script->repeats;
+        }
+    }
+}
+
+bool tl_gates_retry(struct tl_stage *stage, struct tl_runner *runner)
+{
+    struct tl_gate *gate = g_steal_pointer(&runner->retries);
+
+    gate->waking--;
+    stage->repeating_grips -= runner->script->repeats;
+    return try_gate(stage, runner, runner->cause, gate);
 }
 
 static struct tl_grip *find_grip(struct tl_runner *runner, uint32_t lock)
@@ -125,10 +171,5 @@ void tl_gates_release(struct tl_stage *stage, struct tl_runner *runner, uint32_t
     runner->rest_ns += book(stage, grip.take, held_ns * MAX(width, 1));
     runner->rest_ns += held_ns * MAX(1 / width - 1, 0);
     runner->cause = grip.take;
-    for (struct tl_runner *waiter = gate->line.first, *next; waiter && gate->writers == 0;
-         waiter = next) {
-        next = waiter->next;
-        if (is_open(gate, waiter->cause))
-            tl_gates_admit(stage, waiter);
-    }
+    wake_waiters(stage, gate);
 }

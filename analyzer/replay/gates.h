@@ -9,6 +9,7 @@
 struct tl_gate {
     struct tl_line line;
     uint32_t readers, writers;
+    uint32_t waking; /* takers that have been woken, and have not yet tried again */
 };
 
 struct tl_simulated_lock {
@@ -20,6 +21,9 @@ struct tl_simulated_lock {
 /* These perform the runner's action, and return false if it now stands in line. */
 bool tl_gates_take(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *take);
 bool tl_gates_use(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *use);
+
+/* For a runner that has been woken: as above, at the same gate. Others may have come first. */
+bool tl_gates_retry(struct tl_stage *stage, struct tl_runner *runner);
 
 /* Ends its hold of that lock, if it has one. */
 void tl_gates_release(struct tl_stage *stage, struct tl_runner *runner, uint32_t lock);

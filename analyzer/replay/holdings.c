@@ -13,8 +13,6 @@
 #define LEAST_GATED_SHARE 0.005
 /* A release that takes this long made a system call, to wake a waiter. */
 #define WAKING_RELEASE_NS 300
-/* A hold that begins this soon after a wait for its lock is the one that was waited for. */
-#define HANDOVER_NS 20000
 
 struct hold {
     int64_t from_ns, to_ns;
@@ -347,16 +345,6 @@ void tl_holdings_destroy(struct tl_holdings *holdings)
     g_free(holdings);
 }
 
-/* Nobody else had the lock between its last release and this hold, so that time belongs to it. */
-static int64_t handed_over_ns(const struct hold *hold)
-{
-    uint32_t next = tl_thread_find_wait(hold->thread, hold->from_ns);
-    struct tl_wait wait = next ? tl_thread_wait(hold->thread, next - 1) : (struct tl_wait){0};
-
-    return wait.object == hold->object && hold->from_ns - wait.end_ns < HANDOVER_NS ? wait.wake_ns
-                                                                                    : hold->from_ns;
-}
-
 static void cue_hold(const struct tl_holdings *holdings, struct tl_scene *scene,
                      const struct hold *hold)
 {
@@ -377,7 +365,7 @@ static void cue_hold(const struct tl_holdings *holdings, struct tl_scene *scene,
 
     if (hold->is_long && holdings->is_gated[hold->object->index] && from_ns < to_ns) {
         cue.kind = TL_CUE_TAKE;
-        cue.at_ns = MAX(handed_over_ns(hold), scene->from_ns);
+
         tl_scene_cue(scene, cue);
         cue.kind = TL_CUE_RELEASE;
         cue.at_ns = to_ns;

@@ -17,8 +17,9 @@ struct account {
 const char *tl_limit_kind_name(enum tl_limit_kind kind)
 {
     static const char *const names[TL_LIMIT_KIND_COUNT] = {
-        [TL_LIMIT_LOCK] = "lock",   [TL_LIMIT_ROLE] = "role", [TL_LIMIT_CORES] = "cores",
-        [TL_LIMIT_SLEEP] = "sleep", [TL_LIMIT_IO] = "io",     [TL_LIMIT_OUTSIDE] = "outside",
+        [TL_LIMIT_LOCK] = "lock",     [TL_LIMIT_ROLE] = "role", [TL_LIMIT_CORES] = "cores",
+        [TL_LIMIT_SLEEP] = "sleep",   [TL_LIMIT_IO] = "io",     [TL_LIMIT_OUTSIDE] = "outside",
+        [TL_LIMIT_WAKING] = "waking",
     };
 
     return names[kind];
@@ -32,6 +33,8 @@ static void charge(struct account *account, const struct tl_stint *stint, uint32
         account->ns[TL_LIMIT_LOCK][action->family] += ns;
     else if (action->kind == TL_ACTION_DELAY && action->subject == TL_STATE_SLEEP)
         account->ns[TL_LIMIT_SLEEP][role] += ns;
+    else if (action->kind == TL_ACTION_DELAY && action->subject == TL_STATE_READY)
+        account->ns[TL_LIMIT_WAKING][role] += ns;
     else if (action->kind == TL_ACTION_DELAY)
         account->ns[action->subject == TL_STATE_IO ? TL_LIMIT_IO : TL_LIMIT_OUTSIDE][role] += ns;
     else if (stint->end_ns - stint->begin_ns > CROWDED_STRETCH * stint->core_ns)
@@ -70,6 +73,7 @@ static struct tl_limit describe(const struct tl_replay *replay, enum tl_limit_ki
         [TL_LIMIT_SLEEP] = "the sleeps of",
         [TL_LIMIT_IO] = "the I/O of",
         [TL_LIMIT_OUTSIDE] = "waiting for timers or input in",
+        [TL_LIMIT_WAKING] = "the waking of",
     };
     const struct tl_cast *cast = replay->cast;
     const char *name = kind == TL_LIMIT_LOCK

@@ -1,7 +1,7 @@
 #include "pen.h"
 
 /* A stretch with this many samples has its own evidence, and needs none from its likes. */
-#define SELF_EVIDENT_SAMPLES 2
+#define SELF_EVIDENT_SAMPLES 8
 
 struct friction {
     uint32_t family;
@@ -165,12 +165,15 @@ static void write_uses(struct tl_pen *pen, bool all)
 
 static void flush(struct tl_pen *pen)
 {
+    if (pen->latency_ns > 0)
+        append(pen, (struct tl_action){(float)pen->latency_ns, TL_STATE_READY, TL_NONE,
+                                       .kind = TL_ACTION_DELAY});
     write_frictions(pen);
     append_time(pen, TL_ACTION_OVERHEAD, TL_NONE, 0, pen->overhead_ns);
     if (pen->compute_ns > 0)
         g_array_append_val(pen->untagged, ((struct untagged){pen->actions->len, pen->now_ns}));
     append_time(pen, TL_ACTION_COMPUTE, TL_NONE, 0, pen->compute_ns);
-    pen->compute_ns = pen->overhead_ns = 0;
+    pen->compute_ns = pen->overhead_ns = pen->latency_ns = 0;
     write_uses(pen, false);
 }
 
@@ -190,6 +193,8 @@ void tl_pen_write(struct tl_pen *pen, struct tl_action action)
 {
     if (action.kind == TL_ACTION_OVERHEAD && !action.flags) {
         pen->overhead_ns += action.ns;
+    } else if (action.kind == TL_ACTION_DELAY && action.subject == TL_STATE_READY) {
+        pen->latency_ns += action.ns;
     } else if (action.kind == TL_ACTION_TOLL) {
         friction_of(pen, action.family)->toll_ns += action.ns;
     } else if (action.kind == TL_ACTION_FRICTION) {

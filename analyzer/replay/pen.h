@@ -15,7 +15,7 @@ struct tl_pen {
     int64_t now_ns;
     double core_ns; /* the thread's time on a core so far, over which brief holds are spread */
     /* The rest is private. */
-    double compute_ns, overhead_ns;
+    double compute_ns, overhead_ns, latency_ns;
     int64_t settled_ns;
     GArray *frictions, *spreads, *debts, *grips, *untagged, *samples;
 };
@@ -26,7 +26,8 @@ void tl_pen_clear(struct tl_pen *pen);
 void tl_pen_compute(struct tl_pen *pen, double compute_ns);
 void tl_pen_note_sample(struct tl_pen *pen, const struct tl_sample *sample);
 
-/* A TOLL, a FRICTION or plain OVERHEAD is summed; anything else follows all that came before. */
+/* A TOLL, a FRICTION, plain OVERHEAD or being ready is summed; anything else follows all that came
+ * before. */
 void tl_pen_write(struct tl_pen *pen, struct tl_action action);
 
 /* `until_core_ns` is what the pen's `core_ns` will be at the cue's end. */

@@ -10,7 +10,9 @@ struct tl_play *tl_play_create(double grain_ns)
     struct tl_play *play = g_new(struct tl_play, 1);
 
     *play = (struct tl_play){g_array_new(false, false, sizeof(struct tl_script)),
-                             g_array_new(false, false, sizeof(uint32_t)), .grain_ns = grain_ns};
+                             g_array_new(false, false, sizeof(uint32_t)),
+                             .wake_ups_ns = g_array_new(false, false, sizeof(float)),
+                             .grain_ns = grain_ns};
     g_array_set_clear_func(play->scripts, clear_script);
     return play;
 }
@@ -21,6 +23,7 @@ void tl_play_destroy(struct tl_play *play)
         return;
     g_array_unref(play->scripts);
     g_array_unref(play->posts);
+    g_array_unref(play->wake_ups_ns);
     g_free(play);
 }
 

@@ -27,10 +27,11 @@ enum tl_action_kind {
 };
 
 enum tl_action_flag {
-    TL_ACTION_SHARED = 1 << 0,   /* a reader's hold */
-    TL_ACTION_SPINS = 1 << 1,    /* friction on a core */
-    TL_ACTION_OWN = 1 << 2,      /* a delay that is part of the thread's work: a sleep, a disk */
-    TL_ACTION_UNLINKED = 1 << 3, /* a delay that a recorded thread may have ended unseen */
+    TL_ACTION_SHARED = 1 << 0, /* a reader's hold */
+    TL_ACTION_SPINS = 1 << 1,  /* friction on a core */
+    TL_ACTION_OWN = 1 << 2,    /* a delay that is part of the thread's work: a sleep, a disk */
+    TL_ACTION_DOUBTFUL =
+        1 << 3, /* might vanish: a thread may have ended it unseen, or other programs caused it */
     TL_ACTION_TRACER = 1 << 4,
     TL_ACTION_MOVE = 1 << 5,   /* off the cores, on the way from one to another */
     TL_ACTION_SERIAL = 1 << 6, /* done alone, while the rest of a team stood at a barrier */
@@ -51,13 +52,15 @@ struct tl_script {
     /* One that repeats starts over until the event `until`, if any. The run does not await it. */
     bool repeats;
     uint32_t until;
+    bool is_favoured; /* it keeps a core to itself, as long as that leaves one for the others */
 };
 
 struct tl_play {
     GArray *scripts; /* struct tl_script */
     GArray *posts;   /* uint32_t, by event: how many it takes */
     uint32_t lock_count;
-    double grain_ns; /* about the most that one USE or COMPUTE lasts */
+    GArray *wake_ups_ns; /* float: times from a release until the woken waiter ran, to draw from */
+    double grain_ns;     /* about the most that one USE or COMPUTE lasts */
 };
 typedef struct tl_play tl_play;
 
@@ -95,6 +98,7 @@ struct tl_terms {
     struct tl_family_terms *families;
     struct tl_role_terms *roles;
     float *paces;     /* by tag: scales its COMPUTE */
+    float handover;   /* the share of a wake-up for which a lock with waiters stands idle */
     uint8_t skipped;  /* enum tl_action_flag: actions with any of these take no time */
     uint32_t barrier; /* a family; or TL_NONE */
 };

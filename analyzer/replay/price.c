@@ -57,6 +57,30 @@ static void add_transfers(const struct tl_replay *replay, struct tl_terms *terms
             held_ns[i] > 0 ? (float)(counts[i] * TRANSFER_NS / held_ns[i]) : 0;
 }
 
+/* A lock that fewer threads share moves between caches less often. */
+static void save_transfers(const struct tl_replay *replay, struct tl_terms *terms)
+{
+    g_autofree double *saved_ns = g_new0(double, terms->role_count + 1);
+    GHashTableIter usages;
+    void *key;
+
+    for (g_hash_table_iter_init(&usages, replay->holdings->usages);
+         g_hash_table_iter_next(&usages, &key, NULL);) {
+        const struct tl_usage *usage = key;
+        const struct tl_family_terms *family = &terms->families[usage->family];
+
+        saved_ns[usage->role] +=
+            usage->count * TRANSFER_NS * (family->removed ? 1 : 1 - 1.0 / family->shards);
+    }
+    for (uint32_t tag = 0; tag < terms->tag_count; tag++) {
+        uint32_t index = g_array_index(replay->tags.roles, uint32_t, tag);
+        const struct tl_role *role = tl_cast_role(replay->cast, index);
+
+        if (role->lock_wait_ns > 0)
+            terms->paces[tag] *= (float)(role->work_ns / (role->work_ns + saved_ns[index] + 1));
+    }
+}
+
 struct tl_terms *tl_price_terms(const struct tl_replay *replay,
                                 const struct tl_amendment *amendment, enum tl_case which)
 {
@@ -72,6 +96,8 @@ struct tl_terms *tl_price_terms(const struct tl_replay *replay,
     /* Threads collide at a lock only while several run. */
     for (uint32_t i = 0; i < terms->family_count && terms->cores < recorded && recorded > 1; i++)
         terms->families[i].toll *= (float)(MAX(terms->cores - 1, 0) / (recorded - 1));
+    if (which == TL_CASE_HOPEFUL && recorded > 1)
+        save_transfers(replay, terms);
     if (which == TL_CASE_WARY && spreads)
         add_transfers(replay, terms);
     if (which == TL_CASE_WARY)
@@ -112,10 +138,12 @@ struct tl_price tl_price_of(const struct tl_replay *replay, const struct tl_amen
                replay->holdings->guessed + (tl_price_brief_lock(replay) != NULL) +
                replay->is_abridged;
     double of_gain = UNSEEN_SHARE_OF_GAIN + poor * POOR_DATA_SHARE_OF_GAIN + amendment->doubt;
-    /* A run that is much shorter than the recorded one cannot be off by as much as that is long. */
+
     double margin = (TOLERANCE + fabs(replay->error) + replay->lost_share) * MAX(1 - gain, 1) +
                     lag_share(replay) + of_gain * MIN(fabs(gain), 1 - gain);
 
-    return (struct tl_price){gain, MIN(gain, MIN(hopeful, wary)) - margin,
-                             MIN(MAX(gain, MAX(hopeful, wary)) + margin, 1)};
+    /* However wide the margin, a run takes some time. */
+    return (struct tl_price){
+        gain, MIN(gain, MIN(hopeful, wary)) - margin,
+        MIN(MAX(gain, MAX(hopeful, wary)) + margin, 1 - (1 - MAX(gain, hopeful)) / 2)};
 }

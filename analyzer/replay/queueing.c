@@ -16,7 +16,7 @@ struct stretch {
 
 struct census {
     struct tl_queueing *queueing;
-    double cores, running, queued, sum_ns;
+    double cores, running, queued, sum_ns, crowded_ns;
 };
 
 static void count(const struct tl_step *step, int sign, void *context)
@@ -25,6 +25,8 @@ static void count(const struct tl_step *step, int sign, void *context)
     double on_core = step->state == TL_STATE_ACTIVE ? census->queueing->on_core[step->thread->index]
                                                     : step->state == TL_STATE_RUNNING;
 
+    census->queueing->crowded_ns[step->thread->index] -=
+        step->state == TL_STATE_RUNNING ? sign * census->crowded_ns : 0;
     census->running += sign * on_core;
     census->queued += tl_state_is_runnable(step->state) ? sign * (1 - on_core) : 0;
 }
@@ -34,6 +36,8 @@ static void elapse(int64_t from_ns, int64_t to_ns, void *context)
     struct census *census = context;
     double spare = census->cores - census->running;
 
+    if (census->queued >= NOBODY && spare < NOBODY)
+        census->crowded_ns += (double)(to_ns - from_ns);
     if (census->queued < NOBODY || spare < NOBODY)
         return;
 
@@ -61,6 +65,7 @@ struct tl_queueing tl_queueing_measure(const struct tl_scene *scene)
     static const struct tl_observer observer = {NULL, count, elapse};
     const struct tl_model *model = scene->cast->model;
     struct tl_queueing queueing = {g_array_new(false, false, sizeof(struct stretch)),
+                                   g_new0(double, model->threads->len),
                                    g_new(float, model->threads->len)};
     struct census census = {&queueing, .cores = model->run->cpus};
 
@@ -79,6 +84,7 @@ struct tl_queueing tl_queueing_measure(const struct tl_scene *scene)
 void tl_queueing_clear(struct tl_queueing *queueing)
 {
     g_array_unref(queueing->stretches);
+    g_free(queueing->crowded_ns);
     g_free(queueing->on_core);
 }
 

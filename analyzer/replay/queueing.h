@@ -8,8 +8,9 @@
 #include "scene.h"
 
 struct tl_queueing {
-    GArray *stretches; /* private */
-    float *on_core;    /* by thread: the share of its `active` time that it had a core for */
+    GArray *stretches;  /* private */
+    double *crowded_ns; /* by thread: its time on a core while others queued for one */
+    float *on_core;     /* by thread: the share of its `active` time that it had a core for */
 };
 
 struct tl_queueing tl_queueing_measure(const struct tl_scene *scene);

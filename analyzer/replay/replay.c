@@ -21,6 +21,13 @@
 #define MOST_DOSE 4.0
 /* For the interval only: added cores may be hyperthreads, and share caches and memory. */
 #define WARY_CORE_WORTH 0.7
+/* Of the cores. The recorder itself can take a tenth of a small machine. */
+#define DISTURBING_SHARE 0.2
+
+bool tl_replay_is_disturbed(const struct tl_replay *replay)
+{
+    return replay->other_cores > DISTURBING_SHARE * tl_run_capacity(replay->cast->model->run);
+}
 
 static uint64_t count_events(const struct tl_cast *cast, int64_t from_ns, int64_t to_ns)
 {
@@ -55,7 +62,9 @@ static void add_act(struct tl_replay *replay, int64_t from_ns, int64_t to_ns, ui
                              from_ns + played_ns,
                              threads,
                              tl_play_create(MAX(share * work_ns / GRAINS, LEAST_GRAIN_NS)),
-                             cues};
+                             cues,
+                             replay->endings.timed_role != TL_NONE,
+                             tl_replay_is_disturbed(replay)};
 
     for (guint i = 0; i < cast->threads->len; i++) {
         if (tl_scene_has(&scene, cast->threads->pdata[i]))
@@ -64,8 +73,7 @@ static void add_act(struct tl_replay *replay, int64_t from_ns, int64_t to_ns, ui
     tl_causes_cue(&scene, &replay->endings);
     tl_holdings_cue(replay->holdings, &scene);
 
-    int64_t last_ns = tl_scripts_write(&scene, replay->holdings, &replay->tags,
-                                       replay->endings.timed_role != TL_NONE);
+    int64_t last_ns = tl_scripts_write(&scene, replay->holdings, &replay->tags);
     struct tl_act act = {scene.play, (double)(to_ns - from_ns) / (double)played_ns,
                          (double)(scene.to_ns - last_ns)};
 
@@ -93,6 +101,7 @@ struct tl_terms *tl_replay_terms(const struct tl_replay *replay, enum tl_case wh
         tl_terms_create(tl_run_capacity(cast->model->run), cast->model->families->len,
                         cast->roles->len, replay->tags.roles->len);
 
+    terms->handover = replay->handover;
     for (uint32_t i = 0; i < terms->family_count; i++)
         terms->families[i].friction = replay->friction[i];
     for (uint32_t i = 0; i < terms->role_count; i++) {
@@ -106,8 +115,9 @@ struct tl_terms *tl_replay_terms(const struct tl_replay *replay, enum tl_case wh
                                 (which == TL_CASE_LIKELY && role->shares_work) ||
                                 (which == TL_CASE_HOPEFUL && role->ends_together);
     }
+
     if (which == TL_CASE_HOPEFUL)
-        terms->skipped |= TL_ACTION_UNLINKED;
+        terms->skipped |= TL_ACTION_DOUBTFUL;
     return terms;
 }
 
@@ -151,6 +161,7 @@ static void find_unexplained(const struct tl_replay *replay, const double *simul
 static double run_with_dose(struct tl_replay *replay, struct tl_terms *terms,
                             const double *unexplained, double dose)
 {
+    terms->handover = replay->handover = (float)(dose / MOST_DOSE);
     for (uint32_t i = 0; i < terms->family_count; i++)
         terms->families[i].friction = replay->friction[i] = (float)MIN(dose * unexplained[i], 1);
     return tl_replay_run(replay, terms, NULL);
@@ -264,6 +275,7 @@ static void *analyze(struct tl_results *results)
                                  .lost_share = lost_share(cast)};
     g_array_set_clear_func(replay->acts, clear_act);
     add_acts(replay);
+
     measure_baselines(replay, calibrate(replay));
     return replay;
 }
@@ -278,6 +290,7 @@ static void destroy(void *result)
     g_array_unref(replay->endings.followers);
     tl_cast_destroy(replay->cast);
     g_free(replay->friction);
+
     g_free(replay);
 }
 

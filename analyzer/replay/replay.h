@@ -33,6 +33,7 @@ struct tl_replay {
     GArray *acts;       /* struct tl_act */
     bool is_abridged;   /* some act has a weight */
     float *friction;    /* by family: the share of its recorded waiting that is kept */
+    float handover;     /* as in the terms */
     double other_cores; /* that other programs kept busy */
     double tracer_ns;   /* what the tracer added to the range */
     double baseline_ns[TL_CASE_COUNT];
@@ -42,6 +43,9 @@ struct tl_replay {
 };
 
 const struct tl_replay *tl_replay_of(struct tl_results *results);
+
+/* Whether other programs took enough of the cores to change the result. */
+bool tl_replay_is_disturbed(const struct tl_replay *replay);
 
 /* The terms under which nothing changes. */
 struct tl_terms *tl_replay_terms(const struct tl_replay *replay, enum tl_case which);

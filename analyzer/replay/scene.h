@@ -24,7 +24,7 @@ struct tl_cue {
     uint32_t thread;
     uint32_t subject; /* an event or a lock */
     uint32_t family;  /* or TL_NONE */
-    uint32_t stack;   /* of a hold */
+    uint32_t stack;   /* of a hold, or of the call that posts; or TL_NONE */
     float ns, count;
     uint8_t kind; /* enum tl_cue_kind */
     bool shared;
@@ -35,7 +35,9 @@ struct tl_scene {
     int64_t from_ns, to_ns;
     GPtrArray *threads; /* struct tl_thread: those alive in it */
     struct tl_play *play;
-    GArray *cues; /* struct tl_cue */
+    GArray *cues;      /* struct tl_cue */
+    bool is_timed;     /* so threads that await input might get it sooner if they were faster */
+    bool is_disturbed; /* other programs took a notable share of the cores */
 };
 
 static inline bool tl_scene_contains(const struct tl_scene *scene, int64_t at_ns)

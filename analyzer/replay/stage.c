@@ -57,12 +57,13 @@ static void stand_still(const struct tl_stage *stage, struct tl_runner *runner,
 void tl_stage_compute(struct tl_stage *stage, struct tl_runner *runner,
                       const struct tl_action *cause, double core_ns, double width)
 {
+    struct tl_class *class = &stage->classes[runner->script->is_favoured];
+
     stand_still(stage, runner, cause);
     runner->core_ns = core_ns / width;
     runner->width = width;
-    stage->demand += width;
-    set_alarm(stage, &stage->computing,
-              (struct tl_alarm){stage->work_ns + runner->core_ns, runner});
+    class->demand += width;
+    set_alarm(stage, &class->alarms, (struct tl_alarm){class->work_ns + runner->core_ns, runner});
 }
 
 void tl_stage_delay(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *cause,
@@ -80,17 +81,13 @@ void tl_stage_queue(struct tl_stage *stage, struct tl_runner *runner, const stru
     tl_line_push(line, runner);
 }
 
-void tl_stage_resume(struct tl_stage *stage, struct tl_runner *runner,
-                     const struct tl_runner *waker)
+void tl_stage_note(const struct tl_stage *stage, const struct tl_runner *runner,
+                   const struct tl_runner *waker)
 {
     const struct tl_action *cause = runner->cause;
     struct tl_notes *notes = stage->notes;
     bool for_lock = cause->kind >= TL_ACTION_TAKE && cause->kind <= TL_ACTION_USE;
 
-    if (runner->line)
-        tl_line_remove(runner->line, runner);
-    runner->line = NULL;
-    runner->gate = NULL;
     if (notes->waited_ns && for_lock)
         notes->waited_ns[cause->family] += notes->weight * (stage->now_ns - runner->since_ns);
     if (notes->stints) {
@@ -103,22 +100,58 @@ void tl_stage_resume(struct tl_stage *stage, struct tl_runner *runner,
 
         g_array_append_val(notes->stints, stint);
     }
+}
+
+void tl_stage_resume(struct tl_stage *stage, struct tl_runner *runner,
+                     const struct tl_runner *waker)
+{
+    tl_stage_note(stage, runner, waker);
+    if (runner->line)
+        tl_line_remove(runner->line, runner);
+    runner->line = NULL;
+    runner->gate = NULL;
     tl_line_push(&stage->ready, runner);
 }
 
-void tl_stage_advance(struct tl_stage *stage)
+static void share_cores(const struct tl_stage *stage, double rates[2])
 {
-    double rate = stage->demand > stage->terms->cores ? stage->terms->cores / stage->demand : 1;
-    double computing_ns =
-        stage->computing.count ? (stage->computing.heap[0].at - stage->work_ns) / rate : INFINITY;
-    double delayed_ns = stage->delayed.count ? stage->delayed.heap[0].at - stage->now_ns : INFINITY;
-    double passed_ns = MAX(MIN(computing_ns, delayed_ns), 0);
-    bool computed = stage->computing.count && computing_ns <= delayed_ns;
-    struct tl_runner *runner = ring(stage, computed ? &stage->computing : &stage->delayed);
+    double cores = stage->terms->cores, plain = stage->classes[0].demand,
+           favoured = stage->classes[1].demand;
 
+    rates[0] = rates[1] = plain + favoured > cores ? cores / (plain + favoured) : 1;
+    if (rates[0] < 1 && favoured <= cores - 1) {
+        rates[0] = (cores - favoured) / plain;
+        rates[1] = 1;
+    }
+}
+
+bool tl_stage_advance(struct tl_stage *stage)
+{
+    double rates[2],
+        passed_ns = stage->delayed.count ? stage->delayed.heap[0].at - stage->now_ns : INFINITY;
+    struct tl_class *first = NULL;
+
+    share_cores(stage, rates);
+    for (int i = 0; i < 2; i++) {
+        struct tl_class *class = &stage->classes[i];
+
+        if (class->alarms.count &&
+            class->alarms.heap[0].at - class->work_ns <= passed_ns * rates[i]) {
+            passed_ns = (class->alarms.heap[0].at - class->work_ns) / rates[i];
+            first = class;
+        }
+    }
+    if (!first && !stage->delayed.count)
+        return false;
+
+    struct tl_runner *runner = ring(stage, first ? &first->alarms : &stage->delayed);
+
+    passed_ns = MAX(passed_ns, 0);
     stage->now_ns += passed_ns;
-    stage->work_ns += passed_ns * rate;
-    if (computed)
-        stage->demand = stage->computing.count ? stage->demand - runner->width : 0;
+    for (int i = 0; i < 2; i++)
+        stage->classes[i].work_ns += passed_ns * rates[i];
+    if (first)
+        first->demand = first->alarms.count ? first->demand - runner->width : 0;
     tl_stage_resume(stage, runner, NULL);
+    return true;
 }

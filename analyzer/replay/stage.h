@@ -38,8 +38,9 @@ struct tl_runner {
     /* Why it stands still, and since when. */
     const struct tl_action *cause;
     double since_ns, core_ns, width;
-    struct tl_line *line; /* or NULL */
-    struct tl_gate *gate; /* whose line that is; or NULL */
+    struct tl_line *line;    /* or NULL */
+    struct tl_gate *gate;    /* whose line that is; or NULL */
+    struct tl_gate *retries; /* the gate that it has been woken for; or NULL */
     struct tl_runner *next;
 };
 
@@ -53,6 +54,13 @@ struct tl_alarms {
     size_t count;
 };
 
+/* Runners that compute at one rate. */
+struct tl_class {
+    double work_ns;          /* what one that computed all along would have done */
+    double demand;           /* for cores */
+    struct tl_alarms alarms; /* by `work_ns` */
+};
+
 struct tl_stage {
     const struct tl_play *play;
     const struct tl_terms *terms;
@@ -60,13 +68,11 @@ struct tl_stage {
     struct tl_runner *runners;       /* by script */
     struct tl_simulated_lock *locks; /* by lock */
     double now_ns;
-    /* What a thread that computed all along would have done. It lags when cores are short. */
-    double work_ns;
-    double demand;                       /* for cores */
-    struct tl_alarms computing, delayed; /* by `work_ns`, and by `now_ns` */
-    struct tl_line ready;                /* to go on at this instant */
-    uint32_t timed_count;                /* of the alarms, those of scripts that do not repeat */
-    uint32_t repeating_grips;
+    struct tl_class classes[2]; /* by `is_favoured` */
+    struct tl_alarms delayed;   /* by `now_ns` */
+    struct tl_line ready;       /* to go on at this instant */
+    uint32_t timed_count;       /* of the alarms, those of scripts that do not repeat */
+    uint32_t repeating_grips;   /* and their wake-ups, which others wait for too */
 };
 
 void tl_line_push(struct tl_line *line, struct tl_runner *runner);
@@ -80,9 +86,13 @@ void tl_stage_delay(struct tl_stage *stage, struct tl_runner *runner, const stru
 void tl_stage_queue(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *cause,
                     struct tl_line *line);
 
+/* Adds the time that it has stood still to the notes. `waker` may be NULL. */
+void tl_stage_note(const struct tl_stage *stage, const struct tl_runner *runner,
+                   const struct tl_runner *waker);
+
 /* Takes it out of its line, if it is in one, and makes it ready. `waker` may be NULL. */
 void tl_stage_resume(struct tl_stage *stage, struct tl_runner *runner,
                      const struct tl_runner *waker);
 
-/* Lets time pass until the next alarm, and resumes its runner. There must be one. */
-void tl_stage_advance(struct tl_stage *stage);
+/* Lets time pass until the next alarm, and resumes its runner. Returns false if there is none. */
+bool tl_stage_advance(struct tl_stage *stage);

@@ -36,3 +36,16 @@ uint32_t tl_time_samples_find(const struct tl_model *model, const struct tl_thre
                ? tl_samples_find(model, thread, from_ns)
                : model->samples->len;
 }
+
+struct tl_poll *tl_votes_count(const GArray *votes, const bool *stacks, uint32_t subjects)
+{
+    struct tl_poll *counts = g_new0(struct tl_poll, subjects + 1);
+
+    for (guint i = 0; i < votes->len; i++) {
+        const struct tl_vote *vote = &g_array_index(votes, struct tl_vote, i);
+
+        counts[vote->subject].matching += stacks[vote->stack];
+        counts[vote->subject].all++;
+    }
+    return counts;
+}

@@ -19,6 +19,13 @@ struct tl_vote {
     uint32_t subject, stack;
 };
 
+struct tl_poll {
+    double matching, all;
+};
+
+/* By subject: its votes, and those for the stacks that are flagged. */
+struct tl_poll *tl_votes_count(const GArray *votes, const bool *stacks, uint32_t subjects);
+
 struct tl_tags {
     GHashTable *numbers;
     GArray *roles; /* uint32_t, by tag */

@@ -44,7 +44,9 @@ static void add_stint(struct lanes *lanes, const struct tl_act *act, const struc
         add(lanes, thread, from_ns, ran_until_ns, TL_STATE_RUNNING);
         add(lanes, thread, ran_until_ns, to_ns, TL_STATE_PREEMPTED);
     } else if (action->kind == TL_ACTION_DELAY) {
-        add(lanes, thread, from_ns, to_ns, action->subject);
+        /* A pause is the time before a thread that nobody started. */
+        if (action->subject != TL_STATE_PAUSED)
+            add(lanes, thread, from_ns, to_ns, action->subject);
     } else if (action->kind != TL_ACTION_AWAIT) {
         add(lanes, thread, from_ns, to_ns, TL_STATE_LOCK);
     } else if (action->family != TL_NONE) {

@@ -6,13 +6,19 @@
 
 /* Going to sleep takes no more than this on a core. The rest of a wait there is spinning. */
 #define SLEEP_CALL_NS 20000
+/*
+ * Linux has a queue for each core, so one thread can keep a core while others share the next. With
+ * equal shares, three threads on two cores would each run for twice as long as they queue.
+ */
+#define FAVOURED_RATIO 6
+#define NOTABLE_CROWDING 0.1
 
 struct writer {
     struct tl_scene *scene;
     const struct tl_holdings *holdings;
     struct tl_queueing queueing;
     struct tl_pen pen;
-    bool may_be_served;
+
     int64_t last_ns;
 
     /* Of the thread being written. */
@@ -22,7 +28,9 @@ struct writer {
     uint32_t first_segment;
     GArray *core_before_ns; /* double, by segment from the first */
     uint32_t next_sample;
-    double spun_ns; /* on a core in the current wait */
+    double spun_ns;   /* on a core in the current wait */
+    double waking_ns; /* off it since the wake-up, and not behind other threads */
+    double queued_ns; /* behind other threads, in all */
 };
 
 /* Time in one segment, inside one wait or none, and between two cues. */
@@ -78,6 +86,8 @@ static void write_event(struct writer *writer, enum tl_action_kind kind, const s
 {
     struct tl_action action = {0, cue->subject, cue->family, .kind = kind};
 
+    if (kind == TL_ACTION_POST && cue->stack != TL_NONE)
+        tl_pen_close_stretch(&writer->pen, TL_TAG_BEFORE_WAIT, cue->stack);
     /* A loop may never get here, so the thread's own script does this once the loop has stopped. */
     if (is_in_loop(writer))
         g_array_append_val(writer->actions, action);
@@ -159,6 +169,19 @@ static double spinning_ns(struct writer *writer, const struct piece *piece, doub
     return CLAMP(writer->spun_ns - SLEEP_CALL_NS, 0, core_ns);
 }
 
+/* Waking an idle core takes nothing from the other threads. Any other queueing kept a core. */
+static void write_queueing(struct writer *writer, const struct piece *piece, double queued_ns)
+{
+    uint8_t flags = (piece->moves ? TL_ACTION_MOVE : 0) |
+                    (writer->scene->is_disturbed ? TL_ACTION_DOUBTFUL : 0);
+
+    if (piece->state == TL_STATE_READY && !flags && writer->scene->cast->model->run->cpus > 1)
+        tl_pen_write(&writer->pen, (struct tl_action){(float)queued_ns, TL_STATE_READY, TL_NONE,
+                                                      .kind = TL_ACTION_DELAY});
+    else
+        write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, flags, queued_ns);
+}
+
 /* Returns whether the time went to the program's own code. */
 static bool write_runnable(struct writer *writer, const struct piece *piece)
 {
@@ -172,16 +195,19 @@ static bool write_runnable(struct writer *writer, const struct piece *piece)
     enum tl_state awaits = wait ? tl_wait_kind_state(wait->kind) : TL_STATE_RUNNING;
 
     writer->pen.core_ns += core_ns;
+    writer->queued_ns += (double)(piece->to_ns - piece->from_ns) - core_ns - queued_ns;
+    if (awaits == TL_STATE_WAIT && wait->waker && piece->from_ns >= wait->wake_ns)
+        writer->waking_ns += queued_ns;
     if (wait && tl_cast_simulates(writer->scene->cast, wait)) {
         double spin_ns = spinning_ns(writer, piece, core_ns);
 
-        write_time(writer, TL_ACTION_TOLL, wait->object->family->index, 0,
-                   core_ns - spin_ns + queued_ns);
+        write_time(writer, TL_ACTION_TOLL, wait->object->family->index, 0, core_ns - spin_ns);
         write_time(writer, TL_ACTION_FRICTION, wait->object->family->index, TL_ACTION_SPINS,
-                   spin_ns);
+                   spin_ns + queued_ns);
+        writer->waking_ns += piece->from_ns >= wait->wake_ns ? queued_ns : 0;
         return false;
     }
-    write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, piece->moves ? TL_ACTION_MOVE : 0, queued_ns);
+    write_queueing(writer, piece, queued_ns);
     if (awaits == TL_STATE_TRACER) {
         write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, TL_ACTION_TRACER, core_ns);
         return false;
@@ -219,8 +245,8 @@ static uint8_t flags_of_delay(const struct writer *writer, const struct piece *p
     if (is_in_loop(writer) || (wait && (wait->waker || tl_wait_is_timer(wait))))
         return 0;
     return may_hide_waker || piece->state == TL_STATE_UNKNOWN ||
-                   (is_stream && writer->may_be_served)
-               ? TL_ACTION_UNLINKED
+                   (is_stream && writer->scene->is_timed)
+               ? TL_ACTION_DOUBTFUL
                : 0;
 }
 
@@ -238,10 +264,8 @@ static bool write_blocked(struct writer *writer, const struct piece *piece)
         (wait->outcome == TL_OUTCOME_UNFINISHED || (wait->waker && !is_over)))
         return false;
     if (wait && tl_cast_simulates(writer->scene->cast, wait) && piece->state != TL_STATE_TRACER) {
-        bool is_handover =
-            is_over && tl_pen_holds(&writer->pen, writer->holdings->lock_of[wait->object->index]);
-
-        write_time(writer, is_handover ? TL_ACTION_TOLL : TL_ACTION_FRICTION, family, 0, length_ns);
+        write_time(writer, TL_ACTION_FRICTION, family, 0, length_ns);
+        writer->waking_ns += is_over ? length_ns : 0;
         return true;
     }
     tl_pen_write(&writer->pen,
@@ -302,6 +326,15 @@ static int64_t end_of_piece(const struct writer *writer, const struct piece *pie
     return MIN(end_ns, piece->from_ns < next->wake_ns ? next->wake_ns : next->end_ns);
 }
 
+static void end_wait(struct writer *writer)
+{
+    float waking_ns = (float)writer->waking_ns;
+
+    if (waking_ns > 0)
+        g_array_append_val(writer->scene->play->wake_ups_ns, waking_ns);
+    writer->spun_ns = writer->waking_ns = 0;
+}
+
 static void write_segments(struct writer *writer, int64_t from_ns, int64_t to_ns)
 {
     const struct tl_thread *thread = writer->thread;
@@ -317,10 +350,10 @@ static void write_segments(struct writer *writer, int64_t from_ns, int64_t to_ns
         for (piece.from_ns = segment.start_ns; piece.from_ns < segment.end_ns;
              piece.from_ns = piece.to_ns) {
             while (wait.end_ns <= piece.from_ns) {
+                end_wait(writer);
                 wait = next_wait < thread->wait_count
                            ? tl_cast_wait(cast, thread, next_wait++)
                            : (struct tl_wait){.begin_ns = INT64_MAX, .end_ns = INT64_MAX};
-                writer->spun_ns = 0;
             }
             piece.wait = wait.begin_ns <= piece.from_ns ? &wait : NULL;
             if (wait.begin_ns == piece.from_ns && !tl_cast_simulates(cast, &wait))
@@ -338,22 +371,27 @@ static void write_thread(struct writer *writer, const struct tl_thread *thread)
     int64_t from_ns = MAX(thread->start_ns, scene->from_ns),
             to_ns = MIN(thread->end_ns, scene->to_ns);
     struct tl_pen *pen = &writer->pen;
+    guint first_script = scene->play->scripts->len;
 
     writer->thread = thread;
     pen->role = scene->cast->actors[thread->index].role;
     pen->actions = writer->actions = tl_play_add_script(
         scene->play,
         (struct tl_script){.thread = thread->index, .role = pen->role, .until = TL_NONE});
-    pen->core_ns = 0;
+    pen->core_ns = writer->queued_ns = 0;
     pen->now_ns = pen->settled_ns = from_ns;
     writer->next_sample = tl_time_samples_find(scene->cast->model, thread, from_ns);
     measure_core_time(writer, from_ns, to_ns);
     if (from_ns > scene->from_ns && !(thread->creator && tl_scene_has(scene, thread->creator)))
-        tl_pen_write(pen, (struct tl_action){(float)(from_ns - scene->from_ns), TL_STATE_UNKNOWN,
+        tl_pen_write(pen, (struct tl_action){(float)(from_ns - scene->from_ns), TL_STATE_PAUSED,
                                              TL_NONE, .kind = TL_ACTION_DELAY});
     write_segments(writer, from_ns, to_ns);
     write_cues_until(writer, INT64_MAX);
     tl_pen_turn_to(pen, NULL);
+    for (guint i = first_script; i < scene->play->scripts->len; i++)
+        g_array_index(scene->play->scripts, struct tl_script, i).is_favoured =
+            writer->queueing.crowded_ns[thread->index] >
+            MAX(FAVOURED_RATIO * writer->queued_ns, NOTABLE_CROWDING * pen->core_ns);
 }
 
 static int compare_cues(const void *left, const void *right)
@@ -364,14 +402,13 @@ static int compare_cues(const void *left, const void *right)
 }
 
 int64_t tl_scripts_write(struct tl_scene *scene, const struct tl_holdings *holdings,
-                         struct tl_tags *tags, bool may_be_served)
+                         struct tl_tags *tags)
 {
     g_autoptr(GArray) core_before_ns = g_array_new(false, false, sizeof(double));
     struct writer writer = {scene,
                             holdings,
                             tl_queueing_measure(scene),
                             tl_pen_create(scene->play, tags),
-                            may_be_served,
                             scene->from_ns,
                             .core_before_ns = core_before_ns};
     guint next = 0;

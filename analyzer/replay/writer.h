@@ -5,9 +5,6 @@
 #include "scene.h"
 #include "tags.h"
 
-/*
- * `may_be_served` says that threads waiting for input might get it sooner if they were faster.
- * Returns the last instant that a script covers; after it, every thread waits for good.
- */
+/* Returns the last instant that a script covers; after it, every thread waits for good. */
 int64_t tl_scripts_write(struct tl_scene *scene, const struct tl_holdings *holdings,
-                         struct tl_tags *tags, bool may_be_served);
+                         struct tl_tags *tags);

@@ -150,6 +150,7 @@ TEST(a_lock_off_the_critical_path_is_not_blamed)
 
     only(told, TL_FINDING_CONTENTION, "ledger");
     assert_says(tl_findings_of(told->results)->verdict.message, "noisy has the most waiting");
+    assert_says(tl_findings_of(told->results)->verdict.message, "any lock, the replay gains 50%");
 }
 
 TEST(a_holder_that_never_waits_is_blamed_for_every_hold)

@@ -36,6 +36,7 @@ enum tl_limit_kind {
     TL_LIMIT_SLEEP,
     TL_LIMIT_IO,
     TL_LIMIT_OUTSIDE, /* waits that nothing in the recording ended */
+    TL_LIMIT_WAKING,  /* from a wake-up until the thread runs */
     TL_LIMIT_KIND_COUNT
 };
 
@@ -68,8 +69,9 @@ typedef struct tl_prediction tl_prediction;
  * A name that matches nothing is TL_ERROR_USAGE, with the near ones. A deadlocked run, or one with
  * nothing to replay, is TL_ERROR_FAILED.
  */
-struct tl_prediction *tl_predict(struct tl_results *results, const struct tl_alteration *alterations,
-                                 unsigned count, GError **error);
+struct tl_prediction *tl_predict(struct tl_results *results,
+                                 const struct tl_alteration *alterations, unsigned count,
+                                 GError **error);
 void tl_prediction_destroy(struct tl_prediction *prediction);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_prediction, tl_prediction_destroy)
 
