@@ -27,6 +27,14 @@ const char *tl_finding_kind_name(enum tl_finding_kind kind)
         [TL_FINDING_SERIAL_IO] = "serial_io",
         [TL_FINDING_BLOCKING_UNDER_LOCK] = "blocking_under_lock",
         [TL_FINDING_MIGRATION] = "migration",
+        [TL_FINDING_BOTTLENECK] = "bottleneck",
+        [TL_FINDING_POLLING] = "polling",
+        [TL_FINDING_STARVATION] = "starvation",
+        [TL_FINDING_SPINNING] = "spinning",
+        [TL_FINDING_HERD] = "herd",
+        [TL_FINDING_CHURN] = "churn",
+        [TL_FINDING_THROTTLING] = "throttling",
+        [TL_FINDING_HANG] = "hang",
     };
 
     return names[kind];
