@@ -173,6 +173,15 @@ VERB(wait)
         event->wait.outcome = SPELLED(tl_outcome_name, TL_OUTCOME_COUNT, word[6]);
 }
 
+VERB(timed)
+{
+    event->hold_sample.object = object_id(teller, word[0]);
+    event->hold_sample.end_ns = event->time_ns;
+    event->hold_sample.begin_ns = event->time_ns - number(word[1], 0);
+    event->hold_sample.count = number(word[2], 1);
+    event->hold_sample.taken_at = stack_id(teller, word[3]);
+}
+
 VERB(hold)
 {
     event->hold.object = object_id(teller, word[0]);
@@ -316,6 +325,7 @@ static const struct verb {
     {"reason", TL_EVENT_BLOCK_REASON, tell_reason},
     {"wait", TL_EVENT_WAIT, tell_wait},
     {"hold", TL_EVENT_HOLD, tell_hold},
+    {"timed", TL_EVENT_HOLD_SAMPLE, tell_timed},
     {"wake", TL_EVENT_WAKE, tell_wake},
     {"tally", TL_EVENT_TALLY, tell_tally},
     {"sum", TL_EVENT_SUM, tell_sum},

@@ -22,6 +22,7 @@
  *     wait KIND OBJECT BEGIN END [STACK [VALUE [OUTCOME]]]    VALUE may be an object's name
  *     hold OBJECT BEGIN END [STACK [FLAG...]]    flags: shared, unfinished, count=N, held=NS,
  *                                                released=STACK (and only the site was taken)
+ *     timed OBJECT LENGTH [COUNT [STACK]]    a sampled hold that ends now
  *     wake OBJECT [STACK [COUNT|all]]
  *     tally KIND OBJECT COUNT [STACK [BYTES [TIME]]]
  *     sum calls|brief|allocated|freed|freed-elsewhere STACK COUNT AMOUNT [TIME]
