@@ -317,7 +317,7 @@ static void find_leader(struct search *search, const struct tl_thread *thread)
                      (struct tl_stop){actor->quiet_to_ns, .leader = actor->woken_by});
     else if (other && keeps_step(cast, thread, other))
         return;
-    else if (other && other->end_ns > joined_ns && !killer_of(other) &&
+    else if (other && other->end_ns >= joined_ns && !killer_of(other) &&
              stops_at(cast, thread, other->end_ns))
         add_follower(search, thread,
                      (struct tl_stop){other->end_ns, NULL, cast->actors[other->index].role});

@@ -71,7 +71,7 @@ static double scale_of(const struct engine *engine, const struct tl_runner *runn
         return terms->families[action->family].toll * role_of(engine, runner)->crowding;
     if (action->kind == TL_ACTION_FRICTION)
         return terms->families[action->family].friction * role_of(engine, runner)->crowding;
-    return 1;
+    return action->kind == TL_ACTION_OVERHEAD ? terms->overhead : 1;
 }
 
 static void next_action(struct tl_runner *runner)

@@ -97,6 +97,7 @@ struct tl_terms {
     uint32_t family_count, role_count, tag_count;
     struct tl_family_terms *families;
     struct tl_role_terms *roles;
+    float overhead;   /* scales OVERHEAD */
     float *paces;     /* by tag: scales its COMPUTE */
     float handover;   /* the share of a wake-up for which a lock with waiters stands idle */
     uint8_t skipped;  /* enum tl_action_flag: actions with any of these take no time */

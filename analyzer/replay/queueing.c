@@ -16,7 +16,7 @@ struct stretch {
 
 struct census {
     struct tl_queueing *queueing;
-    double cores, running, queued, sum_ns, crowded_ns;
+    double cores, running, queued, sum_ns, crowded_ns, unexplained_ns;
 };
 
 static void count(const struct tl_step *step, int sign, void *context)
@@ -44,6 +44,7 @@ static void elapse(int64_t from_ns, int64_t to_ns, void *context)
     struct stretch stretch = {from_ns, to_ns, census->sum_ns, MIN(spare / census->queued, 1)};
 
     census->sum_ns += stretch.share * (double)(to_ns - from_ns);
+    census->unexplained_ns += MIN(spare, census->queued) * (double)(to_ns - from_ns);
     g_array_append_val(census->queueing->stretches, stretch);
 }
 
@@ -66,7 +67,7 @@ struct tl_queueing tl_queueing_measure(const struct tl_scene *scene)
     const struct tl_model *model = scene->cast->model;
     struct tl_queueing queueing = {g_array_new(false, false, sizeof(struct stretch)),
                                    g_new0(double, model->threads->len),
-                                   g_new(float, model->threads->len)};
+                                   .on_core = g_new(float, model->threads->len)};
     struct census census = {&queueing, .cores = model->run->cpus};
 
     for (guint i = 0; i < scene->threads->len; i++) {
@@ -78,6 +79,11 @@ struct tl_queueing tl_queueing_measure(const struct tl_scene *scene)
     /* A quota leaves cores unused, and the replay has the quota. */
     if (tl_run_capacity(model->run) >= model->run->cpus)
         tl_sweep(scene->threads, scene->from_ns, scene->to_ns, &observer, &census);
+    queueing.taken_share = model->run->cpus > 1
+                               ? MIN(scene->other_cores * (double)(scene->to_ns - scene->from_ns) /
+                                         (census.unexplained_ns + 1),
+                                     1)
+                               : 1;
     return queueing;
 }
 

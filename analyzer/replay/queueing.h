@@ -10,6 +10,7 @@
 struct tl_queueing {
     GArray *stretches;  /* private */
     double *crowded_ns; /* by thread: its time on a core while others queued for one */
+    double taken_share; /* of the unexplained time, that in which the core was not idle */
     float *on_core;     /* by thread: the share of its `active` time that it had a core for */
 };
 

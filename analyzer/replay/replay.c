@@ -15,10 +15,12 @@
 #define LEAST_GRAIN_NS 50000
 /* Friction is kept until the unchanged replay is this close to the recording. */
 #define CLOSE_ENOUGH 0.995
-#define BISECTIONS 7
-/* At this dose, a lock keeps all its waiting unless the simulation explains three quarters of it.
+#define BISECTIONS 8
+/*
+ * At the full dose, each lock is handed from thread to thread, and keeps all its waiting unless the
+ * simulation explains three quarters of it. At twice that, it keeps all in any case.
  */
-#define MOST_DOSE 4.0
+#define FULL_DOSE 4.0
 /* For the interval only: added cores may be hyperthreads, and share caches and memory. */
 #define WARY_CORE_WORTH 0.7
 /* Of the cores. The recorder itself can take a tenth of a small machine. */
@@ -64,7 +66,8 @@ static void add_act(struct tl_replay *replay, int64_t from_ns, int64_t to_ns, ui
                              tl_play_create(MAX(share * work_ns / GRAINS, LEAST_GRAIN_NS)),
                              cues,
                              replay->endings.timed_role != TL_NONE,
-                             tl_replay_is_disturbed(replay)};
+                             tl_replay_is_disturbed(replay),
+                             replay->other_cores};
 
     for (guint i = 0; i < cast->threads->len; i++) {
         if (tl_scene_has(&scene, cast->threads->pdata[i]))
@@ -161,9 +164,10 @@ static void find_unexplained(const struct tl_replay *replay, const double *simul
 static double run_with_dose(struct tl_replay *replay, struct tl_terms *terms,
                             const double *unexplained, double dose)
 {
-    terms->handover = replay->handover = (float)(dose / MOST_DOSE);
+    terms->handover = replay->handover = (float)MIN(dose / FULL_DOSE, 1);
     for (uint32_t i = 0; i < terms->family_count; i++)
-        terms->families[i].friction = replay->friction[i] = (float)MIN(dose * unexplained[i], 1);
+        terms->families[i].friction = replay->friction[i] =
+            (float)MIN(dose * unexplained[i] + MAX(dose / FULL_DOSE - 1, 0), 1);
     return tl_replay_run(replay, terms, NULL);
 }
 
@@ -177,7 +181,7 @@ static double calibrate(struct tl_replay *replay)
     g_autoptr(tl_terms) terms = tl_replay_terms(replay, TL_CASE_LIKELY);
     g_autofree double *simulated_ns = g_new0(double, terms->family_count + 1);
     g_autofree double *unexplained = g_new0(double, terms->family_count + 1);
-    double wanted_ns = (double)replay->selection->collected_ns, least = 0, most = MOST_DOSE;
+    double wanted_ns = (double)replay->selection->collected_ns, least = 0, most = 2 * FULL_DOSE;
 
     terms->skipped = 0;
 

@@ -35,9 +35,10 @@ struct tl_scene {
     int64_t from_ns, to_ns;
     GPtrArray *threads; /* struct tl_thread: those alive in it */
     struct tl_play *play;
-    GArray *cues;      /* struct tl_cue */
-    bool is_timed;     /* so threads that await input might get it sooner if they were faster */
-    bool is_disturbed; /* other programs took a notable share of the cores */
+    GArray *cues;       /* struct tl_cue */
+    bool is_timed;      /* so threads that await input might get it sooner if they were faster */
+    bool is_disturbed;  /* other programs took a notable share of the cores */
+    double other_cores; /* that they kept busy */
 };
 
 static inline bool tl_scene_contains(const struct tl_scene *scene, int64_t at_ns)

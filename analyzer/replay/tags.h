@@ -10,6 +10,7 @@
 enum tl_tag_place {
     TL_TAG_SAMPLED,     /* a long stretch, near a sample of that stack */
     TL_TAG_BEFORE_WAIT, /* short stretches that lead up to that call */
+    TL_TAG_BEFORE_POST, /* likewise, where the call wakes another thread */
     TL_TAG_IN_HOLD,     /* those under a lock that was taken there */
     TL_TAG_PLACE_COUNT
 };

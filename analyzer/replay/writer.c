@@ -87,7 +87,7 @@ static void write_event(struct writer *writer, enum tl_action_kind kind, const s
     struct tl_action action = {0, cue->subject, cue->family, .kind = kind};
 
     if (kind == TL_ACTION_POST && cue->stack != TL_NONE)
-        tl_pen_close_stretch(&writer->pen, TL_TAG_BEFORE_WAIT, cue->stack);
+        tl_pen_close_stretch(&writer->pen, TL_TAG_BEFORE_POST, cue->stack);
     /* A loop may never get here, so the thread's own script does this once the loop has stopped. */
     if (is_in_loop(writer))
         g_array_append_val(writer->actions, action);
@@ -169,17 +169,16 @@ static double spinning_ns(struct writer *writer, const struct piece *piece, doub
     return CLAMP(writer->spun_ns - SLEEP_CALL_NS, 0, core_ns);
 }
 
-/* Waking an idle core takes nothing from the other threads. Any other queueing kept a core. */
+/* Queueing beside an idle core takes nothing from the other threads, unlike another program. */
 static void write_queueing(struct writer *writer, const struct piece *piece, double queued_ns)
 {
     uint8_t flags = (piece->moves ? TL_ACTION_MOVE : 0) |
                     (writer->scene->is_disturbed ? TL_ACTION_DOUBTFUL : 0);
+    double taken_ns = flags ? queued_ns : queued_ns * writer->queueing.taken_share;
 
-    if (piece->state == TL_STATE_READY && !flags && writer->scene->cast->model->run->cpus > 1)
-        tl_pen_write(&writer->pen, (struct tl_action){(float)queued_ns, TL_STATE_READY, TL_NONE,
-                                                      .kind = TL_ACTION_DELAY});
-    else
-        write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, flags, queued_ns);
+    tl_pen_write(&writer->pen, (struct tl_action){(float)(queued_ns - taken_ns), TL_STATE_READY,
+                                                  TL_NONE, .kind = TL_ACTION_DELAY});
+    write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, flags, taken_ns);
 }
 
 /* Returns whether the time went to the program's own code. */
