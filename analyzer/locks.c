@@ -122,7 +122,8 @@ static int compare_instances(const void *left, const void *right)
 
 static void gather_instances(const struct sums *sums, struct tl_lock *lock)
 {
-    bool counted = !sums->selection->timed && lock->family->kind != TL_OBJECT_FUTEX;
+    bool counted = !sums->selection->timed &&
+                   !tl_object_kind_has(lock->family->kind, TL_TRAIT_SLOW_PATHS_ONLY);
 
     lock->instances = g_array_new(false, false, sizeof(struct tl_lock_instance));
     for (guint i = 0; i < lock->family->objects->len; i++) {

@@ -149,7 +149,7 @@ static bool is_library_futex(const struct tl_shape *shape)
 {
     const struct tl_stack *stack = shape->stack->depth ? shape->stack : shape->released_at;
 
-    if (!shape->object || shape->object->base.kind != TL_OBJECT_FUTEX)
+    if (!shape->object || !tl_object_kind_has(shape->object->base.kind, TL_TRAIT_SLOW_PATHS_ONLY))
         return false;
     for (uint32_t depth = 0; depth < stack->depth; depth++) {
         if (!stack->frames[depth]->module ||
@@ -308,7 +308,7 @@ static void note_service(const struct tl_builder *builder, GHashTable *services,
     uint32_t depth = candidate(builder, stack, 0);
     uint32_t above = depth < stack->depth ? candidate(builder, stack, depth + 1) : depth;
 
-    if (above == stack->depth || object->base.kind >= TL_OBJECT_THREAD)
+    if (above == stack->depth || !tl_object_kind_has(object->base.kind, TL_TRAIT_VARIABLE))
         return;
     const char *function = stack->frames[depth]->function;
     struct service *service = g_hash_table_lookup(services, function);

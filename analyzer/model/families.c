@@ -13,7 +13,7 @@ static enum tl_family_class class_of(const struct tl_stored_object *object)
 {
     if (object->draft->is_lock)
         return TL_FAMILY_LOCK;
-    return object->base.kind >= TL_OBJECT_FILE ? TL_FAMILY_FILE : TL_FAMILY_SIGNAL;
+    return tl_object_kind_has(object->base.kind, TL_TRAIT_FILE) ? TL_FAMILY_FILE : TL_FAMILY_SIGNAL;
 }
 
 /* By object: the alphabetically first caller that waited for it or took it. */

@@ -118,9 +118,8 @@ void tl_futexes_classify(struct tl_builder *builder)
         struct tl_stored_object *object = objects->pdata[i];
         enum tl_object_kind kind = object->base.kind;
 
-        object->draft->is_lock = kind == TL_OBJECT_FUTEX
-                                     ? is_lock(votes[i])
-                                     : kind >= TL_OBJECT_MUTEX && kind <= TL_OBJECT_OMP_LOCK;
+        object->draft->is_lock =
+            kind == TL_OBJECT_FUTEX ? is_lock(votes[i]) : tl_object_kind_has(kind, TL_TRAIT_LOCK);
         if (kind == TL_OBJECT_FUTEX && object->draft->is_lock)
             turn_wakes_into_holds(builder, object);
     }

@@ -19,26 +19,27 @@ const char *tl_state_name(enum tl_state state)
 static const struct {
     const char *name;
     enum tl_state state;
+    enum tl_object_kind object;
 } wait_kinds[TL_WAIT_KIND_COUNT] = {
-    [TL_WAIT_OTHER] = {"other", TL_STATE_BLOCKED},
-    [TL_WAIT_LOCK] = {"lock", TL_STATE_LOCK},
-    [TL_WAIT_SHARED_LOCK] = {"shared_lock", TL_STATE_LOCK},
-    [TL_WAIT_CONDITION] = {"condition", TL_STATE_WAIT},
-    [TL_WAIT_SEMAPHORE] = {"semaphore", TL_STATE_WAIT},
-    [TL_WAIT_BARRIER] = {"barrier", TL_STATE_WAIT},
-    [TL_WAIT_JOIN] = {"join", TL_STATE_WAIT},
-    [TL_WAIT_FUTEX] = {"futex", TL_STATE_WAIT},
-    [TL_WAIT_CHILD] = {"child", TL_STATE_WAIT},
-    [TL_WAIT_SIGNAL] = {"signal", TL_STATE_WAIT},
-    [TL_WAIT_SLEEP] = {"sleep", TL_STATE_SLEEP},
-    [TL_WAIT_READ] = {"read", TL_STATE_IO},
-    [TL_WAIT_WRITE] = {"write", TL_STATE_IO},
-    [TL_WAIT_SYNC] = {"sync", TL_STATE_IO},
-    [TL_WAIT_FILE] = {"file", TL_STATE_IO},
-    [TL_WAIT_POLL] = {"poll", TL_STATE_POLL},
-    [TL_WAIT_PEER] = {"peer", TL_STATE_POLL},
-    [TL_WAIT_MEMORY] = {"memory", TL_STATE_MEMORY},
-    [TL_WAIT_TRACER] = {"tracer", TL_STATE_TRACER},
+    [TL_WAIT_OTHER] = {"other", TL_STATE_BLOCKED, TL_OBJECT_UNKNOWN},
+    [TL_WAIT_LOCK] = {"lock", TL_STATE_LOCK, TL_OBJECT_MUTEX},
+    [TL_WAIT_SHARED_LOCK] = {"shared_lock", TL_STATE_LOCK, TL_OBJECT_RWLOCK},
+    [TL_WAIT_CONDITION] = {"condition", TL_STATE_WAIT, TL_OBJECT_CONDITION},
+    [TL_WAIT_SEMAPHORE] = {"semaphore", TL_STATE_WAIT, TL_OBJECT_SEMAPHORE},
+    [TL_WAIT_BARRIER] = {"barrier", TL_STATE_WAIT, TL_OBJECT_BARRIER},
+    [TL_WAIT_JOIN] = {"join", TL_STATE_WAIT, TL_OBJECT_THREAD},
+    [TL_WAIT_FUTEX] = {"futex", TL_STATE_WAIT, TL_OBJECT_FUTEX},
+    [TL_WAIT_CHILD] = {"child", TL_STATE_WAIT, TL_OBJECT_UNKNOWN},
+    [TL_WAIT_SIGNAL] = {"signal", TL_STATE_WAIT, TL_OBJECT_UNKNOWN},
+    [TL_WAIT_SLEEP] = {"sleep", TL_STATE_SLEEP, TL_OBJECT_UNKNOWN},
+    [TL_WAIT_READ] = {"read", TL_STATE_IO, TL_OBJECT_FILE},
+    [TL_WAIT_WRITE] = {"write", TL_STATE_IO, TL_OBJECT_FILE},
+    [TL_WAIT_SYNC] = {"sync", TL_STATE_IO, TL_OBJECT_FILE},
+    [TL_WAIT_FILE] = {"file", TL_STATE_IO, TL_OBJECT_FILE},
+    [TL_WAIT_POLL] = {"poll", TL_STATE_POLL, TL_OBJECT_FILE},
+    [TL_WAIT_PEER] = {"peer", TL_STATE_POLL, TL_OBJECT_SOCKET},
+    [TL_WAIT_MEMORY] = {"memory", TL_STATE_MEMORY, TL_OBJECT_UNKNOWN},
+    [TL_WAIT_TRACER] = {"tracer", TL_STATE_TRACER, TL_OBJECT_UNKNOWN},
 };
 
 const char *tl_wait_kind_name(enum tl_wait_kind kind)
@@ -51,20 +52,14 @@ enum tl_state tl_wait_kind_state(enum tl_wait_kind kind)
     return wait_kinds[kind].state;
 }
 
+enum tl_object_kind tl_wait_kind_object(enum tl_wait_kind kind)
+{
+    return wait_kinds[kind].object;
+}
+
 const char *tl_object_kind_name(enum tl_object_kind kind)
 {
-    static const char *const names[TL_OBJECT_KIND_COUNT] = {
-        [TL_OBJECT_UNKNOWN] = "unknown",     [TL_OBJECT_MUTEX] = "mutex",
-        [TL_OBJECT_RWLOCK] = "rwlock",       [TL_OBJECT_SPINLOCK] = "spinlock",
-        [TL_OBJECT_ONCE] = "once",           [TL_OBJECT_OMP_CRITICAL] = "omp_critical",
-        [TL_OBJECT_OMP_LOCK] = "omp_lock",   [TL_OBJECT_FUTEX] = "futex",
-        [TL_OBJECT_CONDITION] = "condition", [TL_OBJECT_SEMAPHORE] = "semaphore",
-        [TL_OBJECT_BARRIER] = "barrier",     [TL_OBJECT_THREAD] = "join",
-        [TL_OBJECT_FILE] = "file",           [TL_OBJECT_PIPE] = "pipe",
-        [TL_OBJECT_SOCKET] = "socket",
-    };
-
-    return names[kind];
+    return tl_object_traits_of(kind)->name;
 }
 
 const char *tl_span_kind_name(enum tl_span_kind kind)

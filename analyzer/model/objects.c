@@ -3,16 +3,6 @@
 
 #include <string.h>
 
-static const enum tl_object_kind suggested_kinds[TL_WAIT_KIND_COUNT] = {
-    [TL_WAIT_LOCK] = TL_OBJECT_MUTEX,          [TL_WAIT_SHARED_LOCK] = TL_OBJECT_RWLOCK,
-    [TL_WAIT_CONDITION] = TL_OBJECT_CONDITION, [TL_WAIT_SEMAPHORE] = TL_OBJECT_SEMAPHORE,
-    [TL_WAIT_BARRIER] = TL_OBJECT_BARRIER,     [TL_WAIT_JOIN] = TL_OBJECT_THREAD,
-    [TL_WAIT_FUTEX] = TL_OBJECT_FUTEX,         [TL_WAIT_READ] = TL_OBJECT_FILE,
-    [TL_WAIT_WRITE] = TL_OBJECT_FILE,          [TL_WAIT_SYNC] = TL_OBJECT_FILE,
-    [TL_WAIT_FILE] = TL_OBJECT_FILE,           [TL_WAIT_POLL] = TL_OBJECT_FILE,
-    [TL_WAIT_PEER] = TL_OBJECT_SOCKET,
-};
-
 struct tl_stored_object *tl_objects_require(struct tl_builder *builder, uint32_t id,
                                             enum tl_wait_kind use)
 {
@@ -34,7 +24,7 @@ struct tl_stored_object *tl_objects_require(struct tl_builder *builder, uint32_t
         g_hash_table_insert(builder->objects_by_id, GUINT_TO_POINTER(id), object);
     }
     if (object->base.kind == TL_OBJECT_UNKNOWN)
-        object->base.kind = suggested_kinds[use];
+        object->base.kind = tl_wait_kind_object(use);
     return object;
 }
 

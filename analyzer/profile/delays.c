@@ -24,7 +24,7 @@ struct gathering {
 static bool is_certain(const struct tl_object *lock, const struct tl_hold *hold,
                        const struct tl_sample *sample)
 {
-    if (lock->kind != TL_OBJECT_FUTEX || !hold->stack->caller)
+    if (!tl_object_kind_has(lock->kind, TL_TRAIT_SLOW_PATHS_ONLY) || !hold->stack->caller)
         return hold->duty >= CERTAIN_DUTY;
     for (uint32_t depth = 0; depth < sample->stack->depth; depth++) {
         if (tl_function_equal(sample->stack->frames[depth], hold->stack->caller))

@@ -8,7 +8,7 @@
 #include "modules.h"
 #include "thread.h"
 
-#include <threadlane/recording.h>
+#include <threadlane/traits.h>
 
 /*
  * A word of waiters counts them in its low half, which can be negative for a moment. The high half

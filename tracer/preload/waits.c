@@ -18,8 +18,7 @@ static bool is_for_lock(enum tl_wait_kind kind)
 
 static void count_waiter(struct tl_object *object, int32_t change)
 {
-    /* Nobody asks who waits for a file or a barrier, and counting would share a cache line. */
-    if (!object || object->kind >= TL_OBJECT_BARRIER)
+    if (!object || !tl_object_kind_has(object->kind, TL_TRAIT_COUNTS_WAITERS))
         return;
     if (object->kind == TL_OBJECT_CONDITION)
         tl_condition_count_waiter(object, change);

@@ -9,6 +9,7 @@
 
 #include <threadlane/analyzer/pauses.h>
 #include <threadlane/analyzer/read.h>
+#include <threadlane/traits.h>
 
 #define TL_MAX_THREADS 1000000
 #define TL_MAX_CPUS 4095
@@ -38,6 +39,8 @@ enum tl_state {
 
 const char *tl_state_name(enum tl_state state);
 const char *tl_wait_kind_name(enum tl_wait_kind kind);
+/* The kind of object that such a wait is usually for. */
+enum tl_object_kind tl_wait_kind_object(enum tl_wait_kind kind);
 const char *tl_object_kind_name(enum tl_object_kind kind);
 const char *tl_span_kind_name(enum tl_span_kind kind);
 /* For a row of those that take time: "calls". */
