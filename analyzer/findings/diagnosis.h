@@ -22,7 +22,7 @@ struct tl_diagnosis {
     double capacity;
     int64_t least_cost_ns; /* that is worth a finding */
     int64_t paced_ns;      /* of the critical path: awaiting a timer or input, outside lock waits */
-    bool deadlocked;
+    bool deadlocked, hung;
     GArray *rows; /* struct tl_finding */
 };
 
@@ -35,6 +35,7 @@ char *tl_sites_describe(const struct tl_sites *sites);
 const struct tl_frame *tl_sites_place(const struct tl_sites *sites);
 
 void tl_find_deadlocks(struct tl_diagnosis *diagnosis);
+void tl_find_hang(struct tl_diagnosis *diagnosis);
 void tl_find_stalls(struct tl_diagnosis *diagnosis);
 void tl_find_imbalance(struct tl_diagnosis *diagnosis);
 void tl_find_oversubscription(struct tl_diagnosis *diagnosis);

@@ -11,7 +11,7 @@
 
 /* Deadlocks come first, since the other rules leave a hang alone. */
 static void (*const rules[])(struct tl_diagnosis *) = {
-    tl_find_deadlocks,        tl_find_stalls,    tl_find_imbalance,
+    tl_find_deadlocks,        tl_find_hang,      tl_find_stalls,    tl_find_imbalance,
     tl_find_oversubscription, tl_find_serial_io, tl_find_migration,
 };
 
@@ -78,7 +78,7 @@ static int64_t paced_ns(const struct tl_critical_path *path)
 
 static int64_t rank(const struct tl_finding *finding)
 {
-    return finding->kind == TL_FINDING_DEADLOCK ? INT64_MAX : finding->cost_ns;
+    return finding->cycle || finding->stuck ? INT64_MAX : finding->cost_ns;
 }
 
 static int compare_findings(const void *first, const void *second)
@@ -95,6 +95,7 @@ static void clear_finding(void *element)
     g_free(finding->advice);
     g_free(finding->next_limit);
     g_clear_pointer(&finding->cycle, g_array_unref);
+    g_clear_pointer(&finding->stuck, g_array_unref);
 }
 
 static void *analyze(struct tl_results *results)
@@ -143,9 +144,13 @@ const struct tl_findings *tl_findings_of(struct tl_results *results)
     return tl_results_get(results, &analysis);
 }
 
-bool tl_is_deadlocked(struct tl_results *results)
+bool tl_has_finding(struct tl_results *results, enum tl_finding_kind kind)
 {
     const GArray *rows = tl_findings_of(results)->rows;
 
-    return rows->len && g_array_index(rows, struct tl_finding, 0).kind == TL_FINDING_DEADLOCK;
+    for (guint i = 0; i < rows->len; i++) {
+        if (g_array_index(rows, struct tl_finding, i).kind == kind)
+            return true;
+    }
+    return false;
 }

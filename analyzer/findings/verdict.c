@@ -150,6 +150,8 @@ static struct limit rule_out(const struct tl_diagnosis *diagnosis)
 
     if (diagnosis->deadlocked)
         return (struct limit){"deadlock", "Deadlocked."};
+    if (diagnosis->hung)
+        return (struct limit){"hang", "Hung: threads wait for what no thread is left to do."};
     if (diagnosis->range_ns == 0 && diagnosis->selection->pauses)
         return (struct limit){"empty", "Collection was paused throughout."};
     if (path->length_ns == 0)

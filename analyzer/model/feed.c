@@ -9,7 +9,7 @@ static void append(GArray **array, const void *element, unsigned size)
 }
 
 /* A later release may store kinds that this one does not know. */
-static uint16_t known_kind(enum tl_wait_kind kind)
+static uint8_t known_kind(enum tl_wait_kind kind)
 {
     return (unsigned)kind < TL_WAIT_KIND_COUNT ? kind : TL_WAIT_OTHER;
 }
@@ -75,6 +75,7 @@ static void feed_wait(struct tl_builder *builder, const struct tl_event *event)
     struct tl_shape_key key = {.object = event->wait.object,
                                .stack = event->wait.stack,
                                .kind = known_kind(event->wait.kind),
+                               .endless = event->wait.endless,
                                .flags = known ? event->wait.outcome : TL_OUTCOME_FAILED};
     struct tl_stored_wait wait = {.begin_ns = event->wait.begin_ns,
                                   .end_ns = event->wait.end_ns,

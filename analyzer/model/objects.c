@@ -73,6 +73,7 @@ void tl_objects_feed(struct tl_builder *builder, const struct tl_event *event)
     adapt_runtime_name(builder, object);
     object->draft->made_at = event->object.made_at;
     object->draft->shared_key = event->object.shared_key;
+    object->base.shared = event->object.shared_key != 0;
 }
 
 static void move_elements(GArray **to, GArray **from)

@@ -127,6 +127,7 @@ struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index)
         .kind = shape->key.kind,
         .outcome = shape->key.flags & ~TL_WAIT_CONTINUED,
         .continued = shape->key.flags & TL_WAIT_CONTINUED,
+        .endless = shape->key.endless,
         .object = (const struct tl_object *)shape->object,
         .stack = shape->stack,
         .call = shape->call,

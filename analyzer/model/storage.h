@@ -26,7 +26,8 @@ struct tl_shape_key {
     uint32_t stack;       /* an id */
     uint32_t released_at; /* an id */
     GQuark call;
-    uint16_t kind;  /* enum tl_wait_kind */
+    uint8_t kind;   /* enum tl_wait_kind */
+    bool endless;   /* of a wait */
     uint16_t flags; /* a wait's outcome, or a hold's flags */
 };
 

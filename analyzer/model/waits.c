@@ -166,6 +166,7 @@ static void split_conditions(struct tl_builder *builder, struct tl_stored_thread
             .object = wait->value,
             .stack = key.stack,
             .kind = TL_WAIT_LOCK,
+            .endless = key.endless,
             .flags = key.flags == TL_OUTCOME_UNFINISHED ? TL_OUTCOME_UNFINISHED : TL_OUTCOME_DONE};
         struct tl_stored_wait relock = {.begin_ns = relock_ns,
                                         .end_ns = wait->end_ns,

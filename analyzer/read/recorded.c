@@ -239,7 +239,7 @@ static const struct tl_row rows[] = {
     {"threadlane:wait", TL_EVENT_WAIT, NULL,
      {TID, NUMBER(wait, begin_ns), NUMBER(wait, end_ns), WAIT_KIND(wait),
       TL_CHOICE("outcome", wait.outcome, TL_OUTCOME_COUNT), NUMBER(wait, object),
-      NUMBER(wait, stack), NUMBER(wait, value)}},
+      NUMBER(wait, stack), NUMBER(wait, value), NUMBER(wait, endless)}},
     {"threadlane:hold", TL_EVENT_HOLD, NULL,
      {TID, NUMBER(hold, begin_ns), NUMBER(hold, end_ns), NUMBER(hold, held_ns), NUMBER(hold, count),
       NUMBER(hold, object), NUMBER(hold, taken_at), NUMBER(hold, released_at),

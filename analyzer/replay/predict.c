@@ -22,8 +22,10 @@ static struct tl_proposal *propose(struct tl_results *results,
 
     if (replay->cast->threads->len == 0 || results->selection->collected_ns <= 0)
         refusal = "no thread was recorded in this range, so there is nothing to replay";
-    else if (tl_is_deadlocked(results))
+    else if (tl_has_finding(results, TL_FINDING_DEADLOCK))
         refusal = "the run deadlocked, so it has no length to shorten; `report` shows the cycle";
+    else if (tl_has_finding(results, TL_FINDING_HANG))
+        refusal = "the run hung, so it has no length to shorten; `report` shows the stacks";
     else if (replay->lost_share > MOST_LOST_SHARE)
         refusal =
             "events were lost in most of this range; record again with a larger --buffer-size";

@@ -17,6 +17,8 @@ static const struct {
     enum tl_state state; /* whose colour marks the finding on the lanes */
 } finding_looks[TL_FINDING_KIND_COUNT] = {
     [TL_FINDING_DEADLOCK] = {"Deadlock", TL_STATE_LOCK},
+    [TL_FINDING_HANG] = {"Hang", TL_STATE_WAIT},
+    [TL_FINDING_THROTTLING] = {"Throttling", TL_STATE_PREEMPTED},
     [TL_FINDING_CONTENTION] = {"Contention", TL_STATE_LOCK},
     [TL_FINDING_SERIALIZATION] = {"Serialization", TL_STATE_BLOCKED},
     [TL_FINDING_CONVOY] = {"Lock convoy", TL_STATE_LOCK},

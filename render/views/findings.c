@@ -6,6 +6,7 @@
 #include <threadlane/render/report.h>
 
 #define MOST_SUMMARIZED 3
+#define MOST_NAMED_TIDS 3
 
 static const struct tl_column link_columns[] = {
     {"tid", "TID", TL_ID},
@@ -17,6 +18,24 @@ static const struct tl_column link_columns[] = {
     {"since_ns", "Since", TL_INSTANT, TL_OPTIONAL},
     {"stack", "Stack", TL_STACK},
     {0},
+};
+
+static const struct tl_column stuck_columns[] = {
+    {"tid", "TID", TL_ID},
+    {"pid", "PID", TL_ID},
+    {"name", "Thread", TL_TEXT},
+    {"role", "Role", TL_TEXT},
+    {"wait", "Wait", TL_TEXT},
+    {"awaits", "Awaits", TL_TEXT},
+    {"since_ns", "Since", TL_INSTANT},
+    {"stack", "Stack", TL_STACK},
+    {0},
+};
+
+static const struct tl_column group_columns[] = {
+    {"count", "Threads", TL_COUNT}, {"role", "Role", TL_TEXT},
+    {"awaits", "Awaits", TL_TEXT},  {"tids", "TIDs", TL_TEXT, TL_OPTIONAL},
+    {"stack", "Stack", TL_STACK},   {0},
 };
 
 static const struct tl_column columns[] = {
@@ -34,6 +53,10 @@ static const struct tl_column columns[] = {
     {"file", "File", TL_TEXT, TL_DATA_ONLY},
     {"line", "Line", TL_ID, TL_DATA_ONLY},
     {"cycle", "Cycle", TL_LIST, .columns = link_columns},
+    {"start_ns", "From", TL_INSTANT, TL_DATA_ONLY},
+    {"end_ns", "To", TL_INSTANT, TL_DATA_ONLY},
+    {"stuck", "Stuck", TL_LIST, TL_DATA_ONLY, .columns = stuck_columns},
+    {"groups", "Stuck", TL_LIST, TL_PEOPLE_ONLY, .columns = group_columns},
     {0},
 };
 
@@ -61,6 +84,46 @@ static struct tl_table *cycle_table(const GArray *cycle)
     return table;
 }
 
+static struct tl_table *stuck_table(const GArray *stuck)
+{
+    struct tl_table *table = tl_table_create(stuck_columns);
+
+    for (guint i = 0; stuck && i < stuck->len; i++) {
+        const struct tl_stuck_thread *one = &g_array_index(stuck, struct tl_stuck_thread, i);
+
+        TL_TABLE_ADD(table, tl_integer(one->thread->tid), tl_integer(one->thread->process->pid),
+                     tl_text(one->thread->name), tl_text(one->thread->role),
+                     tl_text(tl_wait_kind_name(one->wait.kind)), tl_text(one->awaits),
+                     tl_integer(one->wait.begin_ns), tl_frames(one->wait.stack));
+    }
+    return table;
+}
+
+static struct tl_table *group_table(const GArray *stuck)
+{
+    struct tl_table *table = tl_table_create(group_columns);
+
+    for (guint first = 0, end = 0; stuck && first < stuck->len; first = end) {
+        const struct tl_stuck_thread *all = (const void *)stuck->data, *one = &all[first];
+        g_autoptr(GString) tids = g_string_new(NULL);
+        bool one_role = true, one_object = true;
+
+        for (; end < stuck->len && all[end].group == one->group; end++) {
+            one_role &= all[end].thread->role == one->thread->role;
+            one_object &= all[end].awaits == one->awaits;
+            if (end - first < MOST_NAMED_TIDS)
+                g_string_append_printf(tids, tids->len ? ", %d" : "%d", all[end].thread->tid);
+        }
+        TL_TABLE_ADD(
+            table, tl_integer(end - first),
+            tl_table_printf(table, "%s%s", one->thread->role, one_role ? "" : ", …"),
+            tl_table_printf(table, "%s%s", one->awaits, one_object ? "" : ", …"),
+            tl_table_printf(table, "%s%s", tids->str, end - first > MOST_NAMED_TIDS ? ", …" : ""),
+            tl_frames(one->wait.stack));
+    }
+    return table;
+}
+
 static struct tl_table *build(struct tl_results *results)
 {
     const GArray *findings = tl_findings_of(results)->rows;
@@ -70,15 +133,18 @@ static struct tl_table *build(struct tl_results *results)
         const struct tl_finding *finding = &g_array_index(findings, struct tl_finding, i);
         const struct tl_frame *place = finding->place;
 
-        TL_TABLE_ADD(table, tl_text(tl_finding_kind_name(finding->kind)), tl_text(finding->subject),
-                     tl_text(finding->message), tl_text(finding->advice),
-                     tl_integer(finding->thread_ns), tl_integer(finding->cost_ns),
-                     tl_share(finding->cost_ns, tl_findings_of(results)->whole_ns),
-                     tl_integer(finding->low_ns), tl_integer(finding->high_ns),
-                     tl_text(finding->next_limit), tl_text(place ? place->function : NULL),
-                     tl_text(place ? place->file : NULL),
-                     place && place->line ? tl_integer(place->line) : tl_absent(),
-                     tl_nested(cycle_table(finding->cycle)));
+        TL_TABLE_ADD(
+            table, tl_text(tl_finding_kind_name(finding->kind)), tl_text(finding->subject),
+            tl_text(finding->message), tl_text(finding->advice), tl_integer(finding->thread_ns),
+            tl_integer(finding->cost_ns),
+            tl_share(finding->cost_ns, tl_findings_of(results)->whole_ns),
+            tl_integer(finding->low_ns), tl_integer(finding->high_ns), tl_text(finding->next_limit),
+            tl_text(place ? place->function : NULL), tl_text(place ? place->file : NULL),
+            place && place->line ? tl_integer(place->line) : tl_absent(),
+            tl_nested(cycle_table(finding->cycle)),
+            finding->end_ns ? tl_integer(finding->start_ns) : tl_absent(),
+            finding->end_ns ? tl_integer(finding->end_ns) : tl_absent(),
+            tl_nested(stuck_table(finding->stuck)), tl_nested(group_table(finding->stuck)));
     }
     return table;
 }
@@ -117,12 +183,15 @@ static void write_finding(struct tl_page *page, const struct tl_finding *finding
     g_autofree char *label = g_strdup_printf("%u.", rank);
     const char *kind = tl_finding_kind_name(finding->kind);
 
-    if (finding->cycle) {
-        g_autoptr(tl_table) cycle = cycle_table(finding->cycle);
+    if (finding->cycle || finding->stuck) {
+        g_autoptr(tl_table) threads =
+            finding->cycle ? cycle_table(finding->cycle) : group_table(finding->stuck);
 
         tl_page_item(page, label, "%s: %s", kind, finding->subject);
+        if (finding->stuck)
+            tl_page_item(page, "", "%s", finding->message);
         page->indent += page->hang;
-        tl_page_list(page, cycle, TL_DEFAULT_TOP);
+        tl_page_list(page, threads, TL_DEFAULT_TOP);
         page->indent -= page->hang;
     } else {
         tl_page_item(page, label, "%s: %s, costing about %s (%s)", kind, finding->subject,
@@ -131,7 +200,7 @@ static void write_finding(struct tl_page *page, const struct tl_finding *finding
         tl_page_item(page, "", "%s", finding->message);
     }
     tl_page_item(page, "", "Fix: %s", finding->advice);
-    if (!finding->cycle)
+    if (finding->cost_ns != TL_UNMEASURED)
         write_gain(page, findings, finding);
 }
 

@@ -171,6 +171,7 @@ VERB(wait)
         g_ascii_isdigit(word[5][0]) ? number(word[5], 0) : object_id(teller, word[5]);
     if (!absent(word[6]))
         event->wait.outcome = SPELLED(tl_outcome_name, TL_OUTCOME_COUNT, word[6]);
+    event->wait.endless = !absent(word[7]);
 }
 
 VERB(timed)

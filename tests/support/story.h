@@ -19,7 +19,7 @@
  *     waking WAKER
  *     reason KIND NAME [STACK]
  *     object NAME KIND [STACK [KEY]]    the stack that made it, and its shared key
- *     wait KIND OBJECT BEGIN END [STACK [VALUE [OUTCOME]]]    VALUE may be an object's name
+ *     wait KIND OBJECT BEGIN END [STACK [VALUE [OUTCOME [endless]]]]    VALUE may be an object
  *     hold OBJECT BEGIN END [STACK [FLAG...]]    flags: shared, unfinished, count=N, held=NS,
  *                                                released=STACK (and only the site was taken)
  *     timed OBJECT LENGTH [COUNT [STACK]]    a sampled hold that ends now

@@ -16,6 +16,12 @@ static bool is_for_lock(enum tl_wait_kind kind)
     return kind == TL_WAIT_LOCK || kind == TL_WAIT_SHARED_LOCK;
 }
 
+static bool awaits_a_thread(enum tl_wait_kind kind)
+{
+    return is_for_lock(kind) || kind == TL_WAIT_CONDITION || kind == TL_WAIT_SEMAPHORE ||
+           kind == TL_WAIT_BARRIER || kind == TL_WAIT_JOIN || kind == TL_WAIT_FUTEX;
+}
+
 static void count_waiter(struct tl_object *object, int32_t change)
 {
     if (!object || !tl_object_kind_has(object->kind, TL_TRAIT_COUNTS_WAITERS))
@@ -68,8 +74,15 @@ struct tl_wait tl_wait_open(enum tl_wait_kind kind, struct tl_object *object, ui
     slot->wait_origin = origin;
     slot->wait_kind = kind;
     slot->wait_value = value;
+    slot->wait_is_endless = awaits_a_thread(kind);
     atomic_store_explicit(&slot->wait_begin_ns, current.begin_ns, memory_order_release);
     return current;
+}
+
+void tl_wait_note_deadline(const void *deadline)
+{
+    if (deadline && current.begin_ns != 0 && tl_self.slot)
+        tl_self.slot->wait_is_endless = false;
 }
 
 void tl_wait_drop(const struct tl_wait *wait)
@@ -90,7 +103,8 @@ uint64_t tl_wait_close_at(const struct tl_wait *wait, enum tl_outcome outcome, u
     if (!tl_is_paused_since(begin_ns))
         TL_DEFER(wait, .tid = tl_self.tid, .begin_ns = begin_ns, .end_ns = end_ns,
                  .kind = wait->kind, .outcome = outcome, .object = wait->origin.object,
-                 .stack = wait->origin.stack, .value = wait->value);
+                 .stack = wait->origin.stack, .value = wait->value,
+                 .endless = begin_ns == current.begin_ns && tl_self.slot->wait_is_endless);
     withdraw();
     last_end_ns = end_ns;
     if (wait->kind == TL_WAIT_POLL)

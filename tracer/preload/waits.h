@@ -22,6 +22,9 @@ struct tl_wait {
 /* Under the guard. `object` may be NULL. It counts the thread among its waiters until the close. */
 struct tl_wait tl_wait_open(enum tl_wait_kind kind, struct tl_object *object, uint64_t value);
 
+/* Between the opening and the real call, for one that can time out. NULL is no deadline. */
+void tl_wait_note_deadline(const void *deadline);
+
 /* Under the guard. Returns the end's time, or 0 if there was no wait. The record is deferred. */
 uint64_t tl_wait_close_at(const struct tl_wait *wait, enum tl_outcome outcome, uint64_t end_ns);
 

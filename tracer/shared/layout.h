@@ -131,6 +131,7 @@ struct tl_thread_slot {
     struct tl_origin wait_origin;
     uint64_t wait_value;
     uint8_t wait_kind;
+    uint8_t wait_is_endless;
 
     /* Since when the thread has known itself paused, or 0; and the generation that it last saw. */
     uint64_t paused_since_ns, pause_generation;

@@ -23,7 +23,7 @@
     F(U32, created_at) F(U8, tracer)
 #define TL_FIELDS_wait(F) \
     F(I32, tid) F(U64, begin_ns) F(U64, end_ns) F(U8, kind) F(U8, outcome) F(U32, object) \
-    F(U32, stack) F(U64, value)
+    F(U32, stack) F(U64, value) F(U8, endless)
 #define TL_FIELDS_hold(F) \
     F(I32, tid) F(U64, begin_ns) F(U64, end_ns) F(U64, held_ns) F(U32, count) F(U32, object) \
     F(U32, taken_at) F(U32, released_at) F(U8, flags)

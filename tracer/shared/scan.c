@@ -33,6 +33,7 @@ static void state_wait(struct tl_shared *shared, const struct tl_thread_slot *sl
     wait.object = slot->wait_origin.object;
     wait.stack = slot->wait_origin.stack;
     wait.value = slot->wait_value;
+    wait.endless = slot->wait_is_endless;
     atomic_thread_fence(memory_order_acquire);
     bool is_within_pause = slot->paused_since_ns != 0 && wait.begin_ns >= slot->paused_since_ns &&
                            slot->pause_generation == shared->layout->control.generation;

@@ -125,6 +125,7 @@ struct tl_event {
             uint32_t object;
             uint32_t stack;
             uint32_t value;
+            uint8_t endless;
         } wait;
         struct {
             int64_t begin_ns, end_ns; /* `begin_ns` is 0 where it was taken before anyone waited */

@@ -36,18 +36,28 @@ struct tl_deadlock_link {
     int64_t since_ns;
 };
 
+/* One thread of a hang, in the wait that it never left. */
+struct tl_stuck_thread {
+    const struct tl_thread *thread;
+    struct tl_wait wait;
+    const char *awaits; /* interned: "condition jobs_ready", "the end of thread 412" */
+    uint32_t group;     /* equal for threads that await the like in the same stack */
+};
+
 struct tl_finding {
     enum tl_finding_kind kind;
     char *subject; /* a lock, condition, file or role */
     char *message; /* the evidence */
     char *advice;  /* one sentence */
     int64_t thread_ns;
-    /* The wall time that its fix gains in a replay. TL_UNMEASURED for a deadlock. */
+    /* The wall time that its fix gains in a replay. TL_UNMEASURED for a deadlock or a hang. */
     int64_t cost_ns, low_ns, high_ns;
     char *next_limit;               /* what would then hold the run back; or NULL */
     const struct tl_frame *place;   /* the code to change; or NULL */
     const struct tl_family *family; /* the subject, or NULL */
     GArray *cycle;                  /* struct tl_deadlock_link; NULL unless a deadlock */
+    GArray *stuck;                  /* struct tl_stuck_thread, by group; NULL unless a hang */
+    int64_t start_ns, end_ns;       /* of a finding that is one stretch of time; else both 0 */
 };
 
 /* What limits the run as a whole. */
@@ -59,13 +69,12 @@ struct tl_run_verdict {
 };
 
 struct tl_findings {
-    GArray *rows;     /* struct tl_finding: deadlocks, then by cost */
+    GArray *rows;     /* struct tl_finding: deadlocks and hangs, then by cost */
     int64_t whole_ns; /* what a cost is a share of: the range, less the tracer's time */
     bool is_timed;    /* a clock or a signal ended the run, so a gain shows as throughput */
     struct tl_run_verdict verdict;
 };
 
-/* Whether a deadlock is among the findings. */
-bool tl_is_deadlocked(struct tl_results *results);
+bool tl_has_finding(struct tl_results *results, enum tl_finding_kind kind);
 
 const struct tl_findings *tl_findings_of(struct tl_results *results);

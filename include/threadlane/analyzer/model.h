@@ -105,6 +105,7 @@ struct tl_object {
     const struct tl_family *family;
     const struct tl_stack *made_at;
     uint32_t hold_count;
+    bool shared; /* other processes can reach it */
 };
 
 /* A thread's segments partition its life. A `running` one is one whole stay on a core. */
@@ -130,6 +131,7 @@ struct tl_wait {
     const struct tl_stack *stack;   /* never NULL */
     const char *call;               /* the kernel's name for the block, or NULL */
     bool continued;                 /* after a pause; its first part is the one that counts */
+    bool endless; /* known to have had no timeout, so that only a thread could end it */
     uint32_t bytes;
     int32_t joined_tid;                 /* of a join, finished or not; else 0 */
     const struct tl_thread *waker;      /* the traced thread that ended it, or NULL */

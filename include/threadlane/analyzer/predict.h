@@ -66,7 +66,7 @@ struct tl_prediction {
 typedef struct tl_prediction tl_prediction;
 
 /*
- * A name that matches nothing is TL_ERROR_USAGE, with the near ones. A deadlocked run, or one with
+ * A name that matches nothing is TL_ERROR_USAGE, with the near ones. A run that hung, or one with
  * nothing to replay, is TL_ERROR_FAILED.
  */
 struct tl_prediction *tl_predict(struct tl_results *results,

@@ -128,16 +128,17 @@ function findingElement(finding, table) {
         typeof finding.cost_ns === "number"
             ? `costs about ${duration(finding.cost_ns)} (${percent(Number(finding.share))})`
             : "";
-    const cycle = asList(finding.cycle);
-    const columns = table.columns.find(({ key }) => key === "cycle")?.columns ?? [];
+    const listed = finding.kind === "hang" ? "groups" : "cycle";
+    const threads = asList(finding[listed]);
+    const columns = table.columns.find(({ key }) => key === listed)?.columns ?? [];
     const kind = element("span", "kind", String(finding.kind).replaceAll("_", " "));
     const name = link ? button(subject, link, "link") : subject;
     return element(
         "li",
-        cycle.count ? "finding wide" : "finding",
+        threads.count ? "finding wide" : "finding",
         element("h3", "", kind, name, element("span", "muted", cost)),
         element("p", "", String(finding.message)),
-        cycle.count ? tableElement({ columns, record: false, list: cycle }) : null,
+        threads.count ? tableElement({ columns, record: false, list: threads }) : null,
         element("p", "", element("b", "", "Fix: "), String(finding.advice)),
     );
 }

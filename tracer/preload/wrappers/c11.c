@@ -38,18 +38,20 @@ TL_WRAPPER(int, mtx_trylock, (mtx_t * mutex))
                                     error_of(TL_REAL(mtx_trylock)(mutex))));
 }
 
-#define LOCK_WRAPPER(name, parameters, arguments)                                                 \
-    TL_WRAPPER(int, name, parameters)                                                             \
-    {                                                                                             \
-        if (TL_TAKE_QUICKLY(mutex, TL_WAIT_LOCK, TL_REAL(mtx_trylock)(mutex) == thrd_success))    \
-            return thrd_success;                                                                  \
-        const struct tl_request *request = TL_LOCK_REQUEST(mutex, TL_OBJECT_MUTEX);               \
-        return result_of(                                                                         \
-            TL_ACQUIRE(request, TL_REAL(mtx_trylock)(mutex), error_of(TL_REAL(name) arguments))); \
+#define LOCK_WRAPPER(name, parameters, arguments, limit)                                       \
+    TL_WRAPPER(int, name, parameters)                                                          \
+    {                                                                                          \
+        if (TL_TAKE_QUICKLY(mutex, TL_WAIT_LOCK, TL_REAL(mtx_trylock)(mutex) == thrd_success)) \
+            return thrd_success;                                                               \
+        const struct tl_request *request = TL_LOCK_REQUEST(mutex, TL_OBJECT_MUTEX);            \
+        return result_of(                                                                      \
+            TL_ACQUIRE(request, TL_REAL(mtx_trylock)(mutex),                                   \
+                       (tl_wait_note_deadline(limit), error_of(TL_REAL(name) arguments))));    \
     }
 
-LOCK_WRAPPER(mtx_lock, (mtx_t * mutex), (mutex))
-LOCK_WRAPPER(mtx_timedlock, (mtx_t * mutex, const struct timespec *deadline), (mutex, deadline))
+LOCK_WRAPPER(mtx_lock, (mtx_t * mutex), (mutex), NULL)
+LOCK_WRAPPER(mtx_timedlock, (mtx_t * mutex, const struct timespec *deadline), (mutex, deadline),
+             deadline)
 
 TL_MAKING_WRAPPER(cnd_init, (cnd_t * condition), (condition), condition, TL_OBJECT_CONDITION)
 TL_WAKING_WRAPPER(cnd_signal, cnd_t, TL_OBJECT_CONDITION, 1)
@@ -61,15 +63,16 @@ TL_WRAPPER(void, cnd_destroy, (cnd_t * condition))
     TL_REAL(cnd_destroy)(condition);
 }
 
-#define WAIT_WRAPPER(name, parameters, arguments)                                   \
+#define WAIT_WRAPPER(name, parameters, arguments, limit)                            \
     TL_WRAPPER(int, name, parameters)                                               \
     {                                                                               \
         struct tl_wait wait = tl_condition_wait_begin(TL_CALLER, condition, mutex); \
+        tl_wait_note_deadline(limit);                                               \
         int result = TL_REAL(name) arguments;                                       \
         tl_condition_wait_end(TL_CALLER, &wait, mutex, error_of(result));           \
         return result;                                                              \
     }
 
-WAIT_WRAPPER(cnd_wait, (cnd_t * condition, mtx_t *mutex), (condition, mutex))
+WAIT_WRAPPER(cnd_wait, (cnd_t * condition, mtx_t *mutex), (condition, mutex), NULL)
 WAIT_WRAPPER(cnd_timedwait, (cnd_t * condition, mtx_t *mutex, const struct timespec *deadline),
-             (condition, mutex, deadline))
+             (condition, mutex, deadline), deadline)

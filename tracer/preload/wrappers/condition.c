@@ -11,23 +11,24 @@ TL_MAKING_WRAPPER(pthread_cond_init,
                   (condition, attributes), condition, TL_OBJECT_CONDITION)
 TL_DESTROYING_WRAPPER(pthread_cond_destroy, pthread_cond_t, TL_OBJECT_CONDITION)
 
-#define CONDITION_WAIT_WRAPPER(name, parameters, arguments)                             \
+#define CONDITION_WAIT_WRAPPER(name, parameters, arguments, limit)                      \
     TL_WRAPPER(int, name, parameters)                                                   \
     {                                                                                   \
         struct tl_wait wait = tl_condition_wait_begin(TL_CALLER, condition, mutex);     \
+        tl_wait_note_deadline(limit);                                                   \
         return tl_condition_wait_end(TL_CALLER, &wait, mutex, TL_REAL(name) arguments); \
     }
 
 CONDITION_WAIT_WRAPPER(pthread_cond_wait, (pthread_cond_t * condition, pthread_mutex_t *mutex),
-                       (condition, mutex))
+                       (condition, mutex), NULL)
 CONDITION_WAIT_WRAPPER(pthread_cond_timedwait,
                        (pthread_cond_t * condition, pthread_mutex_t *mutex,
                         const struct timespec *deadline),
-                       (condition, mutex, deadline))
+                       (condition, mutex, deadline), deadline)
 CONDITION_WAIT_WRAPPER(pthread_cond_clockwait,
                        (pthread_cond_t * condition, pthread_mutex_t *mutex, clockid_t clock,
                         const struct timespec *deadline),
-                       (condition, mutex, clock, deadline))
+                       (condition, mutex, clock, deadline), deadline)
 
 TL_WAKING_WRAPPER(pthread_cond_signal, pthread_cond_t, TL_OBJECT_CONDITION, 1)
 TL_WAKING_WRAPPER(pthread_cond_broadcast, pthread_cond_t, TL_OBJECT_CONDITION, UINT32_MAX)
@@ -48,26 +49,29 @@ static bool take_at_once(sem_t *semaphore)
 }
 
 /* sem_clockwait() alone is no cancellation point when the semaphore can be had at once. */
-#define SEMAPHORE_WAIT_WRAPPER(name, parameters, arguments, may_try)                     \
+#define SEMAPHORE_WAIT_WRAPPER(name, parameters, arguments, limit, may_try)              \
     TL_WRAPPER(int, name, parameters)                                                    \
     {                                                                                    \
         if ((may_try) && take_at_once(semaphore))                                        \
             return 0;                                                                    \
         struct tl_wait wait =                                                            \
             tl_wait_begin(TL_CALLER, TL_WAIT_SEMAPHORE, semaphore, TL_OBJECT_SEMAPHORE); \
+        tl_wait_note_deadline(limit);                                                    \
         int result = TL_REAL(name) arguments;                                            \
         tl_wait_end(TL_CALLER, &wait, tl_outcome_of_result(result));                     \
         return result;                                                                   \
     }
 
-SEMAPHORE_WAIT_WRAPPER(sem_wait, (sem_t * semaphore), (semaphore), (pthread_testcancel(), true))
+SEMAPHORE_WAIT_WRAPPER(sem_wait, (sem_t * semaphore), (semaphore), NULL,
+                       (pthread_testcancel(), true))
 SEMAPHORE_WAIT_WRAPPER(sem_timedwait, (sem_t * semaphore, const struct timespec *deadline),
-                       (semaphore, deadline),
+                       (semaphore, deadline), deadline,
                        tl_deadline_is_valid(CLOCK_REALTIME, deadline) &&
                            (pthread_testcancel(), true))
 SEMAPHORE_WAIT_WRAPPER(sem_clockwait,
                        (sem_t * semaphore, clockid_t clock, const struct timespec *deadline),
-                       (semaphore, clock, deadline), tl_deadline_is_valid(clock, deadline))
+                       (semaphore, clock, deadline), deadline,
+                       tl_deadline_is_valid(clock, deadline))
 
 TL_MAKING_WRAPPER(pthread_barrier_init,
                   (pthread_barrier_t * barrier, const pthread_barrierattr_t *attributes,

@@ -19,6 +19,7 @@ static long wait_on_futex(const struct tl_syscall *call)
     if (!tl_enter(call->caller))
         return tl_syscall_make(call);
     struct tl_wait wait = tl_wait_open(TL_WAIT_FUTEX, find_futex(call), (uint32_t)call->words[2]);
+    tl_wait_note_deadline((const void *)call->words[3]);
     tl_leave();
     long result = tl_syscall_make(call);
     /* The word had changed already, so the thread did not wait. */

@@ -157,11 +157,13 @@ static int real_lock(pthread_mutex_t *mutex, clockid_t clock, const struct times
 static int real_timedlock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline)
 {
     (void)clock;
+    tl_wait_note_deadline(deadline);
     return TL_REAL(pthread_mutex_timedlock)(mutex, deadline);
 }
 
 static int real_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline)
 {
+    tl_wait_note_deadline(deadline);
     return TL_REAL(pthread_mutex_clocklock)(mutex, clock, deadline);
 }
 

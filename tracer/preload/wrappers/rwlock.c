@@ -27,27 +27,28 @@ TRYING_WRAPPER(pthread_rwlock_tryrdlock, pthread_rwlock_t, TL_OBJECT_RWLOCK, TL_
 TRYING_WRAPPER(pthread_rwlock_trywrlock, pthread_rwlock_t, TL_OBJECT_RWLOCK, TL_WAIT_LOCK)
 TRYING_WRAPPER(pthread_spin_trylock, pthread_spinlock_t, TL_OBJECT_SPINLOCK, TL_WAIT_LOCK)
 
-#define BLOCKING_WRAPPER(name, parameters, arguments, try_name, kind, may_try)         \
-    TL_WRAPPER(int, name, parameters)                                                  \
-    {                                                                                  \
-        if ((may_try) && TL_TAKE_QUICKLY(lock, kind, TL_REAL(try_name)(lock) == 0))    \
-            return 0;                                                                  \
-        const struct tl_request request = {TL_CALLER, lock, TL_OBJECT_RWLOCK, kind};   \
-        if (!(may_try))                                                                \
-            return tl_lock_finish(&request, NULL, TL_REAL(name) arguments);            \
-        return TL_ACQUIRE(&request, TL_REAL(try_name)(lock), TL_REAL(name) arguments); \
+#define BLOCKING_WRAPPER(name, parameters, arguments, limit, try_name, kind, may_try) \
+    TL_WRAPPER(int, name, parameters)                                                 \
+    {                                                                                 \
+        if ((may_try) && TL_TAKE_QUICKLY(lock, kind, TL_REAL(try_name)(lock) == 0))   \
+            return 0;                                                                 \
+        const struct tl_request request = {TL_CALLER, lock, TL_OBJECT_RWLOCK, kind};  \
+        if (!(may_try))                                                               \
+            return tl_lock_finish(&request, NULL, TL_REAL(name) arguments);           \
+        return TL_ACQUIRE(&request, TL_REAL(try_name)(lock),                          \
+                          (tl_wait_note_deadline(limit), TL_REAL(name) arguments));   \
     }
 
 #define BLOCKING_WRAPPERS(mode, kind)                                                              \
-    BLOCKING_WRAPPER(pthread_rwlock_##mode, (pthread_rwlock_t * lock), (lock),                     \
+    BLOCKING_WRAPPER(pthread_rwlock_##mode, (pthread_rwlock_t * lock), (lock), NULL,               \
                      pthread_rwlock_try##mode, kind, true)                                         \
     BLOCKING_WRAPPER(pthread_rwlock_timed##mode,                                                   \
                      (pthread_rwlock_t * lock, const struct timespec *deadline), (lock, deadline), \
-                     pthread_rwlock_try##mode, kind,                                               \
+                     deadline, pthread_rwlock_try##mode, kind,                                     \
                      tl_deadline_is_valid(CLOCK_REALTIME, deadline))                               \
     BLOCKING_WRAPPER(pthread_rwlock_clock##mode,                                                   \
                      (pthread_rwlock_t * lock, clockid_t clock, const struct timespec *deadline),  \
-                     (lock, clock, deadline), pthread_rwlock_try##mode, kind,                      \
+                     (lock, clock, deadline), deadline, pthread_rwlock_try##mode, kind,            \
                      tl_deadline_is_valid(clock, deadline))
 
 BLOCKING_WRAPPERS(rdlock, TL_WAIT_SHARED_LOCK)

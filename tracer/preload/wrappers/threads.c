@@ -105,23 +105,24 @@ static struct tl_wait begin_join(struct tl_caller caller, pthread_t thread)
     return wait;
 }
 
-#define JOIN_WRAPPER(name, parameters, arguments)                  \
+#define JOIN_WRAPPER(name, parameters, arguments, limit)           \
     TL_WRAPPER(int, name, parameters)                              \
     {                                                              \
         struct tl_wait wait = begin_join(TL_CALLER, thread);       \
+        tl_wait_note_deadline(limit);                              \
         int error = TL_REAL(name) arguments;                       \
         tl_wait_end(TL_CALLER, &wait, tl_outcome_of_error(error)); \
         return error;                                              \
     }
 
-JOIN_WRAPPER(pthread_join, (pthread_t thread, void **value), (thread, value))
+JOIN_WRAPPER(pthread_join, (pthread_t thread, void **value), (thread, value), NULL)
 JOIN_WRAPPER(pthread_timedjoin_np,
              (pthread_t thread, void **value, const struct timespec *deadline),
-             (thread, value, deadline))
+             (thread, value, deadline), deadline)
 JOIN_WRAPPER(pthread_clockjoin_np,
              (pthread_t thread, void **value, clockid_t clock, const struct timespec *deadline),
-             (thread, value, clock, deadline))
-JOIN_WRAPPER(thrd_join, (thrd_t thread, int *value), (thread, value))
+             (thread, value, clock, deadline), deadline)
+JOIN_WRAPPER(thrd_join, (thrd_t thread, int *value), (thread, value), NULL)
 
 TL_WRAPPER(int, pthread_setname_np, (pthread_t thread, const char *name))
 {

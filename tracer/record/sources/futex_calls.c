@@ -29,7 +29,7 @@ enum {
     LOCK_PI2 = 13, /* which older headers lack */
 };
 
-static const char *const enter_fields[] = {"uaddr", "op", "val", NULL};
+static const char *const enter_fields[] = {"uaddr", "op", "val", "utime", NULL};
 static const char *const exit_fields[] = {"ret", NULL};
 
 struct futex {
@@ -44,6 +44,7 @@ struct call {
     pid_t tid;
     uint32_t operation, value;
     int64_t time_ns;
+    bool has_timeout;
 };
 
 struct sleeper {
@@ -84,6 +85,13 @@ static struct futex *find_futex(struct futex_calls *self, struct tl_capture *cap
     return futex;
 }
 
+/* Another process may wake a futex that is not private, unless it holds a joined thread's id. */
+static bool is_endless(const struct tl_capture *capture, const struct call *call)
+{
+    return !call->has_timeout && (call->operation & FUTEX_PRIVATE_FLAG ||
+                                  tl_roster_find(capture->roster, (pid_t)call->value));
+}
+
 static void take_call(struct futex_calls *self, struct tl_capture *capture, int stream,
                       const struct call *call, const struct tl_snapshot *snapshot)
 {
@@ -101,10 +109,10 @@ static void take_call(struct futex_calls *self, struct tl_capture *capture, int 
     uint32_t stack = tl_stacks_capture(capture->stacks, futex->pid, call->time_ns, snapshot, false);
 
     if (sleeps) {
-        struct sleeper sleeper = {futex,
-                                  {call->tid, call->time_ns, 0, TL_WAIT_FUTEX,
-                                   TL_OUTCOME_UNFINISHED, futex->id, stack,
-                                   locks ? CONTENDED_WORD : call->value}};
+        struct sleeper sleeper = {
+            futex,
+            {call->tid, call->time_ns, 0, TL_WAIT_FUTEX, TL_OUTCOME_UNFINISHED, futex->id, stack,
+             locks ? CONTENDED_WORD : call->value, is_endless(capture, call)}};
 
         g_hash_table_insert(self->sleepers, GINT_TO_POINTER(call->tid),
                             g_memdup2(&sleeper, sizeof sleeper));
@@ -147,7 +155,8 @@ static void handle(void *state, struct tl_capture *capture, const struct tl_perf
                             record->tid,
                             tl_tracepoint_number(&self->enter, hit, 1),
                             tl_tracepoint_number(&self->enter, hit, 2),
-                            record->place.time_ns};
+                            record->place.time_ns,
+                            tl_tracepoint_number(&self->enter, hit, 3) != 0};
 
         take_call(self, capture, record->place.stream, &call, &snapshot);
     }
@@ -165,7 +174,7 @@ static size_t read_memory(pid_t tid, uint64_t address, void *bytes, size_t size)
 static void meet_sleeper(struct futex_calls *self, struct tl_capture *capture, pid_t tid)
 {
     // clang-format off
-    enum { NUMBER, ADDRESS, OPERATION, VALUE, STACK_POINTER = 7, INSTRUCTION, WORD_COUNT };
+    enum { NUMBER, ADDRESS, OPERATION, VALUE, TIMEOUT, STACK_POINTER = 7, INSTRUCTION, WORD_COUNT };
     // clang-format on
     g_autofree char *text = tl_procfs_read(capture->pid, tid, "syscall");
     uint64_t words[WORD_COUNT] = {0};
@@ -185,7 +194,8 @@ static void meet_sleeper(struct futex_calls *self, struct tl_capture *capture, p
                         tid,
                         words[OPERATION],
                         words[VALUE],
-                        capture->start_ns};
+                        capture->start_ns,
+                        words[TIMEOUT] != 0};
 
     tl_registers_set(&snapshot.registers, TL_REGISTER_SP, words[STACK_POINTER]);
     tl_registers_set(&snapshot.registers, TL_REGISTER_PC, words[INSTRUCTION]);

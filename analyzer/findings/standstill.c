@@ -1,0 +1,145 @@
+#include "standstill.h"
+
+#include "analyzer/activity.h"
+#include "tickers.h"
+
+/* A process takes a moment to die, and a wait that has only just begun proves nothing. */
+#define LEAST_STANDSTILL_NS 100000000
+/* A wait this long did not just miss a post that was under way. */
+#define SETTLED_WAIT_NS 10000000
+
+/* A signal ends these with EINTR, so its handler can be what they wait for. */
+static bool is_interruptible(const struct tl_wait *wait)
+{
+    return wait->kind == TL_WAIT_SEMAPHORE || wait->kind == TL_WAIT_FUTEX;
+}
+
+bool tl_final_wait(const struct tl_thread *thread, int64_t end_ns, struct tl_wait *wait)
+{
+    uint32_t index = tl_thread_find_wait(thread, end_ns - LEAST_STANDSTILL_NS);
+
+    if (index == thread->wait_count)
+        return false;
+    *wait = tl_thread_wait(thread, index);
+    /* A handler that prints its last words makes the wait that it interrupts fail. */
+    return wait->begin_ns <= end_ns - LEAST_STANDSTILL_NS &&
+           (wait->outcome == TL_OUTCOME_UNFINISHED ||
+            (wait->outcome == TL_OUTCOME_FAILED && !is_interruptible(wait)));
+}
+
+/* By a signal's handler, or by a process that is not traced. */
+static bool was_woken_from_outside(const struct tl_thread *thread, const struct tl_wait *last)
+{
+    for (uint32_t i = 0; i < thread->wait_count && is_interruptible(last); i++) {
+        struct tl_wait wait = tl_thread_wait(thread, i);
+
+        if (wait.object == last->object && !wait.waker &&
+            wait.end_ns - wait.begin_ns >= SETTLED_WAIT_NS &&
+            (wait.outcome == TL_OUTCOME_DONE || wait.outcome == TL_OUTCOME_FAILED))
+            return true;
+    }
+    return false;
+}
+
+/* An OpenMP barrier runs tasks, and a wait that longjmp() left stays open. */
+static bool works_inside(const struct tl_model *model, const struct tl_thread *thread,
+                         const struct tl_wait *wait)
+{
+    if (model->run->scheduler == TL_SCHEDULER_NONE)
+        return wait->kind == TL_WAIT_BARRIER;
+
+    /* It may spin at first, and it runs again to die. */
+    int64_t margin_ns = (wait->end_ns - wait->begin_ns) / 4;
+    struct tl_segment_cursor cursor =
+        tl_segments_in(thread, wait->end_ns - 2 * margin_ns, wait->end_ns - margin_ns);
+    struct tl_segment segment;
+    bool sleeps = tl_segment_next(&cursor, &segment) && tl_state_blocks(segment.state);
+
+    return tl_wait_kind_state(wait->kind) != TL_STATE_LOCK &&
+           (!sleeps || tl_thread_is_busy(thread, wait->end_ns - 2 * margin_ns, wait->end_ns));
+}
+
+static bool is_stuck(const struct tl_model *model, const struct tl_thread *thread,
+                     const struct tl_wait *wait, bool is_whole_run)
+{
+    if (wait->kind == TL_WAIT_CHILD)
+        return is_whole_run;
+    return wait->endless && (is_whole_run || !wait->object || !wait->object->shared) &&
+           !works_inside(model, thread, wait) && !was_woken_from_outside(thread, wait);
+}
+
+static bool was_woken_on(const struct tl_thread *thread, const struct tl_object *object)
+{
+    for (uint32_t i = 0; i < thread->wait_count; i++) {
+        struct tl_wait wait = tl_thread_wait(thread, i);
+
+        if (wait.object == object && wait.waker)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A shared object may be where a server awaits clients that are not traced. Processes wait for
+ * each other if they await different ones, or one on which they have woken each other.
+ */
+static bool awaits_only_its_own(const GArray *stuck)
+{
+    const struct tl_stuck_thread *first = NULL;
+    bool awaits_threads = false;
+
+    for (guint i = 0; i < stuck->len; i++) {
+        const struct tl_stuck_thread *one = &g_array_index(stuck, struct tl_stuck_thread, i);
+
+        awaits_threads |= one->wait.kind != TL_WAIT_CHILD;
+        if (!one->wait.object || !one->wait.object->shared)
+            continue;
+        first = first ?: one;
+        if ((one->wait.object != first->wait.object &&
+             one->thread->process != first->thread->process) ||
+            was_woken_on(one->thread, one->wait.object))
+            return true;
+    }
+    return awaits_threads && !first;
+}
+
+bool tl_standstill_find(const struct tl_model *model, struct tl_thread *const *threads, guint count,
+                        struct tl_standstill *standstill)
+{
+    g_autoptr(GArray) stuck = g_array_new(false, false, sizeof(struct tl_stuck_thread));
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    bool is_whole_run = count == model->threads->len;
+    int64_t last_ns = 0, start_ns = 0, end_ns = INT64_MAX;
+
+    for (guint i = 0; i < count; i++)
+        last_ns = MAX(last_ns, threads[i]->end_ns);
+    for (guint i = 0; i < count; i++) {
+        struct tl_stuck_thread one = {.thread = threads[i]};
+
+        if (threads[i]->end_ns <= last_ns - LEAST_STANDSTILL_NS) {
+            start_ns = MAX(start_ns, threads[i]->end_ns);
+        } else if (tl_final_wait(threads[i], last_ns, &one.wait) &&
+                   is_stuck(model, threads[i], &one.wait, is_whole_run)) {
+            start_ns = MAX(start_ns, one.wait.begin_ns);
+            end_ns = MIN(end_ns, one.wait.end_ns);
+            g_array_append_val(stuck, one);
+        } else {
+            g_ptr_array_add(others, threads[i]);
+        }
+    }
+
+    struct tl_standstill found = {start_ns, end_ns, stuck, others};
+
+    if (!stuck->len || end_ns - start_ns < LEAST_STANDSTILL_NS || !awaits_only_its_own(stuck) ||
+        (others->len && !tl_tickers_are_bystanders(threads, count, &found)))
+        return false;
+    *standstill =
+        (struct tl_standstill){start_ns, end_ns, g_steal_pointer(&stuck), g_steal_pointer(&others)};
+    return true;
+}
+
+void tl_standstill_clear(struct tl_standstill *standstill)
+{
+    g_array_unref(standstill->stuck);
+    g_ptr_array_unref(standstill->tickers);
+}
