@@ -17,6 +17,7 @@
 struct side {
     GHashTable *stacks, *functions, *frames;
     GHashTable *witnesses; /* the stacks of locks whose releases were seen too */
+    GHashTable *direct;    /* the functions that are innermost in some stack */
     GHashTable *meetings;  /* in some stack, the innermost function that the other side has too */
 };
 
@@ -116,7 +117,7 @@ static struct side side_create(void)
 {
     return (struct side){g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
                          g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
-                         g_hash_table_new(NULL, NULL)};
+                         g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
 }
 
 static void side_clear(struct side *side)
@@ -125,6 +126,7 @@ static void side_clear(struct side *side)
     g_hash_table_unref(side->functions);
     g_hash_table_unref(side->frames);
     g_hash_table_unref(side->witnesses);
+    g_hash_table_unref(side->direct);
     g_hash_table_unref(side->meetings);
 }
 
@@ -209,7 +211,10 @@ static void find_meetings(const struct tl_builder *builder, struct side *side,
     for (void *pointer; g_hash_table_iter_next(&stacks, &pointer, NULL);) {
         const struct tl_stack *stack = pointer;
         uint32_t depth = meeting_depth(builder, stack, other);
+        uint32_t innermost = candidate(builder, stack, 0);
 
+        if (innermost < stack->depth)
+            add(side->direct, stack->frames[innermost]->function);
         if (depth < stack->depth)
             add(side->meetings, stack->frames[depth]->function);
     }
@@ -237,6 +242,9 @@ static void judge_side(const struct tl_builder *builder, const struct side *side
             owner--;
         if (owners)
             add(owners, stack->frames[owner]->function);
+        /* One that takes locks by itself has no wrapper: a pool's loop, say, above its tasks. */
+        if (owners && has(side->direct, stack->frames[owner]->function))
+            continue;
         for (uint32_t depth = 0; depth < owner; depth++)
             add(wrappers, stack->frames[depth]->function);
     }

@@ -75,6 +75,15 @@ TEST(contention_on_one_lock_makes_no_wrappers_of_the_users_of_another)
     assert_families(s, "Shard x1, log x1");
 }
 
+TEST(a_task_is_no_wrapper_of_the_loop_that_runs_it)
+{
+    g_autoptr(story) s =
+        story_tell("none", "0 1 begin", "0 2 begin", "2 1 wait lock q 1 2 submit:1<task:4<loop:9",
+                   "6 1 wait lock q 5 6 loop:7", "6 2 hold q - 6 loop:7 released=loop:8");
+
+    assert_string_equal(first_caller(s), "submit");
+}
+
 TEST(objects_made_by_the_same_code_are_one_family)
 {
     g_autoptr(story) s =
@@ -234,6 +243,7 @@ int main(void)
         cmocka_unit_test(a_function_that_leaves_the_mutex_to_its_caller_is_a_wrapper),
         cmocka_unit_test(a_function_with_its_own_critical_section_is_no_wrapper),
         cmocka_unit_test(contention_on_one_lock_makes_no_wrappers_of_the_users_of_another),
+        cmocka_unit_test(a_task_is_no_wrapper_of_the_loop_that_runs_it),
         cmocka_unit_test(objects_made_by_the_same_code_are_one_family),
         cmocka_unit_test(locks_of_different_kinds_from_one_function_get_different_names),
         cmocka_unit_test(threads_that_run_the_same_code_share_a_role),
