@@ -119,7 +119,7 @@ TEST(a_semaphore_that_a_handler_posts_is_no_hang)
 TEST(a_thread_that_works_inside_a_barrier_is_not_stuck)
 {
     assert_no_hang(story_tell("switches cpus=1", "0 1 begin", "0 1 in 0",
-                              "500000000 1 wait barrier team 0 500000000 main" FOR_GOOD,
+                              "500000000 1 wait barrier team 0 500000000 main 0 unfinished endless",
                               "500000000 1 end"));
 }
 
