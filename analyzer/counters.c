@@ -242,16 +242,24 @@ static GArray *select_curves(const struct tl_selection *selection, const GPtrArr
     return curves;
 }
 
+static bool is_asked_for(const char *name)
+{
+    static const char *const unasked[] = {TL_MACHINE_BUSY_COUNTER, TL_QUOTA_PERIODS_COUNTER,
+                                          TL_THROTTLED_PERIODS_COUNTER, NULL};
+
+    return !g_strv_contains(unasked, name);
+}
+
 static struct tl_counter_sum add_up(const struct tl_selection *selection,
                                     const GPtrArray *namesakes)
 {
     const struct tl_counter *first = namesakes->pdata[0];
     bool owned = false;
     g_autoptr(GArray) curves = select_curves(selection, namesakes, &owned);
-    struct tl_counter_sum sum = {
-        first->name, first->flags, !g_str_equal(first->name, TL_MACHINE_BUSY_COUNTER),
-        .readings = add_curves((struct curve *)curves->data, curves->len),
-        .parts = g_array_new(false, false, sizeof(struct tl_counter_part))};
+    struct tl_counter_sum sum = {first->name, first->flags, is_asked_for(first->name),
+                                 .readings = add_curves((struct curve *)curves->data, curves->len),
+                                 .parts =
+                                     g_array_new(false, false, sizeof(struct tl_counter_part))};
 
     if (selection->pauses && !(sum.flags & TL_COUNTER_CUMULATIVE))
         sum.readings = blank_pauses(sum.readings, selection->pauses);

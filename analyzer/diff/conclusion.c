@@ -188,7 +188,7 @@ static void append_cause(GString *text, const struct tl_change *lock_wait, struc
 
 static bool failed(const struct tl_diff_run *run)
 {
-    return run->facts->exit_status > 0;
+    return run->facts->exit_status > 0 && !run->facts->timed_out;
 }
 
 static bool deadlocked(const struct tl_diff_run *run)

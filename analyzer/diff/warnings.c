@@ -60,6 +60,8 @@ static char *describe_pauses(const struct tl_diff_run *run)
 
 static char *describe_status(const struct tl_diff_run *run)
 {
+    if (run->facts->timed_out)
+        return g_strdup("ended by --duration");
     return run->facts->exit_status == TL_UNMEASURED
                ? g_strdup("unknown")
                : g_strdup_printf("%" G_GINT64_FORMAT, run->facts->exit_status);

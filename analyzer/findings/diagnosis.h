@@ -22,7 +22,7 @@ struct tl_diagnosis {
     double capacity;
     int64_t least_cost_ns; /* that is worth a finding */
     int64_t paced_ns;      /* of the critical path: awaiting a timer or input, outside lock waits */
-    bool deadlocked, hung;
+    bool deadlocked, hung, throttled;
     GArray *rows; /* struct tl_finding */
 };
 
@@ -38,6 +38,7 @@ void tl_find_deadlocks(struct tl_diagnosis *diagnosis);
 void tl_find_hang(struct tl_diagnosis *diagnosis);
 void tl_find_stalls(struct tl_diagnosis *diagnosis);
 void tl_find_imbalance(struct tl_diagnosis *diagnosis);
+void tl_find_throttling(struct tl_diagnosis *diagnosis);
 void tl_find_oversubscription(struct tl_diagnosis *diagnosis);
 void tl_find_serial_io(struct tl_diagnosis *diagnosis);
 void tl_find_migration(struct tl_diagnosis *diagnosis);

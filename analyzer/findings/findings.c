@@ -11,8 +11,9 @@
 
 /* Deadlocks come first, since the other rules leave a hang alone. */
 static void (*const rules[])(struct tl_diagnosis *) = {
-    tl_find_deadlocks,        tl_find_hang,      tl_find_stalls,    tl_find_imbalance,
-    tl_find_oversubscription, tl_find_serial_io, tl_find_migration,
+    tl_find_deadlocks, tl_find_hang,       tl_find_stalls,
+    tl_find_imbalance, tl_find_throttling, tl_find_oversubscription,
+    tl_find_serial_io, tl_find_migration,
 };
 
 const char *tl_finding_kind_name(enum tl_finding_kind kind)

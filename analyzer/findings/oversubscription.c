@@ -15,7 +15,9 @@ void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
 {
     const struct tl_utilization *utilization = tl_utilization_of(diagnosis->results);
     const GArray *threads = tl_cores_of(diagnosis->results)->threads;
-    int64_t cores = (int64_t)ceil(diagnosis->capacity), preemptions = 0;
+    /* A crowd that only the quota makes is the other finding's. */
+    double capacity = diagnosis->throttled ? utilization->cpus : diagnosis->capacity;
+    int64_t cores = (int64_t)ceil(capacity), preemptions = 0;
     double runnable_sum = 0;
     unsigned crowded_bins = 0;
 
@@ -36,8 +38,8 @@ void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
     for (guint i = 0; i < threads->len; i++)
         preemptions += g_array_index(threads, struct tl_thread_placement, i).preemptions;
 
-    g_autofree char *supply = diagnosis->capacity < utilization->cpus
-                                  ? g_strdup_printf("a quota of %.3g cores", diagnosis->capacity)
+    g_autofree char *supply = capacity < utilization->cpus
+                                  ? g_strdup_printf("a quota of %.3g cores", capacity)
                                   : g_strdup(tl_figure_plural(cores, "core").text);
     struct tl_finding finding = {
         .kind = TL_FINDING_OVERSUBSCRIPTION,

@@ -29,6 +29,7 @@ static void amend(struct tl_terms *terms, enum tl_case which, const void *contex
     for (uint32_t i = 0; i < terms->role_count && remedy->fewer_threads; i++)
         tl_terms_widen(terms, cast, i, MIN(ceil(terms->cores) / tl_cast_role(cast, i)->width, 1),
                        which);
+    terms->cores = remedy->no_quota ? cast->model->run->cpus : terms->cores;
     terms->skipped |= remedy->no_moves ? TL_ACTION_MOVE : 0;
     for (uint32_t i = 0; i < terms->tag_count && remedy->effortless; i++)
         terms->paces[i] = g_array_index(replay->tags.roles, uint32_t, i) !=

@@ -11,6 +11,7 @@ struct tl_remedy {
     const GPtrArray *team;           /* struct tl_thread: these share their work evenly */
     const struct tl_family *barrier; /* in each round before this; or NULL for their whole lives */
     bool fewer_threads;              /* no role has more than there are cores */
+    bool no_quota;                   /* the allowed cores are all the limit */
     bool no_moves;                   /* between cores */
     const struct tl_thread *effortless; /* its role computes in no time */
 };

@@ -100,6 +100,7 @@ static void read_details(json_object *root, struct tl_run *run)
     run->exit_status = tl_json_integer(root, "exit_status", TL_UNMEASURED);
     run->steal_ns = steal_ns >= 0 ? steal_ns : TL_UNMEASURED;
     read_sampling(root, run);
+    run->timed_out = read_flag(root, "timed_out");
     run->attached = read_flag(root, "attached");
     run->contention = read_flag(root, "contention");
     for (size_t i = 0; missing[i]; i++)

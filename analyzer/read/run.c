@@ -35,6 +35,15 @@ void tl_run_add_missing(struct tl_run *run, const char *format, ...)
         g_ptr_array_add(run->missing, g_steal_pointer(&reason));
 }
 
+char *tl_run_describe_ending(const struct tl_run *run)
+{
+    if (run->timed_out)
+        return g_strdup("ended by --duration");
+    return run->exit_status == TL_UNMEASURED
+               ? NULL
+               : g_strdup_printf("exit status %" G_GINT64_FORMAT, run->exit_status);
+}
+
 double tl_run_capacity(const struct tl_run *run)
 {
     return run->cpu_quota > 0 ? MIN(run->cpu_quota, run->cpus) : run->cpus;

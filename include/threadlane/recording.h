@@ -129,6 +129,9 @@ enum tl_counter_flag {
 };
 
 #define TL_MACHINE_BUSY_COUNTER "machine.busy_ns"
+/* Under a CPU quota: the periods in which the cgroup ran, and those in which it was stopped. */
+#define TL_QUOTA_PERIODS_COUNTER "cgroup.periods"
+#define TL_THROTTLED_PERIODS_COUNTER "cgroup.throttled_periods"
 
 /* Which part of a statement's execution a query's span is. */
 enum tl_query_part {

@@ -37,7 +37,9 @@ static const struct tl_column columns[] = {
     {"paused_ns", "Of that, paused", TL_DURATION, TL_SPARSE},
     {"cpus", "Cores", TL_COUNT},
     {"cpu_quota", "Quota in cores", TL_NUMBER, TL_SPARSE},
-    {"exit_status", "Exit status", TL_ID},
+    {"exit_status", "Exit status", TL_ID, TL_DATA_ONLY},
+    {"timed_out", "Ended by --duration", TL_BOOLEAN, TL_DATA_ONLY},
+    {"ending", "Ending", TL_TEXT, TL_PEOPLE_ONLY},
     {"scheduler", "Scheduler data", TL_TEXT},
     {"lost_events", "Lost events", TL_COUNT},
     {"steal_ns", "Stolen by the host", TL_DURATION},
@@ -115,13 +117,16 @@ static struct tl_table *build(struct tl_results *results)
     const struct tl_run *run = model->run;
     struct tl_table *table = tl_table_create(columns);
     g_autofree char *command = command_line(run);
+    g_autofree char *ending = tl_run_describe_ending(run);
 
     TL_TABLE_ADD(table, command ? tl_table_printf(table, "%s", command) : tl_absent(),
                  tl_texts((const char *const *)run->command), tl_text(run->host),
                  tl_integer(model->duration_ns), tl_integer(results->selection->from_ns),
                  tl_integer(results->selection->to_ns), tl_integer(paused_ns(results->selection)),
                  tl_integer(run->cpus), run->cpu_quota > 0 ? tl_real(run->cpu_quota) : tl_absent(),
-                 tl_integer(run->exit_status), tl_text(tl_scheduler_name(run->scheduler)),
+                 tl_integer(run->exit_status), tl_integer(run->timed_out),
+                 ending ? tl_table_printf(table, "%s", ending) : tl_absent(),
+                 tl_text(tl_scheduler_name(run->scheduler)),
                  tl_integer((int64_t)model->lost_events), tl_integer(run->steal_ns),
                  tl_integer(run->complete), tl_table_texts(table, run->missing),
                  tl_text(run->sampling.note), processes_cell(model), losses_cell(model),
@@ -141,6 +146,7 @@ static void write_facts(struct tl_page *page, const struct tl_model *model)
 {
     const struct tl_run *run = model->run;
     g_autoptr(GString) line = g_string_new(NULL);
+    g_autofree char *ending = tl_run_describe_ending(run);
 
     g_string_printf(line, "%s on %s", tl_figure_duration(model->duration_ns).text,
                     tl_figure_plural(run->cpus, "core").text);
@@ -150,8 +156,8 @@ static void write_facts(struct tl_page *page, const struct tl_model *model)
     if (model->processes->len > 1)
         g_string_append_printf(line, " in %s",
                                tl_figure_plural(model->processes->len, "process").text);
-    if (run->exit_status != TL_UNMEASURED)
-        g_string_append_printf(line, ", exit status %d", (int)run->exit_status);
+    if (ending)
+        g_string_append_printf(line, ", %s", ending);
     tl_page_text(page, "%s, scheduler data: %s", line->str, tl_scheduler_name(run->scheduler));
 }
 

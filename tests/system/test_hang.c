@@ -17,6 +17,8 @@ static void assert_hang(const char *way, const char *function, size_t stuck, con
     g_autoptr(json_object) json = stop_and_report(way);
 
     assert_string_equal(json_text(json, "/verdict/kind"), "hang");
+    assert_true(json_object_get_boolean(json_at(json, "/recording/timed_out")));
+    assert_int_equal(json_int(json, "/recording/exit_status"), 143);
 
     json_object *hang = json_at(json, "/findings/0");
 

@@ -1,7 +1,7 @@
 /* The `record` and `doctor` commands: their interface, and what the program sees of them. */
 #include "tests/support/recorded.h"
 #include "tests/support/testing.h"
-#include "tracer/record/machine.h"
+#include "tracer/record/cgroup.h"
 
 #include <stdio.h>
 
@@ -212,9 +212,9 @@ TEST(takes_the_tightest_cgroup_quota)
                   "echo 150000 100000 >a/cpu.max; echo max 100000 >a/b/cpu.max\n"
                   "cd cpu,cpuacct; echo 25000 >cpu.cfs_quota_us; echo 50000 >cpu.cfs_period_us",
                   "");
-    assert_float_equal(tl_cgroup_cpu_quota("0::/a/b\n", folder), 1.5, 1e-6);
-    assert_float_equal(tl_cgroup_cpu_quota("0::/other\n", folder), 0, 1e-6);
-    assert_float_equal(tl_cgroup_cpu_quota("3:cpuset:/a\n2:cpu,cpuacct:/docker/1\n", folder), 0.5,
+    assert_float_equal(tl_cgroup_quota("0::/a/b\n", folder).cores, 1.5, 1e-6);
+    assert_float_equal(tl_cgroup_quota("0::/other\n", folder).cores, 0, 1e-6);
+    assert_float_equal(tl_cgroup_quota("3:cpuset:/a\n2:cpu,cpuacct:/docker/1\n", folder).cores, 0.5,
                        1e-6);
 }
 

@@ -23,9 +23,3 @@ struct tl_core_times {
 /* As a process finds it: one that is running, or for 0 a child of the recorder. */
 void tl_machine_inspect(struct tl_machine *machine, pid_t pid);
 bool tl_machine_read_times(const struct tl_machine *machine, struct tl_core_times *times);
-
-/*
- * The tightest CPU quota of a cgroup and its ancestors, in cores, or 0. `membership` is the text of
- * /proc/PID/cgroup, and `root` is where the hierarchies are mounted.
- */
-double tl_cgroup_cpu_quota(const char *membership, const char *root);

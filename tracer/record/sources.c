@@ -13,7 +13,7 @@
 extern const struct tl_source tl_wrappers_source, tl_life_cycle_source, tl_tracepoints_source,
     tl_switches_source, tl_polled_tasks_source, tl_kernel_reasons_source, tl_polled_reasons_source,
     tl_io_uring_source, tl_machine_load_source, tl_present_tasks_source, tl_mappings_source,
-    tl_samples_source, tl_futex_calls_source;
+    tl_samples_source, tl_futex_calls_source, tl_throttling_source;
 extern const struct tl_source tl_process_counters_source, tl_thread_counters_source,
     tl_machine_counters_source, tl_program_events_source, tl_kernel_events_source;
 
@@ -25,6 +25,7 @@ static const struct tl_source *const table[] = {
     &tl_machine_load_source,    &tl_present_tasks_source,    &tl_mappings_source,
     &tl_samples_source,         &tl_futex_calls_source,      &tl_process_counters_source,
     &tl_thread_counters_source, &tl_machine_counters_source, &tl_kernel_events_source,
+    &tl_throttling_source,
 };
 
 enum {

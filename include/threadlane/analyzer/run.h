@@ -36,6 +36,7 @@ struct tl_run {
     int64_t steal_ns;    /* or TL_UNMEASURED */
     enum tl_scheduler scheduler;
     struct tl_run_sampling sampling;
+    bool timed_out;     /* --duration ended it, so its exit status is not its own doing */
     bool attached;      /* the program was running before the recording began */
     bool contention;    /* the wrappers were on, or else futex calls were traced */
     bool foreign;       /* a plain LTTng trace, not a recording */
@@ -50,6 +51,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_run, tl_run_destroy)
 
 /* Marks the run as incomplete, for a reason that is listed once however often it is given. */
 void tl_run_add_missing(struct tl_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* "exit status 1" or "ended by --duration"; NULL where unknown. */
+char *tl_run_describe_ending(const struct tl_run *run);
 
 /* How many threads could run at once: the allowed cores, capped by the quota. */
 double tl_run_capacity(const struct tl_run *run);

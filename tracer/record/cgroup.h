@@ -1,0 +1,29 @@
+/* The CPU quota of a process's cgroups, in version 1 or 2 of that interface. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define TL_CGROUP_ROOT "/sys/fs/cgroup"
+
+struct tl_quota {
+    double cores;             /* 0 for none */
+    char stat_path[PATH_MAX]; /* of the cgroup that sets it */
+};
+
+/* Since the cgroup was made: the periods in which it ran, and those in which it used up its time.
+ */
+struct tl_quota_periods {
+    int64_t all, throttled;
+};
+
+/* The text of /proc/PID/cgroup, or of the recorder's own for 0; NULL once the process is gone. */
+char *tl_cgroup_membership(pid_t pid);
+
+/* The tightest of those cgroups and their ancestors. `root` is where the hierarchies are mounted.
+ */
+struct tl_quota tl_cgroup_quota(const char *membership, const char *root);
+
+bool tl_quota_read_periods(const struct tl_quota *quota, struct tl_quota_periods *periods);
