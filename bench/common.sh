@@ -18,6 +18,18 @@ rounds=${ROUNDS:-5}
 as_user=()
 ((EUID)) || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 
+usage_error() {
+    echo "$0: $1" >&2
+    exit 2
+}
+
+# The fixtures are made for two cores, whatever the machine has. Sets the array `cores`.
+choose_cores() {
+    mapfile -t cores < <(awk '$1 == "Cpus_allowed_list:" { gsub(",", "\n", $2); print $2 }' \
+        /proc/self/status | while IFS=- read -r first last; do seq "$first" "${last:-$first}"; done)
+    ((${#cores[@]} > 1)) || usage_error "this needs two cores"
+}
+
 # The seconds that a program's output states.
 own_seconds() {
     grep -aoE '(total time: +|micros/op [0-9]+ ops/sec |^seconds: )[0-9.]+' | tail -n1 |
