@@ -27,6 +27,28 @@ static void blame_preemption(const struct tl_diagnosis *diagnosis, const struct 
             g_strdup("Keep other work off these cores, so that holders keep running.");
 }
 
+bool tl_explain_spin_lock(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
+                          struct tl_finding *finding)
+{
+    int64_t queued_ns =
+        lock->holder_state_ns[TL_STATE_PREEMPTED] + lock->holder_state_ns[TL_STATE_READY];
+
+    /* With a core for each waiter, sleeping would gain nothing, and the lock is merely busy. */
+    if (lock->family->kind != TL_OBJECT_SPINLOCK || lock->max_waiters < diagnosis->capacity)
+        return false;
+
+    g_autofree char *waiter = tl_sites_describe(&lock->waiters);
+
+    finding->kind = TL_FINDING_SPINNING;
+    finding->place = tl_sites_place(&lock->waiters);
+    finding->message = g_strdup_printf(
+        "Up to %u of them spun at once in %s, and for %s of that time its holder had no core.",
+        lock->max_waiters, waiter, TL_PART(queued_ns, lock->wait_ns));
+    finding->advice = g_strdup_printf(
+        "Use a mutex in %s, whose waiters sleep; or run no more threads than cores.", waiter);
+    return true;
+}
+
 static void blame_handoffs(const struct tl_lock *lock, struct tl_finding *finding)
 {
     g_autofree char *waiter = tl_sites_describe(&lock->waiters);

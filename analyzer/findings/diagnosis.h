@@ -29,6 +29,14 @@ struct tl_diagnosis {
 /* Takes the finding's text and its cycle. */
 void tl_diagnosis_add(struct tl_diagnosis *diagnosis, struct tl_finding finding);
 
+bool tl_diagnosis_has(const struct tl_diagnosis *diagnosis, enum tl_finding_kind kind);
+
+/* Removes the findings about a family, once a rule has found what lies behind them. */
+void tl_diagnosis_withdraw(struct tl_diagnosis *diagnosis, const struct tl_family *family);
+
+/* Whether the program accepts connections, and so reads from its sockets to wait for work. */
+bool tl_diagnosis_serves(const struct tl_diagnosis *diagnosis);
+
 /* The caller of the costliest of these sites, for a sentence. */
 char *tl_sites_describe(const struct tl_sites *sites);
 /* The same as a frame; or NULL. */
@@ -37,6 +45,12 @@ const struct tl_frame *tl_sites_place(const struct tl_sites *sites);
 void tl_find_deadlocks(struct tl_diagnosis *diagnosis);
 void tl_find_hang(struct tl_diagnosis *diagnosis);
 void tl_find_stalls(struct tl_diagnosis *diagnosis);
+void tl_find_starvation(struct tl_diagnosis *diagnosis);
+void tl_find_herds(struct tl_diagnosis *diagnosis);
+void tl_find_polling(struct tl_diagnosis *diagnosis);
+void tl_find_spinning(struct tl_diagnosis *diagnosis);
+void tl_find_churn(struct tl_diagnosis *diagnosis);
+void tl_find_bottleneck(struct tl_diagnosis *diagnosis);
 void tl_find_imbalance(struct tl_diagnosis *diagnosis);
 void tl_find_throttling(struct tl_diagnosis *diagnosis);
 void tl_find_oversubscription(struct tl_diagnosis *diagnosis);

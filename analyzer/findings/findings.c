@@ -9,11 +9,12 @@
 #define LEAST_COST_SHARE 0.03
 #define LEAST_COST_NS 10000000
 
-/* Deadlocks come first, since the other rules leave a hang alone. */
+/* Deadlocks come first, since the other rules leave a hang alone; causes come before symptoms. */
 static void (*const rules[])(struct tl_diagnosis *) = {
-    tl_find_deadlocks, tl_find_hang,       tl_find_stalls,
-    tl_find_imbalance, tl_find_throttling, tl_find_oversubscription,
-    tl_find_serial_io, tl_find_migration,
+    tl_find_deadlocks, tl_find_hang,       tl_find_stalls,           tl_find_starvation,
+    tl_find_herds,     tl_find_polling,    tl_find_spinning,         tl_find_churn,
+    tl_find_imbalance, tl_find_throttling, tl_find_oversubscription, tl_find_serial_io,
+    tl_find_migration, tl_find_bottleneck,
 };
 
 const char *tl_finding_kind_name(enum tl_finding_kind kind)
@@ -44,6 +45,23 @@ const char *tl_finding_kind_name(enum tl_finding_kind kind)
 void tl_diagnosis_add(struct tl_diagnosis *diagnosis, struct tl_finding finding)
 {
     g_array_append_val(diagnosis->rows, finding);
+}
+
+bool tl_diagnosis_has(const struct tl_diagnosis *diagnosis, enum tl_finding_kind kind)
+{
+    for (guint i = 0; i < diagnosis->rows->len; i++) {
+        if (g_array_index(diagnosis->rows, struct tl_finding, i).kind == kind)
+            return true;
+    }
+    return false;
+}
+
+void tl_diagnosis_withdraw(struct tl_diagnosis *diagnosis, const struct tl_family *family)
+{
+    for (guint i = diagnosis->rows->len; family && i-- > 0;) {
+        if (g_array_index(diagnosis->rows, struct tl_finding, i).family == family)
+            g_array_remove_index(diagnosis->rows, i);
+    }
 }
 
 const struct tl_frame *tl_sites_place(const struct tl_sites *sites)

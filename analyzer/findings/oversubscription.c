@@ -33,7 +33,10 @@ void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
     int64_t crowded_ns = (diagnosis->selection->to_ns - diagnosis->selection->from_ns) *
                          crowded_bins / TL_SERIES_BINS;
 
-    if (crowded_ns < LEAST_CROWDED_NS || crowded_bins < LEAST_CROWDED_SHARE * TL_SERIES_BINS)
+    /* Threads that spin, or that were woken in vain, are runnable without having work. */
+    if (tl_diagnosis_has(diagnosis, TL_FINDING_SPINNING) ||
+        tl_diagnosis_has(diagnosis, TL_FINDING_HERD) || crowded_ns < LEAST_CROWDED_NS ||
+        crowded_bins < LEAST_CROWDED_SHARE * TL_SERIES_BINS)
         return;
     for (guint i = 0; i < threads->len; i++)
         preemptions += g_array_index(threads, struct tl_thread_placement, i).preemptions;

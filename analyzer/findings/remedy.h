@@ -1,6 +1,7 @@
 /* A finding's cost is what the replay gains once its cause is gone. */
 #pragma once
 
+#include "analyzer/replay/price.h"
 #include "diagnosis.h"
 
 /* What is gone. Any member may be left out. */
@@ -14,6 +15,8 @@ struct tl_remedy {
     bool no_quota;                   /* the allowed cores are all the limit */
     bool no_moves;                   /* between cores */
     const struct tl_thread *effortless; /* its role computes in no time */
+    tl_amender *amend;                  /* any other change to the terms */
+    const void *context;
 };
 
 int64_t tl_remedy_gain_ns(const struct tl_diagnosis *diagnosis, const struct tl_remedy *remedy);

@@ -24,12 +24,15 @@ struct holdup {
     GPtrArray *files; /* struct tl_family */
 };
 
-/* A process that accepts connections reads from its sockets to wait for work. */
-static bool serves(const struct tl_diagnosis *diagnosis, GHashTable *files)
+bool tl_diagnosis_serves(const struct tl_diagnosis *diagnosis)
 {
+    const GArray *rows = tl_io_of(diagnosis->results)->files;
+    g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     struct tl_wait_cursor cursor = {.selection = diagnosis->selection};
     struct tl_selected_wait selected;
 
+    for (guint i = 0; i < rows->len; i++)
+        g_hash_table_add(files, (void *)g_array_index(rows, struct tl_io_file, i).family);
     while (tl_wait_next(&cursor, &selected)) {
         const struct tl_object *socket = selected.wait.object;
 
@@ -165,7 +168,7 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
             disks.time_ns += file->time_ns;
     }
 
-    bool server = serves(diagnosis, files);
+    bool server = tl_diagnosis_serves(diagnosis);
     g_autoptr(GHashTable) dialogues = tl_find_dialogues(diagnosis->selection->model);
     int64_t work_ns = tl_states_ns(path->state_ns, tl_state_is_runnable);
     int64_t exposed_ns = io->busy_ns - io->overlapped_ns;

@@ -13,6 +13,8 @@
 bool tl_explain_query_under_lock(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
                                  struct tl_finding *finding);
 bool tl_explain_blocking_under_lock(const struct tl_lock *lock, struct tl_finding *finding);
+bool tl_explain_spin_lock(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
+                          struct tl_finding *finding);
 bool tl_explain_convoy(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
                        struct tl_finding *finding);
 void tl_explain_contention(const struct tl_lock *lock, struct tl_finding *finding);

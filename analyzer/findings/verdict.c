@@ -4,6 +4,7 @@
 #include "analyzer/activity.h"
 #include "analyzer/replay/caveats.h"
 #include "remedy.h"
+#include "time_spent.h"
 
 #define SATURATED_SHARE 0.85
 #define COMPUTING_PATH_SHARE 0.8
@@ -40,6 +41,19 @@ static int64_t unexplained_ns(const struct tl_diagnosis *diagnosis)
     return state_ns[TL_STATE_BLOCKED] + (saw_wakers ? 0 : state_ns[TL_STATE_WAIT]);
 }
 
+/* Other work matters where the program's threads queued for cores that it had. */
+static bool lost_cores_to_others(const struct tl_diagnosis *diagnosis,
+                                 const struct tl_utilization *utilization)
+{
+    double used = (double)utilization->program_ns /
+                  (double)(diagnosis->selection->to_ns - diagnosis->selection->from_ns);
+
+    return tl_replay_is_disturbed(tl_replay_of(diagnosis->results)) &&
+           used < (1 - NOTABLE_OTHERS_SHARE) * cores_wanted(utilization) &&
+           tl_states_ns(diagnosis->path->state_ns, tl_state_queues) >=
+               NOTABLE_PATH_SHARE * diagnosis->path->length_ns;
+}
+
 static struct limit name_limit(const struct tl_diagnosis *diagnosis,
                                const struct tl_utilization *utilization)
 {
@@ -50,6 +64,9 @@ static struct limit name_limit(const struct tl_diagnosis *diagnosis,
                     (diagnosis->selection->to_ns - diagnosis->selection->from_ns) /
                     MAX(diagnosis->own_ns, 1);
 
+    if (lost_cores_to_others(diagnosis, utilization))
+        return (struct limit){"busy_machine",
+                              "Other work took the cores, so record again on a quiet machine"};
     if (diagnosis->rows->len && g_array_index(diagnosis->rows, struct tl_finding, 0).cost_ns >=
                                     (1 - SATURATED_SHARE) * diagnosis->own_ns)
         return (struct limit){"held_back", "Held back"};
@@ -57,6 +74,9 @@ static struct limit name_limit(const struct tl_diagnosis *diagnosis,
         return (struct limit){"cpu_bound", "CPU-bound"};
     if (busy_ns >= COMPUTING_PATH_SHARE * length_ns)
         return (struct limit){"cpu_bound", "CPU-bound on its critical path"};
+    if (2 * state_ns[TL_STATE_IO] >= length_ns && 2 * diagnosis->paced_ns >= length_ns &&
+        tl_diagnosis_serves(diagnosis))
+        return (struct limit){"idle", "Mostly idle, awaiting requests"};
     if (2 * state_ns[TL_STATE_IO] >= length_ns)
         return (struct limit){"io", "Mostly waiting for I/O"};
     if (2 * state_ns[TL_STATE_LOCK] >= length_ns)
@@ -188,6 +208,7 @@ struct tl_run_verdict tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis)
         g_string_append_printf(message, ", while other work took %.2f",
                                (double)utilization->others_ns / diagnosis->range_ns);
     g_string_append_c(message, '.');
+    tl_tell_time_spent(diagnosis, verdict.unexplained_ns, message);
     judge_locks(diagnosis, message);
     tl_caveats_of_recording(tl_replay_of(diagnosis->results), verdict.caveats);
     verdict.kind = limit.kind;

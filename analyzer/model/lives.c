@@ -51,6 +51,13 @@ static void settle_life(struct tl_builder *builder, struct tl_stored_thread *thr
                        ? MAX(tl_builder_clamped(builder, life->end_ns), life->start_ns)
                        : builder->model->base.duration_ns;
     settle_marks(builder, thread);
+    life->own_from_ns =
+        life->own_from_ns && !thread->draft->preexisting
+            ? CLAMP(tl_builder_clamped(builder, life->own_from_ns), life->start_ns, life->end_ns)
+            : life->start_ns;
+    life->own_to_ns = life->own_to_ns ? CLAMP(tl_builder_clamped(builder, life->own_to_ns),
+                                              life->own_from_ns, life->end_ns)
+                                      : life->end_ns;
     life->created_at = tl_stacks_find(builder, thread->draft->created_at);
     if (creator && creator->draft->tracer)
         life->creator = NULL;

@@ -152,6 +152,7 @@ static void feed_thread(struct tl_builder *builder, const struct tl_event *event
     draft->routine = event->thread.routine ? event->thread.routine : draft->routine;
     draft->created_at = event->thread.created_at ? event->thread.created_at : draft->created_at;
     draft->tracer |= event->thread.tracer;
+    thread->base.own_from_ns = event->time_ns;
     if (draft->process)
         draft->process->base.wrapped = true;
 }
@@ -197,6 +198,9 @@ static void feed_name(struct tl_builder *builder, struct tl_stored_thread *threa
 /* A thread that was found in /proc is also missed there late, after the wrappers saw it end. */
 static void feed_end(struct tl_stored_thread *thread, const struct tl_event *event)
 {
+    /* The wrappers tell of the end first, and the kernel when it has done its part. */
+    if (!thread->draft->ended)
+        thread->base.own_to_ns = event->time_ns;
     if (!thread->draft->ended || !thread->draft->preexisting)
         end_thread(thread, event->time_ns);
 }

@@ -11,6 +11,8 @@
 #define TOGETHER_SHARE 0.2
 /* Starting and stopping can take one thread this many more turns than another. */
 #define STRAY_TURNS 2
+#define LOOP_GAP_NS 20000
+#define MOST_SEARCHED_THREADS 256
 
 bool tl_cast_simulates(const struct tl_cast *cast, const struct tl_wait *wait)
 {
@@ -41,6 +43,30 @@ static void link_to_pipe(const struct tl_cast *cast, const struct tl_thread *thr
     }
 }
 
+/* A loop of yields ends for a reason that no call tells. It is taken to be the latest work. */
+static void link_to_work(const struct tl_cast *cast, const struct tl_thread *thread,
+                         struct tl_wait *wait)
+{
+    int64_t latest_ns = wait->begin_ns;
+
+    for (guint i = 0; i < cast->threads->len; i++) {
+        const struct tl_thread *other = cast->threads->pdata[i];
+        uint32_t index = tl_thread_find_wait(other, wait->end_ns - 1);
+        int64_t worked_ns = MIN(other->end_ns, wait->end_ns);
+
+        if (index < other->wait_count)
+            worked_ns = MIN(worked_ns, tl_thread_wait(other, index).begin_ns);
+        /* Between two parts of one loop, a thread does no work. */
+        if (other == thread || other->start_ns >= worked_ns || worked_ns <= latest_ns ||
+            (index < other->wait_count && index > 0 &&
+             tl_thread_wait(other, index - 1).kind == TL_WAIT_YIELD &&
+             worked_ns - tl_thread_wait(other, index - 1).end_ns < LOOP_GAP_NS))
+            continue;
+        latest_ns = wait->wake_ns = worked_ns;
+        wait->waker = other;
+    }
+}
+
 struct tl_wait tl_cast_wait(const struct tl_cast *cast, const struct tl_thread *thread,
                             uint32_t index)
 {
@@ -48,6 +74,8 @@ struct tl_wait tl_cast_wait(const struct tl_cast *cast, const struct tl_thread *
 
     if (tl_cast_simulates(cast, &wait) || wait.waker == thread || wait.kind == TL_WAIT_TRACER)
         wait.waker = NULL;
+    else if (wait.kind == TL_WAIT_YIELD && cast->threads->len <= MOST_SEARCHED_THREADS)
+        link_to_work(cast, thread, &wait);
     else if (cast->pipes && !wait.waker && wait.object && wait.object->kind == TL_OBJECT_PIPE &&
              wait.outcome == TL_OUTCOME_DONE)
         link_to_pipe(cast, thread, &wait);

@@ -1,5 +1,7 @@
 #include "engine.h"
 
+#include <threadlane/analyzer/model.h>
+
 #include "gates.h"
 
 /* A script that repeats could otherwise starve the others, or take no time, for ever. */
@@ -51,6 +53,11 @@ static double width_of(const struct engine *engine, const struct tl_runner *runn
         return MAX(role->width, 1);
     if (runner->script->repeats)
         return role->width;
+    if (engine->stage.terms->spreads && engine->stage.terms->spreads[runner->script->thread] &&
+        runner->action->kind == TL_ACTION_COMPUTE)
+        return MAX((engine->stage.terms->cores - engine->stage.classes[0].demand -
+                    engine->stage.classes[1].demand),
+                   1);
     if (role->balanced && engine->helpers > 0)
         return role->width * (1 + (double)engine->helpers / engine->balanced_busy);
     if (runner->action->flags & TL_ACTION_SERIAL)
@@ -71,7 +78,9 @@ static double scale_of(const struct engine *engine, const struct tl_runner *runn
         return terms->families[action->family].toll * role_of(engine, runner)->crowding;
     if (action->kind == TL_ACTION_FRICTION)
         return terms->families[action->family].friction * role_of(engine, runner)->crowding;
-    return action->kind == TL_ACTION_OVERHEAD ? terms->overhead : 1;
+    if (action->kind == TL_ACTION_OVERHEAD || action->subject == TL_STATE_READY)
+        return action->flags & TL_ACTION_BIRTH ? 1 : role_of(engine, runner)->overhead;
+    return terms->delays ? terms->delays[action->stack] : 1;
 }
 
 static void next_action(struct tl_runner *runner)
@@ -132,11 +141,17 @@ static bool spend_time(struct engine *engine, struct tl_runner *runner)
     return false;
 }
 
+static double spin_of(const struct engine *engine, const struct tl_action *await)
+{
+    return engine->stage.terms->never_spins ? 0 : await->ns;
+}
+
 static void wake(struct engine *engine, struct tl_runner *runner, const struct tl_runner *waker)
 {
     count_busy(engine, runner, 1);
     engine->helpers -= runner->helps;
     runner->helps = false;
+    engine->stage.spinning -= spin_of(engine, runner->cause);
     tl_stage_resume(&engine->stage, runner, waker);
 }
 
@@ -162,6 +177,7 @@ static bool await(struct engine *engine, struct tl_runner *runner)
     count_busy(engine, runner, -1);
     runner->helps = action->family != TL_NONE && action->family == engine->stage.terms->barrier;
     engine->helpers += runner->helps;
+    engine->stage.spinning += spin_of(engine, action);
     tl_stage_queue(&engine->stage, runner, action, &event->line);
     return false;
 }

@@ -66,7 +66,8 @@ static struct tl_action *action_at(const struct tl_pen *pen, guint index)
 
 static void append(struct tl_pen *pen, struct tl_action action)
 {
-    if (action.kind != TL_ACTION_TAKE && action.kind != TL_ACTION_USE) {
+    if (action.kind != TL_ACTION_TAKE && action.kind != TL_ACTION_USE &&
+        action.kind != TL_ACTION_AWAIT) {
         EACH(struct grip, grip, pen->grips)
         action_at(pen, grip->take)->ns += action.ns;
     }

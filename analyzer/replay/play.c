@@ -52,13 +52,12 @@ struct tl_terms *tl_terms_create(double cores, uint32_t family_count, uint32_t r
                                .families = g_new(struct tl_family_terms, family_count),
                                .roles = g_new(struct tl_role_terms, role_count),
                                .paces = g_new(float, tag_count),
-                               .overhead = 1,
                                .skipped = TL_ACTION_TRACER,
                                .barrier = TL_NONE};
     for (uint32_t i = 0; i < family_count; i++)
         terms->families[i] = (struct tl_family_terms){.shards = 1, .held = 1, .used = 1, .toll = 1};
     for (uint32_t i = 0; i < role_count; i++)
-        terms->roles[i] = (struct tl_role_terms){.width = 1, .crowding = 1};
+        terms->roles[i] = (struct tl_role_terms){.width = 1, .crowding = 1, .overhead = 1};
     for (uint32_t i = 0; i < tag_count; i++)
         terms->paces[i] = 1;
     return terms;

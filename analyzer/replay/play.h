@@ -15,7 +15,7 @@ enum tl_action_kind {
     TL_ACTION_OVERHEAD, /* takes a core, and is no code of the program's */
     TL_ACTION_DELAY,    /* needs no core; `subject` is an enum tl_state */
     TL_ACTION_POST,     /* `subject` is an event, which happens at its last post */
-    TL_ACTION_AWAIT,    /* likewise */
+    TL_ACTION_AWAIT,    /* likewise; `ns` is the share of a core that it spins with */
     TL_ACTION_TAKE,     /* `subject` is a lock, and `ns` the length of the hold */
     TL_ACTION_RELEASE,  /* likewise */
     /* Brief holds, summed. They wait for a long hold, and can fill no more than the lock's time. */
@@ -35,12 +35,14 @@ enum tl_action_flag {
     TL_ACTION_TRACER = 1 << 4,
     TL_ACTION_MOVE = 1 << 5,   /* off the cores, on the way from one to another */
     TL_ACTION_SERIAL = 1 << 6, /* done alone, while the rest of a team stood at a barrier */
+    TL_ACTION_BIRTH = 1 << 7,  /* setting a thread up, or taking it down */
 };
 
 struct tl_action {
     float ns;
     uint32_t subject;
     uint32_t family; /* of what it waits for; or TL_NONE */
+    uint32_t stack;  /* of a delay's call */
     uint16_t peers;  /* its role's threads, if all were busy here in the unchanged run; else 0 */
     uint8_t kind;    /* enum tl_action_kind */
     uint8_t flags;   /* enum tl_action_flag */
@@ -86,6 +88,7 @@ struct tl_family_terms {
 struct tl_role_terms {
     float width;    /* how many threads each of its scripts stands for */
     float crowding; /* scales its TOLL and FRICTION */
+    float overhead; /* scales its OVERHEAD and the time that it takes to wake */
     bool lends;    /* a thread that runs out of work takes some from the others, if they had more */
     bool in_team;  /* it meets others at barriers */
     bool balanced; /* one that ends, or awaits the `barrier`, shares whatever the others have */
@@ -97,9 +100,11 @@ struct tl_terms {
     uint32_t family_count, role_count, tag_count;
     struct tl_family_terms *families;
     struct tl_role_terms *roles;
-    float overhead;   /* scales OVERHEAD */
-    float *paces;     /* by tag: scales its COMPUTE */
-    float handover;   /* the share of a wake-up for which a lock with waiters stands idle */
+    float *paces;        /* by tag: scales its COMPUTE */
+    float handover;      /* the share of a wake-up for which a lock with waiters stands idle */
+    const float *delays; /* by stack: scales the delays there; or NULL */
+    const bool *spreads; /* by thread: its computation takes whatever cores are idle; or NULL */
+    bool never_spins;
     uint8_t skipped;  /* enum tl_action_flag: actions with any of these take no time */
     uint32_t barrier; /* a family; or TL_NONE */
 };

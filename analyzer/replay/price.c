@@ -95,9 +95,12 @@ struct tl_terms *tl_price_terms(const struct tl_replay *replay,
         spreads |= terms->roles[i].width > 1;
     /* Threads collide at a lock, and wake each other's cores, only while they have several. */
     if (terms->cores < recorded && recorded > 1) {
-        terms->overhead = (float)(MAX(terms->cores - 1, 0) / (recorded - 1));
+        float share = (float)(MAX(terms->cores - 1, 0) / (recorded - 1));
+
         for (uint32_t i = 0; i < terms->family_count; i++)
-            terms->families[i].toll *= terms->overhead;
+            terms->families[i].toll *= share;
+        for (uint32_t i = 0; i < terms->role_count; i++)
+            terms->roles[i].overhead *= share;
     }
     if (which == TL_CASE_HOPEFUL && recorded > 1)
         save_transfers(replay, terms);

@@ -115,7 +115,7 @@ void tl_stage_resume(struct tl_stage *stage, struct tl_runner *runner,
 
 static void share_cores(const struct tl_stage *stage, double rates[2])
 {
-    double cores = stage->terms->cores, plain = stage->classes[0].demand,
+    double cores = stage->terms->cores, plain = stage->classes[0].demand + stage->spinning,
            favoured = stage->classes[1].demand;
 
     rates[0] = rates[1] = plain + favoured > cores ? cores / (plain + favoured) : 1;

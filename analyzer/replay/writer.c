@@ -28,9 +28,10 @@ struct writer {
     uint32_t first_segment;
     GArray *core_before_ns; /* double, by segment from the first */
     uint32_t next_sample;
-    double spun_ns;   /* on a core in the current wait */
-    double waking_ns; /* off it since the wake-up, and not behind other threads */
-    double queued_ns; /* behind other threads, in all */
+    double spun_ns;    /* on a core in the current wait */
+    double spin_share; /* of a core, in the wait that the next AWAIT stands for */
+    double waking_ns;  /* off it since the wake-up, and not behind other threads */
+    double queued_ns;  /* behind other threads, in all */
 };
 
 /* Time in one segment, inside one wait or none, and between two cues. */
@@ -85,6 +86,11 @@ static double core_time_until(const struct writer *writer, int64_t until_ns)
 static void write_event(struct writer *writer, enum tl_action_kind kind, const struct tl_cue *cue)
 {
     struct tl_action action = {0, cue->subject, cue->family, .kind = kind};
+
+    if (kind == TL_ACTION_AWAIT) {
+        action.ns = (float)writer->spin_share;
+        writer->spin_share = 0;
+    }
 
     if (kind == TL_ACTION_POST && cue->stack != TL_NONE)
         tl_pen_close_stretch(&writer->pen, TL_TAG_BEFORE_POST, cue->stack);
@@ -214,9 +220,16 @@ static bool write_runnable(struct writer *writer, const struct piece *piece)
     if (awaits == TL_STATE_WAIT || awaits == TL_STATE_LOCK) {
         bool is_simulated =
             (wait->waker || wait->outcome == TL_OUTCOME_UNFINISHED) && !is_in_loop(writer);
+        double spin_ns = is_simulated ? spinning_ns(writer, piece, core_ns) : 0;
 
-        write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, 0,
-                   core_ns - (is_simulated ? spinning_ns(writer, piece, core_ns) : 0));
+        if (spin_ns > 0)
+            writer->spin_share += spin_ns / (double)(wait->wake_ns - wait->begin_ns);
+        write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, 0, core_ns - spin_ns);
+        return false;
+    }
+    if (!wait && (piece->from_ns < writer->thread->own_from_ns ||
+                  piece->from_ns >= writer->thread->own_to_ns)) {
+        write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, TL_ACTION_BIRTH, core_ns);
         return false;
     }
     tl_pen_compute(&writer->pen, core_ns);
@@ -267,9 +280,10 @@ static bool write_blocked(struct writer *writer, const struct piece *piece)
         writer->waking_ns += is_over ? length_ns : 0;
         return true;
     }
-    tl_pen_write(&writer->pen,
-                 (struct tl_action){length_ns, piece->state, family, .kind = TL_ACTION_DELAY,
-                                    .flags = flags_of_delay(writer, piece)});
+    tl_pen_write(&writer->pen, (struct tl_action){length_ns, piece->state, family,
+                                                  wait && !wait->waker ? wait->stack->index : 0,
+                                                  .kind = TL_ACTION_DELAY,
+                                                  .flags = flags_of_delay(writer, piece)});
     return true;
 }
 
@@ -318,6 +332,10 @@ static int64_t end_of_piece(const struct writer *writer, const struct piece *pie
 {
     if (writer->cue != writer->cues_end)
         end_ns = MIN(end_ns, writer->cue->at_ns);
+    if (piece->from_ns < writer->thread->own_to_ns)
+        end_ns =
+            MIN(end_ns, piece->from_ns < writer->thread->own_from_ns ? writer->thread->own_from_ns
+                                                                     : writer->thread->own_to_ns);
     if (!piece->wait && tl_state_computes(piece->state))
         end_ns = MIN(end_ns, piece->from_ns + (int64_t)writer->scene->play->grain_ns);
     if (!piece->wait)
@@ -377,7 +395,7 @@ static void write_thread(struct writer *writer, const struct tl_thread *thread)
     pen->actions = writer->actions = tl_play_add_script(
         scene->play,
         (struct tl_script){.thread = thread->index, .role = pen->role, .until = TL_NONE});
-    pen->core_ns = writer->queued_ns = 0;
+    pen->core_ns = writer->queued_ns = writer->spin_share = 0;
     pen->now_ns = pen->settled_ns = from_ns;
     writer->next_sample = tl_time_samples_find(scene->cast->model, thread, from_ns);
     measure_core_time(writer, from_ns, to_ns);

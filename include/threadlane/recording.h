@@ -68,6 +68,7 @@ enum tl_wait_kind {
     TL_WAIT_PEER, /* accept and connect */
     TL_WAIT_MEMORY,
     TL_WAIT_TRACER,
+    TL_WAIT_YIELD, /* a run of calls to sched_yield() */
     TL_WAIT_KIND_COUNT
 };
 

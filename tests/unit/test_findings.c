@@ -330,7 +330,7 @@ TEST(serial_io_is_a_disk_or_a_peer_that_work_could_hide)
 
     assert_cost_ms(only(disk, TL_FINDING_SERIAL_IO, "input"), 200);
     assert_cost_ms(only(client, TL_FINDING_SERIAL_IO, "input"), 100);
-    assert_silent(server, "waiting for I/O");
+    assert_silent(server, "Mostly idle, awaiting requests");
     assert_silent(idle, "waiting for I/O");
 }
 

@@ -8,7 +8,7 @@
 
 static __thread struct tl_wait current;
 static __thread struct tl_object *awaited;
-static __thread uint64_t last_end_ns;
+__thread uint64_t tl_last_wait_end_ns;
 __thread struct tl_polling tl_polling;
 
 static bool is_for_lock(enum tl_wait_kind kind)
@@ -98,7 +98,7 @@ uint64_t tl_wait_close_at(const struct tl_wait *wait, enum tl_outcome outcome, u
         return 0;
     if (TL_UNLIKELY(begin_ns != current.begin_ns)) {
         /* A signal handler's wait came between, and what is left to record is the part after it. */
-        begin_ns = last_end_ns < end_ns ? last_end_ns : end_ns;
+        begin_ns = tl_last_wait_end_ns < end_ns ? tl_last_wait_end_ns : end_ns;
     }
     if (!tl_is_paused_since(begin_ns))
         TL_DEFER(wait, .tid = tl_self.tid, .begin_ns = begin_ns, .end_ns = end_ns,
@@ -106,7 +106,7 @@ uint64_t tl_wait_close_at(const struct tl_wait *wait, enum tl_outcome outcome, u
                  .stack = wait->origin.stack, .value = wait->value,
                  .endless = begin_ns == current.begin_ns && tl_self.slot->wait_is_endless);
     withdraw();
-    last_end_ns = end_ns;
+    tl_last_wait_end_ns = end_ns;
     if (wait->kind == TL_WAIT_POLL)
         tl_polling = (struct tl_polling){tl_polling.time_ns + end_ns - begin_ns, end_ns};
     return end_ns;

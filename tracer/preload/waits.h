@@ -50,6 +50,8 @@ extern __thread struct tl_polling {
     uint64_t time_ns, end_ns;
 } tl_polling __attribute__((visibility("hidden")));
 
+extern __thread uint64_t tl_last_wait_end_ns __attribute__((visibility("hidden")));
+
 /* In a forked child: the wait in progress is the parent's. */
 void tl_wait_forget(void);
 

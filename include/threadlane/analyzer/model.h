@@ -73,6 +73,7 @@ struct tl_thread {
     const char *name;
     const char *role; /* shared by threads that run the same code, and stable between runs */
     int64_t start_ns, end_ns;
+    int64_t own_from_ns, own_to_ns;  /* its life less being set up and taken down, if wrapped */
     int64_t cpu_ns;                  /* by its own CPU clock, or TL_UNMEASURED */
     const struct tl_thread *creator; /* or NULL */
     const struct tl_stack *created_at;

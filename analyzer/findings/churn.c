@@ -1,0 +1,197 @@
+/* Making and ending threads, processes or mappings takes longer than what they are made for. */
+#include <threadlane/analyzer/profile.h>
+
+#include "analyzer/hold_times.h"
+#include "analyzer/replay/replay.h"
+#include "hot_code.h"
+#include "remedy.h"
+
+#define LEAST_THREADS 40
+/* The samples are few and the cause is inferred, so it takes more than other findings do. */
+#define LEAST_COST_SHARE 0.15
+#define LEAST_SAMPLES 5
+#define LEAST_CALL_SHARE 0.08
+
+static const char *const thread_calls[] = {
+    "pthread_create", "pthread_join", "pthread_detach", "fork",    "_Fork", "vfork", "posix_spawn",
+    "posix_spawnp",   "system",       "popen",          "waitpid", "wait4", NULL};
+static const char *const mapping_calls[] = {"mmap",     "mmap64", "munmap", "mremap", "madvise",
+                                            "mprotect", "brk",    "sbrk",   NULL};
+
+struct churn {
+    const struct tl_replay *replay;
+    double *shares; /* by role: of its computation */
+    bool of_threads;
+};
+
+static bool calls_any(const struct tl_stack *stack, const char *const *functions)
+{
+    for (uint32_t depth = 0; depth < stack->caller_depth && depth < stack->depth; depth++) {
+        if (g_strv_contains(functions, stack->frames[depth]->function +
+                                           strspn(stack->frames[depth]->function, "_")) ||
+            g_strv_contains(functions, stack->frames[depth]->function))
+            return true;
+    }
+    return false;
+}
+
+/* The kernel was entered from code that makes no system call. */
+static bool is_page_fault(const struct tl_stack *stack)
+{
+    return stack->depth > 1 && strcmp(stack->frames[0]->module, "[kernel]") == 0 &&
+           (!stack->frames[1]->system || strstr(stack->frames[1]->function, "mem") ||
+            !stack->frames[1]->named);
+}
+
+static void do_without(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
+                       const void *context)
+{
+    const struct churn *churn = context;
+
+    terms->skipped |= churn->of_threads ? TL_ACTION_BIRTH : 0;
+    for (uint32_t tag = 0; tag < terms->tag_count; tag++)
+        terms->paces[tag] =
+            (float)(1 - churn->shares[g_array_index(churn->replay->tags.roles, uint32_t, tag)]);
+}
+
+static bool report(struct tl_diagnosis *diagnosis, const struct churn *churn,
+                   struct tl_finding *finding)
+{
+    struct tl_remedy remedy = {.amend = do_without, .context = churn};
+
+    if (tl_remedy_gain_ns(diagnosis, &remedy) <
+        MAX(LEAST_COST_SHARE * diagnosis->own_ns, diagnosis->least_cost_ns))
+        return false;
+    tl_remedy_price(diagnosis, &remedy, finding);
+    return true;
+}
+
+/* Of a role's time on a core, what it spends in the calls that make and reap threads. */
+static double making_share(const struct tl_diagnosis *diagnosis, const struct tl_cast *cast,
+                           uint32_t role)
+{
+    const struct tl_run_sampling *sampling = &cast->model->run->sampling;
+    struct tl_sample_cursor cursor = {.selection = diagnosis->selection};
+    double all = 0, making = 0;
+
+    for (const struct tl_sample *sample;
+         sampling->is_clock && (sample = tl_sample_next(&cursor));) {
+        if (cast->actors[sample->thread->index].role != role)
+            continue;
+        all++;
+        making += calls_any(sample->stack, thread_calls);
+    }
+    /* Where the kernel may not be sampled, its part is the time that no sample accounts for. */
+    if (sampling->is_clock && !sampling->kernel)
+        return MAX(1 - (all - making) * (double)sampling->period /
+                           MAX(tl_cast_role(cast, role)->work_ns, 1),
+                   0);
+    return all > 0 ? making / all : 0;
+}
+
+static void judge_role(struct tl_diagnosis *diagnosis, const struct tl_replay *replay,
+                       const struct tl_role *role)
+{
+    const struct tl_cast *cast = replay->cast;
+    const struct tl_thread *typical = role->members->pdata[role->members->len / 2];
+    g_autofree double *shares = g_new0(double, cast->roles->len);
+    uint32_t maker = cast->actors[typical->creator->index].role;
+    double own_ns = 0;
+
+    for (guint i = 0; i < role->members->len; i++) {
+        const struct tl_thread *thread = role->members->pdata[i];
+
+        own_ns += (double)tl_thread_work_ns(thread, thread->own_from_ns, thread->own_to_ns);
+    }
+    shares[maker] = tl_cast_role(cast, maker) == role ? 0 : making_share(diagnosis, cast, maker);
+
+    double overhead_ns =
+        MAX(role->work_ns - own_ns, 0) + shares[maker] * tl_cast_role(cast, maker)->work_ns;
+    bool are_processes = typical->tid == typical->process->pid;
+    const char *noun = are_processes ? "processes" : "threads";
+    const struct tl_stack *stack = typical->created_at;
+    g_autofree char *creator =
+        stack && stack->caller ? tl_caller_describe(stack) : g_strdup(typical->creator->role);
+    struct tl_finding finding = {TL_FINDING_CHURN, .thread_ns = (int64_t)overhead_ns,
+                                 .place = stack ? stack->caller : NULL};
+
+    if (overhead_ns < own_ns || !report(diagnosis, &(struct churn){replay, shares, true}, &finding))
+        return;
+    finding.subject = g_strdup(role->name);
+    finding.message = g_strdup_printf(
+        "%s started %s %s. Making and ending one took %s on a core, and its own work %s.", creator,
+        tl_figure_count(role->members->len).text, noun,
+        TL_TIME((int64_t)overhead_ns / role->members->len),
+        TL_TIME((int64_t)own_ns / role->members->len));
+    finding.advice = g_strdup_printf(
+        "Keep a few %s alive and hand them the tasks, or give each one many tasks.", noun);
+    tl_diagnosis_add(diagnosis, finding);
+}
+
+static void judge_mappings(struct tl_diagnosis *diagnosis, const struct tl_replay *replay)
+{
+    const struct tl_cast *cast = replay->cast;
+    struct tl_sample_cursor cursor = {.selection = diagnosis->selection};
+    g_autofree double *shares = g_new0(double, cast->roles->len + 1);
+    g_autofree double *counts = g_new0(double, cast->roles->len + 1);
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    int64_t all = 0, faults = 0;
+
+    for (const struct tl_sample *sample; (sample = tl_sample_next(&cursor)); all++) {
+        uint32_t role = cast->actors[sample->thread->index].role;
+        bool maps =
+            calls_any(sample->stack, mapping_calls) && !calls_any(sample->stack, thread_calls);
+
+        if (maps)
+            g_ptr_array_add(calls, (void *)sample->stack);
+        faults += !maps && is_page_fault(sample->stack);
+        shares[role] += maps || is_page_fault(sample->stack);
+        counts[role]++;
+    }
+    for (guint i = 0; i < cast->roles->len; i++)
+        shares[i] /= MAX(counts[i], 1);
+
+    struct tl_hot_code code = tl_hottest_code(calls);
+    struct tl_finding finding = {TL_FINDING_CHURN, .place = code.frame,
+                                 .thread_ns =
+                                     (calls->len + faults) * cast->model->run->sampling.period};
+
+    /* Memory that is mapped once and kept takes faults too, but next to no time in these calls. */
+    if (calls->len < LEAST_SAMPLES || !code.frame || calls->len < LEAST_CALL_SHARE * all ||
+        2 * (calls->len + faults) < all ||
+        !report(diagnosis, &(struct churn){replay, shares, false}, &finding))
+        return;
+
+    g_autofree char *caller = tl_frame_describe(code.frame);
+
+    finding.subject = g_strdup("memory mappings");
+    finding.message = g_strdup_printf("%s of the time on a core went to mapping and unmapping "
+                                      "memory, mostly for %s, and %s to page faults.",
+                                      TL_PART(calls->len, all), caller, TL_PART(faults, all));
+    finding.advice = g_strdup_printf("Keep the memory and use it again in %s; if malloc maps it, "
+                                     "raise M_MMAP_THRESHOLD and M_TRIM_THRESHOLD.",
+                                     caller);
+    tl_diagnosis_add(diagnosis, finding);
+}
+
+void tl_find_churn(struct tl_diagnosis *diagnosis)
+{
+    const struct tl_replay *replay = tl_replay_of(diagnosis->results);
+    const struct tl_role *most = NULL;
+
+    for (guint i = 0; i < replay->cast->roles->len; i++) {
+        const struct tl_role *role = tl_cast_role(replay->cast, i);
+        const struct tl_thread *typical = role->members->pdata[role->members->len / 2];
+
+        /* A pool is made once, however large it is. */
+        if (role->members->len >= MAX(LEAST_THREADS, 2 * role->width) && typical->creator &&
+            diagnosis->selection->has_thread[typical->index] &&
+            (!most || role->work_ns > most->work_ns))
+            most = role;
+    }
+    if (most)
+        judge_role(diagnosis, replay, most);
+    if (diagnosis->selection->model->run->sampling.is_clock &&
+        !tl_diagnosis_has(diagnosis, TL_FINDING_CHURN))
+        judge_mappings(diagnosis, replay);
+}

@@ -1,0 +1,334 @@
+/*
+ * A sleep or timeout that delays work which was ready. A loop that paces itself has much the same
+ * timeline, so it takes a sign that the thread looks for work, and may find none.
+ */
+#include "analyzer/hold_times.h"
+#include "analyzer/replay/replay.h"
+#include "remedy.h"
+#include "rounds.h"
+
+#define LEAST_FINDS 3
+/* The evidence is indirect, so it takes this many times the least cost of other findings. */
+#define LEAST_COST_FACTOR 2
+/* A round that finds work does this many times more than one that finds none. */
+#define CLEAR_RATIO 4
+/* Of the finds: another thread was at work just before, and so is where the work came from. */
+#define LEAST_PROMPTED_SHARE 0.7
+/* Each find looks at every thread, and this far back through its naps. */
+#define MOST_LOOKS 4000000
+#define MOST_STEPS_BACK 64
+
+/* A nap after which there was work. */
+struct find {
+    const struct tl_thread *thread;
+    int64_t begin_ns, end_ns;
+    int64_t idle_ns; /* when the thread last set to work before it */
+};
+
+/* The timed waits of one stack. */
+struct site {
+    const struct tl_stack *stack;
+    const char *role;
+    GArray *finds; /* struct find */
+    int64_t naps, nap_ns, threads;
+    int64_t empty, empty_ns; /* naps with nothing but the next after them, and that work */
+    int64_t late_finds;      /* finds that came after such a nap */
+    int64_t worked, work_ns, woke;
+    int64_t signalled;  /* waits here that another thread ended */
+    int64_t idle_ended; /* threads that began and ended with a nap, and no work */
+    int64_t last_thread;
+};
+
+struct stretch {
+    int64_t from_ns, to_ns;
+};
+
+static struct site *site_of(GHashTable *sites, const struct tl_thread *thread,
+                            const struct tl_stack *stack)
+{
+    struct site *site = g_hash_table_lookup(sites, stack);
+
+    if (!site) {
+        site = g_new(struct site, 1);
+        *site = (struct site){stack, thread->role, g_array_new(false, false, sizeof(struct find)),
+                              .last_thread = -1};
+        g_hash_table_insert(sites, (void *)stack, site);
+    }
+    return site;
+}
+
+static void free_site(void *site)
+{
+    g_array_unref(((struct site *)site)->finds);
+    g_free(site);
+}
+
+struct walk {
+    int64_t idle_ns;
+    bool was_empty, began_idle;
+};
+
+static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
+                    const struct tl_selected_wait *nap, struct walk *walk)
+{
+    const struct tl_thread *thread = nap->thread;
+    struct tl_round round = tl_round_after(diagnosis->results, thread, nap->index);
+    bool is_trifle = round.work_ns < TL_TRIFLE_NS && !round.woke;
+
+    if (site->last_thread != thread->index) {
+        site->last_thread = thread->index;
+        site->threads++;
+        walk->began_idle = tl_thread_work_ns(thread, thread->own_from_ns, nap->wait.begin_ns) <
+                           2 * (int64_t)TL_TRIFLE_NS;
+    }
+    site->naps++;
+    site->nap_ns += nap->to_ns - nap->from_ns;
+    site->idle_ended += is_trifle && !round.has_next && walk->began_idle;
+    if (is_trifle) {
+        walk->was_empty = round.has_next && round.next.stack == site->stack;
+        site->empty += walk->was_empty;
+        site->empty_ns += walk->was_empty ? round.work_ns : 0;
+        return;
+    }
+    g_array_append_val(
+        site->finds, ((struct find){thread, nap->wait.begin_ns, nap->wait.end_ns, walk->idle_ns}));
+    site->late_finds += walk->was_empty;
+    site->worked += round.work_ns >= TL_TRIFLE_NS;
+    site->work_ns += round.work_ns;
+    site->woke += round.woke;
+    *walk = (struct walk){nap->wait.end_ns, .began_idle = walk->began_idle};
+}
+
+static void survey(const struct tl_diagnosis *diagnosis, GHashTable *sites)
+{
+    struct tl_wait_cursor cursor = {.selection = diagnosis->selection};
+    const struct tl_thread *thread = NULL;
+    struct walk walk = {0};
+
+    for (struct tl_selected_wait selected; tl_wait_next(&cursor, &selected);) {
+        const struct tl_wait *wait = &selected.wait;
+
+        if (selected.thread != thread)
+            walk = (struct walk){.idle_ns = selected.thread->start_ns};
+        thread = selected.thread;
+        if (!wait->stack->caller || tl_wait_kind_state(wait->kind) == TL_STATE_LOCK)
+            continue;
+        if (tl_wait_is_timer(wait)) {
+            add_nap(diagnosis, site_of(sites, thread, wait->stack), &selected, &walk);
+        } else if (wait->waker) {
+            site_of(sites, thread, wait->stack)->signalled++;
+            walk = (struct walk){wait->end_ns, .began_idle = walk.began_idle};
+        }
+    }
+}
+
+/* Whether some call takes a lock once for each nap and once for each find: a look at a queue. */
+static bool checks_under_lock(const struct tl_model *model, const struct site *site)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    int64_t looks = site->naps + site->finds->len;
+    GHashTableIter callers;
+    void *count;
+
+    for (guint i = 0; i < model->tallies->len; i++) {
+        const struct tl_tally *tally = &g_array_index(model->tallies, struct tl_tally, i);
+
+        if (tally->thread->role == site->role && tl_wait_kind_state(tally->kind) == TL_STATE_LOCK)
+            g_hash_table_insert(
+                counts, (void *)tally->stack,
+                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, tally->stack)) +
+                                 tally->count));
+    }
+    for (g_hash_table_iter_init(&callers, counts);
+         g_hash_table_iter_next(&callers, NULL, &count);) {
+        if (ABS((int64_t)GPOINTER_TO_SIZE(count) - looks) <= 2 * site->threads &&
+            site->finds->len > 4 * site->threads)
+            return true;
+    }
+    return false;
+}
+
+/* A wait that is mostly signalled, but whose timeouts are followed by work for a waiting thread. */
+static bool loses_wake_ups(const struct site *site)
+{
+    return site->signalled >= LEAST_FINDS && 2 * site->woke >= site->finds->len;
+}
+
+static bool looks_for_work(const struct tl_diagnosis *diagnosis, const struct site *site)
+{
+    int64_t finds = site->finds->len;
+    bool works =
+        2 * site->worked >= finds &&
+        (site->empty == 0 || site->work_ns / finds >= CLEAR_RATIO * site->empty_ns / site->empty);
+
+    if (finds < LEAST_FINDS || site->nap_ns < diagnosis->least_cost_ns)
+        return false;
+    return loses_wake_ups(site) || (site->empty >= finds && site->late_finds >= LEAST_FINDS) ||
+           (works && (site->late_finds >= LEAST_FINDS || site->idle_ended == site->threads)) ||
+           checks_under_lock(diagnosis->selection->model, site);
+}
+
+/* When the thread last did more than look for work, up to that instant. */
+static int64_t last_work_ns(const struct tl_thread *thread, int64_t until_ns)
+{
+    uint32_t index = tl_thread_find_wait(thread, until_ns);
+
+    if (thread->start_ns >= until_ns)
+        return 0;
+    if (index == thread->wait_count)
+        return MIN(thread->end_ns, until_ns);
+
+    struct tl_wait wait = tl_thread_wait(thread, index);
+
+    for (int steps = 0; index > 0 && steps < MOST_STEPS_BACK && tl_wait_is_timer(&wait); steps++) {
+        struct tl_wait before = tl_thread_wait(thread, --index);
+
+        if (before.stack != wait.stack ||
+            tl_thread_work_ns(thread, before.end_ns, wait.begin_ns) >= TL_TRIFLE_NS)
+            break;
+        wait = before;
+    }
+    return MIN(wait.begin_ns, until_ns);
+}
+
+/* Adds the ends of its naps in which nobody worked any more. Returns false if the work came from
+ * elsewhere. */
+static bool find_delays(const struct tl_diagnosis *diagnosis, const struct site *site,
+                        GArray *delays)
+{
+    const GPtrArray *threads = tl_replay_of(diagnosis->results)->cast->threads;
+    guint earlier = delays->len;
+
+    for (guint i = 0;
+         i < site->finds->len && (uint64_t)site->finds->len * threads->len <= MOST_LOOKS; i++) {
+        const struct find *find = &g_array_index(site->finds, struct find, i);
+        int64_t ready_ns = 0;
+
+        for (guint j = 0; j < threads->len; j++)
+            ready_ns = MAX(ready_ns, threads->pdata[j] == find->thread
+                                         ? 0
+                                         : last_work_ns(threads->pdata[j], find->end_ns));
+        /* A lost signal comes before the wait; so can work, if the look came just before it. */
+        if (ready_ns > (loses_wake_ups(site) ? find->idle_ns : find->begin_ns - TL_TRIFLE_NS))
+            g_array_append_val(delays,
+                               ((struct stretch){MAX(ready_ns, find->begin_ns), find->end_ns}));
+    }
+    if (delays->len - earlier >= LEAST_PROMPTED_SHARE * site->finds->len)
+        return true;
+    g_array_set_size(delays, earlier);
+    return false;
+}
+
+static int compare_stretches(const void *left, const void *right)
+{
+    return TL_COMPARE(((const struct stretch *)left)->from_ns,
+                      ((const struct stretch *)right)->from_ns);
+}
+
+/* By stack: the share of its naps that is left when the delays are cut out of every thread's. */
+static float *cut_out(const struct tl_diagnosis *diagnosis, GHashTable *sites, GArray *delays)
+{
+    const struct tl_model *model = diagnosis->selection->model;
+    float *shares = g_new(float, model->stacks->len);
+
+    for (guint i = 0; i < model->stacks->len; i++)
+        shares[i] = 1;
+    g_array_sort(delays, compare_stretches);
+    for (guint i = 0; i < diagnosis->selection->threads->len; i++) {
+        const struct tl_thread *thread = diagnosis->selection->threads->pdata[i];
+        int64_t done_ns = 0;
+
+        for (guint j = 0; j < delays->len; j++) {
+            struct stretch delay = g_array_index(delays, struct stretch, j);
+
+            delay.from_ns = MAX(delay.from_ns, done_ns);
+            done_ns = MAX(done_ns, delay.to_ns);
+            for (uint32_t k = tl_thread_find_wait(thread, delay.from_ns); k < thread->wait_count;
+                 k++) {
+                struct tl_wait wait = tl_thread_wait(thread, k);
+                const struct site *site =
+                    tl_wait_is_timer(&wait) ? g_hash_table_lookup(sites, wait.stack) : NULL;
+                int64_t cut_ns = MIN(wait.end_ns, delay.to_ns) - MAX(wait.begin_ns, delay.from_ns);
+
+                if (wait.begin_ns >= delay.to_ns)
+                    break;
+                if (site && site->nap_ns && cut_ns > 0)
+                    shares[wait.stack->index] =
+                        MAX(shares[wait.stack->index] - (float)cut_ns / (float)site->nap_ns, 0);
+            }
+        }
+    }
+    return shares;
+}
+
+static void shorten_naps(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
+                         const void *shares)
+{
+    terms->delays = shares;
+}
+
+static void explain(const struct site *site, int64_t late_ns, struct tl_finding *finding)
+{
+    g_autofree char *caller = tl_caller_describe(site->stack);
+
+    if (loses_wake_ups(site)) {
+        finding->message = g_strdup_printf(
+            "%u of %s in %s timed out and then found work, which had been ready for %s in all. A "
+            "signal was lost or never sent, and the timeout hid that.",
+            site->finds->len, tl_figure_plural(site->naps + site->signalled, "wait").text, caller,
+            TL_TIME(late_ns));
+        finding->advice = g_strdup_printf("In %s, test for work again with the mutex held, just "
+                                          "before waiting; and signal whenever work is added.",
+                                          caller);
+        return;
+    }
+    finding->message = g_strdup_printf(
+        "%s napped %s in %s, for %s each, and looked for work after each nap. The work that it "
+        "found had been ready for %s in all, with no other thread busy.",
+        site->role, tl_figure_plural(site->naps, "time").text, caller,
+        TL_TIME(site->nap_ns / site->naps), TL_TIME(late_ns));
+    finding->advice = g_strdup_printf(
+        "In %s, wait on a condition or semaphore that is signalled when work is added.", caller);
+}
+
+void tl_find_polling(struct tl_diagnosis *diagnosis)
+{
+    g_autoptr(GHashTable) sites = g_hash_table_new_full(NULL, NULL, NULL, free_site);
+    g_autoptr(GArray) delays = g_array_new(false, false, sizeof(struct stretch));
+    const struct site *worst = NULL;
+    int64_t worst_ns = 0;
+    GHashTableIter each;
+    void *site;
+
+    if (diagnosis->path->state_ns[TL_STATE_SLEEP] + diagnosis->path->state_ns[TL_STATE_WAIT] +
+            diagnosis->path->state_ns[TL_STATE_POLL] <
+        diagnosis->least_cost_ns)
+        return;
+    survey(diagnosis, sites);
+    for (g_hash_table_iter_init(&each, sites); g_hash_table_iter_next(&each, NULL, &site);) {
+        guint earlier = delays->len;
+        int64_t late_ns = 0;
+
+        if (!looks_for_work(diagnosis, site) || !find_delays(diagnosis, site, delays))
+            continue;
+        for (guint i = earlier; i < delays->len; i++)
+            late_ns += g_array_index(delays, struct stretch, i).to_ns -
+                       g_array_index(delays, struct stretch, i).from_ns;
+        worst = late_ns > worst_ns ? site : worst;
+        worst_ns = MAX(worst_ns, late_ns);
+    }
+    if (!worst)
+        return;
+
+    g_autofree float *shares = cut_out(diagnosis, sites, delays);
+    struct tl_remedy remedy = {.amend = shorten_naps, .context = shares};
+    struct tl_finding finding = {TL_FINDING_POLLING, .thread_ns = worst_ns,
+                                 .place = worst->stack->caller};
+
+    if (tl_remedy_gain_ns(diagnosis, &remedy) < LEAST_COST_FACTOR * diagnosis->least_cost_ns)
+        return;
+    tl_remedy_price(diagnosis, &remedy, &finding);
+    finding.subject = g_strdup(worst->stack->caller->function);
+    explain(worst, worst_ns, &finding);
+    tl_diagnosis_add(diagnosis, finding);
+}

@@ -1,0 +1,18 @@
+/* What a thread did between two waits. */
+#pragma once
+
+#include <threadlane/analyzer/results.h>
+
+/* Less work than this is looking at a queue or a flag, with cold caches and the tracer's share. */
+#define TL_TRIFLE_NS 50000
+
+struct tl_round {
+    bool has_next;
+    struct tl_wait next; /* its next wait that is not for a lock */
+    int64_t work_ns;     /* until then, or until its end */
+    bool woke;           /* another thread, other than by releasing a lock */
+};
+
+/* What followed the thread's wait of that index. */
+struct tl_round tl_round_after(struct tl_results *results, const struct tl_thread *thread,
+                               uint32_t index);

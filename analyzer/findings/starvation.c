@@ -1,0 +1,153 @@
+/* A thread that waits for a lock while others, who came later, take it again and again. */
+#include "analyzer/model/storage.h"
+#include "remedy.h"
+
+/* Shorter waits are not worth counting the holds in. */
+#define LEAST_WAIT_NS 500000
+#define MOST_CANDIDATES 4
+#define LEAST_LIFE_SHARE 0.25
+/* In a fair queue, each other thread gets one turn for each of the waiter's. */
+#define UNFAIR_RATIO 4
+
+struct victim {
+    const struct tl_thread *thread;
+    const struct tl_family *family;
+    struct tl_wait longest;
+    int64_t wait_ns, waits, overtakes, shared_overtakes;
+    struct tl_sites overtakers;
+    GHashTable *rivals; /* a set of threads */
+};
+
+static void count_overtakes(struct victim *victim, const struct tl_selected_wait *selected)
+{
+    const struct tl_object *lock = selected->wait.object;
+    uint32_t i;
+
+    TL_BISECT(i, lock->hold_count, tl_object_hold(lock, i).begin_ns > selected->from_ns);
+    for (; i < lock->hold_count; i++) {
+        struct tl_hold hold = tl_object_hold(lock, i);
+
+        if (hold.begin_ns >= selected->to_ns)
+            break;
+        if (hold.thread == victim->thread)
+            continue;
+        victim->overtakes += hold.count;
+        victim->shared_overtakes += hold.shared ? hold.count : 0;
+        tl_sites_charge(&victim->overtakers, hold.stack)->wait_ns += hold.end_ns - hold.begin_ns;
+        g_hash_table_add(victim->rivals, (void *)hold.thread);
+    }
+    if (selected->wait.end_ns - selected->wait.begin_ns >
+        victim->longest.end_ns - victim->longest.begin_ns)
+        victim->longest = selected->wait;
+}
+
+static int64_t turns_of(const struct tl_model *model, const struct victim *victim)
+{
+    int64_t turns = 0;
+
+    for (guint i = 0; i < model->tallies->len; i++) {
+        const struct tl_tally *tally = &g_array_index(model->tallies, struct tl_tally, i);
+
+        if (tally->thread == victim->thread && tally->object &&
+            tally->object->family == victim->family)
+            turns += (int64_t)tally->count;
+    }
+    return turns;
+}
+
+static void report(struct tl_diagnosis *diagnosis, const struct victim *victim)
+{
+    g_autofree char *waiter = tl_caller_describe(victim->longest.stack);
+    g_autofree char *holder = tl_sites_describe(&victim->overtakers);
+    struct tl_finding finding = {TL_FINDING_STARVATION, g_strdup(victim->family->name),
+                                 .thread_ns = victim->wait_ns,
+                                 .place = victim->longest.stack->caller, .family = victim->family};
+
+    finding.message = g_strdup_printf(
+        "%s waited %s for %s in %s, up to %s at a time. Meanwhile others took it %s, mostly in %s.",
+        victim->thread->role, TL_TIME(victim->wait_ns), victim->family->name, waiter,
+        TL_TIME(victim->longest.end_ns - victim->longest.begin_ns),
+        tl_figure_plural(victim->overtakes, "time").text, holder);
+    finding.advice =
+        2 * victim->shared_overtakes > victim->overtakes
+            ? g_strdup(
+                  "Make the lock prefer writers: for pthreads, with pthread_rwlockattr_setkind_np "
+                  "and PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP.")
+            : g_strdup_printf("Use a fair lock, such as a ticket lock, or have %s do some of its "
+                              "work between holds.",
+                              holder);
+    tl_remedy_price(diagnosis, &(struct tl_remedy){&victim->family, .family_count = 1}, &finding);
+    /* The others may have gone on only because it had not finished, which no recording shows. */
+    finding.high_ns = MAX(finding.high_ns, MIN(victim->wait_ns, diagnosis->own_ns));
+    tl_diagnosis_withdraw(diagnosis, victim->family);
+    tl_diagnosis_add(diagnosis, finding);
+}
+
+/* Sums the long waits of the thread at that place, and if it `counts`, who overtook it. */
+static int64_t walk(const struct tl_selection *selection, uint32_t place, struct victim *victim,
+                    bool counts)
+{
+    struct tl_wait_cursor cursor = {.selection = selection, .thread = place};
+    int64_t wait_ns = 0, all = 0;
+
+    for (struct tl_selected_wait selected;
+         tl_wait_next(&cursor, &selected) && selected.thread == victim->thread;) {
+        const struct tl_wait *wait = &selected.wait;
+
+        if (!wait->object || wait->object->family != victim->family)
+            continue;
+        all++;
+        if (selected.to_ns - selected.from_ns < LEAST_WAIT_NS)
+            continue;
+        wait_ns += selected.to_ns - selected.from_ns;
+        if (counts)
+            count_overtakes(victim, &selected);
+    }
+    victim->waits = all;
+    return wait_ns;
+}
+
+static bool judge(struct tl_diagnosis *diagnosis, const struct tl_lock *lock, uint32_t place)
+{
+    const struct tl_selection *selection = diagnosis->selection;
+    const struct tl_thread *thread = selection->threads->pdata[place];
+    g_autoptr(GHashTable) rivals = g_hash_table_new(NULL, NULL);
+    struct victim victim = {thread, lock->family, .rivals = rivals};
+    int64_t life_ns =
+        MIN(thread->end_ns, selection->to_ns) - MAX(thread->start_ns, selection->from_ns);
+
+    victim.wait_ns = walk(selection, place, &victim, false);
+    if (victim.wait_ns < MAX(LEAST_LIFE_SHARE * life_ns, diagnosis->least_cost_ns))
+        return false;
+
+    int64_t turns = MAX(victim.waits, turns_of(selection->model, &victim));
+
+    /* With a fair share of all the turns, it was not starved, however long some of them took. */
+    if (lock->acquisitions >= 0 &&
+        lock->acquisitions < UNFAIR_RATIO * turns * (lock->max_waiters + 1))
+        return false;
+    walk(selection, place, &victim, true);
+    tl_sites_finish(&victim.overtakers);
+
+    bool starves = victim.overtakes >= UNFAIR_RATIO * turns * (g_hash_table_size(rivals) + 1);
+
+    if (starves)
+        report(diagnosis, &victim);
+    tl_sites_clear(&victim.overtakers);
+    return starves;
+}
+
+void tl_find_starvation(struct tl_diagnosis *diagnosis)
+{
+    const GArray *locks = tl_locks_of(diagnosis->results)->rows;
+
+    for (guint i = 0; i < MIN(locks->len, MOST_CANDIDATES); i++) {
+        const struct tl_lock *lock = &g_array_index(locks, struct tl_lock, i);
+
+        if (lock->wait_ns < diagnosis->least_cost_ns || lock->max_wait_ns < LEAST_WAIT_NS)
+            continue;
+        for (uint32_t place = 0;
+             place < diagnosis->selection->threads->len && !judge(diagnosis, lock, place);)
+            place++;
+    }
+}
