@@ -70,7 +70,8 @@ const struct tl_frame *tl_stack_function(const struct tl_stack *stack)
     for (uint32_t depth = stack->caller_depth; depth < stack->depth; depth++) {
         const struct tl_frame *frame = stack->frames[depth];
 
-        if (frame->named && !frame->inlined && !tl_frame_is_stand_in(frame))
+        if (frame->named && !frame->inlined && !tl_frame_is_stand_in(frame) &&
+            !tl_frame_is_runtime(frame))
             return frame;
     }
     return NULL;

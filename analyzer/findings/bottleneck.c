@@ -8,7 +8,8 @@
 
 #define LEAST_RUN_SHARE 0.25
 #define LEAST_GAIN_SHARE 0.1
-/* Others count as held up if it wakes them this often, or if they do this share of its work. */
+/* Others are held up if it wakes them this often and takes half the run, or do this share of its
+ * work. */
 #define LEAST_WAKES 8
 #define LEAST_WORK_SHARE 0.15
 #define LEAST_TASKS 4
@@ -24,11 +25,12 @@ struct watch {
     const GArray *stretches;
     guint next_stretch;
     int working, lock_waiters;
-    bool *works;       /* by thread */
-    int *role_working; /* by role */
-    int64_t *lone_ns;  /* by thread */
-    int64_t *few_ns;   /* by role: of that, with most of the role idle too */
-    bool *is_lone;     /* by sample */
+    int64_t parallel_ns; /* with several threads at work */
+    bool *works;         /* by thread */
+    int *role_working;   /* by role */
+    int64_t *lone_ns;    /* by thread */
+    int64_t *few_ns;     /* by role: of that, with most of the role idle too */
+    bool *is_lone;       /* by sample */
 };
 
 struct suspect {
@@ -61,7 +63,7 @@ static void count(const struct tl_step *step, int sign, void *context)
     } else if (tl_state_is_runnable(step->state)) {
         watch->working += sign;
         watch->role_working[watch->cast->actors[step->thread->index].role] += sign;
-        watch->works[step->thread->index] = sign > 0;
+        watch->works[step->thread->index] = sign > 0 && tl_state_computes(step->state);
     }
 }
 
@@ -83,6 +85,7 @@ static void elapse(int64_t from_ns, int64_t to_ns, void *context)
 {
     struct watch *watch = context;
 
+    watch->parallel_ns += watch->working > 1 ? to_ns - from_ns : 0;
     if (watch->lock_waiters > 0 || watch->working == 0 ||
         watch->working + 1 > watch->diagnosis->capacity)
         return;
@@ -306,12 +309,13 @@ static void judge(struct tl_diagnosis *diagnosis, const struct watch *watch)
 
     bool in_series = runs_in_series(suspect.role);
     struct queue queue = in_series ? (struct queue){0} : find_queue(cast, &suspect);
+    bool sets_pace = queue.wakes >= LEAST_WAKES && 2 * suspect.lone_ns >= diagnosis->own_ns;
     struct tl_remedy remedy = {.amend = spread, .context = threads};
     struct tl_finding finding = {TL_FINDING_BOTTLENECK,
                                  .thread_ns = MAX(queue.wait_ns, suspect.lone_ns)};
 
-    if ((!in_series && queue.wakes < LEAST_WAKES &&
-         queue.work_ns < LEAST_WORK_SHARE * suspect.lone_ns) ||
+    if ((!in_series && !sets_pace &&
+         MIN(queue.work_ns, 2 * watch->parallel_ns) < LEAST_WORK_SHARE * suspect.lone_ns) ||
         tl_remedy_gain_ns(diagnosis, &remedy) <
             MAX(LEAST_GAIN_SHARE * diagnosis->own_ns, diagnosis->least_cost_ns))
         return;

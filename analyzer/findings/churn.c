@@ -13,8 +13,9 @@
 #define LEAST_CALL_SHARE 0.08
 
 static const char *const thread_calls[] = {
-    "pthread_create", "pthread_join", "pthread_detach", "fork",    "_Fork", "vfork", "posix_spawn",
-    "posix_spawnp",   "system",       "popen",          "waitpid", "wait4", NULL};
+    "pthread_create", "pthread_join", "pthread_detach", "fork",        "Fork",
+    "vfork",          "clone",        "clone3",         "posix_spawn", "posix_spawnp",
+    "system",         "popen",        "waitpid",        "wait4",       NULL};
 static const char *const mapping_calls[] = {"mmap",     "mmap64", "munmap", "mremap", "madvise",
                                             "mprotect", "brk",    "sbrk",   NULL};
 
@@ -26,10 +27,13 @@ struct churn {
 
 static bool calls_any(const struct tl_stack *stack, const char *const *functions)
 {
-    for (uint32_t depth = 0; depth < stack->caller_depth && depth < stack->depth; depth++) {
+    /* The innermost frames only: every thread's stack begins in clone(). */
+    for (uint32_t depth = 0; depth < stack->depth && (stack->frames[depth]->system ||
+                                                      tl_frame_is_stand_in(stack->frames[depth]) ||
+                                                      tl_frame_is_runtime(stack->frames[depth]));
+         depth++) {
         if (g_strv_contains(functions, stack->frames[depth]->function +
-                                           strspn(stack->frames[depth]->function, "_")) ||
-            g_strv_contains(functions, stack->frames[depth]->function))
+                                           strspn(stack->frames[depth]->function, "_")))
             return true;
     }
     return false;

@@ -2,8 +2,6 @@
 
 #include <threadlane/analyzer/code.h>
 
-#include "analyzer/model/builder.h"
-
 #define LEAST_SAMPLES 3
 #define MOST_SHARE 0.6
 /* A sample or two can fall on the wrong side of a phase's edge. */

@@ -135,19 +135,22 @@ static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
     const struct tl_lock *busiest = &g_array_index(locks->rows, struct tl_lock, 0);
     int64_t gain_ns = tl_remedy_gain_ns(diagnosis, &(struct tl_remedy){.all_locks = true}),
             blamed_ns = 0;
+    bool is_explained = false;
     bool is_filtered = diagnosis->selection->has_object || diagnosis->selection->has_stack;
 
     for (guint i = 0; i < diagnosis->rows->len; i++) {
         const struct tl_finding *finding = &g_array_index(diagnosis->rows, struct tl_finding, i);
 
-        blamed_ns += blames_a_lock(finding) ? finding->cost_ns : 0;
+        blamed_ns +=
+            blames_a_lock(finding) || finding->kind == TL_FINDING_HERD ? finding->cost_ns : 0;
+        is_explained |= blames_a_lock(finding) || finding->cost_ns >= diagnosis->least_cost_ns;
     }
     if (gain_ns >= blamed_ns + diagnosis->least_cost_ns && !is_filtered)
         g_string_append_printf(verdict,
                                " With no waiting for any lock, the replay gains %s, more than it "
                                "does for each lock alone.",
                                TL_PART(gain_ns, diagnosis->own_ns));
-    else if (gain_ns < diagnosis->least_cost_ns && !blamed_ns &&
+    else if (gain_ns < diagnosis->least_cost_ns && !is_explained &&
              tl_replay_is_faithful(tl_replay_of(diagnosis->results)) &&
              unexplained_ns(diagnosis) < NOTABLE_PATH_SHARE * diagnosis->path->length_ns)
         g_string_append_printf(verdict,

@@ -181,8 +181,6 @@ void tl_sums_feed(struct tl_builder *builder, const struct tl_event *event);
 
 /* runtime.c */
 bool tl_frame_in_runtime_library(const struct tl_frame *frame);
-/* Also true for a language's standard library where it was compiled into the program. */
-bool tl_frame_is_runtime(const struct tl_frame *frame);
 
 /* holds.c: the last hold of another thread that a wait met, or NULL. Holds are in release order. */
 const struct tl_stored_hold *tl_holds_last_awaited(const struct tl_stored_object *lock,

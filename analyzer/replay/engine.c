@@ -141,9 +141,12 @@ static bool spend_time(struct engine *engine, struct tl_runner *runner)
     return false;
 }
 
-static double spin_of(const struct engine *engine, const struct tl_action *await)
+static void count_spinner(struct engine *engine, const struct tl_action *await, int change)
 {
-    return engine->stage.terms->never_spins ? 0 : await->ns;
+    if (engine->stage.terms->never_spins || await->ns == 0)
+        return;
+    engine->stage.spinners += change;
+    engine->stage.spinning += (double)change * await->ns;
 }
 
 static void wake(struct engine *engine, struct tl_runner *runner, const struct tl_runner *waker)
@@ -151,7 +154,7 @@ static void wake(struct engine *engine, struct tl_runner *runner, const struct t
     count_busy(engine, runner, 1);
     engine->helpers -= runner->helps;
     runner->helps = false;
-    engine->stage.spinning -= spin_of(engine, runner->cause);
+    count_spinner(engine, runner->cause, -1);
     tl_stage_resume(&engine->stage, runner, waker);
 }
 
@@ -177,7 +180,7 @@ static bool await(struct engine *engine, struct tl_runner *runner)
     count_busy(engine, runner, -1);
     runner->helps = action->family != TL_NONE && action->family == engine->stage.terms->barrier;
     engine->helpers += runner->helps;
-    engine->stage.spinning += spin_of(engine, action);
+    count_spinner(engine, action, 1);
     tl_stage_queue(&engine->stage, runner, action, &event->line);
     return false;
 }

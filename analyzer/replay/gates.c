@@ -24,7 +24,9 @@ static double draw_wake_up_ns(const struct tl_stage *stage, struct tl_runner *ru
 {
     const GArray *times_ns = stage->play->wake_ups_ns;
 
-    return times_ns->len ? g_array_index(times_ns, float, roll(runner, times_ns->len)) : 0;
+    return times_ns->len
+               ? stage->terms->waking * g_array_index(times_ns, float, roll(runner, times_ns->len))
+               : 0;
 }
 
 static bool is_open(const struct tl_gate *gate, const struct tl_action *action)

@@ -9,6 +9,8 @@
 /* A lock that is held for less of all the work could not be filled by 1,024 cores. */
 #define LEAST_WORK_SHARE (1.0 / 1024)
 #define MOST_LOCKS 256
+/* Fewer acquisitions than this are from starting up. */
+#define NOTABLE_UNSEEN 16
 /* Long holds that are less of the range are taken for brief ones. */
 #define LEAST_GATED_SHARE 0.005
 /* A release that takes this long made a system call, to wake a waiter. */
@@ -250,7 +252,8 @@ static void add_guess(struct gathering *gathering, const struct tl_tally *tally)
 
     g_hash_table_insert(gathering->seen_count, key,
                         GSIZE_TO_POINTER(seen - MIN(seen, tally->count)));
-    gathering->holdings->guessed |= unseen > 0 && !gathering->cast->model->hold_samples->len;
+    gathering->holdings->guessed |=
+        unseen >= NOTABLE_UNSEEN && !gathering->cast->model->hold_samples->len;
     if (unseen == 0 || site->count == 0)
         return;
 

@@ -52,6 +52,7 @@ struct tl_terms *tl_terms_create(double cores, uint32_t family_count, uint32_t r
                                .families = g_new(struct tl_family_terms, family_count),
                                .roles = g_new(struct tl_role_terms, role_count),
                                .paces = g_new(float, tag_count),
+                               .waking = 1,
                                .skipped = TL_ACTION_TRACER,
                                .barrier = TL_NONE};
     for (uint32_t i = 0; i < family_count; i++)

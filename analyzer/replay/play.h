@@ -101,6 +101,7 @@ struct tl_terms {
     struct tl_family_terms *families;
     struct tl_role_terms *roles;
     float *paces;        /* by tag: scales its COMPUTE */
+    float waking;        /* scales the times that a lock's waiters take to wake */
     float handover;      /* the share of a wake-up for which a lock with waiters stands idle */
     const float *delays; /* by stack: scales the delays there; or NULL */
     const bool *spreads; /* by thread: its computation takes whatever cores are idle; or NULL */

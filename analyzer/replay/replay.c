@@ -18,7 +18,8 @@
 #define BISECTIONS 8
 /*
  * At the full dose, each lock is handed from thread to thread, and keeps all its waiting unless the
- * simulation explains three quarters of it. At twice that, it keeps all in any case.
+ * simulation explains three quarters of it. At twice that, it keeps all in any case. Below 0,
+ * waiters wake sooner, and at -1 at once.
  */
 #define FULL_DOSE 4.0
 /* For the interval only: added cores may be hyperthreads, and share caches and memory. */
@@ -104,6 +105,7 @@ struct tl_terms *tl_replay_terms(const struct tl_replay *replay, enum tl_case wh
         tl_terms_create(tl_run_capacity(cast->model->run), cast->model->families->len,
                         cast->roles->len, replay->tags.roles->len);
 
+    terms->waking = replay->waking;
     terms->handover = replay->handover;
     for (uint32_t i = 0; i < terms->family_count; i++)
         terms->families[i].friction = replay->friction[i];
@@ -164,6 +166,8 @@ static void find_unexplained(const struct tl_replay *replay, const double *simul
 static double run_with_dose(struct tl_replay *replay, struct tl_terms *terms,
                             const double *unexplained, double dose)
 {
+    terms->waking = replay->waking = (float)MIN(1 + dose, 1);
+    dose = MAX(dose, 0);
     terms->handover = replay->handover = (float)MIN(dose / FULL_DOSE, 1);
     for (uint32_t i = 0; i < terms->family_count; i++)
         terms->families[i].friction = replay->friction[i] =
@@ -181,19 +185,24 @@ static double calibrate(struct tl_replay *replay)
     g_autoptr(tl_terms) terms = tl_replay_terms(replay, TL_CASE_LIKELY);
     g_autofree double *simulated_ns = g_new0(double, terms->family_count + 1);
     g_autofree double *unexplained = g_new0(double, terms->family_count + 1);
-    double wanted_ns = (double)replay->selection->collected_ns, least = 0, most = 2 * FULL_DOSE;
+    double wanted_ns = (double)replay->selection->collected_ns, least = 0, most = 0;
 
     terms->skipped = 0;
 
     double length_ns = tl_replay_run(replay, terms, &(struct tl_notes){.waited_ns = simulated_ns});
 
-    if (length_ns >= CLOSE_ENOUGH * wanted_ns)
+    if (fabs(length_ns / wanted_ns - 1) <= 1 - CLOSE_ENOUGH)
         return length_ns;
     find_unexplained(replay, simulated_ns, unexplained, terms->family_count);
-    wanted_ns = CLOSE_ENOUGH * MIN(wanted_ns, run_with_dose(replay, terms, unexplained, most));
-    if (length_ns >= wanted_ns)
-        most = 0;
-    for (int i = 0; i < BISECTIONS && most > 0; i++) {
+    *(length_ns > wanted_ns ? &least : &most) = length_ns > wanted_ns ? -1 : 2 * FULL_DOSE;
+
+    double furthest_ns = run_with_dose(replay, terms, unexplained, least + most);
+
+    /* Where the locks are not what is wrong, they are left alone. */
+    if (fabs(furthest_ns / length_ns - 1) <= 1 - CLOSE_ENOUGH)
+        return run_with_dose(replay, terms, unexplained, 0);
+    wanted_ns = CLOSE_ENOUGH * (most > 0 ? MIN(wanted_ns, furthest_ns) : wanted_ns);
+    for (int i = 0; i < BISECTIONS; i++) {
         double dose = (least + most) / 2;
 
         *(run_with_dose(replay, terms, unexplained, dose) >= wanted_ns ? &most : &least) = dose;
@@ -275,6 +284,7 @@ static void *analyze(struct tl_results *results)
                                  .tags = tl_tags_create(),
                                  .acts = g_array_new(false, false, sizeof(struct tl_act)),
                                  .friction = g_new0(float, results->model->families->len),
+                                 .waking = 1,
                                  .other_cores = other_cores(results, cast),
                                  .lost_share = lost_share(cast)};
     g_array_set_clear_func(replay->acts, clear_act);

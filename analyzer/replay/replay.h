@@ -30,12 +30,12 @@ struct tl_replay {
     struct tl_endings endings;
     struct tl_holdings *holdings;
     struct tl_tags tags;
-    GArray *acts;       /* struct tl_act */
-    bool is_abridged;   /* some act has a weight */
-    float *friction;    /* by family: the share of its recorded waiting that is kept */
-    float handover;     /* as in the terms */
-    double other_cores; /* that other programs kept busy */
-    double tracer_ns;   /* what the tracer added to the range */
+    GArray *acts;           /* struct tl_act */
+    bool is_abridged;       /* some act has a weight */
+    float *friction;        /* by family: the share of its recorded waiting that is kept */
+    float waking, handover; /* as in the terms */
+    double other_cores;     /* that other programs kept busy */
+    double tracer_ns;       /* what the tracer added to the range */
     double baseline_ns[TL_CASE_COUNT];
     double error;      /* of the likely baseline, as a share of the range less `tracer_ns` */
     double lost_share; /* of the range, in which events were lost */

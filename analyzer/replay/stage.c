@@ -115,10 +115,14 @@ void tl_stage_resume(struct tl_stage *stage, struct tl_runner *runner,
 
 static void share_cores(const struct tl_stage *stage, double rates[2])
 {
-    double cores = stage->terms->cores, plain = stage->classes[0].demand + stage->spinning,
+    double cores = stage->terms->cores, plain = stage->classes[0].demand,
            favoured = stage->classes[1].demand;
 
-    rates[0] = rates[1] = plain + favoured > cores ? cores / (plain + favoured) : 1;
+    /* Spinners take what they took, but no more than an equal share. */
+    if (stage->spinners)
+        cores -=
+            MIN(stage->spinning, cores * stage->spinners / (stage->spinners + plain + favoured));
+    rates[0] = rates[1] = plain + favoured > MAX(cores, 0) ? cores / (plain + favoured) : 1;
     if (rates[0] < 1 && favoured <= cores - 1) {
         rates[0] = (cores - favoured) / plain;
         rates[1] = 1;

@@ -69,7 +69,8 @@ struct tl_stage {
     struct tl_simulated_lock *locks; /* by lock */
     double now_ns;
     struct tl_class classes[2]; /* by `is_favoured` */
-    double spinning;            /* the demand for cores of those that await an event on one */
+    uint32_t spinners;          /* that await an event on a core */
+    double spinning;            /* the cores that they took in the recording */
     struct tl_alarms delayed;   /* by `now_ns` */
     struct tl_line ready;       /* to go on at this instant */
     uint32_t timed_count;       /* of the alarms, those of scripts that do not repeat */

@@ -280,10 +280,11 @@ static bool write_blocked(struct writer *writer, const struct piece *piece)
         writer->waking_ns += is_over ? length_ns : 0;
         return true;
     }
-    tl_pen_write(&writer->pen, (struct tl_action){length_ns, piece->state, family,
-                                                  wait && !wait->waker ? wait->stack->index : 0,
-                                                  .kind = TL_ACTION_DELAY,
-                                                  .flags = flags_of_delay(writer, piece)});
+    tl_pen_write(&writer->pen,
+                 (struct tl_action){length_ns, piece->state, family,
+                                    .stack = wait && !wait->waker ? wait->stack->index : 0,
+                                    .kind = TL_ACTION_DELAY,
+                                    .flags = flags_of_delay(writer, piece)});
     return true;
 }
 

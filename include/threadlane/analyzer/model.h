@@ -50,6 +50,10 @@ const char *tl_outcome_name(enum tl_outcome outcome);
 /* The state of a thread that is off its core for a wait of this kind. */
 enum tl_state tl_wait_kind_state(enum tl_wait_kind kind);
 
+/* Whether it is in a standard library, even one compiled into the program, and so never a caller.
+ */
+bool tl_frame_is_runtime(const struct tl_frame *frame);
+
 /* Equal stacks are one object, as are equal frames, so pointers can be compared and hashed. */
 struct tl_stack {
     uint32_t index; /* in the model's `stacks` */
