@@ -33,10 +33,10 @@ struct untagged {
     int64_t at_ns;
 };
 
-#define EACH(type, item, array)                                  \
-    for (type *item = (type *)(void *)(array)->data,             \
-              *end_ = (array)->len ? item + (array)->len : item; \
-         item != end_; item++)
+#define EACH(type, item, array)                                                  \
+    for (__typeof__(type) *(item) = (void *)(array)->data,                       \
+                          *end_ = (array)->len ? (item) + (array)->len : (item); \
+         (item) != end_; (item)++)
 
 struct tl_pen tl_pen_create(struct tl_play *play, struct tl_tags *tags)
 {
