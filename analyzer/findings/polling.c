@@ -159,7 +159,7 @@ static bool looks_for_work(const struct tl_diagnosis *diagnosis, const struct si
     int64_t finds = site->finds->len;
     bool works =
         2 * site->worked >= finds &&
-        (site->empty == 0 || site->work_ns / finds >= CLEAR_RATIO * site->empty_ns / site->empty);
+        (site->empty == 0 || site->work_ns / MAX(finds, 1) >= CLEAR_RATIO * site->empty_ns / site->empty);
 
     if (finds < LEAST_FINDS || site->nap_ns < diagnosis->least_cost_ns)
         return false;

@@ -34,6 +34,8 @@ static void amend(struct tl_terms *terms, enum tl_case which, const void *contex
     for (uint32_t i = 0; i < terms->tag_count && remedy->effortless; i++)
         terms->paces[i] = g_array_index(replay->tags.roles, uint32_t, i) !=
                           cast->actors[remedy->effortless->index].role;
+    if (remedy->effortless)
+        terms->roles[cast->actors[remedy->effortless->index].role].overhead = 0;
     if (remedy->amend)
         remedy->amend(terms, which, remedy->context);
 }

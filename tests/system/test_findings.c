@@ -68,8 +68,7 @@ static void shows(void **state)
     g_autoptr(json_object) sick = diagnose(ailment->scheduler, "50s", ailment->kind, "sick", 0);
 
     assert_contains(first_subject(sick, ailment->kind), ailment->subject);
-    assert_in_range(json_int(sick, "/findings/0/cost_ns"), 1,
-                    json_int(sick, "/recording/duration_ns"));
+    assert_in_range(json_int(sick, "/findings/0/cost_ns"), json_int(sick, "/findings/0/low_ns"), json_int(sick, "/findings/0/high_ns"));
 }
 
 static void twin_is_silent(void **state)
