@@ -43,6 +43,14 @@ struct tl_shape *tl_builder_shape(struct tl_builder *builder, struct tl_shape_ke
     return shape;
 }
 
+void tl_builder_change_shape(struct tl_builder *builder, struct tl_shape *shape,
+                             enum tl_wait_kind kind)
+{
+    if (g_hash_table_lookup(builder->shape_set, shape) == shape)
+        g_hash_table_remove(builder->shape_set, shape);
+    shape->key.kind = kind;
+}
+
 /* Again, now that every definition has come, and threads and objects are final. */
 static void resolve_shapes(struct tl_builder *builder)
 {
@@ -156,6 +164,7 @@ static void (*const steps[])(struct tl_builder *) = {
     tl_amounts_settle,
     tl_spans_settle,
     tl_waits_settle,
+    tl_parking_find_locks,
     tl_futexes_classify,
     tl_holds_order_by_release,
     tl_wakers_link_signals,

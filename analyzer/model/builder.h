@@ -60,6 +60,7 @@ struct tl_object_draft {
     const char *label; /* the program's own name for it, or NULL */
     GArray *wakes;     /* struct tl_stored_wake; NULL while there is none */
     bool is_lock;
+    bool is_parking_place; /* a futex that stands for a thread, not for what it awaits */
 };
 
 struct tl_raw_tally {
@@ -117,6 +118,9 @@ const char *tl_builder_text(struct tl_builder *builder, const char *text);
 /* The same for a shape's `call`. No text gives 0. */
 GQuark tl_builder_quark(const char *text);
 struct tl_shape *tl_builder_shape(struct tl_builder *builder, struct tl_shape_key key);
+/* The shape keeps its number, so all that have it change at once. No key finds it any more. */
+void tl_builder_change_shape(struct tl_builder *builder, struct tl_shape *shape,
+                             enum tl_wait_kind kind);
 
 /* An instant of the events' clock as one of the run, which it may lie outside. */
 static inline int64_t tl_builder_instant(const struct tl_builder *builder, int64_t time_ns)
@@ -159,6 +163,8 @@ void tl_objects_feed(struct tl_builder *builder, const struct tl_event *event);
 /* NULL for the id 0. An id that is never defined keeps the kind that its first use suggests. */
 struct tl_stored_object *tl_objects_require(struct tl_builder *builder, uint32_t id,
                                             enum tl_wait_kind use);
+/* A new object that the recording has no id for. */
+struct tl_stored_object *tl_objects_make_up(struct tl_builder *builder, enum tl_wait_kind use);
 void tl_object_draft_destroy(struct tl_object_draft *draft);
 
 /* spans.c */
@@ -203,6 +209,7 @@ void tl_objects_merge_shared(struct tl_builder *builder);
 void tl_amounts_settle(struct tl_builder *builder);
 void tl_spans_settle(struct tl_builder *builder);
 void tl_waits_settle(struct tl_builder *builder);
+void tl_parking_find_locks(struct tl_builder *builder);
 void tl_futexes_classify(struct tl_builder *builder);
 void tl_holds_order_by_release(struct tl_builder *builder);
 void tl_wakers_link_signals(struct tl_builder *builder);

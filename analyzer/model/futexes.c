@@ -3,11 +3,9 @@
  * code the word does: the usual three-state mutex always sleeps on the value 2.
  */
 #include "builder.h"
-
-#include <string.h>
+#include "conventions.h"
 
 #define CONTENDED_WORD 2
-#define FRAMES_READ 12
 
 enum vote {
     VOTE_LOCK = 1,
@@ -16,33 +14,11 @@ enum vote {
     VOTE_OTHER_WORD = 8
 };
 
-static const struct {
-    const char *part; /* of a function's name, in lower case */
-    enum vote vote;
-} telling_names[] = {
-    {"condvar", VOTE_SIGNAL},     {"cond_", VOTE_SIGNAL},        {"condition", VOTE_SIGNAL},
-    {"atomic_wait", VOTE_SIGNAL}, {"barrier", VOTE_SIGNAL},      {"semaphore", VOTE_SIGNAL},
-    {"mpmc", VOTE_SIGNAL},        {"::await", VOTE_SIGNAL},      {"::thread::park", VOTE_SIGNAL},
-    {"mutex", VOTE_LOCK},         {"rwlock", VOTE_LOCK},         {"lll_lock", VOTE_LOCK},
-    {"spinlock", VOTE_LOCK},      {"lock_contended", VOTE_LOCK},
-};
-
 static unsigned stack_vote(const struct tl_stack *stack)
 {
-    for (uint32_t depth = 0; depth < MIN(stack->depth, FRAMES_READ); depth++) {
-        if (!stack->frames[depth]->named)
-            continue;
-        g_autofree char *name = g_ascii_strdown(stack->frames[depth]->function, -1);
+    enum tl_sleep_meaning meaning = tl_conventions_read(stack).meaning;
 
-        for (size_t i = 0; i < G_N_ELEMENTS(telling_names); i++) {
-            if (strstr(name, telling_names[i].part))
-                return telling_names[i].vote;
-        }
-        /* Further out, names say what the program is about, not what it sleeps on. */
-        if (!tl_frame_is_runtime(stack->frames[depth]) && !strstr(name, "futex"))
-            break;
-    }
-    return 0;
+    return meaning == TL_SLEEP_UNTOLD ? 0 : meaning == TL_SLEEP_LOCK ? VOTE_LOCK : VOTE_SIGNAL;
 }
 
 static bool is_lock(unsigned votes)
@@ -95,13 +71,6 @@ static void turn_wakes_into_holds(struct tl_builder *builder, struct tl_stored_o
     }
 }
 
-/* The shape keeps its number, so all waits that have it change at once. */
-static void turn_into_lock_wait(struct tl_builder *builder, struct tl_shape *shape)
-{
-    g_hash_table_remove(builder->shape_set, shape);
-    shape->key.kind = TL_WAIT_LOCK;
-}
-
 void tl_futexes_classify(struct tl_builder *builder)
 {
     GPtrArray *objects = builder->model->base.objects, *shapes = builder->model->shapes;
@@ -118,8 +87,9 @@ void tl_futexes_classify(struct tl_builder *builder)
         struct tl_stored_object *object = objects->pdata[i];
         enum tl_object_kind kind = object->base.kind;
 
-        object->draft->is_lock =
-            kind == TL_OBJECT_FUTEX ? is_lock(votes[i]) : tl_object_kind_has(kind, TL_TRAIT_LOCK);
+        object->draft->is_lock |= kind == TL_OBJECT_FUTEX
+                                      ? !object->draft->is_parking_place && is_lock(votes[i])
+                                      : tl_object_kind_has(kind, TL_TRAIT_LOCK);
         if (kind == TL_OBJECT_FUTEX && object->draft->is_lock)
             turn_wakes_into_holds(builder, object);
     }
@@ -128,6 +98,6 @@ void tl_futexes_classify(struct tl_builder *builder)
 
         if (shape->key.kind == TL_WAIT_FUTEX &&
             (shape->object ? shape->object->draft->is_lock : stack_vote(shape->stack) == VOTE_LOCK))
-            turn_into_lock_wait(builder, shape);
+            tl_builder_change_shape(builder, shape, TL_WAIT_LOCK);
     }
 }

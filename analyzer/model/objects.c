@@ -28,6 +28,14 @@ struct tl_stored_object *tl_objects_require(struct tl_builder *builder, uint32_t
     return object;
 }
 
+struct tl_stored_object *tl_objects_make_up(struct tl_builder *builder, enum tl_wait_kind use)
+{
+    while (g_hash_table_contains(builder->objects_by_id,
+                                 GUINT_TO_POINTER(UINT32_MAX - builder->made_up_objects)))
+        builder->made_up_objects++;
+    return tl_objects_require(builder, UINT32_MAX - builder->made_up_objects, use);
+}
+
 void tl_object_draft_destroy(struct tl_object_draft *draft)
 {
     g_clear_pointer(&draft->wakes, g_array_unref);
@@ -140,12 +148,7 @@ static uint32_t join_object(struct tl_builder *builder, GHashTable *by_role, con
     struct tl_stored_object *object = g_hash_table_lookup(by_role, role);
 
     if (!object) {
-        uint32_t id = UINT32_MAX;
-
-        while (g_hash_table_contains(builder->objects_by_id,
-                                     GUINT_TO_POINTER(id - builder->made_up_objects)))
-            builder->made_up_objects++;
-        object = tl_objects_require(builder, id - builder->made_up_objects, TL_WAIT_JOIN);
+        object = tl_objects_make_up(builder, TL_WAIT_JOIN);
         object->base.name = object->draft->variable = role;
         g_hash_table_insert(by_role, (void *)role, object);
     }
