@@ -115,7 +115,7 @@ void tl_hold_samples_settle(struct tl_builder *builder)
                                         .shared = shape->key.kind == TL_WAIT_SHARED_LOCK};
 
         if (sample.thread && sample.object && sample.object->family &&
-            sample.begin_ns <= sample.end_ns &&
+            sample.object->family->class == TL_FAMILY_LOCK && sample.begin_ns <= sample.end_ns &&
             !tl_pauses_contain(sample.thread->pauses, sample.end_ns))
             g_array_append_val(model->hold_samples, sample);
     }

@@ -48,8 +48,33 @@ static const struct tl_stack *join_at_caller(struct tl_builder *builder,
     return taken;
 }
 
+/* By frame: a wait in the function that it calls, or NULL where that waits in several places. */
+static GHashTable *find_callees(const struct tl_builder *builder)
+{
+    GHashTable *callees = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < builder->model->shapes->len; i++) {
+        const struct tl_shape *shape = tl_builder_shape_at(builder, i);
+        const struct tl_frame *above =
+            shape->stack->depth ? frame_above_caller(shape->stack) : NULL;
+
+        if (above && shape->key.kind != TL_WAIT_OTHER && !tl_frame_is_runtime(shape->stack->caller))
+            note_taker(callees, above, shape->stack);
+    }
+    return callees;
+}
+
+/* A release that was a tail call seems to come from the line that called the holder. */
+static const struct tl_stack *restore_tail_caller(struct tl_builder *builder,
+                                                  const struct tl_stack *released,
+                                                  const struct tl_stack *inside)
+{
+    return splice(builder, inside, tl_stack_address_end(inside, inside->caller_depth), released,
+                  released->caller_depth);
+}
+
 static const struct tl_stack *holder_stack(struct tl_builder *builder, const struct tl_shape *shape,
-                                           GHashTable *takers)
+                                           GHashTable *takers, GHashTable *callees)
 {
     const struct tl_stack *taken = shape->stack, *released = shape->released_at;
 
@@ -62,12 +87,12 @@ static const struct tl_stack *holder_stack(struct tl_builder *builder, const str
     const struct tl_stack *taker = g_hash_table_lookup(takers, released->caller->function);
 
     if (tail_caller)
-        return splice(builder, tail_caller,
-                      tl_stack_address_end(tail_caller, tail_caller->caller_depth), released,
-                      released->caller_depth);
+        return restore_tail_caller(builder, released, tail_caller);
     if (taker && taker->caller->line <= released->caller->line)
         return join_at_caller(builder, taker, released);
-    return released;
+    /* A holder that never waited for the lock may have waited for something else. */
+    tail_caller = taken->depth ? NULL : g_hash_table_lookup(callees, released->caller);
+    return tail_caller ? restore_tail_caller(builder, released, tail_caller) : released;
 }
 
 static bool is_about_lock(const struct tl_shape *shape)
@@ -84,6 +109,7 @@ void tl_holders_name(struct tl_builder *builder)
      */
     g_autoptr(GHashTable) by_family =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) callees = find_callees(builder);
 
     for (guint i = 0; i < shapes->len; i++) {
         const struct tl_shape *shape = shapes->pdata[i];
@@ -105,7 +131,8 @@ void tl_holders_name(struct tl_builder *builder)
         struct tl_shape *shape = shapes->pdata[i];
 
         if (is_about_lock(shape))
-            shape->stack = holder_stack(builder, shape,
-                                        g_hash_table_lookup(by_family, shape->object->base.family));
+            shape->stack =
+                holder_stack(builder, shape,
+                             g_hash_table_lookup(by_family, shape->object->base.family), callees);
     }
 }

@@ -57,7 +57,10 @@ static void adapt_runtime_name(struct tl_builder *builder, struct tl_stored_obje
     if (variable && g_str_has_prefix(variable, "std::__detail::")) {
         object->base.name = object->draft->variable = NULL;
     } else if (variable && g_str_has_prefix(variable, critical_prefix)) {
-        g_autofree char *name = g_strdup_printf("critical(%s)", variable + strlen(critical_prefix));
+        /* Clang adds ".var", and has a variable for the section without a name too. */
+        const char *section = variable + strlen(critical_prefix);
+        g_autofree char *name =
+            g_strdup_printf("critical(%.*s)", (int)strcspn(section, "."), section);
 
         object->base.name = object->draft->variable = tl_builder_text(builder, name);
     }

@@ -44,6 +44,7 @@ enum tl_object_kind {
     TL_OBJECT_FILE,
     TL_OBJECT_PIPE,
     TL_OBJECT_SOCKET,
+    TL_OBJECT_FILE_LOCK,
     TL_OBJECT_KIND_COUNT
 };
 

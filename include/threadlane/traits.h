@@ -18,6 +18,8 @@ enum tl_object_trait {
     TL_TRAIT_VARIABLE = 1 << 3,
     /* Only its slow paths are seen: acquisitions are not counted, and a hold is its release. */
     TL_TRAIT_SLOW_PATHS_ONLY = 1 << 4,
+    /* It may stay held for good, and the tracer cannot come to need it, so it delays no events. */
+    TL_TRAIT_LASTING = 1 << 5,
 };
 
 struct tl_object_traits {
@@ -41,12 +43,14 @@ static inline const struct tl_object_traits *tl_object_traits_of(enum tl_object_
         [TL_OBJECT_OMP_LOCK] = {"omp_lock", LOCK},
         [TL_OBJECT_FUTEX] = {"futex", SIGNAL | TL_TRAIT_SLOW_PATHS_ONLY},
         [TL_OBJECT_CONDITION] = {"condition", SIGNAL},
-        [TL_OBJECT_SEMAPHORE] = {"semaphore", SIGNAL},
+        [TL_OBJECT_SEMAPHORE] = {"semaphore", SIGNAL | TL_TRAIT_LASTING},
         [TL_OBJECT_BARRIER] = {"barrier", TL_TRAIT_VARIABLE},
         [TL_OBJECT_THREAD] = {"join", 0},
         [TL_OBJECT_FILE] = {"file", TL_TRAIT_FILE},
         [TL_OBJECT_PIPE] = {"pipe", TL_TRAIT_FILE},
         [TL_OBJECT_SOCKET] = {"socket", TL_TRAIT_FILE},
+        [TL_OBJECT_FILE_LOCK] = {"file_lock",
+                                 TL_TRAIT_LOCK | TL_TRAIT_COUNTS_WAITERS | TL_TRAIT_LASTING},
     };
 
     return &rows[kind];

@@ -123,7 +123,7 @@ static void assert_woken_once(const struct events *all, const char *name, enum t
     assert_in(all, wait->wait.stack, "wait_for_", name);
     unsigned wakes = 0;
     FOR_EVENTS (wake, all, TL_EVENT_WAKE) {
-        if (wake->wake.object == wait->wait.object) {
+        if (wake->wake.object == wait->wait.object && wake->wake.count > 0) {
             assert_in(all, wake->wake.stack, "wake_", name);
             assert_ends(wait, wake, wake->wake.at_ns);
             wakes++;

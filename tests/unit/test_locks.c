@@ -151,6 +151,55 @@ TEST(a_futex_is_a_lock_by_its_name_or_its_word_and_its_waker_held_it)
     assert_int_equal(tl_locks_of(s->results)->rows->len, 2);
 }
 
+#define PARK "parking_lot_core::park<parking_lot::raw_mutex::RawMutex::lock_slow<"
+#define UNPARK "parking_lot_core::unpark_one<parking_lot::raw_mutex::RawMutex::unlock_slow<"
+
+TEST(threads_that_park_on_their_own_words_wait_for_the_lock_of_their_code)
+{
+    g_autoptr(story) s = story_tell(
+        "none", FOUR_THREADS, "30 1 wake @two " UNPARK "post:9<run:1",
+        "30 2 wait futex @two 10 30 " PARK "post:7<run:1 1",
+        "50 2 wake @three " UNPARK "post:9<run:1",
+        "50 3 wait futex @three 10 50 " PARK "audit:3<run:2 1",
+        "65 1 wake @two " UNPARK "log:22<run:3",
+        "65 2 wait futex @two 60 65 " PARK "log:20<run:3 1",
+        "90 2 wait futex @two 70 90 parking_lot_core::park<parking_lot::Condvar::wait<idle:4 1");
+
+    assert_int_equal(tl_locks_of(s->results)->rows->len, 2);
+    assert_sites(&lock_at(s, 0)->waiters, "audit:3 40, post:7 20");
+    assert_sites(&lock_at(s, 0)->holders, "post:7 60");
+    assert_sites(&lock_at(s, 1)->holders, "log:20 5");
+    assert_int_equal(tl_signals_of(s->results)->rows->len, 1);
+}
+
+TEST(a_word_for_each_thread_is_no_lock_whatever_it_holds)
+{
+    g_autoptr(story) s = story_tell("none", FOUR_THREADS, "50 2 wait futex @two 10 50 pool+0x10 2",
+                                    "50 3 wait futex @three 10 50 pool+0x10 2");
+
+    assert_int_equal(tl_locks_of(s->results)->rows->len, 0);
+}
+
+TEST(a_holder_whose_release_was_a_tail_call_is_named_by_where_it_waited)
+{
+    g_autoptr(story) s = story_tell("none", FOUR_THREADS, "25 1 wait sleep - 5 25 reload:4<main:9",
+                                    "30 1 wake @two " UNPARK "main:9",
+                                    "30 2 wait futex @two 10 30 " PARK "serve:7<run:1 1");
+
+    assert_sites(&lock_at(s, 0)->holders, "reload:4 20");
+}
+
+TEST(a_file_lock_ends_with_its_process_unless_the_waiter_sleeps_on)
+{
+    g_autoptr(story) s = story_tell(
+        "none", FOUR_THREADS, "0 1 object exited file_lock", "0 1 object passed_on file_lock",
+        "50 1 hold exited 10 50 build:3 unfinished", "52 2 wait lock exited 20 52 build:3",
+        "12 3 hold passed_on 10 12 helper:5 unfinished", "31 4 wait lock passed_on 11 31 helper:5");
+
+    assert_sites(&lock_at(s, 0)->holders, "build:3 30");
+    assert_int_equal(lock_at(s, 1)->unattributed_ns, 20);
+}
+
 TEST(a_lock_in_shared_memory_is_one_lock_in_all_processes)
 {
     g_autoptr(story) s = story_tell("none", FOUR_THREADS, "0 1 object @here mutex setup:1 77",
@@ -220,6 +269,10 @@ int main(void)
         cmocka_unit_test(a_hold_that_is_stated_again_counts_once),
         cmocka_unit_test(a_busy_lock_and_an_idle_worker_rank_below_a_fought_one),
         cmocka_unit_test(a_futex_is_a_lock_by_its_name_or_its_word_and_its_waker_held_it),
+        cmocka_unit_test(threads_that_park_on_their_own_words_wait_for_the_lock_of_their_code),
+        cmocka_unit_test(a_word_for_each_thread_is_no_lock_whatever_it_holds),
+        cmocka_unit_test(a_holder_whose_release_was_a_tail_call_is_named_by_where_it_waited),
+        cmocka_unit_test(a_file_lock_ends_with_its_process_unless_the_waiter_sleeps_on),
         cmocka_unit_test(a_lock_in_shared_memory_is_one_lock_in_all_processes),
         cmocka_unit_test(a_holder_is_named_by_the_line_that_took_the_lock),
         cmocka_unit_test(a_release_in_a_tail_call_does_not_hide_the_holder),

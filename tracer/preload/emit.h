@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "thread.h"
+#include "objects.h"
 
 void tl_emit(enum tl_record_type type, const void *record);
 
@@ -24,8 +24,16 @@ void tl_defer(const struct tl_deferred *deferred);
 
 void tl_emit_deferred(void);
 
+static inline bool tl_is_in_critical_section(void)
+{
+    for (unsigned i = tl_self.held_count; i-- > 0;)
+        if (!tl_object_kind_has(tl_self.held[i].object->kind, TL_TRAIT_LASTING))
+            return true;
+    return false;
+}
+
 static inline void tl_emit_deferred_unless_locked(void)
 {
-    if (tl_self.held_count == 0 && tl_self.slot->deferred_count > 0)
+    if (tl_self.slot->deferred_count > 0 && !tl_is_in_critical_section())
         tl_emit_deferred();
 }

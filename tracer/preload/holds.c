@@ -31,6 +31,17 @@ static int find_held(const volatile void *lock)
     return index;
 }
 
+bool tl_holds_include(const volatile void *lock)
+{
+    return find_held(lock) >= 0;
+}
+
+void tl_holds_forget(const volatile void *lock)
+{
+    for (int index; (index = find_held(lock)) >= 0;)
+        remove_held(index);
+}
+
 static struct tl_site *find_site(const struct tl_request *request)
 {
     return tl_site_of_lock(request->lock, request->object_kind, request->kind);
@@ -53,9 +64,8 @@ struct tl_wait tl_lock_wait(const struct tl_request *request)
     const struct tl_site *site = find_site(request);
     if (site) {
         /* A lock that is used as a semaphore stays on its taker's list, and is no deadlock. */
-        for (int index;
-             site->object->is_released_by_others && (index = find_held(request->lock)) >= 0;)
-            remove_held(index);
+        if (site->object->is_released_by_others)
+            tl_holds_forget(request->lock);
         wait = tl_wait_open(request->kind, site->object, 0);
     }
     tl_leave();

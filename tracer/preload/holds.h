@@ -53,6 +53,12 @@ void tl_release_end(struct tl_caller caller, const struct tl_release *release);
  */
 void tl_holds_take(const struct tl_request *request, uint64_t begin_ns, uint32_t stack);
 
+/* Whether the lock is on the thread's list. Needs no guard. */
+bool tl_holds_include(const volatile void *lock);
+
+/* Under the guard. Takes it off that list, with no record. */
+void tl_holds_forget(const volatile void *lock);
+
 /* Under the guard. A whole release of the mutex that a condition wait, just opened, gives up. */
 void tl_release_for_wait(const void *mutex, const struct tl_wait *wait);
 

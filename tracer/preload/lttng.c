@@ -107,7 +107,7 @@ static tl_provider_writer *open_provider(void)
 void tl_lttng_load(void)
 {
     /* Loading allocates, and the caller might be the allocator or hold what it needs. */
-    if (had_its_turn || tl_self.held_count > 0 ||
+    if (had_its_turn || tl_is_in_critical_section() ||
         tl_modules_is_allocator(tl_caller_address(tl_self.caller)))
         return;
     if (atomic_exchange(&had_its_turn, true) || tl_process.shared->without_lttng ||

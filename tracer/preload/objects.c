@@ -116,7 +116,7 @@ static void define(struct tl_object *object, bool may_be_shared, const char *nam
     if (identity >> 32 == tl_process.life)
         return;
     uintptr_t address = name ? 0 : object->address;
-    uint64_t shared_key = may_be_shared ? find_shared_key(address) : 0;
+    uint64_t shared_key = !may_be_shared ? 0 : name ? object->address : find_shared_key(address);
     uint32_t id = ++tl_process.shared->last_object_id;
     tl_modules_announce(address);
     TL_EMIT(object, .pid = tl_process.pid, .id = id, .kind = object->kind, .address = address,
@@ -165,6 +165,14 @@ struct tl_object *tl_object_find_named(const char *name, enum tl_object_kind kin
     struct tl_object *object = make_current(hash, kind, 0);
     if (needs_definition(object))
         define(object, false, name);
+    return object;
+}
+
+struct tl_object *tl_object_find_shared(uint64_t key, const char *name, enum tl_object_kind kind)
+{
+    struct tl_object *object = make_current(key, kind, 0);
+    if (needs_definition(object))
+        define(object, true, name);
     return object;
 }
 

@@ -34,12 +34,14 @@ struct tl_object {
     struct tl_object *next;
 };
 
-/* These three need the guard. They return NULL at the limit of objects. */
+/* These four need the guard. They return NULL at the limit of objects. */
 struct tl_object *tl_object_find(const volatile void *address, enum tl_object_kind kind);
 /* For one that is not a glibc structure, so that nothing can be read from it. */
 struct tl_object *tl_object_find_opaque(const void *address, enum tl_object_kind kind,
                                         bool may_be_shared);
 struct tl_object *tl_object_find_named(const char *name, enum tl_object_kind kind);
+/* For one outside memory, which all processes know by `key`. That serves as its address. */
+struct tl_object *tl_object_find_shared(uint64_t key, const char *name, enum tl_object_kind kind);
 
 /* Under the guard. Names the object at an address, or the next one there if there is none. */
 void tl_object_label(const volatile void *address, const char *name);

@@ -22,6 +22,12 @@
             ".symver " #name ", " #name "@" version ", remove"); \
     TL_EXPORT type name parameters
 
+/* The same, for a function that only LLVM's runtime has. */
+#define TL_LLVM_WRAPPER(type, name, parameters)              \
+    TL_OPTIONAL_FUNCTION(name);                              \
+    __asm__(".symver " #name ", " #name "@VERSION, remove"); \
+    TL_EXPORT type name parameters
+
 /* The function as the module that holds `code` would find it. */
 #define TL_OPTIONAL_FOR(name, code) tl_optional_find(&optional_##name, code)
 

@@ -10,6 +10,7 @@ static __thread struct tl_wait current;
 static __thread struct tl_object *awaited;
 __thread uint64_t tl_last_wait_end_ns;
 __thread struct tl_polling tl_polling;
+__thread struct tl_range tl_waiting_runtime;
 
 static bool is_for_lock(enum tl_wait_kind kind)
 {
@@ -57,6 +58,8 @@ struct tl_wait tl_wait_open(enum tl_wait_kind kind, struct tl_object *object, ui
         /* This is a signal handler, since nothing cancels a wait for a lock. The lock matters more.
          */
         if (is_for_lock(current.kind))
+            return (struct tl_wait){0};
+        if (tl_range_contains(tl_waiting_runtime, tl_caller_address(tl_self.caller)))
             return (struct tl_wait){0};
         tl_wait_interrupt();
     }

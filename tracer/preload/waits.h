@@ -52,6 +52,9 @@ extern __thread struct tl_polling {
 
 extern __thread uint64_t tl_last_wait_end_ns __attribute__((visibility("hidden")));
 
+/* A library whose sleeps are part of the wait in progress, not an interruption of it; or empty. */
+extern __thread struct tl_range tl_waiting_runtime __attribute__((visibility("hidden")));
+
 /* In a forked child: the wait in progress is the parent's. */
 void tl_wait_forget(void);
 

@@ -1,9 +1,11 @@
-/* Calls that end a descriptor: its name is forgotten, and LTTng's are kept from harm. */
+/* Calls that end a descriptor: its locks end, its name is forgotten, and LTTng's are kept from
+ * harm. */
 #include "closing.h"
 
 #include "wrapper.h"
 
 #include "../descriptors.h"
+#include "../file_locks.h"
 #include "../lttng.h"
 
 #include <dirent.h>
@@ -39,6 +41,7 @@ void tl_closing_make_way(int fd)
 
 TL_WRAPPER(int, close, (int fd))
 {
+    tl_file_locks_close(TL_CALLER, fd, fd);
     /* Naming a file that was never read or written would cost more than the call. */
     struct tl_io io = tl_io_begin(TL_CALLER, TL_WAIT_FILE, tl_file_is_known(fd) ? fd : -1);
     int result = tl_closing_allow(fd) ? TL_REAL(close)(fd) : -1;
@@ -50,6 +53,7 @@ TL_WRAPPER(int, close_range, (unsigned first, unsigned last, int flags))
 {
     if (first > last || (flags & CLOSE_RANGE_CLOEXEC))
         return TL_REAL(close_range)(first, last, flags);
+    tl_file_locks_close(TL_CALLER, first, last);
     tl_files_forget(first, last);
     for (int kept; (kept = tl_descriptors_find_next(first)) >= 0 && (unsigned)kept <= last &&
                    is_protected(kept);) {
@@ -63,6 +67,7 @@ TL_WRAPPER(int, close_range, (unsigned first, unsigned last, int flags))
 TL_WRAPPER(void, closefrom, (int first))
 {
     first = first < 0 ? 0 : first;
+    tl_file_locks_close(TL_CALLER, first, UINT_MAX);
     tl_files_forget(first, UINT_MAX);
     for (int kept; (kept = tl_descriptors_find_next(first)) >= 0 && is_protected(kept);
          first = kept + 1) {
@@ -76,12 +81,15 @@ TL_WRAPPER(void, closefrom, (int first))
 
 TL_WRAPPER(int, dup2, (int from, int fd))
 {
+    if (from != fd)
+        tl_file_locks_close(TL_CALLER, fd, fd);
     tl_closing_make_way(fd);
     return TL_REAL(dup2)(from, fd);
 }
 
 TL_WRAPPER(int, dup3, (int from, int fd, int flags))
 {
+    tl_file_locks_close(TL_CALLER, fd, fd);
     tl_closing_make_way(fd);
     return TL_REAL(dup3)(from, fd, flags);
 }

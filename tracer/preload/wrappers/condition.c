@@ -1,10 +1,9 @@
-/* Condition variables, semaphores and barriers. */
+/* Condition variables and barriers. */
 #include "wrapper.h"
 
 #include "../conditions.h"
 
 #include <pthread.h>
-#include <semaphore.h>
 
 TL_MAKING_WRAPPER(pthread_cond_init,
                   (pthread_cond_t * condition, const pthread_condattr_t *attributes),
@@ -32,46 +31,6 @@ CONDITION_WAIT_WRAPPER(pthread_cond_clockwait,
 
 TL_WAKING_WRAPPER(pthread_cond_signal, pthread_cond_t, TL_OBJECT_CONDITION, 1)
 TL_WAKING_WRAPPER(pthread_cond_broadcast, pthread_cond_t, TL_OBJECT_CONDITION, UINT32_MAX)
-
-TL_MAKING_WRAPPER(sem_init, (sem_t * semaphore, int is_shared, unsigned value),
-                  (semaphore, is_shared, value), semaphore, TL_OBJECT_SEMAPHORE)
-TL_DESTROYING_WRAPPER(sem_destroy, sem_t, TL_OBJECT_SEMAPHORE)
-TL_DESTROYING_WRAPPER(sem_close, sem_t, TL_OBJECT_SEMAPHORE)
-TL_WAKING_WRAPPER(sem_post, sem_t, TL_OBJECT_SEMAPHORE, 1)
-
-/* A failed try must leave no trace in errno. */
-static bool take_at_once(sem_t *semaphore)
-{
-    int saved_errno = errno;
-    bool is_taken = sem_trywait(semaphore) == 0;
-    errno = saved_errno;
-    return is_taken;
-}
-
-/* sem_clockwait() alone is no cancellation point when the semaphore can be had at once. */
-#define SEMAPHORE_WAIT_WRAPPER(name, parameters, arguments, limit, may_try)              \
-    TL_WRAPPER(int, name, parameters)                                                    \
-    {                                                                                    \
-        if ((may_try) && take_at_once(semaphore))                                        \
-            return 0;                                                                    \
-        struct tl_wait wait =                                                            \
-            tl_wait_begin(TL_CALLER, TL_WAIT_SEMAPHORE, semaphore, TL_OBJECT_SEMAPHORE); \
-        tl_wait_note_deadline(limit);                                                    \
-        int result = TL_REAL(name) arguments;                                            \
-        tl_wait_end(TL_CALLER, &wait, tl_outcome_of_result(result));                     \
-        return result;                                                                   \
-    }
-
-SEMAPHORE_WAIT_WRAPPER(sem_wait, (sem_t * semaphore), (semaphore), NULL,
-                       (pthread_testcancel(), true))
-SEMAPHORE_WAIT_WRAPPER(sem_timedwait, (sem_t * semaphore, const struct timespec *deadline),
-                       (semaphore, deadline), deadline,
-                       tl_deadline_is_valid(CLOCK_REALTIME, deadline) &&
-                           (pthread_testcancel(), true))
-SEMAPHORE_WAIT_WRAPPER(sem_clockwait,
-                       (sem_t * semaphore, clockid_t clock, const struct timespec *deadline),
-                       (semaphore, clock, deadline), deadline,
-                       tl_deadline_is_valid(clock, deadline))
 
 TL_MAKING_WRAPPER(pthread_barrier_init,
                   (pthread_barrier_t * barrier, const pthread_barrierattr_t *attributes,

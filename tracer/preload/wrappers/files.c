@@ -1,10 +1,9 @@
-/* Calls on files that move no data: opening, sizing, locking, renaming and removing. */
+/* Calls on files that move no data: opening, sizing, renaming and removing. */
 #include "wrapper.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 static int finish_opening(struct tl_caller caller, struct tl_io *io, int fd)
@@ -50,12 +49,10 @@ static int finish_opening(struct tl_caller caller, struct tl_io *io, int fd)
     OPEN_WRAPPER(creat##bits, (const char *path, mode_t mode), (path, mode)) \
     FILE_WRAPPER(ftruncate##bits, (int fd, off_t size), (fd, size), fd) \
     FILE_WRAPPER(fallocate##bits, (int fd, int mode, off_t at, off_t size), \
-                 (fd, mode, at, size), fd) \
-    FILE_WRAPPER(lockf##bits, (int fd, int command, off_t size), (fd, command, size), fd)
+                 (fd, mode, at, size), fd)
 SIZED_WRAPPERS()
 SIZED_WRAPPERS(64)
 
-FILE_WRAPPER(flock, (int fd, int operation), (fd, operation), fd)
 FILE_WRAPPER(rename, (const char *from, const char *to), (from, to), -1)
 FILE_WRAPPER(unlink, (const char *path), (path), -1)
 FILE_WRAPPER(unlinkat, (int folder, const char *path, int flags), (folder, path, flags), -1)

@@ -2,6 +2,7 @@
 #include "wrapper.h"
 
 #include "../optional.h"
+#include "../regions.h"
 
 static const char unnamed_section;
 
@@ -14,28 +15,53 @@ static bool is_occupied(const void *section, int change)
     return (int64_t)atomic_fetch_add(&object->contenders, change) > 0;
 }
 
-#define CRITICAL_WRAPPERS(start, end, parameters, arguments, section)                        \
-    TL_OPTIONAL_WRAPPER(void, start, "GOMP_1.0", parameters)                                 \
-    {                                                                                        \
-        __typeof__(&(start)) real = TL_OPTIONAL_REAL(start);                                 \
+#define ENTER_SECTION(section, call)                                                         \
+    do {                                                                                     \
         const struct tl_request *request = TL_LOCK_REQUEST(section, TL_OBJECT_OMP_CRITICAL); \
         bool waits = tl_lock_prepare(request) && is_occupied(section, 1);                    \
         struct tl_wait wait = waits ? tl_lock_wait(request) : (struct tl_wait){0};           \
-        real arguments;                                                                      \
+        call;                                                                                \
         tl_lock_finish(request, &wait, 0);                                                   \
-    }                                                                                        \
-    TL_OPTIONAL_WRAPPER(void, end, "GOMP_1.0", parameters)                                   \
-    {                                                                                        \
-        __typeof__(&(end)) real = TL_OPTIONAL_REAL(end);                                     \
-        struct tl_release release;                                                           \
-        tl_release_begin(TL_CALLER, section, TL_OBJECT_OMP_CRITICAL, &release);              \
-        is_occupied(section, -1);                                                            \
-        real arguments;                                                                      \
-        tl_release_end(TL_CALLER, &release);                                                 \
+    } while (0)
+
+#define LEAVE_SECTION(section, call)                                            \
+    do {                                                                        \
+        struct tl_release release;                                              \
+        tl_release_begin(TL_CALLER, section, TL_OBJECT_OMP_CRITICAL, &release); \
+        is_occupied(section, -1);                                               \
+        call;                                                                   \
+        tl_release_end(TL_CALLER, &release);                                    \
+    } while (0)
+
+#define GOMP_SECTION_WRAPPER(name, step, parameters, arguments, section) \
+    TL_OPTIONAL_WRAPPER(void, name, "GOMP_1.0", parameters)              \
+    {                                                                    \
+        __typeof__(&(name)) real = TL_OPTIONAL_REAL(name);               \
+        step(section, TL_CALL_GOMP(real arguments));                     \
     }
 
-CRITICAL_WRAPPERS(GOMP_critical_start, GOMP_critical_end, (void), (), &unnamed_section)
-CRITICAL_WRAPPERS(GOMP_critical_name_start, GOMP_critical_name_end, (void **name), (name), name)
+GOMP_SECTION_WRAPPER(GOMP_critical_start, ENTER_SECTION, (void), (), &unnamed_section)
+GOMP_SECTION_WRAPPER(GOMP_critical_end, LEAVE_SECTION, (void), (), &unnamed_section)
+GOMP_SECTION_WRAPPER(GOMP_critical_name_start, ENTER_SECTION, (void **name), (name), name)
+GOMP_SECTION_WRAPPER(GOMP_critical_name_end, LEAVE_SECTION, (void **name), (name), name)
+
+#define KMPC_SECTION_WRAPPER(name, step, parameters, arguments) \
+    TL_LLVM_WRAPPER(void, name, parameters)                     \
+    {                                                           \
+        __typeof__(&(name)) real = TL_KMPC_REAL(name);          \
+        if (tl_is_in_gomp_call)                                 \
+            real arguments;                                     \
+        else                                                    \
+            step(section, real arguments);                      \
+    }
+
+KMPC_SECTION_WRAPPER(__kmpc_critical, ENTER_SECTION,
+                     (void *location, int32_t thread, void *section), (location, thread, section))
+KMPC_SECTION_WRAPPER(__kmpc_critical_with_hint, ENTER_SECTION,
+                     (void *location, int32_t thread, void *section, uint32_t hint),
+                     (location, thread, section, hint))
+KMPC_SECTION_WRAPPER(__kmpc_end_critical, LEAVE_SECTION,
+                     (void *location, int32_t thread, void *section), (location, thread, section))
 
 /* `kind` is lock or nest_lock. A test that succeeds returns other than 0. */
 #define LOCK_WRAPPERS(kind)                                                                 \

@@ -5,6 +5,8 @@
  */
 #include "wrapper.h"
 
+#include "../file_locks.h"
+
 #include <stdio.h>
 
 ssize_t _IO_file_read(FILE *stream, void *data, ssize_t size);
@@ -29,6 +31,7 @@ static ssize_t write_stream(FILE *stream, const void *data, ssize_t size)
 
 static int close_stream(FILE *stream)
 {
+    tl_file_locks_close(TL_CALLER, stream->_fileno, stream->_fileno);
     tl_files_forget(stream->_fileno, stream->_fileno);
     return _IO_file_close(stream);
 }
