@@ -27,7 +27,7 @@ static const struct {
                    "epoll_pwait2 io_getevents io_pgetevents io_uring_enter"},
     {TL_WAIT_PEER, "accept accept4 connect"},
     {TL_WAIT_MEMORY, "page_fault mmap mmap2 mmap_pgoff munmap mremap mprotect madvise brk mlock "
-                     "mlock2 mlockall"},
+                     "mlock2 mlockall mmap_lock page_fault_mmap_lock"},
 };
 
 static void *index_calls(void *unused G_GNUC_UNUSED)

@@ -27,6 +27,9 @@
 #define TL_INCOMPLETE_FRAME "[incomplete]"
 #define TL_TRACER_FRAME "[threadlane]"
 
+/* The reason of a block for the kernel's lock on the address space; in a fault, the end of it. */
+#define TL_MMAP_LOCK_REASON "mmap_lock"
+
 /* Something that threads wait for. */
 enum tl_object_kind {
     TL_OBJECT_UNKNOWN,

@@ -1,5 +1,7 @@
 #include "kernel_calls.h"
 
+#include <threadlane/recording.h>
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -42,6 +44,17 @@ static const struct {
     {"handle_mm_fault", "page_fault"},
 };
 
+/*
+ * A sleep in one of these is for the address space's lock, if a call that maps memory led there.
+ * The semaphores of files and of reverse mappings are taken by other functions.
+ */
+static const char *const mmap_lock_takers[] = {
+    "down_write_killable", "down_read_killable", "mmap_read_lock", "mmap_write_lock",
+    "madvise_lock",        "__vma_start_write",  NULL};
+static const char *const mapping_calls[] = {"mmap",     "mmap_pgoff", "munmap", "mremap",
+                                            "mprotect", "madvise",    "brk",    NULL};
+static const char takes_mmap_lock[] = TL_MMAP_LOCK_REASON;
+
 struct function {
     uint64_t start, end;
     const char *call;
@@ -58,6 +71,8 @@ static const char *call_served_by(char *function, GHashTable *stand_in_calls)
 
     const char *call = g_hash_table_lookup(stand_in_calls, function);
 
+    if (!call && strchr("dm_", *function) && g_strv_contains(mmap_lock_takers, function))
+        return takes_mmap_lock;
     for (size_t i = 0; !call && i < G_N_ELEMENTS(prefixes); i++) {
         if (*function == *prefixes[i] && g_str_has_prefix(function, prefixes[i]))
             call = g_intern_string(function + strlen(prefixes[i]));
@@ -132,13 +147,21 @@ static int compare_address(const void *key, const void *element)
 const char *tl_kernel_calls_name(const struct tl_kernel_calls *calls, const uint64_t *chain,
                                  size_t depth)
 {
-    while (depth-- > 0) {
-        const struct function *function =
-            bsearch(&chain[depth], calls->functions->data, calls->functions->len, sizeof *function,
-                    compare_address);
+    const char *call = NULL;
+    bool for_mmap_lock = false;
 
-        if (function)
-            return function->call;
+    for (size_t i = 0; i < depth; i++) {
+        const struct function *function = bsearch(
+            &chain[i], calls->functions->data, calls->functions->len, sizeof *function, compare_address);
+
+        if (function && function->call == takes_mmap_lock)
+            for_mmap_lock = true;
+        else if (function)
+            call = function->call;
     }
-    return NULL;
+    if (!call || !for_mmap_lock)
+        return call;
+    if (g_str_equal(call, "page_fault"))
+        return "page_fault_" TL_MMAP_LOCK_REASON;
+    return g_strv_contains(mapping_calls, call) ? TL_MMAP_LOCK_REASON : call;
 }

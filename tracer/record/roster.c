@@ -129,7 +129,7 @@ void tl_task_leave_core(struct tl_task *task, int cpu, bool blocked)
     task->cpu = cpu;
     task->on_core = false;
     task->blocked = blocked;
-    task->block_named = false;
+    task->looked_at = false;
     task->reason = NULL;
 }
 
@@ -159,11 +159,16 @@ void tl_roster_switch_out(struct tl_roster *roster, struct tl_place place, struc
 void tl_roster_name_block(struct tl_roster *roster, struct tl_place place, struct tl_task *task,
                           const char *reason)
 {
-    task->block_named = true;
+    tl_roster_place_block(roster, place, task, reason, 0);
+}
+
+void tl_roster_place_block(struct tl_roster *roster, struct tl_place place, struct tl_task *task,
+                           const char *reason, uint32_t stack)
+{
     task->reason = reason;
     if (!task->paused)
         tl_ctf_write(roster->ctf, place, &block_reason,
-                     TL_CTF_VALUES({task->tid}, {.text = reason}, {0}));
+                     TL_CTF_VALUES({task->tid}, {.text = reason}, {stack}));
 }
 
 uint64_t tl_roster_order(const struct tl_roster *roster, pid_t pid)

@@ -25,7 +25,7 @@ struct tl_task {
     int64_t paused_ns; /* since when */
     bool on_core;
     bool blocked; /* off its core, and not by preemption */
-    bool block_named;
+    bool looked_at; /* in /proc, during the present block */
     const char *reason; /* of the present block, or NULL */
     /* Why it is about to block, where the kernel told that before the switch itself. */
     const char *coming_reason;
@@ -68,6 +68,9 @@ void tl_task_leave_core(struct tl_task *task, int cpu, bool blocked);
 /* `reason` must last as long as the source that gives it. */
 void tl_roster_name_block(struct tl_roster *roster, struct tl_place place, struct tl_task *task,
                           const char *reason);
+/* The same, with the stack that the thread stands in. */
+void tl_roster_place_block(struct tl_roster *roster, struct tl_place place, struct tl_task *task,
+                           const char *reason, uint32_t stack);
 
 /* The order to pause or resume that is in force for a process. */
 uint64_t tl_roster_order(const struct tl_roster *roster, pid_t pid);

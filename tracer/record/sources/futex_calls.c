@@ -3,9 +3,9 @@
  * sees them. The tracepoints follow the process, so no other program's stack is ever copied.
  */
 #include "tracer/record/clock.h"
-#include "tracer/record/procfs.h"
 #include "tracer/record/roster.h"
 #include "tracer/record/stacks/stacks.h"
+#include "tracer/record/stacks/stance.h"
 #include "tracer/record/tracefs.h"
 
 #include <threadlane/recording.h>
@@ -173,32 +173,20 @@ static size_t read_memory(pid_t tid, uint64_t address, void *bytes, size_t size)
 /* A thread that is asleep already, as in a hang, holds still while /proc tells of it. */
 static void meet_sleeper(struct futex_calls *self, struct tl_capture *capture, pid_t tid)
 {
-    // clang-format off
-    enum { NUMBER, ADDRESS, OPERATION, VALUE, TIMEOUT, STACK_POINTER = 7, INSTRUCTION, WORD_COUNT };
-    // clang-format on
-    g_autofree char *text = tl_procfs_read(capture->pid, tid, "syscall");
-    uint64_t words[WORD_COUNT] = {0};
-    char *at = text;
+    struct tl_stance stance;
 
-    for (int i = 0; text && i < WORD_COUNT; i++)
-        words[i] = g_ascii_strtoull(at, &at, 0);
-    if (words[NUMBER] != SYS_futex)
+    if (!tl_stance_read(capture->pid, tid, &stance) || stance.call != SYS_futex)
         return;
 
-    g_autofree uint8_t *stack = g_malloc(SLEEPER_STACK_BYTES);
-    struct tl_snapshot snapshot = {
-        .stack_address = words[STACK_POINTER],
-        .stack = stack,
-        .stack_bytes = read_memory(tid, words[STACK_POINTER], stack, SLEEPER_STACK_BYTES)};
-    struct call call = {{capture->pid, .address = words[ADDRESS]},
+    g_autofree uint8_t *room = g_malloc(SLEEPER_STACK_BYTES);
+    struct tl_snapshot snapshot = tl_stance_snapshot(&stance, tid, room, SLEEPER_STACK_BYTES);
+    struct call call = {{capture->pid, .address = stance.arguments[0]},
                         tid,
-                        words[OPERATION],
-                        words[VALUE],
+                        stance.arguments[1],
+                        stance.arguments[2],
                         capture->start_ns,
-                        words[TIMEOUT] != 0};
+                        stance.arguments[3] != 0};
 
-    tl_registers_set(&snapshot.registers, TL_REGISTER_SP, words[STACK_POINTER]);
-    tl_registers_set(&snapshot.registers, TL_REGISTER_PC, words[INSTRUCTION]);
     take_call(self, capture, TL_STREAM_POLLED, &call, &snapshot);
 }
 

@@ -1,13 +1,27 @@
-/* Names each block that lasts until a poll, by the system call that /proc shows the thread in. */
+/*
+ * Names each block that lasts until a poll, by the system call that /proc shows the thread in. One
+ * that may be for a lock which no wrapper sees gets its stack too.
+ */
 #include "tracer/record/clock.h"
 #include "tracer/record/procfs.h"
 #include "tracer/record/roster.h"
 #include "tracer/record/source.h"
+#include "tracer/record/stacks/stacks.h"
+#include "tracer/record/stacks/stance.h"
+#include "tracer/record/stacks/tracer_frames.h"
 
+#include <threadlane/recording.h>
+
+#include <linux/futex.h>
 #include <sys/syscall.h>
 
 /* So that a crowd of threads that keep blocking costs the recorder a bounded share of a core. */
 #define MAX_READS_PER_POLL 32
+#define MAX_STACKS_PER_POLL 8
+/* It reaches past the buffer that printf keeps on the stack for an unbuffered stream. */
+#define STACK_BYTES (16 << 10)
+/* What the C library's locks sleep on. */
+#define CONTENDED_WORD 2
 
 /* The calls that can block for long. Those under a condition are absent from some machines. */
 #define CALL(name) [SYS_##name] = #name
@@ -41,47 +55,109 @@ static const char *const call_names[] = {
 };
 // clang-format on
 
-static const char *read_reason(const struct tl_task *task)
-{
-    g_autofree char *text = tl_procfs_read(task->pid, task->tid, "syscall");
-    char *end = text;
-    int64_t number = text ? g_ascii_strtoll(text, &end, 10) : 0;
+struct polled_reasons {
+    uint8_t stack[STACK_BYTES];
+    int stacks_left; /* in this poll */
+};
 
-    if (end == text)
-        return NULL; /* it is running again, or gone */
-    if (number >= 0)
-        return number < (int64_t)G_N_ELEMENTS(call_names) ? call_names[number] : NULL;
+static const char *name_of(const struct tl_task *task, const struct tl_stance *stance)
+{
+    if (stance->call >= 0)
+        return stance->call < (int64_t)G_N_ELEMENTS(call_names) ? call_names[stance->call] : NULL;
     /* Outside a system call, a thread blocks in a fault, or is stopped. */
     return tl_procfs_state(task->pid, task->tid) == 'D' ? "page_fault" : NULL;
 }
 
-/* Only this can name a block that began before the recorder attached. */
-static bool wanted(const struct tl_capture *capture)
+static bool awaits_address_space(const struct tl_task *task)
 {
-    return capture->scheduler != TL_SOURCE_NONE &&
-           (!capture->names_blocks || capture->options->pid) && tl_procfs_is_ours();
+    return task->reason && g_str_has_suffix(task->reason, TL_MMAP_LOCK_REASON);
 }
 
-static void poll_reasons(void *state G_GNUC_UNUSED, struct tl_capture *capture,
-                         int64_t now_ns G_GNUC_UNUSED)
+/* The library's other futexes are those of conditions and the like, which the wrappers see. */
+static bool may_await_hidden_lock(struct tl_capture *capture, const struct tl_task *task,
+                                  const struct tl_stance *stance)
 {
+    if (stance->call != SYS_futex)
+        return awaits_address_space(task) &&
+               (stance->call == TL_NO_SYSTEM_CALL) == g_str_has_prefix(task->reason, "page_fault");
+    if (awaits_address_space(task))
+        return false;
+    if (((int)stance->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT &&
+        (uint32_t)stance->arguments[2] == CONTENDED_WORD)
+        return true;
+
+    const struct tl_region *code = tl_space_find_code(
+        tl_spaces_require(capture->stacks->spaces, task->pid), stance->instruction);
+
+    return code && code->image && !code->image->exports && !tl_is_wrapper_code(code);
+}
+
+/* 0 if the thread moved on while its stack was copied. */
+static uint32_t read_stack(struct polled_reasons *self, struct tl_capture *capture,
+                           const struct tl_task *task, const struct tl_stance *stance)
+{
+    struct tl_snapshot snapshot = tl_stance_snapshot(stance, task->tid, self->stack, STACK_BYTES);
+    struct tl_stance later;
+
+    self->stacks_left--;
+    if (!tl_stance_read(task->pid, task->tid, &later) || memcmp(stance, &later, sizeof later) != 0)
+        return 0;
+    return tl_stacks_capture(capture->stacks, task->pid, tl_now_ns(), &snapshot, false);
+}
+
+static void look_at(struct polled_reasons *self, struct tl_capture *capture, struct tl_task *task)
+{
+    struct tl_stance stance;
+
+    task->looked_at = true;
+    if (!tl_stance_read(task->pid, task->tid, &stance))
+        return;
+
+    struct tl_place place = {TL_STREAM_POLLED, tl_now_ns()};
+    const char *reason = task->reason ?: name_of(task, &stance);
+    uint32_t stack = 0;
+
+    if (capture->stacks && may_await_hidden_lock(capture, task, &stance)) {
+        task->looked_at = self->stacks_left > 0;
+        stack = task->looked_at ? read_stack(self, capture, task, &stance) : 0;
+    }
+    if (reason && (stack || !task->reason))
+        tl_roster_place_block(capture->roster, place, task, reason, stack);
+}
+
+static bool wanted(const struct tl_capture *capture)
+{
+    return capture->scheduler != TL_SOURCE_NONE && tl_procfs_is_ours();
+}
+
+static bool is_worth_a_look(const struct polled_reasons *self, const struct tl_capture *capture,
+                            const struct tl_task *task)
+{
+    if (!task->blocked || task->looked_at || task->paused)
+        return false;
+    /* Only this source can name a block that began before the recorder attached. */
+    if (!task->reason)
+        return !capture->names_blocks || capture->options->pid;
+    return self->stacks_left > 0 &&
+           (g_str_equal(task->reason, "futex") || awaits_address_space(task));
+}
+
+static void poll_reasons(void *state, struct tl_capture *capture, int64_t now_ns G_GNUC_UNUSED)
+{
+    struct polled_reasons *self = state;
     GHashTableIter each;
     struct tl_task *task;
     int reads = 0;
 
+    self->stacks_left = capture->stacks ? MAX_STACKS_PER_POLL : 0;
     g_hash_table_iter_init(&each, capture->roster->by_tid);
     while (reads < MAX_READS_PER_POLL && g_hash_table_iter_next(&each, NULL, (void **)&task)) {
-        if (!task->blocked || task->block_named || task->paused)
-            continue;
-
-        const char *reason = read_reason(task);
-
-        reads++;
-        task->block_named = true;
-        if (reason)
-            tl_roster_name_block(capture->roster, (struct tl_place){TL_STREAM_POLLED, tl_now_ns()},
-                                 task, reason);
+        if (is_worth_a_look(self, capture, task)) {
+            look_at(self, capture, task);
+            reads++;
+        }
     }
 }
 
-const struct tl_source tl_polled_reasons_source = {.wanted = wanted, .poll = poll_reasons};
+const struct tl_source tl_polled_reasons_source = {sizeof(struct polled_reasons), .wanted = wanted,
+                                                   .poll = poll_reasons};

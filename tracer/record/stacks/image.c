@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -29,6 +30,25 @@ static char *read_build_id(Elf *elf)
     return g_string_free(text, false);
 }
 
+static GHashTable *read_exports(Elf *elf)
+{
+    GHashTable *sizes = g_hash_table_new(NULL, NULL);
+    GElf_Shdr header;
+    GElf_Sym symbol;
+
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        bool lists_them = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM;
+        Elf_Data *data = lists_them ? elf_getdata(section, NULL) : NULL;
+
+        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+            if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_value)
+                g_hash_table_insert(sizes, GSIZE_TO_POINTER(symbol.st_value),
+                                    GSIZE_TO_POINTER(symbol.st_size));
+        }
+    }
+    return sizes;
+}
+
 static struct tl_image *describe(Elf *elf, const char *path)
 {
     size_t count;
@@ -48,6 +68,8 @@ static struct tl_image *describe(Elf *elf, const char *path)
         .elf = elf,
         .cfi = dwarf_getcfi_elf(elf),
         .rules = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_rule, NULL),
+        .exports = strstr(path, "/libc.so") || strstr(path, "/libc-2.") ? read_exports(elf) : NULL,
+        .entries = g_hash_table_new(NULL, NULL),
     };
     for (size_t i = 0; i < count; i++) {
         GElf_Phdr segment;
@@ -101,6 +123,8 @@ void tl_image_destroy(struct tl_image *image)
     if (!image)
         return;
     g_hash_table_unref(image->rules);
+    g_clear_pointer(&image->exports, g_hash_table_unref);
+    g_hash_table_unref(image->entries);
     dwarf_cfi_end(image->cfi);
     elf_end(image->elf);
     g_array_unref(image->segments);

@@ -1,5 +1,6 @@
 #include "stacks.h"
 
+#include "entries.h"
 #include "tracer_frames.h"
 #include "unwind.h"
 
@@ -89,8 +90,9 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
 {
     struct tl_space *space = define_process(stacks, pid, time_ns);
     struct tl_unwound unwound;
-    uint64_t kept[TL_MAX_UNWOUND_DEPTH + 2];
+    uint64_t kept[TL_MAX_UNWOUND_DEPTH + 3];
     uint8_t count = 0;
+    uint64_t entry = 0;
 
     tl_unwind_snapshot(space, snapshot, &unwound);
     if (!unwound.whole)
@@ -114,6 +116,11 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
             continue;
         define_module(stacks, pid, time_ns, region);
         kept[count++] = unwound.addresses[i];
+        if (entry || i + 1 == unwound.depth)
+            continue;
+        entry = tl_entry_find_missing(space, unwound.addresses[i], unwound.addresses[i + 1]);
+        if (entry)
+            kept[count++] = entry + 1;
     }
     if (!unwound.whole)
         kept[count++] = INCOMPLETE_STACK + 1;

@@ -1,0 +1,19 @@
+/* Where a blocked thread stands, as /proc tells. The thread is not stopped, and may wake at once. */
+#pragma once
+
+#include "snapshot.h"
+
+#define TL_NO_SYSTEM_CALL (-1)
+
+struct tl_stance {
+    int64_t call; /* a system call's number, or TL_NO_SYSTEM_CALL */
+    uint64_t arguments[6];
+    uint64_t stack_pointer, instruction;
+};
+
+/* False if the thread is runnable, or gone. */
+bool tl_stance_read(pid_t pid, pid_t tid, struct tl_stance *stance);
+
+/* Copies the top of its stack to `room`. Of the registers, only two are known. */
+struct tl_snapshot tl_stance_snapshot(const struct tl_stance *stance, pid_t tid, uint8_t *room,
+                                      size_t room_bytes);
