@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include <threadlane/analyzer/blame.h>
+#include <threadlane/analyzer/hidden_locks.h>
 
 #include "hold_times.h"
 #include "quantile.h"
@@ -40,6 +41,19 @@ static void add_acquisitions(struct sums *sums)
             sums->instances[tally->object->index].object = tally->object;
             sums->instances[tally->object->index].acquisitions += (int64_t)tally->count;
         }
+    }
+}
+
+/* Threads can lose much at a hidden lock without ever sleeping for it. */
+static void add_sampled_locks(struct sums *sums)
+{
+    const GArray *samples = sums->selection->model->samples;
+
+    for (guint i = 0; i < samples->len; i++) {
+        const struct tl_sample *sample = &g_array_index(samples, struct tl_sample, i);
+
+        if (tl_selection_has_lock_sample(sums->selection, sample))
+            sums->instances[sample->lock->index].object = sample->lock;
     }
 }
 
@@ -201,6 +215,7 @@ static void *analyze(struct tl_results *results)
     struct tl_locks *locks = g_new0(struct tl_locks, 1);
 
     add_acquisitions(&sums);
+    add_sampled_locks(&sums);
     for (struct tl_selected_wait selected; tl_wait_next(&cursor, &selected);) {
         if (is_lock_call(selected.wait.object, selected.wait.kind))
             add_wait(&sums, &selected);

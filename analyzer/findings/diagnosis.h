@@ -51,6 +51,7 @@ void tl_find_polling(struct tl_diagnosis *diagnosis);
 void tl_find_spinning(struct tl_diagnosis *diagnosis);
 void tl_find_churn(struct tl_diagnosis *diagnosis);
 void tl_find_bottleneck(struct tl_diagnosis *diagnosis);
+void tl_find_hidden_locks(struct tl_diagnosis *diagnosis);
 void tl_find_imbalance(struct tl_diagnosis *diagnosis);
 void tl_find_throttling(struct tl_diagnosis *diagnosis);
 void tl_find_oversubscription(struct tl_diagnosis *diagnosis);

@@ -1,6 +1,8 @@
 /* Finds the locks, and the conditions that act as locks, without which the run would be shorter. */
 #include "stalls.h"
 
+#include <threadlane/analyzer/hidden_locks.h>
+
 #include "analyzer/replay/replay.h"
 #include "remedy.h"
 
@@ -57,7 +59,7 @@ void tl_find_stalls(struct tl_diagnosis *diagnosis)
     for (guint i = 0; i < MIN(locks->len, MOST_CANDIDATES); i++) {
         const struct tl_lock *lock = &g_array_index(locks, struct tl_lock, i);
 
-        if (lock->wait_ns >= diagnosis->least_cost_ns)
+        if (lock->wait_ns >= diagnosis->least_cost_ns && !tl_family_hidden_lock(lock->family))
             judge_lock(diagnosis, lock);
     }
     for (guint i = 0; i < turnstiles->len; i++)

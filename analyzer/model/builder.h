@@ -167,6 +167,9 @@ struct tl_stored_object *tl_objects_require(struct tl_builder *builder, uint32_t
 struct tl_stored_object *tl_objects_make_up(struct tl_builder *builder, enum tl_wait_kind use);
 void tl_object_draft_destroy(struct tl_object_draft *draft);
 
+/* waits.c: merges waits that are in order, and overlap none of the thread's. */
+void tl_waits_insert(struct tl_stored_thread *thread, const GArray *added);
+
 /* spans.c */
 void tl_spans_feed(struct tl_builder *builder, const struct tl_event *event);
 
@@ -212,6 +215,8 @@ void tl_waits_settle(struct tl_builder *builder);
 void tl_parking_find_locks(struct tl_builder *builder);
 void tl_futexes_classify(struct tl_builder *builder);
 void tl_semaphores_classify(struct tl_builder *builder);
+void tl_samples_settle(struct tl_builder *builder);
+void tl_hidden_locks_find(struct tl_builder *builder);
 void tl_holds_order_by_release(struct tl_builder *builder);
 void tl_file_locks_settle(struct tl_builder *builder);
 void tl_wakers_link_signals(struct tl_builder *builder);
@@ -227,7 +232,6 @@ void tl_objects_make_up_joins(struct tl_builder *builder);
 void tl_families_form(struct tl_builder *builder);
 void tl_holders_name(struct tl_builder *builder);
 void tl_spare_cores_measure(struct tl_builder *builder);
-void tl_samples_settle(struct tl_builder *builder);
 void tl_hold_samples_settle(struct tl_builder *builder);
 void tl_sums_settle(struct tl_builder *builder);
 void tl_own_code_fold(struct tl_builder *builder);

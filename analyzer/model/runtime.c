@@ -8,7 +8,8 @@ static const char *const library_prefixes[] = {
     "ld-linux",  "libstdc++",       "libc++",      "libgcc_s",          "libgomp",
     "libomp",    "libstd-",         "libaio.so",   "liburing",          "libabsl_",
     "libtbb",    "libboost_thread", "libglib-2.0", "libthreadlane",     "liblttng-ust",
-    "libunwind", "linux-vdso",      "[vdso]",      TL_INCOMPLETE_FRAME, NULL,
+    "libunwind", "linux-vdso",      "[vdso]",      TL_INCOMPLETE_FRAME, TL_KERNEL_FRAME,
+    NULL,
 };
 
 static const char *const function_prefixes[] = {

@@ -36,7 +36,7 @@ void tl_samples_settle(struct tl_builder *builder)
         const struct raw_sample *raw = &g_array_index(builder->samples, struct raw_sample, i);
         const struct tl_shape *shape = tl_builder_shape_at(builder, raw->shape);
         struct tl_sample sample = {tl_builder_instant(builder, raw->time_ns),
-                                   (const struct tl_thread *)shape->thread, shape->stack};
+                                   (const struct tl_thread *)shape->thread, .stack = shape->stack};
 
         if (sample.thread && sample.time_ns >= 0 && sample.time_ns < model->duration_ns &&
             !tl_pauses_contain(sample.thread->pauses, sample.time_ns))

@@ -63,8 +63,8 @@ static void order_waits(const struct tl_builder *builder, struct tl_stored_threa
     g_array_set_size(thread->waits, kept);
 }
 
-/* Merges waits that are in order, and overlap none of the thread's, from the back and in place. */
-static void insert_waits(struct tl_stored_thread *thread, const GArray *added)
+/* From the back, and in place. */
+void tl_waits_insert(struct tl_stored_thread *thread, const GArray *added)
 {
     guint old = thread->waits->len, left = added->len;
 
@@ -109,7 +109,7 @@ static void add_kernel_waits(struct tl_builder *builder, struct tl_stored_thread
         }
         g_array_append_val(added, wait);
     }
-    insert_waits(thread, added);
+    tl_waits_insert(thread, added);
 }
 
 void tl_waits_settle(struct tl_builder *builder)
@@ -180,7 +180,7 @@ static void split_conditions(struct tl_builder *builder, struct tl_stored_thread
             wait->shape = tl_builder_shape(builder, key)->index;
         }
     }
-    insert_waits(thread, added);
+    tl_waits_insert(thread, added);
 }
 
 /* glibc takes the mutex again out of sight. Blocking on it there is contention on that mutex. */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "hidden_tolls.h"
+
 /* What a replay is held to when nothing changes, and about what two runs of a program differ by. */
 #define TOLERANCE 0.03
 /* Caches, memory and clock speeds change with the load, and no trace shows them. */
@@ -102,6 +104,7 @@ struct tl_terms *tl_price_terms(const struct tl_replay *replay,
         for (uint32_t i = 0; i < terms->role_count; i++)
             terms->roles[i].overhead *= share;
     }
+    tl_hidden_tolls_apply(replay, terms, which);
     if (which == TL_CASE_HOPEFUL && recorded > 1)
         save_transfers(replay, terms);
     if (which == TL_CASE_WARY && spreads)

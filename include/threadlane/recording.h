@@ -48,6 +48,8 @@ enum tl_object_kind {
     TL_OBJECT_PIPE,
     TL_OBJECT_SOCKET,
     TL_OBJECT_FILE_LOCK,
+    TL_OBJECT_LIBC_LOCK, /* no recording defines this or the next; the analyzer infers them */
+    TL_OBJECT_KERNEL_LOCK,
     TL_OBJECT_KIND_COUNT
 };
 

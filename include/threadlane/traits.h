@@ -51,6 +51,8 @@ static inline const struct tl_object_traits *tl_object_traits_of(enum tl_object_
         [TL_OBJECT_SOCKET] = {"socket", TL_TRAIT_FILE},
         [TL_OBJECT_FILE_LOCK] = {"file_lock",
                                  TL_TRAIT_LOCK | TL_TRAIT_COUNTS_WAITERS | TL_TRAIT_LASTING},
+        [TL_OBJECT_LIBC_LOCK] = {"libc_lock", TL_TRAIT_LOCK | TL_TRAIT_SLOW_PATHS_ONLY},
+        [TL_OBJECT_KERNEL_LOCK] = {"kernel_lock", TL_TRAIT_LOCK | TL_TRAIT_SLOW_PATHS_ONLY},
     };
 
     return &rows[kind];

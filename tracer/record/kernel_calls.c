@@ -48,9 +48,13 @@ static const struct {
  * A sleep in one of these is for the address space's lock, if a call that maps memory led there.
  * The semaphores of files and of reverse mappings are taken by other functions.
  */
-static const char *const mmap_lock_takers[] = {
-    "down_write_killable", "down_read_killable", "mmap_read_lock", "mmap_write_lock",
-    "madvise_lock",        "__vma_start_write",  NULL};
+static const char *const mmap_lock_takers[] = {"down_write_killable",
+                                               "down_read_killable",
+                                               "mmap_read_lock",
+                                               "mmap_write_lock",
+                                               "madvise_lock",
+                                               "__vma_start_write",
+                                               NULL};
 static const char *const mapping_calls[] = {"mmap",     "mmap_pgoff", "munmap", "mremap",
                                             "mprotect", "madvise",    "brk",    NULL};
 static const char takes_mmap_lock[] = TL_MMAP_LOCK_REASON;
@@ -151,17 +155,21 @@ const char *tl_kernel_calls_name(const struct tl_kernel_calls *calls, const uint
     bool for_mmap_lock = false;
 
     for (size_t i = 0; i < depth; i++) {
-        const struct function *function = bsearch(
-            &chain[i], calls->functions->data, calls->functions->len, sizeof *function, compare_address);
+        const struct function *function =
+            bsearch(&chain[i], calls->functions->data, calls->functions->len, sizeof *function,
+                    compare_address);
 
         if (function && function->call == takes_mmap_lock)
             for_mmap_lock = true;
         else if (function)
             call = function->call;
     }
-    if (!call || !for_mmap_lock)
-        return call;
+    return call && for_mmap_lock ? tl_kernel_calls_mmap_lock_reason(call) ?: call : call;
+}
+
+const char *tl_kernel_calls_mmap_lock_reason(const char *call)
+{
     if (g_str_equal(call, "page_fault"))
         return "page_fault_" TL_MMAP_LOCK_REASON;
-    return g_strv_contains(mapping_calls, call) ? TL_MMAP_LOCK_REASON : call;
+    return g_strv_contains(mapping_calls, call) ? TL_MMAP_LOCK_REASON : NULL;
 }

@@ -13,3 +13,7 @@ void tl_kernel_calls_destroy(struct tl_kernel_calls *calls);
 /* `chain` has the innermost address first. The name lasts as long as the process; NULL for none. */
 const char *tl_kernel_calls_name(const struct tl_kernel_calls *calls, const uint64_t *chain,
                                  size_t depth);
+
+/* What a block in that call is named if it is for the address space's lock; NULL if it cannot be.
+ */
+const char *tl_kernel_calls_mmap_lock_reason(const char *call);

@@ -24,8 +24,8 @@ struct tl_task {
     bool left_out;     /* --only does not name its program, so not even its life is stored */
     int64_t paused_ns; /* since when */
     bool on_core;
-    bool blocked; /* off its core, and not by preemption */
-    bool looked_at; /* in /proc, during the present block */
+    bool blocked;       /* off its core, and not by preemption */
+    bool looked_at;     /* in /proc, during the present block */
     const char *reason; /* of the present block, or NULL */
     /* Why it is about to block, where the kernel told that before the switch itself. */
     const char *coming_reason;

@@ -110,7 +110,8 @@ struct tl_object {
     const struct tl_family *family;
     const struct tl_stack *made_at;
     uint32_t hold_count;
-    bool shared; /* other processes can reach it */
+    bool shared;                         /* other processes can reach it */
+    const struct tl_hidden_lock *hidden; /* NULL for an object that the recording defines */
 };
 
 /* A thread's segments partition its life. A `running` one is one whole stay on a core. */
@@ -210,10 +211,20 @@ struct tl_named_span {
     const char *fields;           /* of an event, as text; else NULL */
 };
 
+/* What running code has to do with a hidden lock. Each is more surely a loss than the last. */
+enum tl_lock_part {
+    TL_LOCK_PART_NONE,
+    TL_LOCK_PART_CALL,      /* in a function that takes it */
+    TL_LOCK_PART_AVOIDABLE, /* in one that the cure does away with */
+    TL_LOCK_PART_COLLISION, /* going to sleep for it, or waking a waiter */
+};
+
 struct tl_sample {
     int64_t time_ns;
     const struct tl_thread *thread;
     const struct tl_stack *stack;
+    const struct tl_object *lock; /* a hidden one that it competed for; or NULL */
+    enum tl_lock_part part;
 };
 
 struct tl_reading {

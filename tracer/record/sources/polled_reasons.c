@@ -3,6 +3,7 @@
  * that may be for a lock which no wrapper sees gets its stack too.
  */
 #include "tracer/record/clock.h"
+#include "tracer/record/kernel_calls.h"
 #include "tracer/record/procfs.h"
 #include "tracer/record/roster.h"
 #include "tracer/record/source.h"
@@ -60,7 +61,29 @@ struct polled_reasons {
     int stacks_left; /* in this poll */
 };
 
-static const char *name_of(const struct tl_task *task, const struct tl_stance *stance)
+/* Each of these kernel functions sleeps for nothing but the address space's lock. */
+static bool sleeps_for_mmap_lock(const struct tl_task *task)
+{
+    static const char *const takers[] = {"vm_mmap_pgoff",
+                                         "__vm_munmap",
+                                         "do_mprotect_pkey",
+                                         "__do_sys_brk",
+                                         "madvise_lock",
+                                         "__vma_start_write",
+                                         "mmap_read_lock_killable",
+                                         "mmap_write_lock_killable",
+                                         "mmap_read_lock",
+                                         "mmap_write_lock",
+                                         "lock_mm_and_find_vma",
+                                         NULL};
+    g_autofree char *function = tl_procfs_read(task->pid, task->tid, "wchan");
+
+    if (function)
+        function[strcspn(function, ".\n")] = '\0';
+    return function && g_strv_contains(takers, function);
+}
+
+static const char *name_call(const struct tl_task *task, const struct tl_stance *stance)
 {
     if (stance->call >= 0)
         return stance->call < (int64_t)G_N_ELEMENTS(call_names) ? call_names[stance->call] : NULL;
@@ -68,19 +91,27 @@ static const char *name_of(const struct tl_task *task, const struct tl_stance *s
     return tl_procfs_state(task->pid, task->tid) == 'D' ? "page_fault" : NULL;
 }
 
-static bool awaits_address_space(const struct tl_task *task)
+static const char *name_block(const struct tl_task *task, const struct tl_stance *stance)
 {
-    return task->reason && g_str_has_suffix(task->reason, TL_MMAP_LOCK_REASON);
+    const char *call = name_call(task, stance);
+    const char *locked = call ? tl_kernel_calls_mmap_lock_reason(call) : NULL;
+
+    return locked && sleeps_for_mmap_lock(task) ? locked : call;
+}
+
+static bool is_mmap_lock(const char *reason)
+{
+    return g_str_has_suffix(reason, TL_MMAP_LOCK_REASON);
 }
 
 /* The library's other futexes are those of conditions and the like, which the wrappers see. */
 static bool may_await_hidden_lock(struct tl_capture *capture, const struct tl_task *task,
-                                  const struct tl_stance *stance)
+                                  const struct tl_stance *stance, const char *reason)
 {
+    if (is_mmap_lock(reason))
+        return stance->call != SYS_futex &&
+               (stance->call == TL_NO_SYSTEM_CALL) == g_str_has_prefix(reason, "page_fault");
     if (stance->call != SYS_futex)
-        return awaits_address_space(task) &&
-               (stance->call == TL_NO_SYSTEM_CALL) == g_str_has_prefix(task->reason, "page_fault");
-    if (awaits_address_space(task))
         return false;
     if (((int)stance->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT &&
         (uint32_t)stance->arguments[2] == CONTENDED_WORD)
@@ -114,10 +145,10 @@ static void look_at(struct polled_reasons *self, struct tl_capture *capture, str
         return;
 
     struct tl_place place = {TL_STREAM_POLLED, tl_now_ns()};
-    const char *reason = task->reason ?: name_of(task, &stance);
+    const char *reason = task->reason ?: name_block(task, &stance);
     uint32_t stack = 0;
 
-    if (capture->stacks && may_await_hidden_lock(capture, task, &stance)) {
+    if (reason && capture->stacks && may_await_hidden_lock(capture, task, &stance, reason)) {
         task->looked_at = self->stacks_left > 0;
         stack = task->looked_at ? read_stack(self, capture, task, &stance) : 0;
     }
@@ -139,7 +170,7 @@ static bool is_worth_a_look(const struct polled_reasons *self, const struct tl_c
     if (!task->reason)
         return !capture->names_blocks || capture->options->pid;
     return self->stacks_left > 0 &&
-           (g_str_equal(task->reason, "futex") || awaits_address_space(task));
+           (g_str_equal(task->reason, "futex") || is_mmap_lock(task->reason));
 }
 
 static void poll_reasons(void *state, struct tl_capture *capture, int64_t now_ns G_GNUC_UNUSED)

@@ -23,7 +23,7 @@ struct tl_image {
     Elf *elf;
     void *memory; /* behind `elf`, where that is no file */
     Dwarf_CFI *cfi;
-    GHashTable *rules; /* struct tl_step_rule, as a set */
+    GHashTable *rules;   /* struct tl_step_rule, as a set */
     GHashTable *exports; /* of the C library: the size of each function, by address; else NULL */
     GHashTable *entries; /* by return address: what entries.c has found out */
 };

@@ -1,4 +1,5 @@
-/* Where a blocked thread stands, as /proc tells. The thread is not stopped, and may wake at once. */
+/* Where a blocked thread stands, as /proc tells. The thread is not stopped, and may wake at once.
+ */
 #pragma once
 
 #include "snapshot.h"
