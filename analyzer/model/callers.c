@@ -153,6 +153,8 @@ static bool is_library_futex(const struct tl_shape *shape)
 
     if (!shape->object || !tl_object_kind_has(shape->object->base.kind, TL_TRAIT_SLOW_PATHS_ONLY))
         return false;
+    if (shape->object->base.hidden)
+        return true;
     for (uint32_t depth = 0; depth < stack->depth; depth++) {
         if (!stack->frames[depth]->module ||
             !g_str_has_prefix(stack->frames[depth]->module, "libc.so"))

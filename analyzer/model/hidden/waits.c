@@ -128,9 +128,9 @@ static void add_hold(const struct tl_clues *clues, const struct tl_suspect *susp
     struct search search = {waker, block->out_ns, block->waking_ns, .suspect = suspect};
     struct tl_shape_key key = {.thread = waker->draft->serial,
                                .object = object->draft->id,
-                               .released_at = find_stack(clues, search),
+                               .stack = find_stack(clues, search),
                                .kind = TL_WAIT_LOCK,
-                               .flags = TL_HOLD_TAKEN_EARLY};
+                               .flags = TL_HOLD_TAKEN_EARLY | TL_HOLD_WHOLE_STACK};
     /* Holds are still on the events' clock. */
     int64_t end_ns = (int64_t)((uint64_t)block->waking_ns + (uint64_t)builder->origin_ns);
     struct tl_stored_hold hold = {end_ns, end_ns, tl_builder_shape(builder, key)->index, 1, 1};
