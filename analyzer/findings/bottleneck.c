@@ -309,7 +309,9 @@ static void judge(struct tl_diagnosis *diagnosis, const struct watch *watch)
 
     bool in_series = runs_in_series(suspect.role);
     struct queue queue = in_series ? (struct queue){0} : find_queue(cast, &suspect);
-    bool sets_pace = queue.wakes >= LEAST_WAKES && 2 * suspect.lone_ns >= diagnosis->own_ns;
+    /* Threads that only ever alternate are one sequential program, with no stage to blame. */
+    bool sets_pace = queue.wakes >= LEAST_WAKES && 2 * suspect.lone_ns >= diagnosis->own_ns &&
+                     2 * watch->parallel_ns >= queue.work_ns;
     struct tl_remedy remedy = {.amend = spread, .context = threads};
     struct tl_finding finding = {TL_FINDING_BOTTLENECK,
                                  .thread_ns = MAX(queue.wait_ns, suspect.lone_ns)};

@@ -17,6 +17,7 @@
 /* Each find looks at every thread, and this far back through its naps. */
 #define MOST_LOOKS 4000000
 #define MOST_STEPS_BACK 64
+#define MOST_STUDIED 64
 
 /* A nap after which there was work. */
 struct find {
@@ -36,7 +37,9 @@ struct site {
     int64_t worked, work_ns, woke;
     int64_t signalled;  /* waits here that another thread ended */
     int64_t idle_ended; /* threads that began and ended with a nap, and no work */
+    int64_t answered;   /* threads whose first find answers a thread that had asked for it */
     int64_t last_thread;
+    bool on_condition, loses_wake_ups;
 };
 
 struct stretch {
@@ -66,14 +69,49 @@ static void free_site(void *site)
 struct walk {
     int64_t idle_ns;
     bool was_empty, began_idle;
+    bool has_found, only_asks; /* whom its first find woke does nothing but wait for it */
 };
+
+/*
+ * A thread's first find wakes another. A consumer has done nothing so far; a thread that asked for
+ * this work has done what it does between any two requests.
+ */
+static void study_first_find(const struct tl_diagnosis *diagnosis, struct site *site,
+                             const struct tl_selected_wait *nap, struct walk *walk)
+{
+    const GPtrArray *threads = diagnosis->selection->threads;
+
+    for (guint i = 0; i < threads->len && site->threads <= MOST_STUDIED; i++) {
+        const struct tl_thread *other = threads->pdata[i];
+        uint32_t index = tl_thread_find_wait(other, nap->wait.end_ns);
+        struct tl_wait wait =
+            index < other->wait_count ? tl_thread_wait(other, index) : (struct tl_wait){0};
+
+        if (wait.waker != nap->thread || tl_wait_is_join(&wait))
+            continue;
+
+        int64_t before_ns =
+            tl_thread_work_ns(other, MAX(nap->thread->start_ns, other->own_from_ns), wait.begin_ns);
+        int64_t after_ns = tl_round_after(diagnosis->results, other, index).work_ns;
+
+        walk->only_asks = after_ns < TL_TRIFLE_NS;
+        site->answered += walk->began_idle && after_ns >= CLEAR_RATIO * (int64_t)TL_TRIFLE_NS &&
+                          2 * before_ns >= after_ns && before_ns <= 2 * after_ns;
+        return;
+    }
+}
 
 static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
                     const struct tl_selected_wait *nap, struct walk *walk)
 {
     const struct tl_thread *thread = nap->thread;
     struct tl_round round = tl_round_after(diagnosis->results, thread, nap->index);
-    bool is_trifle = round.work_ns < TL_TRIFLE_NS && !round.woke;
+    bool naps_again = round.has_next && round.next.stack == site->stack;
+    /* A thread leaves a loop around a condition because what it awaited has come about. */
+    bool is_trifle = round.work_ns < TL_TRIFLE_NS && !round.woke &&
+                     (naps_again || nap->wait.kind != TL_WAIT_CONDITION);
+
+    site->on_condition = nap->wait.kind == TL_WAIT_CONDITION;
 
     if (site->last_thread != thread->index) {
         site->last_thread = thread->index;
@@ -83,9 +121,9 @@ static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
     }
     site->naps++;
     site->nap_ns += nap->to_ns - nap->from_ns;
-    site->idle_ended += is_trifle && !round.has_next && walk->began_idle;
+    site->idle_ended += is_trifle && !round.has_next && (walk->began_idle || walk->only_asks);
     if (is_trifle) {
-        walk->was_empty = round.has_next && round.next.stack == site->stack;
+        walk->was_empty = naps_again;
         site->empty += walk->was_empty;
         site->empty_ns += walk->was_empty ? round.work_ns : 0;
         return;
@@ -96,7 +134,11 @@ static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
     site->worked += round.work_ns >= TL_TRIFLE_NS;
     site->work_ns += round.work_ns;
     site->woke += round.woke;
-    *walk = (struct walk){nap->wait.end_ns, .began_idle = walk->began_idle};
+    if (!walk->has_found && round.woke)
+        study_first_find(diagnosis, site, nap, walk);
+    walk->has_found = true;
+    walk->was_empty = false;
+    walk->idle_ns = nap->wait.end_ns;
 }
 
 static void survey(const struct tl_diagnosis *diagnosis, GHashTable *sites)
@@ -117,7 +159,8 @@ static void survey(const struct tl_diagnosis *diagnosis, GHashTable *sites)
             add_nap(diagnosis, site_of(sites, thread, wait->stack), &selected, &walk);
         } else if (wait->waker) {
             site_of(sites, thread, wait->stack)->signalled++;
-            walk = (struct walk){wait->end_ns, .began_idle = walk.began_idle};
+            walk.was_empty = false;
+            walk.idle_ns = wait->end_ns;
         }
     }
 }
@@ -148,22 +191,44 @@ static bool checks_under_lock(const struct tl_model *model, const struct site *s
     return false;
 }
 
-/* A wait that is mostly signalled, but whose timeouts are followed by work for a waiting thread. */
-static bool loses_wake_ups(const struct site *site)
+/* Whether other threads take the condition's mutex for each find, and so change what it awaits. */
+static bool shares_its_mutex(const struct tl_model *model, const struct site *site)
 {
-    return site->signalled >= LEAST_FINDS && 2 * site->woke >= site->finds->len;
+    const struct tl_tally *tallies = (const void *)model->tallies->data;
+    const struct tl_object *mutex = NULL;
+    uint64_t by_others = 0;
+
+    /* Each wait ends by taking the mutex again, which is counted there. */
+    for (guint i = 0; i < model->tallies->len && !mutex; i++)
+        mutex = tallies[i].stack->caller == site->stack->caller && tallies[i].kind == TL_WAIT_LOCK
+                    ? tallies[i].object
+                    : NULL;
+    for (guint i = 0; i < model->tallies->len && mutex; i++)
+        by_others += tallies[i].object == mutex && tallies[i].thread->role != site->role
+                         ? tallies[i].count
+                         : 0;
+    return by_others >= site->finds->len;
 }
 
-static bool looks_for_work(const struct tl_diagnosis *diagnosis, const struct site *site)
+/* A wait that is meant to be signalled, but whose timeouts are followed by work. */
+static bool loses_wake_ups(const struct tl_model *model, const struct site *site)
+{
+    return (site->signalled >= LEAST_FINDS && 2 * site->woke >= site->finds->len) ||
+           (site->on_condition && shares_its_mutex(model, site));
+}
+
+static bool looks_for_work(const struct tl_diagnosis *diagnosis, struct site *site)
 {
     int64_t finds = site->finds->len;
-    bool works =
-        2 * site->worked >= finds &&
-        (site->empty == 0 || site->work_ns / MAX(finds, 1) >= CLEAR_RATIO * site->empty_ns / site->empty);
+    bool works = 2 * site->worked >= finds &&
+                 (site->empty == 0 ||
+                  site->work_ns / MAX(finds, 1) >= CLEAR_RATIO * site->empty_ns / site->empty);
 
     if (finds < LEAST_FINDS || site->nap_ns < diagnosis->least_cost_ns)
         return false;
-    return loses_wake_ups(site) || (site->empty >= finds && site->late_finds >= LEAST_FINDS) ||
+    site->loses_wake_ups = loses_wake_ups(diagnosis->selection->model, site);
+    return site->loses_wake_ups || site->answered == site->threads ||
+           (site->empty >= finds && site->late_finds >= LEAST_FINDS) ||
            (works && (site->late_finds >= LEAST_FINDS || site->idle_ended == site->threads)) ||
            checks_under_lock(diagnosis->selection->model, site);
 }
@@ -209,7 +274,7 @@ static bool find_delays(const struct tl_diagnosis *diagnosis, const struct site 
                                          ? 0
                                          : last_work_ns(threads->pdata[j], find->end_ns));
         /* A lost signal comes before the wait; so can work, if the look came just before it. */
-        if (ready_ns > (loses_wake_ups(site) ? find->idle_ns : find->begin_ns - TL_TRIFLE_NS))
+        if (ready_ns > (site->loses_wake_ups ? find->idle_ns : find->begin_ns - TL_TRIFLE_NS))
             g_array_append_val(delays,
                                ((struct stretch){MAX(ready_ns, find->begin_ns), find->end_ns}));
     }
@@ -271,15 +336,16 @@ static void explain(const struct site *site, int64_t late_ns, struct tl_finding 
 {
     g_autofree char *caller = tl_caller_describe(site->stack);
 
-    if (loses_wake_ups(site)) {
+    if (site->loses_wake_ups) {
         finding->message = g_strdup_printf(
             "%u of %s in %s timed out and then found work, which had been ready for %s in all. A "
             "signal was lost or never sent, and the timeout hid that.",
             site->finds->len, tl_figure_plural(site->naps + site->signalled, "wait").text, caller,
             TL_TIME(late_ns));
-        finding->advice = g_strdup_printf("In %s, test for work again with the mutex held, just "
-                                          "before waiting; and signal whenever work is added.",
-                                          caller);
+        finding->advice =
+            g_strdup_printf("Signal every waiter whose condition may have come true, and in %s "
+                            "test it with the mutex held, just before waiting.",
+                            caller);
         return;
     }
     finding->message = g_strdup_printf(

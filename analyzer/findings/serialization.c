@@ -6,12 +6,14 @@
 
 #include "analyzer/activity.h"
 #include "analyzer/sweep.h"
+#include "rounds.h"
 
 /* Each takes a pass over the run, and only those with the most waiting can cost much. */
 #define MOST_CANDIDATES 4
 #define LEAST_TURNS 8
 #define LEAST_ALONE_SHARE 0.7
-#define TRIFLE_NS 50000
+/* Where one thread has nearly all the turns, it is a bottleneck, and there is no lock. */
+#define MOST_OWN_SHARE 0.9
 
 enum part {
     WAITS = 1 << 0,
@@ -22,6 +24,8 @@ struct circle {
     const struct tl_family *family;
     struct tl_turnstile *turnstile;
     int working;
+    int64_t index_sum; /* of the working threads: with one, that is its index */
+    int64_t *alone_ns; /* by thread */
 };
 
 /* The threads that both wait and wake, if it is they who end most waits. Otherwise none. */
@@ -77,14 +81,17 @@ static bool has_work(const struct tl_step *step)
     uint32_t next = tl_thread_find_wait(thread, step->to_ns);
 
     return next == thread->wait_count ||
-           tl_thread_wait(thread, next).begin_ns > step->to_ns + TRIFLE_NS;
+           tl_thread_wait(thread, next).begin_ns > step->to_ns + TL_TRIFLE_NS;
 }
 
 static void count(const struct tl_step *step, int sign, void *context)
 {
     struct circle *circle = context;
 
-    circle->working += has_work(step) ? sign : 0;
+    if (!has_work(step))
+        return;
+    circle->working += sign;
+    circle->index_sum += sign * (int64_t)step->thread->index;
 }
 
 static void elapse(int64_t from_ns, int64_t to_ns, void *context)
@@ -92,7 +99,10 @@ static void elapse(int64_t from_ns, int64_t to_ns, void *context)
     struct circle *circle = context;
 
     circle->turnstile->busy_ns += circle->working > 0 ? to_ns - from_ns : 0;
-    circle->turnstile->alone_ns += circle->working == 1 ? to_ns - from_ns : 0;
+    if (circle->working != 1)
+        return;
+    circle->turnstile->alone_ns += to_ns - from_ns;
+    circle->alone_ns[circle->index_sum] += to_ns - from_ns;
 }
 
 static bool examine(const struct tl_diagnosis *diagnosis, struct tl_turnstile *turnstile)
@@ -101,11 +111,17 @@ static bool examine(const struct tl_diagnosis *diagnosis, struct tl_turnstile *t
     const struct tl_selection *selection = diagnosis->selection;
     const struct tl_family *family = turnstile->signal->family;
     g_autoptr(GPtrArray) peers = find_peers(selection, family);
-    struct circle circle = {family, .turnstile = turnstile};
+    g_autofree int64_t *alone_ns = g_new0(int64_t, selection->model->threads->len);
+    struct circle circle = {family, turnstile, .alone_ns = alone_ns};
 
     if (peers->len < 2)
         return false;
     tl_sweep(peers, selection->from_ns, selection->to_ns, &observer, &circle);
+    for (guint i = 0; i < peers->len; i++) {
+        if (alone_ns[((const struct tl_thread *)peers->pdata[i])->index] >
+            MOST_OWN_SHARE * turnstile->alone_ns)
+            return false;
+    }
     turnstile->threads = peers->len;
     return turnstile->busy_ns > 0 && turnstile->alone_ns >= LEAST_ALONE_SHARE * turnstile->busy_ns;
 }

@@ -96,7 +96,10 @@ static void tell_timer(const struct tl_critical_path *path, int64_t length_ns, G
         2 * g_array_index(sites.by_caller, struct tl_site, 0).wait_ns >= length_ns) {
         g_autofree char *caller = tl_sites_describe(&sites);
 
-        g_string_append_printf(verdict, " The timer is in %s.", caller);
+        g_string_append_printf(verdict,
+                               " The timer is in %s; if it stands for waiting for another thread, "
+                               "have that thread wake this one.",
+                               caller);
     }
     tl_sites_clear(&sites);
 }

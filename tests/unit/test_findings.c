@@ -212,7 +212,7 @@ TEST(threads_that_take_turns_are_serialized)
     g_autoptr(story) lopsided = take_turns(20, 0.5);
 
     assert_cost_ms(only(even, TL_FINDING_SERIALIZATION, "turn"), 100);
-    only(lopsided, TL_FINDING_BOTTLENECK, "interpret");
+    assert_silent(lopsided, "CPU-bound on its critical path");
 }
 
 TEST(a_pool_fed_one_job_at_a_time_is_idle)
