@@ -86,6 +86,27 @@ static void explain(const struct tl_diagnosis *diagnosis, const struct tl_lock *
         g_strdup_printf("In %s, %s.", caller, tl_family_hidden_lock(lock->family)->advice);
 }
 
+/*
+ * Whether most of the waiting may have been behind a holder that a slow reader held up. With no
+ * holder known, the replay would let those writes overlap, though the reader is no faster for it.
+ */
+static bool follows_a_reader(const struct tl_selection *selection, const struct tl_lock *lock)
+{
+    struct tl_wait_cursor cursor = {.selection = selection};
+    int64_t writing_ns = 0;
+
+    if (!lock->wait_ns || lock->holders.by_caller->len)
+        return false;
+    for (struct tl_selected_wait selected; tl_wait_next(&cursor, &selected);) {
+        const struct tl_wait *wait = &selected.wait;
+
+        if (wait->kind == TL_WAIT_WRITE && wait->object && wait->object->kind != TL_OBJECT_FILE &&
+            tl_hidden_lock_under(wait->stack) == tl_family_hidden_lock(lock->family))
+            writing_ns += selected.to_ns - selected.from_ns;
+    }
+    return 2 * (double)writing_ns * lock->max_waiters >= (double)lock->wait_ns;
+}
+
 void tl_find_hidden_locks(struct tl_diagnosis *diagnosis)
 {
     const GArray *locks = tl_locks_of(diagnosis->results)->rows;
@@ -95,7 +116,8 @@ void tl_find_hidden_locks(struct tl_diagnosis *diagnosis)
         struct tl_remedy remedy = {&lock->family, .family_count = 1};
 
         if (!tl_family_hidden_lock(lock->family) ||
-            tl_remedy_gain_ns(diagnosis, &remedy) < diagnosis->least_cost_ns)
+            tl_remedy_gain_ns(diagnosis, &remedy) < diagnosis->least_cost_ns ||
+            follows_a_reader(diagnosis->selection, lock))
             continue;
 
         struct toll toll = measure_toll(diagnosis->selection, lock);

@@ -166,6 +166,40 @@ TEST(a_brief_block_is_like_the_nearest_that_was_looked_at)
     assert_int_equal(lock->unattributed_ns, 3 * MS);
 }
 
+/* Thread 2 waits for a stream while thread 3 writes it to `file`, and then writes it too. */
+static struct story *write_in_turn(const char *file)
+{
+    struct plot *plot = plot_begin("switches cpus=2");
+
+    plot_spawn(plot, 2, "worker");
+    plot_spawn(plot, 3, "worker");
+    plot_say(plot, 1, "object log %s", file);
+    plot_wait(plot, 3, 100, "write log", LIBC "write<" PRINTF);
+    block(plot, 100, "futex futex " COLLISION PRINTF);
+    plot_wait(plot, 2, 100, "write log", LIBC "write<" PRINTF);
+    return join_and_tell(plot);
+}
+
+static bool blames_the_stream(const struct story *told)
+{
+    const GArray *rows = tl_findings_of(told->results)->rows;
+    bool blames = false;
+
+    for (guint i = 0; i < rows->len; i++)
+        blames |=
+            g_array_index(rows, struct tl_finding, i).family == only_lock(told, "fprintf")->family;
+    return blames;
+}
+
+TEST(a_slow_reader_is_not_the_fault_of_the_lock)
+{
+    g_autoptr(story) to_file = write_in_turn("file");
+    g_autoptr(story) to_pipe = write_in_turn("pipe");
+
+    assert_true(blames_the_stream(to_file));
+    assert_false(blames_the_stream(to_pipe));
+}
+
 /* Thread 2 sleeps from 10 ms until thread 3 wakes it. */
 static struct story *sleep_once(double ms, const char *reason, const char *look, const char *holder)
 {
@@ -225,6 +259,7 @@ int main(void)
         cmocka_unit_test(without_collisions_there_is_no_lock),
         cmocka_unit_test(calls_without_company_cost_nothing),
         cmocka_unit_test(a_brief_block_is_like_the_nearest_that_was_looked_at),
+        cmocka_unit_test(a_slow_reader_is_not_the_fault_of_the_lock),
         cmocka_unit_test(the_waker_is_the_holder),
         cmocka_unit_test(the_address_space_is_a_lock_once_it_is_much_waited_for),
     };

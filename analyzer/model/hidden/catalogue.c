@@ -161,3 +161,8 @@ struct tl_sighting tl_catalogue_recognise(const struct tl_stack *stack)
     seen.part = collides ? TL_LOCK_PART_COLLISION : transfers ? TL_LOCK_PART_CALL : seen.part;
     return seen;
 }
+
+const struct tl_hidden_lock *tl_hidden_lock_under(const struct tl_stack *stack)
+{
+    return tl_catalogue_recognise(stack).row;
+}

@@ -104,15 +104,20 @@ static uint32_t find_stack(const struct tl_clues *clues, struct search search)
     return clue ? clue->stack_id : 0;
 }
 
-/* A page fault can be anywhere, so only a look at that very block tells where. */
-static uint32_t find_fault(const struct tl_clues *clues, struct search search)
+/* A page fault can be anywhere, so no sample of a call tells where one was; only a look does. */
+static uint32_t find_waiter(const struct tl_clues *clues, struct search search, const char *call)
 {
+    bool may_be_fault = call ? g_str_has_prefix(call, "page_fault")
+                             : search.suspect->row == tl_catalogue_mmap_lock();
+
+    if (!may_be_fault)
+        return find_stack(clues, search);
     search.suspect = NULL;
     search.looks_only = true;
 
     const struct tl_clue *clue = find_nearest(clues, search);
 
-    return clue && distance_ns(&search, clue) == 0 ? clue->stack_id : 0;
+    return clue && (!call || distance_ns(&search, clue) == 0) ? clue->stack_id : 0;
 }
 
 static void add_hold(const struct tl_clues *clues, const struct tl_suspect *suspect,
@@ -151,10 +156,8 @@ static uint32_t explain_block(struct tl_clues *clues, const struct tl_stored_thr
 
     const struct tl_shape *reason = tl_builder_shape_at(clues->builder, block->reason);
     struct search search = {thread, block->out_ns, block->in_ns, .suspect = suspect};
-    bool in_fault = reason->call && g_str_has_prefix(reason->call, "page_fault");
     struct tl_shape_key key = {.object = suspect->object->draft->id,
-                               .stack =
-                                   in_fault ? find_fault(clues, search) : find_stack(clues, search),
+                               .stack = find_waiter(clues, search, reason->call),
                                .call = reason->key.call,
                                .kind = TL_WAIT_LOCK,
                                .flags = block->resumed ? TL_OUTCOME_DONE : TL_OUTCOME_UNFINISHED};

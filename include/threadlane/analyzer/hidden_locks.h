@@ -17,6 +17,9 @@ struct tl_hidden_lock {
     const char *advice; /* a sentence, that "In CALLER, " leads */
 };
 
+/* The one that the innermost calls of a stack take; or NULL. */
+const struct tl_hidden_lock *tl_hidden_lock_under(const struct tl_stack *stack);
+
 /* NULL for a family that wrappers saw. */
 static inline const struct tl_hidden_lock *tl_family_hidden_lock(const struct tl_family *family)
 {
