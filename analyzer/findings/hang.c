@@ -69,6 +69,8 @@ static const char *name_awaited(const struct tl_wait *wait)
 
     if (wait->kind == TL_WAIT_CHILD)
         return "a child process";
+    if (wait->call && !object)
+        return "a lock inside the C library";
     if (wait->kind == TL_WAIT_JOIN)
         text = g_strdup_printf("the end of %s", object ? object->name : "a thread");
     else if (!object || is_named_after(object->family, wait->stack->caller))
@@ -117,7 +119,7 @@ static int compare_suspects(const void *left, const void *right)
 {
     const struct tl_stuck_thread *a = left, *b = right;
 
-    return TL_COMPARE(a->group, b->group) ?: TL_COMPARE(b->wait.begin_ns, a->wait.begin_ns);
+    return TL_COMPARE(a->group, b->group) ?: TL_COMPARE(b->wait.begin_ns, a->wait.begin_ns) ?: TL_COMPARE(b->thread->index, a->thread->index);
 }
 
 static void form_groups(GArray *stuck)
@@ -147,7 +149,8 @@ static bool inherited_its_lock(const struct tl_stuck_thread *one)
 
     while (thread->creator && thread->creator->process == thread->process)
         thread = thread->creator;
-    return thread->creator && tl_wait_kind_state(one->wait.kind) == TL_STATE_LOCK &&
+    return thread->creator &&
+           (tl_wait_kind_state(one->wait.kind) == TL_STATE_LOCK || one->wait.call) &&
            (!lock || (!lock->shared && lock->hold_count == 0));
 }
 
@@ -188,8 +191,12 @@ static char *describe(const struct tl_standstill *hang)
     GString *message = g_string_new(NULL);
     guint first = 0;
 
-    g_string_printf(message, "It hung %s into the run, and stayed so for %s.",
-                    TL_TIME(hang->start_ns), TL_TIME(hang->end_ns - hang->start_ns));
+    if (hang->start_ns > 0)
+        g_string_printf(message, "It hung %s into the run", TL_TIME(hang->start_ns));
+    else
+        g_string_assign(message, "It was hung when the recording began");
+    g_string_append_printf(message, ", and stayed so for %s.",
+                           TL_TIME(hang->end_ns - hang->start_ns));
     for (guint named = 0, end = 0; named < MOST_NAMED_GROUPS && first < hang->stuck->len; named++) {
         const struct tl_stuck_thread *one = stuck_at(hang->stuck, first);
         g_autofree char *caller = tl_caller_describe(one->wait.stack);
@@ -201,8 +208,9 @@ static char *describe(const struct tl_standstill *hang)
             g_string_append_printf(message, " %u threads wait", end - first);
         else
             g_string_append_printf(message, " Thread %d waits", one->thread->tid);
-        g_string_append_printf(message, " for %s%s in %s.", one->awaits,
-                               alike ? "" : " or its like", caller);
+        g_string_append_printf(message, " for %s%s%s%s.", one->awaits, alike ? "" : " or its like",
+                               one->wait.stack->caller ? " in " : "",
+                               one->wait.stack->caller ? caller : "");
         first = end;
     }
     if (first < hang->stuck->len)

@@ -21,9 +21,12 @@ bool tl_final_wait(const struct tl_thread *thread, int64_t end_ns, struct tl_wai
     if (index == thread->wait_count)
         return false;
     *wait = tl_thread_wait(thread, index);
-    /* A handler that prints its last words makes the wait that it interrupts fail. */
+    /*
+     * A handler that prints its last words makes the wait that it interrupts fail. One that only
+     * the kernel saw seems done, since a thread that is killed runs again to die.
+     */
     return wait->begin_ns <= end_ns - LEAST_STANDSTILL_NS &&
-           (wait->outcome == TL_OUTCOME_UNFINISHED ||
+           (wait->outcome == TL_OUTCOME_UNFINISHED || wait->call ||
             (wait->outcome == TL_OUTCOME_FAILED && !is_interruptible(wait)));
 }
 
@@ -33,7 +36,7 @@ static bool was_woken_from_outside(const struct tl_thread *thread, const struct 
     for (uint32_t i = 0; i < thread->wait_count && is_interruptible(last); i++) {
         struct tl_wait wait = tl_thread_wait(thread, i);
 
-        if (wait.object == last->object && !wait.waker &&
+        if (wait.object == last->object && wait.begin_ns < last->begin_ns && !wait.waker &&
             wait.end_ns - wait.begin_ns >= SETTLED_WAIT_NS &&
             (wait.outcome == TL_OUTCOME_DONE || wait.outcome == TL_OUTCOME_FAILED))
             return true;
@@ -59,12 +62,28 @@ static bool works_inside(const struct tl_model *model, const struct tl_thread *t
            (!sleeps || tl_thread_is_busy(thread, wait->end_ns - 2 * margin_ns, wait->end_ns));
 }
 
+/*
+ * The C library's own locks pass no wrapper, and have no timeout. In a process that has only ever
+ * had one thread, no runtime is at work that could have made the call instead.
+ */
+static bool awaits_hidden_lock(const struct tl_model *model, const struct tl_thread *thread,
+                               const struct tl_wait *wait)
+{
+    const GPtrArray *threads = model->threads;
+    const struct tl_thread *next =
+        thread->index + 1 < threads->len ? threads->pdata[thread->index + 1] : NULL;
+
+    return g_strcmp0(wait->call, "futex") == 0 && thread->process->wrapped && thread->creator &&
+           thread->tid == thread->process->pid && !(next && next->process == thread->process);
+}
+
 static bool is_stuck(const struct tl_model *model, const struct tl_thread *thread,
                      const struct tl_wait *wait, bool is_whole_run)
 {
     if (wait->kind == TL_WAIT_CHILD)
-        return is_whole_run;
-    return wait->endless && (is_whole_run || !wait->object || !wait->object->shared) &&
+        return is_whole_run && wait->outcome == TL_OUTCOME_UNFINISHED;
+    return (wait->endless || awaits_hidden_lock(model, thread, wait)) &&
+           (is_whole_run || !wait->object || !wait->object->shared) &&
            !works_inside(model, thread, wait) && !was_woken_from_outside(thread, wait);
 }
 

@@ -123,6 +123,16 @@ TEST(a_thread_that_works_inside_a_barrier_is_not_stuck)
                               "500000000 1 end"));
 }
 
+TEST(a_forked_child_can_hang_on_a_lock_of_the_c_library)
+{
+    g_autoptr(story) told =
+        story_tell("switches cpus=2 end=500000000", "0 1 begin", "0 1 thread main", "0 1 in 0",
+                   "10 2 begin 1 2", "10 2 thread main", "10 2 in 1", "20 2 out",
+                   "30 2 reason futex futex", "499000000 2 in 1", "499500000 2 end");
+
+    assert_non_null(strstr(hang_of(told)->advice, "pthread_atfork"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +141,7 @@ int main(void)
         cmocka_unit_test(a_ticking_thread_hides_no_starved_pool_but_may_feed_an_idle_one),
         cmocka_unit_test(a_semaphore_that_a_handler_posts_is_no_hang),
         cmocka_unit_test(a_thread_that_works_inside_a_barrier_is_not_stuck),
+        cmocka_unit_test(a_forked_child_can_hang_on_a_lock_of_the_c_library),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -50,6 +50,7 @@ struct call {
 struct sleeper {
     struct futex *futex;
     struct tl_wait_record wait;
+    bool has_timeout;
 };
 
 struct futex_calls {
@@ -85,13 +86,6 @@ static struct futex *find_futex(struct futex_calls *self, struct tl_capture *cap
     return futex;
 }
 
-/* Another process may wake a futex that is not private, unless it holds a joined thread's id. */
-static bool is_endless(const struct tl_capture *capture, const struct call *call)
-{
-    return !call->has_timeout && (call->operation & FUTEX_PRIVATE_FLAG ||
-                                  tl_roster_find(capture->roster, (pid_t)call->value));
-}
-
 static void take_call(struct futex_calls *self, struct tl_capture *capture, int stream,
                       const struct call *call, const struct tl_snapshot *snapshot)
 {
@@ -109,10 +103,12 @@ static void take_call(struct futex_calls *self, struct tl_capture *capture, int 
     uint32_t stack = tl_stacks_capture(capture->stacks, futex->pid, call->time_ns, snapshot, false);
 
     if (sleeps) {
-        struct sleeper sleeper = {
-            futex,
-            {call->tid, call->time_ns, 0, TL_WAIT_FUTEX, TL_OUTCOME_UNFINISHED, futex->id, stack,
-             locks ? CONTENDED_WORD : call->value, is_endless(capture, call)}};
+        struct sleeper sleeper = {futex,
+                                  {call->tid, call->time_ns, 0, TL_WAIT_FUTEX,
+                                   TL_OUTCOME_UNFINISHED, futex->id, stack,
+                                   locks ? CONTENDED_WORD : call->value,
+                                   !call->has_timeout && call->operation & FUTEX_PRIVATE_FLAG},
+                                  call->has_timeout};
 
         g_hash_table_insert(self->sleepers, GINT_TO_POINTER(call->tid),
                             g_memdup2(&sleeper, sizeof sleeper));
@@ -220,6 +216,23 @@ static void tell_owner(struct tl_capture *capture, const struct sleeper *sleeper
                                      .object = futex->id, .flags = TL_HOLD_UNFINISHED});
 }
 
+/* Joins and std::future leave out the flag that says so. No other process can wake these. */
+static bool is_in_private_memory(const struct sleeper *sleeper)
+{
+    g_autofree char *maps = tl_procfs_read(sleeper->futex->pid, sleeper->wait.tid, "maps");
+    g_auto(GStrv) lines = g_strsplit(maps ?: "", "\n", -1);
+
+    for (char **line = lines; *line && **line; line++) {
+        char *rest;
+        uint64_t start = g_ascii_strtoull(*line, &rest, 16);
+        uint64_t end = g_ascii_strtoull(rest + 1, &rest, 16);
+
+        if (sleeper->futex->address >= start && sleeper->futex->address < end)
+            return g_str_has_prefix(rest, " rw-p");
+    }
+    return false;
+}
+
 /* Nothing is known of them after that instant. */
 static void give_up_sleepers(struct futex_calls *self, struct tl_capture *capture, int64_t time_ns)
 {
@@ -229,6 +242,8 @@ static void give_up_sleepers(struct futex_calls *self, struct tl_capture *captur
     g_hash_table_iter_init(&each, self->sleepers);
     while (g_hash_table_iter_next(&each, NULL, (void **)&sleeper)) {
         sleeper->wait.end_ns = MAX((uint64_t)time_ns, sleeper->wait.begin_ns);
+        if (time_ns == capture->end_ns && !sleeper->has_timeout && !sleeper->wait.endless)
+            sleeper->wait.endless = is_in_private_memory(sleeper);
         tl_ctf_write_record(capture->ctf, (struct tl_place){TL_STREAM_POLLED, time_ns},
                             TL_RECORD_wait, &sleeper->wait);
         if (time_ns == capture->end_ns)
