@@ -95,6 +95,18 @@ TEST(names_outlive_the_binary_and_never_come_from_another_build)
     assert_true(has_name(folder, NULL, names));
 }
 
+TEST(a_library_that_the_program_deletes_keeps_its_names)
+{
+    const char *folder = fresh_path();
+    g_autoptr(outcome) ended =
+        run_unprivileged(THREADLANE, "record", "-o", folder, "--no-sample", "--",
+                         FIXTURE("unpacker"), FIXTURE("libunpacked.so"), scratch_path("copy.so"));
+
+    assert_status(ended, 0);
+    assert_true(has_name(folder, NULL, " visits_lock of"));
+    assert_true(has_name(folder, NULL, "count_visit<"));
+}
+
 TEST(classes_and_namespaces_are_spelled_out)
 {
     g_autofree char *names = names_in(record(FIXTURE("named_classes")), NULL);
@@ -245,6 +257,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_outlive_the_binary_and_never_come_from_another_build),
+        cmocka_unit_test(a_library_that_the_program_deletes_keeps_its_names),
         cmocka_unit_test(classes_and_namespaces_are_spelled_out),
         cmocka_unit_test(a_symbol_table_alone_gives_offsets_and_a_debug_link_the_rest),
         cmocka_unit_test(stripped_code_is_grouped_by_function_and_named_later),

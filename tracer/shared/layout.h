@@ -177,6 +177,9 @@ struct tl_exec_note {
 /* Another one, which holds a `struct tl_pause_note`. */
 #define TL_QUEUE_PAUSE_NOTE 0x101
 
+/* Another one: the path, with its zero, of a loaded library that is about to be deleted. */
+#define TL_QUEUE_LIBRARY_NOTE 0x102
+
 /* Hands out the indexes of an array. */
 struct tl_pool {
     _Atomic uint64_t free_list; /* the first index plus one, under a count of changes */

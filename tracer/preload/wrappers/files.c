@@ -1,4 +1,4 @@
-/* Calls on files that move no data: opening, sizing, renaming and removing. */
+/* Calls on files that move no data: opening, sizing and renaming. */
 #include "wrapper.h"
 
 #include <fcntl.h>
@@ -54,6 +54,4 @@ SIZED_WRAPPERS()
 SIZED_WRAPPERS(64)
 
 FILE_WRAPPER(rename, (const char *from, const char *to), (from, to), -1)
-FILE_WRAPPER(unlink, (const char *path), (path), -1)
-FILE_WRAPPER(unlinkat, (int folder, const char *path, int flags), (folder, path, flags), -1)
 // clang-format on

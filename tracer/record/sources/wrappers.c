@@ -85,9 +85,9 @@ static void begin(void *state, struct tl_capture *capture)
                             self->daemon_error->message);
     }
 
-    struct tl_shared_options options = {capture->options->load_everywhere, !self->daemon.home,
-                                        capture->options->only, tl_pauses_inbox(capture->pauses),
-                                        capture->options->call_rules};
+    struct tl_shared_options options = {
+        capture->options->load_everywhere, !self->daemon.home,           capture->options->only,
+        tl_pauses_inbox(capture->pauses),  capture->options->call_rules, capture->binary_fds};
 
     if (strstr(strrchr(self->library, '/'), "+calls") &&
         !tl_call_rules_have(&options.call_rules, TL_GLOB_MODULE))

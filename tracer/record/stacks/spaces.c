@@ -1,6 +1,7 @@
 #include "spaces.h"
 
 #include "tracer/record/procfs.h"
+#include "tracer/shared/shared.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +10,6 @@
 #include <unistd.h>
 
 #define DELETED " (deleted)"
-#define MOST_KEPT_FILES 256
 
 struct tl_spaces {
     GHashTable *by_pid;
@@ -188,12 +188,19 @@ static char *locate(const struct tl_space *space, const struct tl_mapped_code *m
         if (has_inode(candidates[i], mapped->inode))
             return g_strdup(candidates[i]);
     }
+    for (unsigned i = 0; i < space->all->binary_fds->len; i++) {
+        g_autofree char *kept =
+            g_strdup_printf("/proc/self/fd/%d", g_array_index(space->all->binary_fds, int, i));
+
+        if (has_inode(kept, mapped->inode))
+            return g_steal_pointer(&kept);
+    }
     return g_strdup(g_file_test(in_root, G_FILE_TEST_EXISTS) ? in_root : mapped->path);
 }
 
 static void keep_file(GArray *fds, const char *file)
 {
-    int fd = fds->len < MOST_KEPT_FILES ? open(file, O_PATH | O_CLOEXEC) : -1;
+    int fd = fds->len < TL_MOST_KEPT_FILES ? open(file, O_PATH | O_CLOEXEC) : -1;
 
     if (fd >= 0)
         g_array_append_val(fds, fd);
