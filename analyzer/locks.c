@@ -117,7 +117,10 @@ static void add_blame(const struct tl_blame *blame, void *context)
         if (!share->wait_ns && !share->first)
             continue;
         struct tl_site *holder = tl_sites_charge(&lock->holders, share->hold.stack);
+        double held_ns = (double)(share->hold.end_ns - share->hold.begin_ns) * share->hold.duty;
 
+        holder->hold_ns += share->first ? held_ns : 0;
+        holder->weighted_hold_ns += (double)share->wait_ns * held_ns / share->hold.count;
         holder->count += share->first ? share->hold.count : 0;
         holder->wait_ns += share->wait_ns;
         add_holder_states(holder, blame, share);

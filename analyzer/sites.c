@@ -67,6 +67,8 @@ void tl_sites_finish(struct tl_sites *sites)
 
         sum->count += part->count;
         sum->wait_ns += part->wait_ns;
+        sum->hold_ns += part->hold_ns;
+        sum->weighted_hold_ns += part->weighted_hold_ns;
         for (int state = 0; state < TL_STATE_COUNT; state++)
             sum->state_ns[state] += part->state_ns[state];
     }

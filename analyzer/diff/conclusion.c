@@ -196,6 +196,16 @@ static bool deadlocked(const struct tl_diff_run *run)
     return run->deadlocks > 0;
 }
 
+static bool hung(const struct tl_diff_run *run)
+{
+    return run->hung;
+}
+
+static bool timed_out(const struct tl_diff_run *run)
+{
+    return run->facts->timed_out;
+}
+
 static bool was_attached(const struct tl_diff_run *run)
 {
     return run->facts->attached;
@@ -207,7 +217,10 @@ static char *describe_breakage(const struct tl_diff *diff)
     static const struct {
         const char *verb;
         bool (*test)(const struct tl_diff_run *run);
-    } faults[] = {{"deadlocks", deadlocked}, {"fails", failed}};
+    } faults[] = {{"deadlocks", deadlocked},
+                  {"hangs", hung},
+                  {"fails", failed},
+                  {"runs out of --duration", timed_out}};
     unsigned runs = diff->runs[TL_AFTER]->len;
 
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {

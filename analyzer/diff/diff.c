@@ -202,6 +202,7 @@ void tl_diff_add_run(struct tl_diff *diff, enum tl_side side, const char *path,
         .lost_events = model->lost_events,
         .others_ns = cores->measured ? cores->others_ns : TL_UNMEASURED,
         .deadlocks = count_deadlocks(results),
+        .hung = tl_has_finding(results, TL_FINDING_HANG),
         .cut_short = results->selection->to_ns<model->duration_ns, .saw_locks = locks->len> 0 ||
                      (model->run->attached && model->run->contention),
     };

@@ -29,10 +29,34 @@ static bool ever_together(const struct tl_subject *a, const struct tl_subject *b
     return a->runs[TL_BEFORE] & b->runs[TL_BEFORE] || a->runs[TL_AFTER] & b->runs[TL_AFTER];
 }
 
+/* A name less the number, as in "Shard (2)", that tells it from its namesakes. */
+static char *unnumbered(const char *name)
+{
+    const char *mark = strrchr(name, '(');
+
+    return mark && mark > name && g_ascii_isdigit(mark[1]) ? g_strndup(name, mark - name - 1)
+                                                           : g_strdup(name);
+}
+
+static GHashTable *find_numbered(const struct tl_subjects *subjects)
+{
+    GHashTable *stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (guint i = 0; i < subjects->all->len; i++) {
+        const char *name = ((const struct tl_subject *)subjects->all->pdata[i])->name;
+        g_autofree char *stem = unnumbered(name);
+
+        if (!g_str_equal(stem, name))
+            g_hash_table_add(stems, g_steal_pointer(&stem));
+    }
+    return stems;
+}
+
 /* A mutex that became a read-write lock, or a lock whose maker is now called from elsewhere. */
 static void match_by_name(struct tl_subjects *subjects, enum tl_subject_kind kind)
 {
     g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) numbered = find_numbered(subjects);
 
     for (guint i = 0; i < subjects->all->len; i++) {
         struct tl_subject *subject = subjects->all->pdata[i];
@@ -40,8 +64,10 @@ static void match_by_name(struct tl_subjects *subjects, enum tl_subject_kind kin
         if (subject->kind != kind)
             continue;
 
-        g_autofree char *name =
-            g_strconcat(strstr(subject->name, "+0x") ? subject->build : "", subject->name, NULL);
+        /* An offset, or a number that stands for one, holds for one build only. */
+        g_autofree char *stem = unnumbered(subject->name);
+        bool is_of_build = strstr(stem, "+0x") || g_hash_table_contains(numbered, stem);
+        g_autofree char *name = g_strconcat(is_of_build ? subject->build : "", subject->name, NULL);
         struct tl_subject *first = g_hash_table_lookup(firsts, name);
 
         if (!first)

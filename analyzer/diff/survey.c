@@ -161,13 +161,13 @@ static void meet_families(struct survey *survey, const struct tl_model *model)
 
 static void survey_thread(struct survey *survey, const struct tl_thread *thread)
 {
-    struct tl_subject *role = meet(survey, TL_SUBJECT_ROLE, thread->role, thread->role);
+    struct tl_subject *role = meet(survey, TL_SUBJECT_ROLE, thread->role, thread->role_key);
     g_autofree char *name = given_name(thread);
 
     survey->roles[thread->index] = role;
     if (name)
         add_fact(survey, role, "named %s", name);
-    else if (!is_lasting(role) || thread->tid == thread->process->pid)
+    else if (strstr(thread->role_key, OFFSET_MARK) || thread->tid == thread->process->pid)
         add_fact(survey, role, thread->tid == thread->process->pid ? "a process" : "a thread");
     for (uint32_t i = 0; i < thread->wait_count; i++) {
         struct tl_wait wait = tl_thread_wait(thread, i);

@@ -3,7 +3,7 @@
  * stack, else by the alphabetically first function that used them. No address or line is involved,
  * so a family has the same name in every run and after a rebuild.
  */
-#include "builder.h"
+#include "family_names.h"
 
 #include <string.h>
 
@@ -66,7 +66,7 @@ static struct tl_family describe(struct tl_builder *builder, const struct tl_sto
         if (!keys_by_stack[made_at->index])
             keys_by_stack[made_at->index] = functions_of(builder, made_at);
         family.key = keys_by_stack[made_at->index];
-        family.name = made_at->caller->function;
+        family.name = tl_maker_name(builder, made_at->caller->function);
         return family;
     }
     if (family.named_by_code)
@@ -114,9 +114,10 @@ static char *distinct_name(struct tl_family *const *namesakes, guint count, guin
     const struct tl_family *family = namesakes[index];
     g_auto(GStrv) functions = g_strsplit(family->key, SEPARATOR, -1);
     guint depth = 1;
-    bool same_key = false;
+    bool same_key = false, other_kind = false;
 
     for (guint other = index ? index - 1 : 1; other <= index + 1 && other < count; other += 2) {
+        other_kind |= namesakes[other]->kind != family->kind;
         if (namesakes[other]->key == family->key)
             same_key = true;
         else
@@ -124,9 +125,13 @@ static char *distinct_name(struct tl_family *const *namesakes, guint count, guin
     }
     GString *name = g_string_new(family->name);
 
+    /* An offset would tell the reader no more than a number does. */
+    while (depth < g_strv_length(functions) && strstr(functions[depth], "+0x") &&
+           !strstr(family->name, "+0x"))
+        depth++;
     if (namesakes[0]->key != namesakes[count - 1]->key && depth < g_strv_length(functions))
         g_string_append_printf(name, " via %s", functions[depth]);
-    if (same_key)
+    if (same_key || (other_kind && name->len == strlen(family->name)))
         g_string_append_printf(name, " (%s)", tl_object_kind_name(family->kind));
     return g_string_free(name, false);
 }
@@ -155,8 +160,9 @@ static void name_families(struct tl_builder *builder)
         struct tl_family *family = list->pdata[i];
         const struct tl_object *first = family->objects->pdata[0];
 
-        /* The only lock in `pool` goes by `pool+0x40`. */
-        if (family->objects->len == 1 && first->name && g_str_has_prefix(first->name, family->key))
+        /* The only lock in `pool` goes by `pool+0x40`, and a join by its thread's role. */
+        if (family->objects->len == 1 && first->name &&
+            (g_str_has_prefix(first->name, family->key) || family->kind == TL_OBJECT_THREAD))
             family->name = first->name;
     }
     g_ptr_array_sort(list, compare_families);
@@ -205,6 +211,7 @@ void tl_families_form(struct tl_builder *builder)
         g_ptr_array_add(family->objects, object);
         object->base.family = family;
     }
+    tl_families_name_by_users(builder);
     name_families(builder);
     for (guint i = 0; i < model->families->len; i++) {
         struct tl_family *family = model->families->pdata[i];

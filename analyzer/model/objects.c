@@ -146,13 +146,16 @@ void tl_objects_merge_shared(struct tl_builder *builder)
     }
 }
 
-static uint32_t join_object(struct tl_builder *builder, GHashTable *by_role, const char *role)
+static uint32_t join_object(struct tl_builder *builder, GHashTable *by_role,
+                            const struct tl_stored_thread *joined)
 {
+    const char *role = joined ? joined->base.role : "a thread";
     struct tl_stored_object *object = g_hash_table_lookup(by_role, role);
 
     if (!object) {
         object = tl_objects_make_up(builder, TL_WAIT_JOIN);
-        object->base.name = object->draft->variable = role;
+        object->base.name = role;
+        object->draft->variable = joined ? joined->base.role_key : role;
         g_hash_table_insert(by_role, (void *)role, object);
     }
     return object->draft->id;
@@ -176,7 +179,7 @@ void tl_objects_make_up_joins(struct tl_builder *builder)
             const struct tl_stored_thread *joined =
                 tl_tasks_find(builder, (int32_t)wait->value, wait->end_ns);
 
-            key.object = join_object(builder, by_role, joined ? joined->base.role : "a thread");
+            key.object = join_object(builder, by_role, joined);
             wait->shape = tl_builder_shape(builder, key)->index;
         }
     }

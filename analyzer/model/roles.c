@@ -111,7 +111,8 @@ static const char *role_of(struct tl_builder *builder, const struct tl_stored_th
         return "POSIX AIO";
     if (thread->draft->named || !base->created_at->caller)
         return stem_of(builder, base->name);
-    g_autofree char *role = g_strdup_printf("started by %s", base->created_at->caller->function);
+    g_autofree char *role =
+        g_strdup_printf("code started by %s", base->created_at->caller->function);
 
     return tl_builder_text(builder, role);
 }
@@ -201,4 +202,9 @@ void tl_roles_assign(struct tl_builder *builder)
     }
     split_by_name(builder);
     split_closures(builder);
+    for (guint i = 0; i < threads->len; i++) {
+        struct tl_thread *thread = threads->pdata[i];
+
+        thread->role_key = thread->role;
+    }
 }

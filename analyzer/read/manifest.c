@@ -83,6 +83,7 @@ static void read_sampling(json_object *root, struct tl_run *run)
                                                  read_flag(sampling, "kernel"),
                                                  MAX(tl_json_integer(sampling, "lost", 0), 0),
                                                  .light = read_flag(sampling, "light")};
+    run->sampling.too_deep = MAX(tl_json_integer(sampling, "too_deep", 0), 0);
     run->sampling.note = *note ? g_intern_string(note) : NULL;
 }
 

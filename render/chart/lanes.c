@@ -31,7 +31,8 @@ static char *name_with_role(const struct tl_thread *thread)
     for (const char *next; (next = strstr(last, "::")) && strstr(next + 2, "::");)
         last = next + 2;
     if (!g_str_equal(thread->name, thread->process->name) || !*last || strstr(last, "+0x") ||
-        g_str_has_prefix(thread->name, last) || g_str_has_prefix(thread->role, "started by "))
+        g_str_has_prefix(thread->name, last) || thread->role != thread->role_key ||
+        g_str_has_prefix(thread->role, "code started by "))
         return g_strdup(thread->name);
     return g_strdup_printf("%s (%s%s)", thread->name, last, number ? number : "");
 }

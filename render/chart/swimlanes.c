@@ -134,8 +134,12 @@ static void caption_segment(struct tl_row *row, uint32_t layer, const struct tl_
 
         label = name_wait(&wait);
         caller = wait.stack->caller ? tl_caller_describe(wait.stack) : NULL;
+        /* Whoever released a lock last is often only the previous one in its queue. */
         if (wait.waker)
-            waker = g_strdup_printf("woken by %s %d", wait.waker->name, wait.waker->tid);
+            waker = g_strdup_printf(
+                "%s %s %d",
+                tl_wait_kind_state(wait.kind) == TL_STATE_LOCK ? "next in turn after" : "woken by",
+                wait.waker->name, wait.waker->tid);
     }
     tl_row_caption(row, layer, segment->start_ns, segment->end_ns,
                    segment->state == TL_STATE_READY    ? NULL

@@ -18,7 +18,7 @@ static const struct tl_column columns[] = {
     {"caller", "Code", TL_TEXT, TL_PEOPLE_ONLY | TL_SPARSE},
     TL_CALLER_COLUMNS,
     {"call", "Kernel call", TL_TEXT, TL_DATA_ONLY},
-    {"waker_tid", "Woken by", TL_ID, TL_OPTIONAL | TL_SPARSE},
+    {"waker_tid", "Ended by", TL_ID, TL_OPTIONAL | TL_SPARSE},
     {"waker_function", "Waker's code", TL_TEXT, TL_OPTIONAL | TL_SPARSE},
     {"outcome", "Outcome", TL_TEXT, TL_OPTIONAL},
     {"bytes", "Bytes", TL_BYTES, TL_OPTIONAL | TL_SPARSE},

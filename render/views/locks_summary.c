@@ -3,6 +3,7 @@
 #include "views.h"
 
 #include <threadlane/analyzer/locks.h>
+#include <threadlane/analyzer/threads.h>
 #include <threadlane/analyzer/units.h>
 
 /* No lock but the worst is begun below this line, so that the report fits a screen. */
@@ -13,6 +14,8 @@
 #define TWO_STATES_WIDTH 100
 /* Of a lock's wait for a site to be shown, and of all locks' wait for a lock. */
 #define NOTABLE_SHARE 0.03
+/* Two figures that are closer than this need no explanation. */
+#define AGREEING_SHARE 0.85
 
 static const struct tl_column columns[] = {
     {"part", "", TL_TEXT}, {"wait_ns", "", TL_DURATION},      {"share", "", TL_SHARE},
@@ -157,6 +160,20 @@ static void write_no_waiting(struct tl_page *page, struct tl_results *results)
     }
 }
 
+/* The table of threads stands above, and counts as `lock` only the time asleep. */
+static void reconcile_with_states(struct tl_page *page, struct tl_results *results)
+{
+    const struct tl_selection *selection = results->selection;
+    int64_t asleep_ns = tl_threads_of(results)->state_ns[TL_STATE_LOCK];
+
+    if (results->model->run->scheduler != TL_SCHEDULER_NONE && !selection->has_object &&
+        !selection->has_stack &&
+        (double)asleep_ns < AGREEING_SHARE * (double)tl_locks_of(results)->wait_ns)
+        tl_page_text(page,
+                     "Only %s of it was asleep, in state lock; the rest ran or awaited a core.",
+                     tl_figure_duration(asleep_ns).text);
+}
+
 void tl_summarize_locks(struct tl_page *page, struct tl_results *results)
 {
     const struct tl_locks *locks = tl_locks_of(results);
@@ -168,6 +185,7 @@ void tl_summarize_locks(struct tl_page *page, struct tl_results *results)
     }
     tl_page_heading(page, "Locks: %s of waiting, summed over threads",
                     tl_figure_duration(locks->wait_ns).text);
+    reconcile_with_states(page, results);
     while (shown < MIN(locks->rows->len, MAX_LOCKS)) {
         const struct tl_lock *lock = &g_array_index(locks->rows, struct tl_lock, shown);
 

@@ -47,11 +47,12 @@ static void write_doubts(struct tl_page *page, struct tl_results *results)
             tl_figure_duration(run->sampling.period).text);
     if (profile->samples >= LEAST_SAMPLES &&
         (double)profile->incomplete > NOTABLE_INCOMPLETE * (double)profile->samples)
-        tl_page_item(
-            page, "!",
-            "%s have an incomplete stack, so outer functions have too few; --sample-stack-size 64K "
-            "may help.",
-            tl_figure_percent((double)profile->incomplete / (double)profile->samples).text);
+        tl_page_item(page, "!", "%s have an incomplete stack, so outer functions have too few%s.",
+                     tl_figure_percent((double)profile->incomplete / (double)profile->samples).text,
+                     (double)run->sampling.too_deep >
+                             NOTABLE_INCOMPLETE * results->model->samples->len
+                         ? "; --sample-stack-size 64K would show more"
+                         : "");
 }
 
 /* Light samples get no warnings: the heading says how much they cover, where that is little. */

@@ -99,6 +99,23 @@ TEST(contention_costs_what_the_free_cores_would_have_saved)
     assert_cost_ms(only(rationed, TL_FINDING_CONTENTION, "ledger"), 240);
 }
 
+TEST(the_hold_that_caused_the_wait_is_given_and_not_the_mean)
+{
+    struct plot *plot = plot_begin("switches cpus=4");
+
+    for (int tid = 2; tid <= 5; tid++) {
+        plot_spawn(plot, tid, "serve");
+        plot_wait(plot, tid, tid > 2 ? 197 + tid : 0, "lock table", "get");
+        plot_work(plot, tid, tid > 2 ? 1 : 200);
+        plot_release(plot, tid, tid > 2 ? 1 : 200, "table", tid > 2 ? "get" : "rehash");
+        plot_work(plot, tid, tid > 2 ? 100 : 0);
+    }
+
+    g_autoptr(story) told = join_and_tell(plot, 5);
+
+    assert_says(only(told, TL_FINDING_CONTENTION, "table")->message, "in one hold of 200 ms");
+}
+
 TEST(waiting_is_free_while_every_core_works)
 {
     g_autoptr(story) told = queue_of_four("switches cpus=1", plot_work);
@@ -499,6 +516,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(contention_costs_what_the_free_cores_would_have_saved),
+        cmocka_unit_test(the_hold_that_caused_the_wait_is_given_and_not_the_mean),
         cmocka_unit_test(waiting_is_free_while_every_core_works),
         cmocka_unit_test(the_holders_state_decides_the_kind),
         cmocka_unit_test(spinning_behind_a_holder_without_a_core_is_a_convoy),

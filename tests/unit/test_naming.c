@@ -1,5 +1,5 @@
 /* Callers, families and roles, and the filters that select by them. */
-#include "tests/support/story.h"
+#include "tests/support/plot.h"
 #include "tests/support/testing.h"
 
 static const char *first_caller(const struct story *told)
@@ -93,7 +93,7 @@ TEST(objects_made_by_the_same_code_are_one_family)
                    "0 1 object slot[1] mutex", "5 1 tally lock @4 1 zebra",
                    "6 1 tally lock @4 1 apple", "7 1 tally lock @5 1 apple");
 
-    assert_families(s, "Shard via blocks x2, Shard via tables x1, apple x2, slot[] x2");
+    assert_families(s, "Shard via blocks x2, Shard via tables x1, apple/zebra x2, slot[] x2");
 }
 
 TEST(locks_of_different_kinds_from_one_function_get_different_names)
@@ -103,6 +103,34 @@ TEST(locks_of_different_kinds_from_one_function_get_different_names)
                    "0 1 object @2 rwlock setup:2", "0 1 object @3 condition setup:3");
 
     assert_families(s, "setup (mutex) x1, setup (rwlock) x1, setup x1");
+}
+
+TEST(a_lock_goes_by_its_class_and_by_no_offset)
+{
+    g_autoptr(story) s =
+        story_tell("none", "0 1 begin", "0 1 object @1 mutex db::Shard::Shard:1<p+0x10",
+                   "0 1 object @2 mutex db::Shard::Shard:1<p+0x20<open:3",
+                   "5 1 tally lock @3 1 Store::read", "6 1 tally lock @3 1 Store::rebuild",
+                   "7 1 tally lock @4 1 app::get", "8 1 tally lock @4 1 app::put");
+
+    assert_families(s, "Store x1, app::get/app::put x1, db::Shard x1, db::Shard via open x1");
+}
+
+TEST(a_stripped_role_goes_by_what_it_calls_and_keeps_its_key)
+{
+    struct plot *plot = plot_begin("switches cpus=2 period=1000000");
+
+    plot_spawn(plot, 2, "p+0x10");
+    for (int i = 0; i < 12; i++) {
+        plot_say(plot, 2, "sample %s<p+0x40<p+0x10", i ? "longest_match<deflate" : "crc32");
+        plot_work(plot, 2, 1);
+    }
+    plot_join(plot, 1, 2);
+
+    g_autoptr(story) s = plot_tell(plot);
+
+    assert_string_equal(story_thread(s, 2)->role, "caller of deflate");
+    assert_string_equal(story_thread(s, 2)->role_key, "p+0x10");
 }
 
 static struct story *crew(void)
@@ -119,7 +147,7 @@ static struct story *crew(void)
 TEST(threads_that_run_the_same_code_share_a_role)
 {
     g_autoptr(story) s = crew();
-    const char *const roles[] = {"main", "crunch", "teller", "teller", "started by spawn",
+    const char *const roles[] = {"main", "crunch", "teller", "teller", "code started by spawn",
                                  "cc1",  "gc",     "jit"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)
@@ -244,6 +272,8 @@ int main(void)
         cmocka_unit_test(a_function_with_its_own_critical_section_is_no_wrapper),
         cmocka_unit_test(contention_on_one_lock_makes_no_wrappers_of_the_users_of_another),
         cmocka_unit_test(a_task_is_no_wrapper_of_the_loop_that_runs_it),
+        cmocka_unit_test(a_lock_goes_by_its_class_and_by_no_offset),
+        cmocka_unit_test(a_stripped_role_goes_by_what_it_calls_and_keeps_its_key),
         cmocka_unit_test(objects_made_by_the_same_code_are_one_family),
         cmocka_unit_test(locks_of_different_kinds_from_one_function_get_different_names),
         cmocka_unit_test(threads_that_run_the_same_code_share_a_role),

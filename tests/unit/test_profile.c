@@ -196,7 +196,8 @@ TEST(an_incomplete_stack_names_no_role_and_many_are_pointed_out)
     assert_non_null(json_row(json_at(root, "/threads"), "role", "serve"));
     assert_true(
         tl_report_write(&page, told->results, &(struct tl_report_options){TL_REPORT_TEXT}, NULL));
-    assert_contains(capture_end(), "20% have an incomplete stack");
+    assert_contains(capture_end(),
+                    "20% have an incomplete stack, so outer functions have too few.");
 }
 
 TEST(a_futexs_holder_counts_only_within_the_function_that_released_it)

@@ -39,6 +39,7 @@ static json_object *describe_sampling(const struct tl_sampling *sampling)
     json_object_object_add(object, "kernel", json_object_new_boolean(sampling->kernel));
     json_object_object_add(object, "light", json_object_new_boolean(sampling->light));
     json_object_object_add(object, "lost", json_object_new_uint64(sampling->lost));
+    json_object_object_add(object, "too_deep", json_object_new_uint64(sampling->too_deep));
     return object;
 }
 

@@ -32,7 +32,8 @@ struct tl_sampling {
     bool kernel; /* the kernel's work for the program is sampled too */
     bool light;
     uint64_t lost;
-    char *note; /* a sentence on why light samples are absent or in doubt, or NULL */
+    uint64_t too_deep; /* samples whose stacks a larger `stack_bytes` would have shown more of */
+    char *note;        /* a sentence on why light samples are absent or in doubt, or NULL */
 };
 
 /* Fails on options that contradict each other, and on an event that this machine lacks. */

@@ -73,6 +73,7 @@ struct tl_diff_run {
     uint64_t lost_events;
     int64_t others_ns; /* the core time of other work, or TL_UNMEASURED */
     unsigned deadlocks;
+    bool hung;
     bool saw_locks;
     bool cut_short; /* by --to, so that its length is the user's choice */
 };

@@ -75,7 +75,8 @@ struct tl_thread {
     int32_t tid;
     const struct tl_process *process;
     const char *name;
-    const char *role; /* shared by threads that run the same code, and stable between runs */
+    const char *role;     /* shared by threads that run the same code */
+    const char *role_key; /* the same in every run; `role` may say more about stripped code */
     int64_t start_ns, end_ns;
     int64_t own_from_ns, own_to_ns;  /* its life less being set up and taken down, if wrapped */
     int64_t cpu_ns;                  /* by its own CPU clock, or TL_UNMEASURED */

@@ -22,6 +22,7 @@ struct tl_run_sampling {
     int64_t lost;
     bool light;       /* nobody asked for them, so there may be few */
     const char *note; /* interned; why light samples are absent or in doubt, or NULL */
+    int64_t too_deep; /* samples that a larger copy of the stack would have shown more of */
 };
 
 struct tl_run {

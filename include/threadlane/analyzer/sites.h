@@ -8,6 +8,9 @@ struct tl_site {
     uint64_t count;
     int64_t wait_ns;                  /* suffered or caused */
     int64_t state_ns[TL_STATE_COUNT]; /* for a holder: `wait_ns` by what it was doing */
+    /* For a holder: its holds' lengths summed, and the same with each times the wait that it
+     * caused. */
+    double hold_ns, weighted_hold_ns;
 };
 
 /* Both lists hold struct tl_site, costliest first, and have the same totals. */

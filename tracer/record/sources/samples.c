@@ -46,6 +46,7 @@ static void handle(void *state, struct tl_capture *capture, const struct tl_perf
     uint32_t stack = tl_stacks_capture(capture->stacks, record->pid, record->place.time_ns,
                                        &snapshot, in_kernel);
 
+    capture->sampling.too_deep += capture->stacks->outgrew_copy;
     tl_ctf_write(capture->ctf, record->place, &sample, TL_CTF_VALUES({record->tid}, {stack}));
 }
 

@@ -14,6 +14,9 @@ static const uint8_t dwarf_numbers[TL_REGISTER_COUNT] = {0, 3, 2,  1,  4,  5,  6
 #define DWARF_NUMBER(place) dwarf_numbers[place]
 #endif
 
+/* More than all else in a sample takes. */
+#define RECORD_OVERHEAD_BYTES 1024
+
 void tl_snapshot_request(struct perf_event_attr *attributes, uint32_t stack_bytes)
 {
     attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -52,6 +55,15 @@ bool tl_snapshot_read(const struct tl_snapshot *snapshot, uint64_t address, uint
         return false;
     memcpy(word, snapshot->stack + offset, sizeof *word);
     return true;
+}
+
+bool tl_snapshot_could_reach(const struct tl_snapshot *snapshot, uint64_t end_address)
+{
+    uint64_t needed_bytes = end_address - snapshot->stack_address;
+
+    /* The size of a perf record has 16 bits. */
+    return snapshot->room_bytes && needed_bytes > snapshot->room_bytes &&
+           needed_bytes < UINT16_MAX && snapshot->room_bytes < UINT16_MAX - RECORD_OVERHEAD_BYTES;
 }
 
 void tl_snapshot_bridge_gap(const struct tl_snapshot *snapshot, pid_t pid, uint64_t end_address)

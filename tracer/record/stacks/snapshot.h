@@ -70,3 +70,6 @@ bool tl_snapshot_read(const struct tl_snapshot *snapshot, uint64_t address, uint
  * that the thread's later snapshots get past it.
  */
 void tl_snapshot_bridge_gap(const struct tl_snapshot *snapshot, pid_t pid, uint64_t end_address);
+
+/* Whether that address lies beyond the room for this copy, but within the largest one. */
+bool tl_snapshot_could_reach(const struct tl_snapshot *snapshot, uint64_t end_address);

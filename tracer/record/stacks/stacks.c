@@ -22,7 +22,7 @@ struct tl_stacks *tl_stacks_create(struct tl_ctf *ctf, GArray *binary_fds)
 {
     struct tl_stacks *stacks = g_new(struct tl_stacks, 1);
 
-    *stacks = (struct tl_stacks){ctf, tl_spaces_create(binary_fds), FIRST_ID, FIRST_ID};
+    *stacks = (struct tl_stacks){ctf, tl_spaces_create(binary_fds), FIRST_ID, FIRST_ID, false};
     return stacks;
 }
 
@@ -95,6 +95,7 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
     uint64_t entry = 0;
 
     tl_unwind_snapshot(space, snapshot, &unwound);
+    stacks->outgrew_copy = !unwound.whole && tl_snapshot_could_reach(snapshot, unwound.frame_end);
     if (!unwound.whole)
         tl_snapshot_bridge_gap(snapshot, pid, unwound.frame_end);
 

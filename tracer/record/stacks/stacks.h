@@ -15,6 +15,7 @@ struct tl_stacks {
     struct tl_ctf *ctf;
     struct tl_spaces *spaces;
     uint32_t last_stack_id, last_object_id;
+    bool outgrew_copy; /* the last stack is incomplete, and a larger copy would have shown more */
 };
 
 struct tl_stacks *tl_stacks_create(struct tl_ctf *ctf, GArray *binary_fds);

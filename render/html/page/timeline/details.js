@@ -89,7 +89,8 @@ function explainWait(wait) {
         parties: [partyElement("Waiter", thread, doing && `meanwhile ${doing}`, waits.stack[wait])],
     };
     const holders = isLockWait(wait) ? addHolders(wait, explanation) : [];
-    if (waker >= 0 && !holders.slice(0, MOST_HOLDERS).some(({ holder }) => holder === waker)) {
+    // Whoever released a lock last is often only the previous one in its queue.
+    if (waker >= 0 && !holders.length) {
         const lead = waits.wakeLead[wait];
         const remark = `at ${instant(waitEnd(wait) - lead)}${lead ? `, ${duration(lead)} before the wait ended` : ""}`;
         explanation.parties.push(partyElement("Woken by", waker, remark, waits.wakerStack[wait]));
