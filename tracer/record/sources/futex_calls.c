@@ -3,6 +3,7 @@
  * sees them. The tracepoints follow the process, so no other program's stack is ever copied.
  */
 #include "tracer/record/clock.h"
+#include "tracer/record/procfs.h"
 #include "tracer/record/roster.h"
 #include "tracer/record/stacks/stacks.h"
 #include "tracer/record/stacks/stance.h"
