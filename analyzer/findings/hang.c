@@ -2,6 +2,8 @@
 #include "diagnosis.h"
 #include "standstill.h"
 
+#include <string.h>
+
 #define MOST_NAMED_GROUPS 2
 
 static struct tl_stuck_thread *stuck_at(const GArray *stuck, guint index)
@@ -67,6 +69,8 @@ static const char *name_awaited(const struct tl_wait *wait)
     const char *kind = object ? tl_object_kind_name(object->kind) : tl_wait_kind_name(wait->kind);
     g_autofree char *text = NULL;
 
+    if (tl_wait_kind_state(wait->kind) == TL_STATE_LOCK && strchr(kind, '_'))
+        kind = "lock";
     if (wait->kind == TL_WAIT_CHILD)
         return "a child process";
     if (wait->call && !object)

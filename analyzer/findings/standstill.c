@@ -122,6 +122,37 @@ static bool awaits_only_its_own(const GArray *stuck)
     return awaits_threads && !first;
 }
 
+static bool is_all_runtime(const struct tl_stack *stack)
+{
+    for (uint32_t depth = 0; depth < stack->depth; depth++) {
+        if (!tl_frame_is_runtime(stack->frames[depth]))
+            return false;
+    }
+    return stack->depth > 0;
+}
+
+/*
+ * A main thread that has no company but a runtime's idle workers, and waits for a signal that it
+ * never got, waits as pause() does: the program has no thread that could have failed to send it.
+ */
+static bool is_parked_on_purpose(const GArray *stuck, guint thread_count)
+{
+    for (guint i = 0; i < stuck->len; i++) {
+        const struct tl_stuck_thread *one = &g_array_index(stuck, struct tl_stuck_thread, i);
+        const struct tl_thread *thread = one->thread;
+        /* A child that still runs its parent's program may miss the threads that it had there. */
+        bool is_forked = thread->creator && thread->creator->process->name == thread->process->name;
+
+        if (!tl_wait_is_for_signal(&one->wait))
+            return false;
+        if (thread->tid != thread->process->pid
+                ? !is_all_runtime(one->wait.stack)
+                : is_forked || was_woken_on(thread, one->wait.object))
+            return false;
+    }
+    return stuck->len == thread_count;
+}
+
 bool tl_standstill_find(const struct tl_model *model, struct tl_thread *const *threads, guint count,
                         struct tl_standstill *standstill)
 {
@@ -150,6 +181,7 @@ bool tl_standstill_find(const struct tl_model *model, struct tl_thread *const *t
     struct tl_standstill found = {start_ns, end_ns, stuck, others};
 
     if (!stuck->len || end_ns - start_ns < LEAST_STANDSTILL_NS || !awaits_only_its_own(stuck) ||
+        is_parked_on_purpose(stuck, count) ||
         (others->len && !tl_tickers_are_bystanders(threads, count, &found)))
         return false;
     *standstill =

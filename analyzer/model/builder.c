@@ -179,7 +179,6 @@ static void (*const steps[])(struct tl_builder *) = {
     tl_segments_build,
     tl_aio_find_completions,
     tl_callers_find,
-    tl_samples_settle,
     tl_roles_assign,
     tl_roles_name_stripped,
     tl_objects_make_up_joins,

@@ -227,7 +227,6 @@ void tl_pauses_cut(struct tl_builder *builder);
 void tl_segments_build(struct tl_builder *builder);
 void tl_aio_find_completions(struct tl_builder *builder);
 void tl_callers_find(struct tl_builder *builder);
-void tl_samples_settle(struct tl_builder *builder);
 void tl_roles_assign(struct tl_builder *builder);
 void tl_roles_name_stripped(struct tl_builder *builder);
 void tl_objects_make_up_joins(struct tl_builder *builder);

@@ -101,8 +101,10 @@ TEST(a_ticking_thread_hides_no_starved_pool_but_may_feed_an_idle_one)
 
 static struct story *await_twice(const char *first_outcome)
 {
-    struct plot *plot = plot_begin("switches cpus=1");
+    struct plot *plot = plot_begin("switches cpus=2");
 
+    plot_spawn(plot, 2, "set_up");
+    plot_work(plot, 2, 1);
     plot_wait(plot, 1, 300, "semaphore tick", first_outcome);
     plot_wait(plot, 1, 200, "semaphore tick", "main" FOR_GOOD);
     return plot_tell(plot);
@@ -114,6 +116,24 @@ TEST(a_semaphore_that_a_handler_posts_is_no_hang)
 
     assert_int_equal(hang_of(told)->start_ns, 300 * MS);
     assert_no_hang(await_twice("main 0 done endless"));
+}
+
+static struct story *park_beside(const char *worker_place)
+{
+    struct plot *plot = plot_begin("switches cpus=2");
+
+    plot_spawn(plot, 2, "-");
+    plot_wait(plot, 2, 500, "futex work", worker_place);
+    plot_wait(plot, 1, 500, "condition never", "main" FOR_GOOD);
+    return plot_tell(plot);
+}
+
+TEST(a_main_thread_may_park_beside_a_runtimes_idle_workers)
+{
+    g_autoptr(story) told = park_beside("task<libtbb.so.12!run" FOR_GOOD);
+
+    assert_int_equal(hang_of(told)->stuck->len, 2);
+    assert_no_hang(park_beside("libtbb.so.12!run" FOR_GOOD));
 }
 
 TEST(a_thread_that_works_inside_a_barrier_is_not_stuck)
@@ -140,6 +160,7 @@ int main(void)
         cmocka_unit_test(a_thread_that_awaits_time_or_input_is_no_hang),
         cmocka_unit_test(a_ticking_thread_hides_no_starved_pool_but_may_feed_an_idle_one),
         cmocka_unit_test(a_semaphore_that_a_handler_posts_is_no_hang),
+        cmocka_unit_test(a_main_thread_may_park_beside_a_runtimes_idle_workers),
         cmocka_unit_test(a_thread_that_works_inside_a_barrier_is_not_stuck),
         cmocka_unit_test(a_forked_child_can_hang_on_a_lock_of_the_c_library),
     };
