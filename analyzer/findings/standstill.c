@@ -143,7 +143,7 @@ static bool is_parked_on_purpose(const GArray *stuck, guint thread_count)
         /* A child that still runs its parent's program may miss the threads that it had there. */
         bool is_forked = thread->creator && thread->creator->process->name == thread->process->name;
 
-        if (!tl_wait_is_for_signal(&one->wait))
+        if (!tl_wait_is_for_signal(&one->wait) || !one->wait.endless)
             return false;
         if (thread->tid != thread->process->pid
                 ? !is_all_runtime(one->wait.stack)
