@@ -334,8 +334,8 @@ void tl_find_bottleneck(struct tl_diagnosis *diagnosis)
 {
     static const struct tl_observer observer = {watches, count, elapse};
     static const enum tl_finding_kind causes[] = {TL_FINDING_SERIALIZATION, TL_FINDING_IMBALANCE,
-                                                  TL_FINDING_CHURN, TL_FINDING_HERD,
-                                                  TL_FINDING_POLLING};
+                                                  TL_FINDING_CHURN,         TL_FINDING_HERD,
+                                                  TL_FINDING_POLLING,       TL_FINDING_STARVATION};
     const struct tl_cast *cast = tl_replay_of(diagnosis->results)->cast;
     const struct tl_critical_path *path = tl_critical_path_of(diagnosis->results);
     guint threads = cast->model->threads->len;

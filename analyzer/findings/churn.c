@@ -70,27 +70,24 @@ static bool report(struct tl_diagnosis *diagnosis, const struct churn *churn,
     return true;
 }
 
-/* Of a role's time on a core, what it spends in the calls that make and reap threads. */
-static double making_share(const struct tl_diagnosis *diagnosis, const struct tl_cast *cast,
-                           uint32_t role)
+/* A thread's time on a core in the calls that make and reap others. */
+static double making_ns(const struct tl_cast *cast, const struct tl_thread *thread)
 {
-    const struct tl_run_sampling *sampling = &cast->model->run->sampling;
-    struct tl_sample_cursor cursor = {.selection = diagnosis->selection};
-    double all = 0, making = 0;
+    const struct tl_model *model = cast->model;
+    const struct tl_run_sampling *sampling = &model->run->sampling;
+    double work_ns = (double)cast->actors[thread->index].work_ns, all = 0, making = 0;
+    const struct tl_sample *sample;
 
-    for (const struct tl_sample *sample;
-         sampling->is_clock && (sample = tl_sample_next(&cursor));) {
-        if (cast->actors[sample->thread->index].role != role)
-            continue;
+    if (!sampling->is_clock)
+        return 0;
+    for (uint32_t i = tl_samples_find(model, thread, cast->from_ns); (sample = tl_sample_before(model, i, thread, cast->to_ns)); i++) {
         all++;
         making += calls_any(sample->stack, thread_calls);
     }
     /* Where the kernel may not be sampled, its part is the time that no sample accounts for. */
-    if (sampling->is_clock && !sampling->kernel)
-        return MAX(1 - (all - making) * (double)sampling->period /
-                           MAX(tl_cast_role(cast, role)->work_ns, 1),
-                   0);
-    return all > 0 ? making / all : 0;
+    if (!sampling->kernel)
+        return MAX(work_ns - (all - making) * (double)sampling->period, 0);
+    return work_ns * making / MAX(all, 1);
 }
 
 static void judge_role(struct tl_diagnosis *diagnosis, const struct tl_replay *replay,
@@ -100,17 +97,17 @@ static void judge_role(struct tl_diagnosis *diagnosis, const struct tl_replay *r
     const struct tl_thread *typical = role->members->pdata[role->members->len / 2];
     g_autofree double *shares = g_new0(double, cast->roles->len);
     uint32_t maker = cast->actors[typical->creator->index].role;
-    double own_ns = 0;
+    double own_ns = 0, overhead_ns = making_ns(cast, typical->creator);
 
+    shares[maker] = overhead_ns / MAX(tl_cast_role(cast, maker)->work_ns, 1);
     for (guint i = 0; i < role->members->len; i++) {
         const struct tl_thread *thread = role->members->pdata[i];
+        int64_t work_ns = tl_thread_work_ns(thread, thread->own_from_ns, thread->own_to_ns);
 
-        own_ns += (double)tl_thread_work_ns(thread, thread->own_from_ns, thread->own_to_ns);
+        own_ns += thread == typical->creator ? 0 : (double)work_ns;
+        overhead_ns += (double)MAX(cast->actors[thread->index].work_ns - work_ns, 0);
     }
-    shares[maker] = tl_cast_role(cast, maker) == role ? 0 : making_share(diagnosis, cast, maker);
 
-    double overhead_ns =
-        MAX(role->work_ns - own_ns, 0) + shares[maker] * tl_cast_role(cast, maker)->work_ns;
     bool are_processes = typical->tid == typical->process->pid;
     const char *noun = are_processes ? "processes" : "threads";
     const struct tl_stack *stack = typical->created_at;

@@ -25,6 +25,18 @@ static void stop_spinning(struct tl_terms *terms, enum tl_case which G_GNUC_UNUS
     terms->never_spins = true;
 }
 
+/* A runtime's workers wait in no code of the program's, but the thread that joins them does. */
+static const struct tl_stack *pick_place(const struct tl_sites *sites)
+{
+    const struct tl_site *first = (const void *)sites->by_caller->data;
+
+    for (guint i = 0; i < sites->by_caller->len; i++) {
+        if (first[i].stack->caller && !tl_frame_is_runtime(first[i].stack->caller))
+            return first[i].stack;
+    }
+    return first->stack;
+}
+
 static char *advise(const struct tl_stack *stack, bool yields, const char *caller)
 {
     for (uint32_t depth = 0; depth < stack->depth; depth++) {
@@ -65,8 +77,8 @@ void tl_find_spinning(struct tl_diagnosis *diagnosis)
     if (total_ns >= diagnosis->least_cost_ns &&
         (yielding_ns >= WASTEFUL_SHARE * diagnosis->own_ns ||
          tl_remedy_gain_ns(diagnosis, &remedy) >= diagnosis->least_cost_ns)) {
-        const struct tl_stack *stack = g_array_index(sites.by_caller, struct tl_site, 0).stack;
-        g_autofree char *caller = tl_sites_describe(&sites);
+        const struct tl_stack *stack = pick_place(&sites);
+        g_autofree char *caller = tl_caller_describe(stack);
         bool yields = 2 * yielding_ns >= total_ns;
         struct tl_finding finding = {
             TL_FINDING_SPINNING, g_strdup(stack->caller ? stack->caller->function : caller),

@@ -5,7 +5,9 @@
 /* Shorter waits are not worth counting the holds in. */
 #define LEAST_WAIT_NS 500000
 #define MOST_CANDIDATES 4
-#define LEAST_LIFE_SHARE 0.25
+/* Each takes a pass over the holds. Where so many threads wait for long, it is plain contention. */
+#define MOST_SUSPECTS 8
+#define LEAST_LIFE_SHARE 0.15
 /* In a fair queue, each other thread gets one turn for each of the waiter's. */
 #define UNFAIR_RATIO 4
 
@@ -13,7 +15,7 @@ struct victim {
     const struct tl_thread *thread;
     const struct tl_family *family;
     struct tl_wait longest;
-    int64_t wait_ns, waits, overtakes, shared_overtakes;
+    int64_t wait_ns, waits, long_waits, overtakes, shared_overtakes;
     struct tl_sites overtakers;
     GHashTable *rivals; /* a set of threads */
 };
@@ -23,6 +25,7 @@ static void count_overtakes(struct victim *victim, const struct tl_selected_wait
     const struct tl_object *lock = selected->wait.object;
     uint32_t i;
 
+    victim->long_waits++;
     TL_BISECT(i, lock->hold_count, tl_object_hold(lock, i).begin_ns > selected->from_ns);
     for (; i < lock->hold_count; i++) {
         struct tl_hold hold = tl_object_hold(lock, i);
@@ -107,7 +110,24 @@ static int64_t walk(const struct tl_selection *selection, uint32_t place, struct
     return wait_ns;
 }
 
-static bool judge(struct tl_diagnosis *diagnosis, const struct tl_lock *lock, uint32_t place)
+/* Whether other code, which itself hardly waits, gets the lock several times in each long wait. */
+static bool loses_races(const struct tl_lock *lock, const struct victim *victim)
+{
+    const struct tl_frame *winner = tl_sites_place(&victim->overtakers);
+    int64_t rivals = g_hash_table_size(victim->rivals), winners_wait_ns = 0;
+
+    for (guint i = 0; winner && i < lock->waiters.by_caller->len; i++) {
+        const struct tl_site *site = &g_array_index(lock->waiters.by_caller, struct tl_site, i);
+
+        if (site->stack->caller && strcmp(site->stack->caller->function, winner->function) == 0)
+            winners_wait_ns += site->wait_ns;
+    }
+    return winner && victim->overtakes >= UNFAIR_RATIO * rivals * victim->long_waits &&
+           UNFAIR_RATIO * winners_wait_ns < victim->wait_ns;
+}
+
+static bool judge(struct tl_diagnosis *diagnosis, const struct tl_lock *lock, uint32_t place,
+                  int *suspects)
 {
     const struct tl_selection *selection = diagnosis->selection;
     const struct tl_thread *thread = selection->threads->pdata[place];
@@ -122,14 +142,12 @@ static bool judge(struct tl_diagnosis *diagnosis, const struct tl_lock *lock, ui
 
     int64_t turns = MAX(victim.waits, turns_of(selection->model, &victim));
 
-    /* With a fair share of all the turns, it was not starved, however long some of them took. */
-    if (lock->acquisitions >= 0 &&
-        lock->acquisitions < UNFAIR_RATIO * turns * (lock->max_waiters + 1))
-        return false;
+    ++*suspects;
     walk(selection, place, &victim, true);
     tl_sites_finish(&victim.overtakers);
 
-    bool starves = victim.overtakes >= UNFAIR_RATIO * turns * (g_hash_table_size(rivals) + 1);
+    bool starves = victim.overtakes >= UNFAIR_RATIO * turns * (g_hash_table_size(rivals) + 1) ||
+                   loses_races(lock, &victim);
 
     if (starves)
         report(diagnosis, &victim);
@@ -146,8 +164,11 @@ void tl_find_starvation(struct tl_diagnosis *diagnosis)
 
         if (lock->wait_ns < diagnosis->least_cost_ns || lock->max_wait_ns < LEAST_WAIT_NS)
             continue;
-        for (uint32_t place = 0;
-             place < diagnosis->selection->threads->len && !judge(diagnosis, lock, place);)
+        int suspects = 0;
+
+        for (uint32_t place = 0; place < diagnosis->selection->threads->len &&
+                                 suspects < MOST_SUSPECTS &&
+                                 !judge(diagnosis, lock, place, &suspects);)
             place++;
     }
 }

@@ -1,0 +1,220 @@
+/* The findings that are not about a busy lock, each beside the healthy program that is most like it. */
+#include <threadlane/analyzer/findings.h>
+
+#include <inttypes.h>
+
+#include "tests/support/plot.h"
+#include "tests/support/testing.h"
+
+static const struct tl_finding *first(const struct story *told, enum tl_finding_kind kind, const char *function)
+{
+    const struct tl_findings *findings = tl_findings_of(told->results);
+    const struct tl_finding *finding = (const void *)findings->rows->data;
+
+    if (findings->rows->len == 0)
+        fail_msg("no finding: %s", findings->verdict.message);
+    assert_string_equal(tl_finding_kind_name(finding->kind), tl_finding_kind_name(kind));
+    assert_string_equal(finding->place->function, function);
+    return finding;
+}
+
+static void assert_cost_ms(const struct tl_finding *finding, double ms)
+{
+    assert_float_equal((double)finding->cost_ns / MS, ms, 0.05 * ms);
+}
+
+static void assert_silent(const struct story *told, const char *words)
+{
+    const struct tl_findings *findings = tl_findings_of(told->results);
+
+    if (findings->rows->len > 0)
+        fail_msg("%s", g_array_index(findings->rows, struct tl_finding, 0).message);
+    if (!strstr(findings->verdict.message, words))
+        fail_msg("'%s' is not in '%s'", words, findings->verdict.message);
+}
+
+static void work_in(struct plot *plot, int tid, int ms, const char *stack)
+{
+    while (ms-- > 0) {
+        plot_work(plot, tid, 0.5);
+        plot_say(plot, tid, "sample %s", stack);
+        plot_work(plot, tid, 0.5);
+    }
+}
+
+/* Two threads work side by side for 10 ms, and then one goes on alone for 30, ten times. */
+static struct story *phases(const char *settings, const char *alone)
+{
+    struct plot *plot = plot_begin(settings);
+
+    plot_spawn(plot, 2, "solve");
+    plot_spawn(plot, 3, "solve");
+    for (int step = 0; step < 10; step++) {
+        work_in(plot, 2, 10, "burn<relax<solve");
+        work_in(plot, 3, 10, "burn<relax<solve");
+        work_in(plot, 2, 30, alone);
+        plot_say(plot, 2, "wake next solve");
+        plot_wait(plot, 3, 30, "condition next", "solve");
+    }
+    return plot_join_and_tell(plot, 3);
+}
+
+TEST(a_serial_phase_is_named_by_its_own_function)
+{
+    g_autoptr(story) serial = phases("switches cpus=2 period=1000000", "burn<renumber<solve");
+    g_autoptr(story) uneven = phases("switches cpus=2 period=1000000", "burn<relax<solve");
+
+    assert_cost_ms(first(serial, TL_FINDING_BOTTLENECK, "renumber"), 300 / 2.0);
+    first(uneven, TL_FINDING_IMBALANCE, "burn");
+}
+
+TEST(a_lone_thread_is_no_bottleneck_but_its_function_is_named)
+{
+    struct plot *plot = plot_begin("switches cpus=8 period=1000000");
+
+    work_in(plot, 1, 100, "libc.so.6!memcpy<deflate:7<main");
+
+    g_autoptr(story) told = plot_tell(plot);
+
+    assert_silent(told, "The hottest function is deflate");
+}
+
+/* A thread naps for 10 ms and works for 1, and another works for 1 ms in between. */
+static struct story *nap_and_work(bool other_asks)
+{
+    struct plot *plot = plot_begin("switches cpus=2");
+
+    plot_spawn(plot, 2, "worker");
+    for (int round = 0; round < 20; round++) {
+        plot_wait(plot, 2, 10, "sleep -", "next_job");
+        plot_work(plot, 2, 1);
+        plot_say(plot, 2, "wake done reply");
+        plot_work(plot, 1, other_asks);
+        plot_wait(plot, 1, other_asks || round ? 10 : 11, "semaphore done", "main");
+        plot_work(plot, 1, !other_asks);
+    }
+    return plot_join_and_tell(plot, 2);
+}
+
+TEST(a_nap_before_a_reply_is_polling_and_one_before_an_item_is_pacing)
+{
+    g_autoptr(story) polls = nap_and_work(true);
+    g_autoptr(story) paces = nap_and_work(false);
+
+    assert_cost_ms(first(polls, TL_FINDING_POLLING, "next_job"), 20 * 9);
+    assert_silent(paces, "The timer is in next_job");
+}
+
+static struct story *time_out(int takes_by_others)
+{
+    struct plot *plot = plot_begin("switches cpus=2");
+
+    plot_spawn(plot, 2, "send");
+    for (int round = 0; round < 20; round++) {
+        plot_work(plot, 1, 1);
+        plot_say(plot, 1, "wake data fill");
+        plot_wait(plot, 1, 10, "condition room", "reserve 0 timeout");
+        plot_wait(plot, 2, round ? 9 : 1, "condition data", "send");
+        plot_work(plot, 2, 2);
+    }
+    plot_say(plot, 1, "tally lock window 20 reserve");
+    plot_say(plot, 2, "tally lock window %d send", takes_by_others);
+    return plot_join_and_tell(plot, 2);
+}
+
+TEST(a_timeout_hides_a_signal_only_if_others_change_what_it_awaits)
+{
+    g_autoptr(story) forgets = time_out(20);
+    g_autoptr(story) paces = time_out(1);
+
+    assert_cost_ms(first(forgets, TL_FINDING_POLLING, "reserve"), 20 * 8);
+    assert_silent(paces, "Critical path: 91% awaiting timers or input");
+}
+
+/* The main thread waits for 100 ms, in which another holds the lock that often. */
+static struct story *wait_behind(int holds)
+{
+    struct plot *plot = plot_begin("switches cpus=2");
+
+    plot_spawn(plot, 2, "emulate");
+    for (int i = 0; i < holds; i++) {
+        plot_work(plot, 2, 100.0 / holds);
+        plot_release(plot, 2, 100.0 / holds, "state", "step");
+    }
+    plot_wait(plot, 1, 100, "lock state", "copy_frame");
+    plot_work(plot, 1, 100);
+    return plot_tell(plot);
+}
+
+TEST(starvation_takes_being_overtaken)
+{
+    g_autoptr(story) overtaken = wait_behind(50);
+    g_autoptr(story) behind_one = wait_behind(1);
+
+    assert_cost_ms(first(overtaken, TL_FINDING_STARVATION, "copy_frame"), 100);
+    first(behind_one, TL_FINDING_CONTENTION, "step");
+}
+
+TEST(a_loop_of_yields_costs_the_core_that_it_takes)
+{
+    struct plot *plot = plot_begin("switches cpus=1");
+
+    plot_spawn(plot, 2, "helper");
+    for (int slice = 0; slice < 50; slice++) {
+        plot_work(plot, 1, 3);
+        plot_queue(plot, 1, 1, 0);
+        plot_queue(plot, 2, 3, 0);
+        plot_work(plot, 2, 1);
+    }
+    plot_say(plot, 2, "wait yield - 1 %" PRId64 " await_job", 200 * MS);
+    plot_work(plot, 1, 1);
+
+    g_autoptr(story) told = plot_join_and_tell(plot, 2);
+
+    assert_cost_ms(first(told, TL_FINDING_SPINNING, "await_job"), 50);
+    assert_int_equal(tl_findings_of(told->results)->rows->len, 1);
+}
+
+/* Each of 200 messages wakes that many of eight threads. One of them has a job. */
+static struct story *wake_for_one(int woken)
+{
+    struct plot *plot = plot_begin("switches cpus=1");
+    double asleep_ms[10] = {0};
+
+    for (int tid = 2; tid <= 9; tid++)
+        plot_spawn(plot, tid, "dispatch");
+    for (int message = 0; message < 200; message++) {
+        double at_ms = 0.2 * message + 0.01;
+
+        plot_work(plot, 1, 0.01);
+        plot_say(plot, 1, "wake ready enqueue %s", woken > 1 ? "all" : "1");
+        plot_wait(plot, 1, 0.19, "read -", "receive");
+        for (int i = 0; i < woken; i++) {
+            int tid = 2 + (message + i) % 8;
+            double start_ms = at_ms + 0.001 + (i ? 0.1 + 0.011 * (i - 1) : 0), work_ms = i ? 0.011 : 0.1;
+
+            plot_wait(plot, tid, start_ms - asleep_ms[tid], "condition ready", "dispatch");
+            plot_work(plot, tid, work_ms);
+            asleep_ms[tid] = start_ms + work_ms;
+        }
+    }
+    return plot_tell(plot);
+}
+
+TEST(a_herd_is_woken_by_one_call_for_one_job)
+{
+    g_autoptr(story) all = wake_for_one(8);
+    g_autoptr(story) one = wake_for_one(1);
+
+    first(all, TL_FINDING_HERD, "enqueue");
+    assert_silent(one, "of 1 cores");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+@TESTS@
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
