@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include <sched.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -121,6 +122,20 @@ void require_scheduler(const char *source)
     assert_contains(tried->err, source);
     print_message("skipped: %s", tried->err);
     skip();
+}
+
+void require_two_cores(void)
+{
+    cpu_set_t cores;
+
+    assert_int_equal(sched_getaffinity(0, sizeof cores, &cores), 0);
+    for (int cpu = CPU_SETSIZE - 1; CPU_COUNT(&cores) > 2; cpu--)
+        CPU_CLR(cpu, &cores);
+    assert_int_equal(sched_setaffinity(0, sizeof cores, &cores), 0);
+    if (CPU_COUNT(&cores) < 2) {
+        print_message("skipped: this test needs two cores\n");
+        skip();
+    }
 }
 
 json_object *json_of(const char *text)

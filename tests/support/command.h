@@ -41,6 +41,10 @@ void assert_contains(const char *text, const char *part);
 /* Skips the test, with the reason, unless this machine allows that scheduler source. */
 void require_scheduler(const char *source);
 
+/* Keeps this process and its children to two cores, for which fixtures are made; or skips the test.
+ */
+void require_two_cores(void);
+
 /* Parses text that must be JSON. */
 json_object *json_of(const char *text);
 /* `threadlane report --format json ARGUMENT...`, which must succeed. */

@@ -52,6 +52,13 @@ struct story *plot_tell(struct plot *plot)
     return story_tell_lines((const char *const *)lines->pdata);
 }
 
+struct story *plot_join_and_tell(struct plot *plot, int last_tid)
+{
+    for (int tid = 2; tid <= last_tid; tid++)
+        plot_join(plot, 1, tid);
+    return plot_tell(plot);
+}
+
 void plot_spawn(struct plot *plot, int tid, const char *routine)
 {
     plot->actors[tid] = (struct actor){true, tid - 1, plot->actors[1].now_ns};
@@ -63,6 +70,15 @@ void plot_spawn(struct plot *plot, int tid, const char *routine)
 void plot_work(struct plot *plot, int tid, double ms)
 {
     plot->actors[tid].now_ns += llround(ms * MS);
+}
+
+void plot_work_in(struct plot *plot, int tid, int ms, const char *stack)
+{
+    while (ms-- > 0) {
+        plot_work(plot, tid, 0.5);
+        plot_say(plot, tid, "sample %s", stack);
+        plot_work(plot, tid, 0.5);
+    }
 }
 
 void plot_queue(struct plot *plot, int tid, double ms, int cpu)

@@ -15,9 +15,14 @@ struct plot *plot_begin(const char *settings);
 /* Ends each thread where its clock stands, and frees the plot. */
 struct story *plot_tell(struct plot *plot);
 
+/* The same, after thread 1 has joined the threads from 2 to that one. */
+struct story *plot_join_and_tell(struct plot *plot, int last_tid);
+
 /* Thread 1 starts another, now. */
 void plot_spawn(struct plot *plot, int tid, const char *routine);
 void plot_work(struct plot *plot, int tid, double ms);
+/* The same, with a sample of that stack for each millisecond. */
+void plot_work_in(struct plot *plot, int tid, int ms, const char *stack);
 /* Preempted, and then back on this core. */
 void plot_queue(struct plot *plot, int tid, double ms, int cpu);
 /* Off its core in a wait, such as "lock ledger" with "pay<main": see a story's `wait`. */

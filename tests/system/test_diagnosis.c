@@ -18,12 +18,14 @@ static json_object *diagnose(const struct fault *fault, const char *argument)
 
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         const char *recording = fresh_path();
-        g_autoptr(outcome) ended = run(THREADLANE, "record", "-o", recording, "--", program, argument);
+        g_autoptr(outcome) ended =
+            run(THREADLANE, "record", "-o", recording, "--", program, argument);
 
         assert_status(ended, 0);
 
         g_autoptr(json_object) json = report(recording);
-        bool is_stolen = json_int(json, "/recording/steal_ns") > json_int(json, "/recording/duration_ns") / 4;
+        bool is_stolen =
+            json_int(json, "/recording/steal_ns") > json_int(json, "/recording/duration_ns") / 4;
 
         if (!is_stolen && json_object_array_length(json_at(json, "/verdict/caveats")) == 0)
             return g_steal_pointer(&json);
@@ -50,10 +52,17 @@ static void is_found_and_fixed(void **state)
     assert_true(json_int(flawed, "/findings/0/line") > 0);
     assert_null(json_row(json_at(fixed, "/findings"), "kind", fault->kind));
     if (fault->compares_cost)
-        assert_float_equal(json_int(flawed, "/findings/0/cost_ns"), gain_ns, COST_SLACK * flawed_ns);
+        assert_float_equal(json_int(flawed, "/findings/0/cost_ns"), gain_ns,
+                           COST_SLACK * flawed_ns);
 }
 
-#define FAULT(program, ...) {program, is_found_and_fixed, NULL, NULL, &(struct fault){program, __VA_ARGS__}}
+#define FAULT(program, ...)                                      \
+    {                                                            \
+        program, is_found_and_fixed, NULL, NULL, &(struct fault) \
+        {                                                        \
+            program, __VA_ARGS__                                 \
+        }                                                        \
+    }
 
 int main(void)
 {
@@ -63,7 +72,7 @@ int main(void)
         FAULT("uploader", "polling", "reserve_slot", true),
         FAULT("dns_zone", "starvation", "apply_update", false),
         FAULT("pricing", "churn", "price_pair", false),
-        FAULT("package_cache", "blocking_under_lock", "", true),
+        FAULT("package_cache", "blocking_under_lock", "fetch_package", true),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,4 @@
 /* Each kind of finding on a program that shows it, and on its healthy twin. */
-#include <sched.h>
 #include <stdio.h>
 
 #include "tests/support/command.h"
@@ -11,29 +10,11 @@ struct ailment {
     const char *scheduler;
 };
 
-static bool has_two_cores;
-
-/* On exactly two cores, the fixtures do the same on every machine. */
-static int keep_to_two_cores(void **state G_GNUC_UNUSED)
-{
-    cpu_set_t cores;
-
-    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
-        return -1;
-    for (int cpu = CPU_SETSIZE - 1; CPU_COUNT(&cores) > 2; cpu--)
-        CPU_CLR(cpu, &cores);
-    has_two_cores = CPU_COUNT(&cores) == 2;
-    return sched_setaffinity(0, sizeof cores, &cores);
-}
-
 static json_object *diagnose(const char *scheduler, const char *duration, const char *fixture,
                              const char *argument, int status)
 {
     require_scheduler(scheduler);
-    if (!has_two_cores) {
-        print_message("skipped: this test needs two cores\n");
-        skip();
-    }
+    require_two_cores();
 
     const char *recording = fresh_path();
     g_autofree char *program = g_strconcat(FIXTURE("finding_"), fixture, NULL);
@@ -68,7 +49,8 @@ static void shows(void **state)
     g_autoptr(json_object) sick = diagnose(ailment->scheduler, "50s", ailment->kind, "sick", 0);
 
     assert_contains(first_subject(sick, ailment->kind), ailment->subject);
-    assert_in_range(json_int(sick, "/findings/0/cost_ns"), json_int(sick, "/findings/0/low_ns"), json_int(sick, "/findings/0/high_ns"));
+    assert_in_range(json_int(sick, "/findings/0/cost_ns"), json_int(sick, "/findings/0/low_ns"),
+                    json_int(sick, "/findings/0/high_ns"));
 }
 
 static void twin_is_silent(void **state)
@@ -155,5 +137,5 @@ int main(void)
         cmocka_unit_test(an_idle_server_has_nothing_to_fix),
     };
 
-    return cmocka_run_group_tests(tests, keep_to_two_cores, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

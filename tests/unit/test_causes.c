@@ -1,4 +1,5 @@
-/* The findings that are not about a busy lock, each beside the healthy program that is most like it. */
+/* The findings that are not about a busy lock, each beside the healthy program that is most like
+ * it. */
 #include <threadlane/analyzer/findings.h>
 
 #include <inttypes.h>
@@ -6,7 +7,8 @@
 #include "tests/support/plot.h"
 #include "tests/support/testing.h"
 
-static const struct tl_finding *first(const struct story *told, enum tl_finding_kind kind, const char *function)
+static const struct tl_finding *first(const struct story *told, enum tl_finding_kind kind,
+                                      const char *function)
 {
     const struct tl_findings *findings = tl_findings_of(told->results);
     const struct tl_finding *finding = (const void *)findings->rows->data;
@@ -33,15 +35,6 @@ static void assert_silent(const struct story *told, const char *words)
         fail_msg("'%s' is not in '%s'", words, findings->verdict.message);
 }
 
-static void work_in(struct plot *plot, int tid, int ms, const char *stack)
-{
-    while (ms-- > 0) {
-        plot_work(plot, tid, 0.5);
-        plot_say(plot, tid, "sample %s", stack);
-        plot_work(plot, tid, 0.5);
-    }
-}
-
 /* Two threads work side by side for 10 ms, and then one goes on alone for 30, ten times. */
 static struct story *phases(const char *settings, const char *alone)
 {
@@ -50,9 +43,9 @@ static struct story *phases(const char *settings, const char *alone)
     plot_spawn(plot, 2, "solve");
     plot_spawn(plot, 3, "solve");
     for (int step = 0; step < 10; step++) {
-        work_in(plot, 2, 10, "burn<relax<solve");
-        work_in(plot, 3, 10, "burn<relax<solve");
-        work_in(plot, 2, 30, alone);
+        plot_work_in(plot, 2, 10, "burn<relax<solve");
+        plot_work_in(plot, 3, 10, "burn<relax<solve");
+        plot_work_in(plot, 2, 30, alone);
         plot_say(plot, 2, "wake next solve");
         plot_wait(plot, 3, 30, "condition next", "solve");
     }
@@ -72,7 +65,7 @@ TEST(a_lone_thread_is_no_bottleneck_but_its_function_is_named)
 {
     struct plot *plot = plot_begin("switches cpus=8 period=1000000");
 
-    work_in(plot, 1, 100, "libc.so.6!memcpy<deflate:7<main");
+    plot_work_in(plot, 1, 100, "libc.so.6!memcpy<deflate:7<main");
 
     g_autoptr(story) told = plot_tell(plot);
 
@@ -191,7 +184,8 @@ static struct story *wake_for_one(int woken)
         plot_wait(plot, 1, 0.19, "read -", "receive");
         for (int i = 0; i < woken; i++) {
             int tid = 2 + (message + i) % 8;
-            double start_ms = at_ms + 0.001 + (i ? 0.1 + 0.011 * (i - 1) : 0), work_ms = i ? 0.011 : 0.1;
+            double start_ms = at_ms + 0.001 + (i ? 0.1 + 0.011 * (i - 1) : 0),
+                   work_ms = i ? 0.011 : 0.1;
 
             plot_wait(plot, tid, start_ms - asleep_ms[tid], "condition ready", "dispatch");
             plot_work(plot, tid, work_ms);
@@ -213,7 +207,13 @@ TEST(a_herd_is_woken_by_one_call_for_one_job)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-@TESTS@
+        cmocka_unit_test(a_serial_phase_is_named_by_its_own_function),
+        cmocka_unit_test(a_lone_thread_is_no_bottleneck_but_its_function_is_named),
+        cmocka_unit_test(a_nap_before_a_reply_is_polling_and_one_before_an_item_is_pacing),
+        cmocka_unit_test(a_timeout_hides_a_signal_only_if_others_change_what_it_awaits),
+        cmocka_unit_test(starvation_takes_being_overtaken),
+        cmocka_unit_test(a_loop_of_yields_costs_the_core_that_it_takes),
+        cmocka_unit_test(a_herd_is_woken_by_one_call_for_one_job),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,13 +37,6 @@ static void assert_cost_ms(const struct tl_finding *finding, int64_t ms)
     assert_in_range(finding->cost_ns, MAX(ms * MS - MS / 10, 0), ms * MS + MS / 10);
 }
 
-static struct story *join_and_tell(struct plot *plot, int last_tid)
-{
-    for (int tid = 2; tid <= last_tid; tid++)
-        plot_join(plot, 1, tid);
-    return plot_tell(plot);
-}
-
 typedef void holding(struct plot *plot, int tid, double ms);
 
 static void sleep_for(struct plot *plot, int tid, double ms)
@@ -80,7 +73,7 @@ static struct story *queue_of_four(const char *settings, holding *hold)
     struct plot *plot = plot_begin(settings);
 
     line_up(plot, 2, 5, "ledger", hold, 120);
-    return join_and_tell(plot, 5);
+    return plot_join_and_tell(plot, 5);
 }
 
 TEST(contention_costs_what_the_free_cores_would_have_saved)
@@ -144,7 +137,7 @@ TEST(spinning_behind_a_holder_without_a_core_is_a_convoy)
         plot_work(plot, tid, 1);
     }
 
-    g_autoptr(story) told = join_and_tell(plot, 4);
+    g_autoptr(story) told = plot_join_and_tell(plot, 4);
 
     assert_says(only(told, TL_FINDING_CONVOY, "ledger")->advice, "fewer threads");
 }
@@ -163,7 +156,7 @@ TEST(a_lock_off_the_critical_path_is_not_blamed)
     line_up(plot, 2, 3, "ledger", plot_work, 300);
     line_up(plot, 4, 11, "noisy", sleep_for, 50);
 
-    g_autoptr(story) told = join_and_tell(plot, 11);
+    g_autoptr(story) told = plot_join_and_tell(plot, 11);
 
     only(told, TL_FINDING_CONTENTION, "ledger");
     assert_says(tl_findings_of(told->results)->verdict.message, "noisy has the most waiting");
@@ -220,7 +213,7 @@ static struct story *take_turns(double first_ms, double second_ms)
         plot_say(plot, 3, "wake turn yield");
         plot_wait(plot, 2, second_ms, "condition turn", "take");
     }
-    return join_and_tell(plot, 3);
+    return plot_join_and_tell(plot, 3);
 }
 
 TEST(threads_that_take_turns_are_serialized)
@@ -245,7 +238,7 @@ TEST(a_pool_fed_one_job_at_a_time_is_idle)
         plot_work(plot, 2 + job % 2, 4);
     }
 
-    g_autoptr(story) told = join_and_tell(plot, 3);
+    g_autoptr(story) told = plot_join_and_tell(plot, 3);
 
     assert_silent(told, "Mostly idle");
 }
@@ -258,7 +251,7 @@ static struct story *fork_and_join(const char *settings, const double *work_ms, 
         plot_spawn(plot, 2 + i, "crunch");
         plot_work(plot, 2 + i, work_ms[i]);
     }
-    return join_and_tell(plot, 1 + threads);
+    return plot_join_and_tell(plot, 1 + threads);
 }
 
 TEST(a_straggler_costs_its_excess_over_the_mean)
@@ -286,7 +279,7 @@ static struct story *meet(holding *delay)
         plot_work(plot, late, 10);
         plot_wait(plot, late, 0.0001, "barrier phase", "step");
     }
-    return join_and_tell(plot, 3);
+    return plot_join_and_tell(plot, 3);
 }
 
 TEST(imbalance_is_in_the_work_and_not_in_who_got_a_core)
@@ -311,7 +304,7 @@ static struct story *share_one_core(int threads)
             plot_work(plot, 2 + i, 3);
         }
     }
-    return join_and_tell(plot, 1 + threads);
+    return plot_join_and_tell(plot, 1 + threads);
 }
 
 TEST(oversubscription_takes_three_threads_a_core)

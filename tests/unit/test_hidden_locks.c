@@ -11,17 +11,6 @@
 #define RANDOM LIBC "random<" LIBC "rand<shuffle:7<worker"
 #define PRINTF LIBC "libc.so.6+0x5c400<" LIBC "__fprintf_chk<note:9<worker"
 
-/* A sample for each millisecond; none where the stack is NULL, as in the kernel without root. */
-static void work_in(struct plot *plot, int tid, int ms, const char *stack)
-{
-    while (ms-- > 0) {
-        plot_work(plot, tid, 0.5);
-        if (stack)
-            plot_say(plot, tid, "sample %s", stack);
-        plot_work(plot, tid, 0.5);
-    }
-}
-
 static struct story *join_and_tell(struct plot *plot)
 {
     plot_join(plot, 1, 2);
@@ -37,9 +26,9 @@ static struct story *take_turns(const char *call, const char *slow_path)
     for (int tid = 2; tid <= 3; tid++) {
         plot_spawn(plot, tid, "worker");
         for (int round = 0; round < 40; round++) {
-            work_in(plot, tid, 4, "deal<worker");
-            work_in(plot, tid, 4, call);
-            work_in(plot, tid, 2, slow_path);
+            plot_work_in(plot, tid, 4, "deal<worker");
+            plot_work_in(plot, tid, 4, call);
+            plot_work_in(plot, tid, 2, slow_path);
         }
     }
     return join_and_tell(plot);
@@ -123,8 +112,8 @@ TEST(calls_without_company_cost_nothing)
 
     for (int tid = 2; tid <= 3; tid++) {
         plot_spawn(plot, tid, "worker");
-        work_in(plot, tid, 1, COLLISION RANDOM);
-        work_in(plot, tid, 400, tid == 2 ? RANDOM : "deal<worker");
+        plot_work_in(plot, tid, 1, COLLISION RANDOM);
+        plot_work_in(plot, tid, 400, tid == 2 ? RANDOM : "deal<worker");
     }
 
     g_autoptr(story) told = join_and_tell(plot);
@@ -216,7 +205,7 @@ static struct story *sleep_once(double ms, const char *reason, const char *look,
     plot_say(plot, 2, "waking 3");
     plot_say(plot, 2, "in 1");
     plot_work(plot, 2, 10);
-    work_in(plot, 3, 20 + (int)ms, holder);
+    plot_work_in(plot, 3, 20 + (int)ms, holder);
     return join_and_tell(plot);
 }
 

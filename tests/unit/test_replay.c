@@ -44,26 +44,9 @@ static void assert_refused(const struct story *told, const struct tl_alteration 
         fail_msg("'%s' is not in '%s'", words, error->message);
 }
 
-static struct story *join_and_tell(struct plot *plot, int last_tid)
-{
-    for (int tid = 2; tid <= last_tid; tid++)
-        plot_join(plot, 1, tid);
-    return plot_tell(plot);
-}
-
 static void nap(struct plot *plot, int tid, double ms)
 {
     plot_wait(plot, tid, ms, "sleep -", "nap");
-}
-
-/* Computes, with a sample for each millisecond. */
-static void work_in(struct plot *plot, int tid, int ms, const char *stack)
-{
-    while (ms-- > 0) {
-        plot_work(plot, tid, 0.5);
-        plot_say(plot, tid, "sample %s", stack);
-        plot_work(plot, tid, 0.5);
-    }
 }
 
 /* Two threads hold a lock for a quarter of their time, and never meet. */
@@ -81,7 +64,7 @@ static struct story *quarter_under_lock(int holds_per_sample)
         }
         plot_say(plot, tid, "tally lock stats %d merge", 100 * holds_per_sample);
     }
-    return join_and_tell(plot, 3);
+    return plot_join_and_tell(plot, 3);
 }
 
 TEST(a_lock_that_nobody_waits_for_caps_the_speed_up)
@@ -117,7 +100,7 @@ static struct story *beside_a_reporter(int rounds)
         nap(plot, 3, 10);
         plot_work(plot, 3, 10);
     }
-    return join_and_tell(plot, 3);
+    return plot_join_and_tell(plot, 3);
 }
 
 TEST(a_thread_that_stops_with_the_others_follows_them)
@@ -137,11 +120,11 @@ static struct story *two_workers(int second_turns)
 
     plot_spawn(plot, 2, "worker");
     plot_spawn(plot, 3, "worker");
-    work_in(plot, 2, 200, "parse<worker");
-    work_in(plot, 3, 200, "render<worker");
+    plot_work_in(plot, 2, 200, "parse<worker");
+    plot_work_in(plot, 3, 200, "render<worker");
     plot_say(plot, 2, "tally lock queue 50 next");
     plot_say(plot, 3, "tally lock queue %d next", second_turns);
-    return join_and_tell(plot, 3);
+    return plot_join_and_tell(plot, 3);
 }
 
 TEST(work_moves_only_between_workers_that_take_jobs_as_they_come)
@@ -163,7 +146,7 @@ TEST(a_timed_run_gains_throughput)
     plot_work(plot, 2, 501);
     nap(plot, 1, 500);
 
-    g_autoptr(story) told = join_and_tell(plot, 2);
+    g_autoptr(story) told = plot_join_and_tell(plot, 2);
     g_autoptr(tl_prediction) prediction = predict(told, CHANGE(SPEED_UP, "worker", 4));
 
     assert_string_equal(prediction->throughput_of, "worker");
@@ -178,7 +161,7 @@ TEST(a_sleep_that_outlasts_the_work_is_the_limit)
     plot_work(plot, 2, 300);
     nap(plot, 1, 500);
 
-    g_autoptr(story) told = join_and_tell(plot, 2);
+    g_autoptr(story) told = plot_join_and_tell(plot, 2);
     g_autoptr(tl_prediction) prediction = predict(told, CHANGE(SPEED_UP, "worker", 4));
 
     assert_null(prediction->throughput_of);
@@ -200,7 +183,7 @@ TEST(a_server_keeps_its_clients_time_to_think)
         plot_wait(plot, 3, 9, "read peer", "client");
     }
 
-    g_autoptr(story) told = join_and_tell(plot, 3);
+    g_autoptr(story) told = plot_join_and_tell(plot, 3);
 
     assert_takes_ms(told, CHANGE(SPEED_UP, "serve", 3), 50 * (1 + 3));
 }
@@ -219,7 +202,7 @@ TEST(whoever_is_last_after_a_change_opens_the_barrier)
     }
     plot_work(plot, 2, 100);
 
-    g_autoptr(story) told = join_and_tell(plot, 3);
+    g_autoptr(story) told = plot_join_and_tell(plot, 3);
 
     assert_takes_ms(told, CHANGE(SPEED_UP, "slow", 4), 10 * 15 + 25);
 }
