@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analyzer/replay/alterations.h"
 #include "analyzer/replay/limit.h"
 
 struct trial {
@@ -27,8 +26,7 @@ static void amend(struct tl_terms *terms, enum tl_case which, const void *contex
             .balanced = true;
     terms->barrier = remedy->barrier ? remedy->barrier->index : TL_NONE;
     for (uint32_t i = 0; i < terms->role_count && remedy->fewer_threads; i++)
-        tl_terms_widen(terms, cast, i, MIN(ceil(terms->cores) / tl_cast_role(cast, i)->width, 1),
-                       which);
+        terms->roles[i].width = (float)MIN(ceil(terms->cores) / tl_cast_role(cast, i)->width, 1);
     terms->cores = remedy->no_quota ? cast->model->run->cpus : terms->cores;
     terms->skipped |= remedy->no_moves ? TL_ACTION_MOVE : 0;
     for (uint32_t i = 0; i < terms->tag_count && remedy->effortless; i++)

@@ -150,6 +150,12 @@ static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
                                " With no waiting for any lock, the replay gains %s, more than it "
                                "does for each lock alone.",
                                TL_PART(gain_ns, diagnosis->own_ns));
+    else if (!is_explained &&
+             busiest->idle_core_wait_ns >= 2 * NOTABLE_PATH_SHARE * diagnosis->own_ns)
+        g_string_append_printf(verdict,
+                               " Threads waited %s for %s beside an idle core, but in the replay "
+                               "the run's end does not depend on that.",
+                               TL_TIME(busiest->idle_core_wait_ns), busiest->family->name);
     else if (gain_ns < diagnosis->least_cost_ns && !is_explained &&
              tl_replay_is_faithful(tl_replay_of(diagnosis->results)) &&
              unexplained_ns(diagnosis) < NOTABLE_PATH_SHARE * diagnosis->path->length_ns)

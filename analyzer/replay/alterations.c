@@ -141,17 +141,6 @@ static void set_cores(const struct tl_proposal *proposal G_GNUC_UNUSED, const st
     terms->cores = clause->amount;
 }
 
-void tl_terms_widen(struct tl_terms *terms, const struct tl_cast *cast, uint32_t role, double width,
-                    enum tl_case which)
-{
-    double recorded = tl_cast_role(cast, role)->width, threads = recorded * width;
-    /* A taker collides with each of the others. */
-    double crowding = recorded > 1 ? MAX(threads - 1, 0) / (recorded - 1) : threads;
-
-    terms->roles[role].width = (float)width;
-    terms->roles[role].crowding = (float)(which == TL_CASE_HOPEFUL ? MIN(crowding, 1) : crowding);
-}
-
 static void set_threads(const struct tl_proposal *proposal, const struct clause *clause,
                         struct tl_terms *terms, enum tl_case which)
 {
@@ -160,7 +149,7 @@ static void set_threads(const struct tl_proposal *proposal, const struct clause 
     for (uint32_t i = 0; i < terms->role_count; i++) {
         if (!clause->roles[i])
             continue;
-        tl_terms_widen(terms, cast, i, clause->amount / tl_cast_role(cast, i)->width, which);
+        terms->roles[i].width = (float)(clause->amount / tl_cast_role(cast, i)->width);
         terms->roles[i].balanced = which != TL_CASE_WARY && !terms->roles[i].in_team;
     }
 }
@@ -242,7 +231,8 @@ static bool look_up(struct tl_proposal *proposal, struct clause *clause, const c
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
 
     if (kind->alter == alter_locks)
-        clause->families = tl_match_locks(replay, name, known);
+        clause->families =
+            tl_match_locks(replay, name, clause->kind == TL_ALTER_WITHOUT_LOCK, known);
     else
         clause->roles = tl_match_roles(replay, name, known);
     if (clause->kind == TL_ALTER_SPEED_UP && !clause->roles)

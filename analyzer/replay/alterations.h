@@ -18,7 +18,3 @@ struct tl_proposal *tl_proposal_create(const struct tl_replay *replay,
                                        GError **error);
 void tl_proposal_destroy(struct tl_proposal *proposal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_proposal, tl_proposal_destroy)
-
-/* Each script of the role comes to stand for that many threads. */
-void tl_terms_widen(struct tl_terms *terms, const struct tl_cast *cast, uint32_t role, double width,
-                    enum tl_case which);

@@ -72,6 +72,9 @@ struct tl_wait tl_cast_wait(const struct tl_cast *cast, const struct tl_thread *
 {
     struct tl_wait wait = tl_thread_wait(thread, index);
 
+    /* A signal handler that exits leaves a join that way. */
+    if (wait.kind == TL_WAIT_JOIN && wait.outcome == TL_OUTCOME_FAILED && index + 1 == thread->wait_count)
+        wait.outcome = TL_OUTCOME_UNFINISHED;
     if (tl_cast_simulates(cast, &wait) || wait.waker == thread || wait.kind == TL_WAIT_TRACER)
         wait.waker = NULL;
     else if (wait.kind == TL_WAIT_YIELD && cast->threads->len <= MOST_SEARCHED_THREADS)
@@ -159,8 +162,11 @@ static void study_waits(struct tl_cast *cast, const struct tl_thread *thread)
         if (wait.begin_ns >= cast->to_ns)
             break;
         role->meets_at_barriers |= wait.kind == TL_WAIT_BARRIER;
-        if (tl_cast_simulates(cast, &wait))
+        if (tl_cast_simulates(cast, &wait)) {
             role->lock_wait_ns += (double)(wait.end_ns - wait.begin_ns);
+            role->lock_waits++;
+            cast->is_contended[wait.object->family->index] = true;
+        }
         if (tl_wait_is_join(&wait) && wait.outcome == TL_OUTCOME_DONE) {
             note_tie(actor, wait.begin_ns, NULL);
             note_tie(actor, wait.end_ns, NULL);
@@ -202,6 +208,7 @@ static void study_role(const struct tl_cast *cast, struct tl_role *role)
         fewest = MIN(fewest, actor->acquisitions + actor->signal_waits);
         most = MAX(most, actor->acquisitions + actor->signal_waits);
         role->work_ns += (double)actor->work_ns;
+        role->acquisitions += actor->acquisitions;
     }
     qsort(ends_ns, count, sizeof *ends_ns, compare_instants);
     for (guint i = 0; i < count; i++) {
@@ -236,6 +243,7 @@ struct tl_cast *tl_cast_create(struct tl_results *results)
         .roles = g_array_new(false, false, sizeof(struct tl_role)),
         .pipes =
             model->run->scheduler == TL_SCHEDULER_TRACEPOINTS ? NULL : tl_find_pipe_ends(model),
+        .is_contended = g_new0(bool, model->families->len),
         .guards_idlers = g_new0(bool, model->families->len),
     };
     g_array_set_clear_func(cast->roles, clear_role);
@@ -269,5 +277,6 @@ void tl_cast_destroy(struct tl_cast *cast)
     g_array_unref(cast->roles);
     g_clear_pointer(&cast->pipes, g_hash_table_unref);
     g_free(cast->guards_idlers);
+    g_free(cast->is_contended);
     g_free(cast);
 }

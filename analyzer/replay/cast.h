@@ -10,6 +10,7 @@ struct tl_role {
     GPtrArray *members; /* struct tl_thread, in order of their starts */
     uint32_t width;     /* the most that were alive at once */
     double work_ns, lock_wait_ns;
+    uint64_t acquisitions, lock_waits;
     bool meets_at_barriers;
     bool ends_together;
     /* They end together, though they took unequal numbers of turns: they take jobs as they come. */
@@ -34,6 +35,7 @@ struct tl_cast {
     GHashTable *pipes; /* struct tl_pipe_ends, by family; NULL where the kernel names wakers */
     /* By family: a lock that is held while awaiting work. Its waiters are idle, not held up. */
     bool *guards_idlers;
+    bool *is_contended; /* by family */
 };
 
 struct tl_cast *tl_cast_create(struct tl_results *results);

@@ -80,6 +80,15 @@ void tl_caveats_of_method(const struct tl_replay *replay, GPtrArray *caveats)
             follower->stop.leader ? follower->stop.leader->role
                                   : tl_cast_role(cast, follower->stop.role)->name);
     }
+    for (guint i = 0; i < cast->roles->len; i++) {
+        if (replay->endings.is_in_doubt[i]) {
+            add(caveats,
+                "%s and other threads ended together. The range allows for whichever is done first "
+                "stopping the rest.",
+                tl_cast_role(cast, i)->name);
+            break;
+        }
+    }
     if (replay->is_abridged)
         add(caveats, "The run has so many events that %u stretches of it stand for the whole.",
             replay->acts->len);

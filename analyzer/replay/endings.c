@@ -1,6 +1,7 @@
 #include "endings.h"
 
 #include "analyzer/activity.h"
+#include "analyzer/hold_times.h"
 #include "analyzer/model/storage.h"
 
 /* With fewer rounds, ending in the same one as another thread is too likely to be chance. */
@@ -13,6 +14,8 @@
 #define WIND_DOWN_SHARE 0.05
 /* A deadline for less of the range than this does not make it a timed one. */
 #define LEAST_TIMED_SHARE 0.25
+/* A thread that computes for less of its time has no work of its own to speak of. */
+#define BUSY_SHARE 0.1
 /* A shell reports a program that a signal ended with a status above this. */
 #define SIGNALLED_STATUS 128
 
@@ -176,11 +179,13 @@ static void follow_deadline(struct search *search, const struct tl_thread *threa
     struct deadline own = deadline_of(search, thread);
     struct tl_stop stop = {deadline->at_ns, NULL, search->endings.timed_role};
     bool is_cut_off = MIN(thread->end_ns, cast->to_ns) == actor->quiet_to_ns &&
-                      ABS(actor->quiet_to_ns - stop.at_ns) <= PROMPT_NS;
+                      ABS(actor->quiet_to_ns - stop.at_ns) <= MAX(deadline->early_ns, PROMPT_NS);
 
     if (own.clock && (double)ABS(own.at_ns - stop.at_ns) <= WIND_DOWN_SHARE * deadline->length_ns)
         stop.at_ns = own.at_ns;
-    else if (!is_cut_off && !stops_at(cast, thread, stop.at_ns))
+    else if (is_cut_off)
+        stop.at_ns = MIN(stop.at_ns, actor->quiet_to_ns);
+    else if (!stops_at(cast, thread, stop.at_ns))
         return;
     add_follower(search, thread, stop);
 }
@@ -216,11 +221,11 @@ static void find_deadline(struct search *search)
     int64_t length_ns = cast->to_ns - cast->from_ns;
 
     if (cast->threads->len && (cast->to_ns < cast->model->duration_ns || run->attached ||
-                               run->exit_status > SIGNALLED_STATUS)) {
+                               run->timed_out || run->exit_status > SIGNALLED_STATUS)) {
         const struct tl_thread *last = search->by_end->pdata[search->by_end->len - 1];
 
-        time_out(search,
-                 &(struct deadline){NULL, MIN(last->end_ns, cast->to_ns), length_ns, PROMPT_NS});
+        time_out(search, &(struct deadline){NULL, MIN(last->end_ns, cast->to_ns), length_ns,
+                                            (int64_t)(WIND_DOWN_SHARE * length_ns)});
     }
     for (guint i = 0; i < cast->threads->len && search->endings.timed_role == TL_NONE; i++) {
         struct deadline deadline = deadline_of(search, cast->threads->pdata[i]);
@@ -321,7 +326,10 @@ static void find_leader(struct search *search, const struct tl_thread *thread)
              stops_at(cast, thread, other->end_ns))
         add_follower(search, thread,
                      (struct tl_stop){other->end_ns, NULL, cast->actors[other->index].role});
-    else if (thread->creator && stops_at(cast, thread, joined_ns))
+    else if (thread->creator &&
+             (actor->acquisitions >= LEAST_ROUNDS ||
+              study(cast, thread, joined_ns).timers_before >= LEAST_ROUNDS) &&
+             stops_at(cast, thread, joined_ns))
         add_follower(search, thread, (struct tl_stop){joined_ns, .leader = thread->creator});
 }
 
@@ -343,16 +351,58 @@ static void find_leaders(struct search *search, const struct tl_role *role)
     }
 }
 
+/* When the role's work ended, if it did most of it without a tie to others or a timer; else 0. */
+static int64_t untied_until_ns(const struct tl_cast *cast, const struct tl_role *role)
+{
+    int64_t until_ns = 0;
+
+    for (guint i = 0; i < role->members->len; i++) {
+        const struct tl_thread *thread = role->members->pdata[i];
+        const struct tl_actor *actor = &cast->actors[thread->index];
+        int64_t quiet_ns = actor->quiet_to_ns - actor->quiet_from_ns;
+
+        if (2 * quiet_ns < cast->to_ns - cast->from_ns ||
+            (double)tl_thread_work_ns(thread, actor->quiet_from_ns, actor->quiet_to_ns) <
+                BUSY_SHARE * quiet_ns ||
+            study(cast, thread, INT64_MAX).timers_before >= LEAST_ROUNDS)
+            return 0;
+        until_ns = MAX(until_ns, actor->quiet_to_ns);
+    }
+    return until_ns;
+}
+
+static void find_doubts(struct search *search)
+{
+    const struct tl_cast *cast = search->cast;
+    g_autofree int64_t *until_ns = g_new(int64_t, cast->roles->len);
+    int64_t last_ns = 0;
+    guint count = 0;
+
+    for (guint i = 0; i < cast->roles->len; i++) {
+        until_ns[i] = untied_until_ns(cast, tl_cast_role(cast, i));
+        last_ns = MAX(last_ns, until_ns[i]);
+    }
+    for (guint i = 0; i < cast->roles->len; i++)
+        count += search->endings.is_in_doubt[i] =
+            until_ns[i] &&
+            (double)(last_ns - until_ns[i]) <= WIND_DOWN_SHARE * (cast->to_ns - cast->from_ns);
+    for (guint i = 0; i < cast->roles->len; i++)
+        search->endings.is_in_doubt[i] &= count > 1 && search->endings.timed_role == TL_NONE;
+}
+
 struct tl_endings tl_endings_find(const struct tl_cast *cast)
 {
     g_autofree bool *follows = g_new0(bool, cast->model->threads->len);
     g_autofree bool *creates = g_new0(bool, cast->model->threads->len);
     g_autofree int64_t *joined_ns = g_new(int64_t, cast->roles->len);
     g_autoptr(GPtrArray) by_end = g_ptr_array_copy(cast->threads, NULL, NULL);
-    struct search search = {
-        cast,    {g_array_new(false, false, sizeof(struct tl_follower)), TL_NONE},
-        follows, creates,
-        by_end,  joined_ns};
+    struct search search = {cast,
+                            {g_array_new(false, false, sizeof(struct tl_follower)),
+                             g_new0(bool, cast->roles->len), TL_NONE},
+                            follows,
+                            creates,
+                            by_end,
+                            joined_ns};
 
     g_ptr_array_sort(by_end, compare_ends);
     for (guint i = 0; i < cast->threads->len; i++) {
@@ -371,5 +421,6 @@ struct tl_endings tl_endings_find(const struct tl_cast *cast)
         if (i != search.endings.timed_role)
             find_leaders(&search, tl_cast_role(cast, i));
     }
+    find_doubts(&search);
     return search.endings;
 }

@@ -22,7 +22,12 @@ struct tl_follower {
 };
 
 struct tl_endings {
-    GArray *followers;   /* struct tl_follower */
+    GArray *followers; /* struct tl_follower */
+    /*
+     * By role. Busy roles that end together, with no recorded tie, may each have had a share of its
+     * own, or one may have stopped the other. The recording cannot tell.
+     */
+    bool *is_in_doubt;
     uint32_t timed_role; /* whose work a clock or a signal cut off; or TL_NONE */
 };
 

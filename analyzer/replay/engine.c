@@ -22,6 +22,7 @@ struct engine {
     struct event *events;
     struct crew *crews;     /* by role */
     uint32_t needed;        /* scripts that do not repeat, and have not ended */
+    bool one_is_done;       /* of the roles that may stop early */
     uint32_t repeated;      /* actions, in second and later passes */
     uint32_t team_busy;     /* busy threads of the roles in a team */
     uint32_t balanced_busy; /* busy threads of the balanced roles */
@@ -132,8 +133,10 @@ static bool spend_time(struct engine *engine, struct tl_runner *runner)
 
     double spent_ns = take_piece(runner) * scale;
 
-    if (spent_ns <= 0)
+    if (spent_ns <= 0 || (engine->one_is_done && role_of(engine, runner)->may_stop_early))
         return true;
+    for (unsigned i = 0; i < runner->grip_count; i++)
+        runner->grips[i].spent_ns += spent_ns;
     if (is_off_core)
         tl_stage_delay(&engine->stage, runner, action, spent_ns / width);
     else
@@ -222,6 +225,7 @@ static void end(struct engine *engine, struct tl_runner *runner)
     engine->needed--;
     count_busy(engine, runner, -1);
     crew->alive -= runner->started;
+    engine->one_is_done |= crew->alive == 0 && role_of(engine, runner)->may_stop_early;
     if (role_of(engine, runner)->balanced && engine->stage.terms->barrier == TL_NONE)
         engine->helpers = crew->alive ? engine->helpers + 1 : 0;
 }
@@ -237,9 +241,11 @@ static bool find_action(struct engine *engine, struct tl_runner *runner)
         return false;
     if (runner->action != first + script->actions->len)
         return true;
+    engine->one_is_done |= script->repeats && role_of(engine, runner)->may_stop_early;
     engine->repeated += script->repeats ? script->actions->len : 0;
     runner->action = first;
-    return script->repeats && script->actions->len && engine->repeated < MOST_REPEATED_ACTIONS;
+    return script->repeats && script->actions->len && !engine->one_is_done &&
+           engine->repeated < MOST_REPEATED_ACTIONS;
 }
 
 static void start(struct engine *engine, struct tl_runner *runner)

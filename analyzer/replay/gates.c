@@ -63,8 +63,8 @@ static void pass(struct tl_stage *stage, struct tl_runner *runner, const struct 
         runner->rest_ns += stage->terms->handover * draw_wake_up_ns(stage, runner);
     *(action->flags & TL_ACTION_SHARED ? &gate->readers : &gate->writers) += 1;
     stage->repeating_grips += runner->script->repeats;
-    runner->grips[runner->grip_count++] = (struct tl_grip){
-        action, gate, stage->now_ns, terms->held < 1 ? action->ns * terms->held : INFINITY};
+    runner->grips[runner->grip_count++] =
+        (struct tl_grip){action, gate, 0, terms->held < 1 ? action->ns * terms->held : INFINITY};
 }
 
 static bool try_gate(struct tl_stage *stage, struct tl_runner *runner,
@@ -164,14 +164,13 @@ void tl_gates_release(struct tl_stage *stage, struct tl_runner *runner, uint32_t
     struct tl_grip grip = *found;
     struct tl_gate *gate = grip.gate;
     double width = stage->terms->roles[runner->script->role].width;
-    double held_ns = stage->now_ns - grip.since_ns;
 
     *found = runner->grips[--runner->grip_count];
     *(grip.take->flags & TL_ACTION_SHARED ? &gate->readers : &gate->writers) -= 1;
     stage->repeating_grips -= runner->script->repeats;
-    /* A script that stands for several threads holds for each; one for less, not all the time. */
-    runner->rest_ns += book(stage, grip.take, held_ns * MAX(width, 1));
-    runner->rest_ns += held_ns * MAX(1 / width - 1, 0);
+    runner->rest_ns += book(stage, grip.take, grip.spent_ns);
+    /* A script that stands for less than a thread holds at full speed, and makes up for it. */
+    runner->rest_ns += grip.spent_ns * MAX(1 / width - 1, 0);
     runner->cause = grip.take;
     wake_waiters(stage, gate);
 }

@@ -252,8 +252,9 @@ static void add_guess(struct gathering *gathering, const struct tl_tally *tally)
 
     g_hash_table_insert(gathering->seen_count, key,
                         GSIZE_TO_POINTER(seen - MIN(seen, tally->count)));
-    gathering->holdings->guessed |=
-        unseen >= NOTABLE_UNSEEN && !gathering->cast->model->hold_samples->len;
+    gathering->holdings->guessed |= unseen >= NOTABLE_UNSEEN &&
+                                    tally->object->kind != TL_OBJECT_ONCE &&
+                                    !gathering->cast->model->hold_samples->len;
     if (unseen == 0 || site->count == 0)
         return;
 

@@ -27,7 +27,8 @@ static bool names_family(const char *glob, const struct tl_family *family)
     return found;
 }
 
-bool *tl_match_locks(const struct tl_replay *replay, const char *glob, GHashTable *known)
+bool *tl_match_locks(const struct tl_replay *replay, const char *glob, bool or_signal,
+                     GHashTable *known)
 {
     const GPtrArray *families = replay->cast->model->families;
     bool *flags = g_new0(bool, families->len), any = false;
@@ -41,7 +42,7 @@ bool *tl_match_locks(const struct tl_replay *replay, const char *glob, GHashTabl
         g_hash_table_add(known, (void *)family->name);
     }
     /* A condition or semaphore can act as a lock, but it takes its exact name to say so. */
-    for (guint i = 0; i < families->len && !any; i++) {
+    for (guint i = 0; i < families->len && or_signal && !any; i++) {
         const struct tl_family *family = families->pdata[i];
 
         any = flags[i] = family->class == TL_FAMILY_SIGNAL && family->kind != TL_OBJECT_BARRIER &&

@@ -7,7 +7,8 @@
  * Each returns a flag for every family, role or stack. If none is set, it returns NULL, and adds
  * the names that there are to `known`, a set.
  */
-bool *tl_match_locks(const struct tl_replay *replay, const char *glob, GHashTable *known);
+bool *tl_match_locks(const struct tl_replay *replay, const char *glob, bool or_signal,
+                     GHashTable *known);
 bool *tl_match_roles(const struct tl_replay *replay, const char *glob, GHashTable *known);
 bool *tl_match_functions(const struct tl_replay *replay, const char *glob, GHashTable *known);
 

@@ -152,7 +152,7 @@ static bool follows(const struct tl_replay *replay, uint32_t role)
     return false;
 }
 
-static void move_to(struct tl_terms *terms, enum tl_case which, const void *context)
+static void move_to(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED, const void *context)
 {
     const struct machine *machine = context;
     const struct tl_cast *cast = machine->replay->cast;
@@ -165,7 +165,7 @@ static void move_to(struct tl_terms *terms, enum tl_case which, const void *cont
         uint32_t threads = terms->roles[i].in_team ? team : tl_cast_role(cast, i)->width;
 
         if (threads > 1 && threads < machine->cores && !follows(machine->replay, i))
-            tl_terms_widen(terms, cast, i, (double)machine->cores / threads, which);
+            terms->roles[i].width = (float)machine->cores / (float)threads;
     }
 }
 

@@ -89,8 +89,9 @@ struct tl_role_terms {
     float width;    /* how many threads each of its scripts stands for */
     float crowding; /* scales its TOLL and FRICTION */
     float overhead; /* scales its OVERHEAD and the time that it takes to wake */
-    bool lends;    /* a thread that runs out of work takes some from the others, if they had more */
-    bool in_team;  /* it meets others at barriers */
+    bool lends; /* a thread that runs out of work takes some from the others, if they had more */
+    bool may_stop_early; /* once one such role is done, the others have nothing more to do */
+    bool in_team;        /* it meets others at barriers */
     bool balanced; /* one that ends, or awaits the `barrier`, shares whatever the others have */
 };
 

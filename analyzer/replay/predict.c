@@ -66,6 +66,10 @@ struct tl_prediction *tl_predict(struct tl_results *results,
     };
     tl_caveats_of_recording(replay, prediction->caveats);
     tl_caveats_of_method(replay, prediction->caveats);
+    if (count && prediction->next_limit.kind == TL_LIMIT_SLEEP)
+        g_ptr_array_add(prediction->caveats,
+                        g_strdup("Sleeps keep their length. A loop that sleeps until a deadline "
+                                 "gains idle time, and no speed."));
     if (count)
         tl_caveats_of_change(replay, terms, prediction->caveats);
     return prediction;

@@ -8,10 +8,12 @@
 #define TOLERANCE 0.03
 /* Caches, memory and clock speeds change with the load, and no trace shows them. */
 #define UNSEEN_SHARE_OF_GAIN 0.1
-/* Without scheduler data or without sampled holds, the gain may be off by this much more. */
+/* With each kind of poor data, the gain may be off by this much more. */
 #define POOR_DATA_SHARE_OF_GAIN 0.15
 /* For the interval only: moving a lock and its data to another core's cache, at worst. */
 #define TRANSFER_NS 300
+/* Likewise: once threads fight over it, a lock may be idle for as long as it is held. */
+#define UNTRIED_LOCK_FACTOR 2
 /* Those moves matter if they could take this share of the work. */
 #define NOTABLE_TRANSFER_SHARE 0.05
 
@@ -83,6 +85,29 @@ static void save_transfers(const struct tl_replay *replay, struct tl_terms *term
     }
 }
 
+/* A taker collides with each of the others that has a core, until it does so every time. */
+static float crowding_of(const struct tl_role *role, double width, double cores,
+                         double recorded_cores)
+{
+    double others = MIN(role->width * width, cores) - 1,
+           recorded_others = MIN(role->width, recorded_cores) - 1;
+    double most = (double)role->acquisitions / (double)MAX(role->lock_waits, 1);
+
+    if (role->width * width <= 1)
+        return width < 1 ? 0 : 1;
+    return (float)CLAMP(others / MAX(recorded_others, 1), MIN(width, 1), MAX(most, 1));
+}
+
+static bool eases_a_lock(const struct tl_terms *terms)
+{
+    for (uint32_t i = 0; i < terms->family_count; i++) {
+        if (terms->families[i].removed || terms->families[i].shards > 1 ||
+            terms->families[i].held < 1)
+            return true;
+    }
+    return false;
+}
+
 struct tl_terms *tl_price_terms(const struct tl_replay *replay,
                                 const struct tl_amendment *amendment, enum tl_case which)
 {
@@ -93,8 +118,20 @@ struct tl_terms *tl_price_terms(const struct tl_replay *replay,
 
     bool spreads = terms->cores > recorded;
 
-    for (uint32_t i = 0; i < terms->role_count; i++)
-        spreads |= terms->roles[i].width > 1;
+    for (uint32_t i = 0; i < terms->role_count; i++) {
+        struct tl_role_terms *role = &terms->roles[i];
+        float crowding = role->width == 1 ? 1
+                                          : crowding_of(tl_cast_role(replay->cast, i), role->width,
+                                                        terms->cores, recorded);
+
+        role->crowding = which == TL_CASE_HOPEFUL ? MIN(crowding, 1) : crowding;
+        spreads |= role->width > 1;
+    }
+    /* What it takes to hand over a lock that nobody waited for was not seen. */
+    if (which == TL_CASE_WARY && (spreads || eases_a_lock(terms))) {
+        for (uint32_t i = 0; i < terms->family_count; i++)
+            terms->families[i].used *= replay->cast->is_contended[i] ? 1 : UNTRIED_LOCK_FACTOR;
+    }
     /* Threads collide at a lock, and wake each other's cores, only while they have several. */
     if (terms->cores < recorded && recorded > 1) {
         float share = (float)(MAX(terms->cores - 1, 0) / (recorded - 1));
@@ -144,15 +181,15 @@ struct tl_price tl_price_of(const struct tl_replay *replay, const struct tl_amen
     double hopeful = gain_in(replay, amendment, TL_CASE_HOPEFUL),
            wary = gain_in(replay, amendment, TL_CASE_WARY);
     int poor = (replay->cast->model->run->scheduler == TL_SCHEDULER_NONE) +
-               replay->holdings->guessed + (tl_price_brief_lock(replay) != NULL) +
-               replay->is_abridged;
+               (tl_price_brief_lock(replay) != NULL) + replay->is_abridged;
     double of_gain = UNSEEN_SHARE_OF_GAIN + poor * POOR_DATA_SHARE_OF_GAIN + amendment->doubt;
 
     double margin = (TOLERANCE + fabs(replay->error) + replay->lost_share) * MAX(1 - gain, 1) +
                     lag_share(replay) + of_gain * MIN(fabs(gain), 1 - gain);
 
-    /* However wide the margin, a run takes some time. */
+    /* An unseen lock can only take from a gain. However wide the margin, a run takes some time. */
     return (struct tl_price){
-        gain, MIN(gain, MIN(hopeful, wary)) - margin,
+        gain,
+        MIN(gain, MIN(hopeful, wary)) - margin - (replay->holdings->guessed ? MAX(gain, 0) / 2 : 0),
         MIN(MAX(gain, MAX(hopeful, wary)) + margin, 1 - (1 - MAX(gain, hopeful)) / 2)};
 }

@@ -115,6 +115,7 @@ struct tl_terms *tl_replay_terms(const struct tl_replay *replay, enum tl_case wh
         bool is_cut_off =
             i == replay->endings.timed_role || (replay->is_abridged && role->ends_together);
 
+        terms->roles[i].may_stop_early = which == TL_CASE_HOPEFUL && replay->endings.is_in_doubt[i];
         terms->roles[i].in_team = role->meets_at_barriers;
         terms->roles[i].lends = (is_cut_off && !role->meets_at_barriers) ||
                                 (which == TL_CASE_LIKELY && role->shares_work) ||
@@ -302,6 +303,7 @@ static void destroy(void *result)
     tl_tags_clear(&replay->tags);
     tl_holdings_destroy(replay->holdings);
     g_array_unref(replay->endings.followers);
+    g_free(replay->endings.is_in_doubt);
     tl_cast_destroy(replay->cast);
     g_free(replay->friction);
 

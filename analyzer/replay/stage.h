@@ -19,8 +19,8 @@ struct tl_line {
 struct tl_grip {
     const struct tl_action *take;
     struct tl_gate *gate;
-    double since_ns;
-    double left_ns; /* of the script's time, until a shortened hold ends */
+    double spent_ns; /* by all the threads that the runner stands for, without queueing */
+    double left_ns;  /* of the script's time, until a shortened hold ends */
 };
 
 /* A script being performed. */

@@ -76,7 +76,8 @@ void plot_work_in(struct plot *plot, int tid, int ms, const char *stack)
 {
     while (ms-- > 0) {
         plot_work(plot, tid, 0.5);
-        plot_say(plot, tid, "sample %s", stack);
+        if (stack)
+            plot_say(plot, tid, "sample %s", stack);
         plot_work(plot, tid, 0.5);
     }
 }

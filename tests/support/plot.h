@@ -21,7 +21,7 @@ struct story *plot_join_and_tell(struct plot *plot, int last_tid);
 /* Thread 1 starts another, now. */
 void plot_spawn(struct plot *plot, int tid, const char *routine);
 void plot_work(struct plot *plot, int tid, double ms);
-/* The same, with a sample of that stack for each millisecond. */
+/* The same, with a sample of that stack, if any, for each millisecond. */
 void plot_work_in(struct plot *plot, int tid, int ms, const char *stack);
 /* Preempted, and then back on this core. */
 void plot_queue(struct plot *plot, int tid, double ms, int cpu);

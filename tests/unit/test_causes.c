@@ -121,7 +121,7 @@ TEST(a_timeout_hides_a_signal_only_if_others_change_what_it_awaits)
     g_autoptr(story) paces = time_out(1);
 
     assert_cost_ms(first(forgets, TL_FINDING_POLLING, "reserve"), 20 * 8);
-    assert_silent(paces, "Critical path: 91% awaiting timers or input");
+    assert_silent(paces, "The timer is in reserve");
 }
 
 /* The main thread waits for 100 ms, in which another holds the lock that often. */

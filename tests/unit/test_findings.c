@@ -104,7 +104,7 @@ TEST(the_hold_that_caused_the_wait_is_given_and_not_the_mean)
         plot_work(plot, tid, tid > 2 ? 100 : 0);
     }
 
-    g_autoptr(story) told = join_and_tell(plot, 5);
+    g_autoptr(story) told = plot_join_and_tell(plot, 5);
 
     assert_says(only(told, TL_FINDING_CONTENTION, "table")->message, "in one hold of 200 ms");
 }
