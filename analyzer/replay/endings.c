@@ -214,14 +214,25 @@ static void time_out(struct search *search, const struct deadline *deadline)
     }
 }
 
+/* Whether the range ends for a reason that is not the program's own. */
+static bool is_cut_short(const struct tl_cast *cast)
+{
+    const struct tl_run *run = cast->model->run;
+    const struct tl_thread *first = cast->threads->pdata[0];
+    struct tl_wait last =
+        first->wait_count ? tl_cast_wait(cast, first, first->wait_count - 1) : (struct tl_wait){0};
+
+    return cast->to_ns < cast->model->duration_ns || run->attached || run->timed_out ||
+           run->exit_status > SIGNALLED_STATUS ||
+           (last.kind == TL_WAIT_JOIN && last.outcome == TL_OUTCOME_UNFINISHED);
+}
+
 static void find_deadline(struct search *search)
 {
     const struct tl_cast *cast = search->cast;
-    const struct tl_run *run = cast->model->run;
     int64_t length_ns = cast->to_ns - cast->from_ns;
 
-    if (cast->threads->len && (cast->to_ns < cast->model->duration_ns || run->attached ||
-                               run->timed_out || run->exit_status > SIGNALLED_STATUS)) {
+    if (cast->threads->len && is_cut_short(cast)) {
         const struct tl_thread *last = search->by_end->pdata[search->by_end->len - 1];
 
         time_out(search, &(struct deadline){NULL, MIN(last->end_ns, cast->to_ns), length_ns,

@@ -160,7 +160,7 @@ TEST(a_loop_of_yields_costs_the_core_that_it_takes)
         plot_work(plot, 2, 1);
     }
     plot_say(plot, 2, "wait yield - 1 %" PRId64 " await_job", 200 * MS);
-    plot_work(plot, 1, 1);
+    plot_work(plot, 1, 5);
 
     g_autoptr(story) told = plot_join_and_tell(plot, 2);
 

@@ -153,6 +153,42 @@ TEST(a_timed_run_gains_throughput)
     assert_float_equal(prediction->gain, 0.75, 0.01);
 }
 
+TEST(a_run_that_ends_in_mid_join_is_timed)
+{
+    struct plot *plot = plot_begin("switches cpus=2");
+
+    plot_spawn(plot, 2, "worker");
+    plot_work(plot, 2, 400);
+    plot_wait(plot, 1, 398, "join -", "main 2 failed");
+
+    g_autoptr(story) told = plot_tell(plot);
+
+    assert_takes_ms(told, CHANGE(SPEED_UP, "worker", 4), 100);
+}
+
+TEST(roles_that_end_together_leave_the_gain_open)
+{
+    struct plot *plot = plot_begin("switches cpus=2");
+
+    plot_spawn(plot, 2, "left");
+    plot_spawn(plot, 3, "right");
+    plot_work(plot, 2, 400);
+    plot_work(plot, 3, 405);
+
+    g_autoptr(story) told = plot_join_and_tell(plot, 3);
+    g_autoptr(tl_prediction) prediction = predict(told, CHANGE(SPEED_UP, "left", 2));
+
+    assert_float_equal(prediction->gain, 0, 0.001);
+    assert_true(prediction->low_ns <= 200 * MS);
+}
+
+TEST(more_threads_on_the_same_cores_leave_a_lock_as_it_is)
+{
+    g_autoptr(story) told = quarter_under_lock(1);
+
+    assert_takes_ms(told, CHANGE(THREADS, "worker", 64), 400);
+}
+
 TEST(a_sleep_that_outlasts_the_work_is_the_limit)
 {
     struct plot *plot = plot_begin("switches cpus=2");
@@ -294,6 +330,9 @@ int main(void)
         cmocka_unit_test(a_thread_that_stops_with_the_others_follows_them),
         cmocka_unit_test(work_moves_only_between_workers_that_take_jobs_as_they_come),
         cmocka_unit_test(a_timed_run_gains_throughput),
+        cmocka_unit_test(a_run_that_ends_in_mid_join_is_timed),
+        cmocka_unit_test(roles_that_end_together_leave_the_gain_open),
+        cmocka_unit_test(more_threads_on_the_same_cores_leave_a_lock_as_it_is),
         cmocka_unit_test(a_sleep_that_outlasts_the_work_is_the_limit),
         cmocka_unit_test(a_server_keeps_its_clients_time_to_think),
         cmocka_unit_test(whoever_is_last_after_a_change_opens_the_barrier),
