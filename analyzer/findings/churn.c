@@ -70,24 +70,27 @@ static bool report(struct tl_diagnosis *diagnosis, const struct churn *churn,
     return true;
 }
 
-/* A thread's time on a core in the calls that make and reap others. */
-static double making_ns(const struct tl_cast *cast, const struct tl_thread *thread)
+/* A thread's time on a core in the calls that make and reap others, whose samples it adds. */
+static double making_ns(const struct tl_cast *cast, const struct tl_thread *thread,
+                        GPtrArray *calls)
 {
     const struct tl_model *model = cast->model;
     const struct tl_run_sampling *sampling = &model->run->sampling;
-    double work_ns = (double)cast->actors[thread->index].work_ns, all = 0, making = 0;
+    double work_ns = (double)cast->actors[thread->index].work_ns, all = 0;
     const struct tl_sample *sample;
 
     if (!sampling->is_clock)
         return 0;
-    for (uint32_t i = tl_samples_find(model, thread, cast->from_ns); (sample = tl_sample_before(model, i, thread, cast->to_ns)); i++) {
+    for (uint32_t i = tl_samples_find(model, thread, cast->from_ns);
+         (sample = tl_sample_before(model, i, thread, cast->to_ns)); i++) {
         all++;
-        making += calls_any(sample->stack, thread_calls);
+        if (calls_any(sample->stack, thread_calls))
+            g_ptr_array_add(calls, (void *)sample->stack);
     }
     /* Where the kernel may not be sampled, its part is the time that no sample accounts for. */
     if (!sampling->kernel)
-        return MAX(work_ns - (all - making) * (double)sampling->period, 0);
-    return work_ns * making / MAX(all, 1);
+        return MAX(work_ns - (all - calls->len) * (double)sampling->period, 0);
+    return work_ns * calls->len / MAX(all, 1);
 }
 
 static void judge_role(struct tl_diagnosis *diagnosis, const struct tl_replay *replay,
@@ -97,7 +100,8 @@ static void judge_role(struct tl_diagnosis *diagnosis, const struct tl_replay *r
     const struct tl_thread *typical = role->members->pdata[role->members->len / 2];
     g_autofree double *shares = g_new0(double, cast->roles->len);
     uint32_t maker = cast->actors[typical->creator->index].role;
-    double own_ns = 0, overhead_ns = making_ns(cast, typical->creator);
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    double own_ns = 0, overhead_ns = making_ns(cast, typical->creator, calls);
 
     shares[maker] = overhead_ns / MAX(tl_cast_role(cast, maker)->work_ns, 1);
     for (guint i = 0; i < role->members->len; i++) {
@@ -110,11 +114,11 @@ static void judge_role(struct tl_diagnosis *diagnosis, const struct tl_replay *r
 
     bool are_processes = typical->tid == typical->process->pid;
     const char *noun = are_processes ? "processes" : "threads";
-    const struct tl_stack *stack = typical->created_at;
-    g_autofree char *creator =
-        stack && stack->caller ? tl_caller_describe(stack) : g_strdup(typical->creator->role);
+    /* The wrappers take no stack at a fork. */
+    const struct tl_frame *place = typical->created_at->caller ?: tl_hottest_code(calls).frame;
+    g_autofree char *creator = place ? tl_frame_describe(place) : g_strdup(typical->creator->role);
     struct tl_finding finding = {TL_FINDING_CHURN, .thread_ns = (int64_t)overhead_ns,
-                                 .place = stack ? stack->caller : NULL};
+                                 .place = place};
 
     if (overhead_ns < own_ns || !report(diagnosis, &(struct churn){replay, shares, true}, &finding))
         return;

@@ -18,12 +18,15 @@
 #define MOST_LOOKS 4000000
 #define MOST_STEPS_BACK 64
 #define MOST_STUDIED 64
+/* Work that is long enough to be compared with other work. */
+#define REQUEST_NS 200000
 
 /* A nap after which there was work. */
 struct find {
     const struct tl_thread *thread;
     int64_t begin_ns, end_ns;
     int64_t idle_ns; /* when the thread last set to work before it */
+    int64_t work_ns;
 };
 
 /* The timed waits of one stack. */
@@ -72,33 +75,56 @@ struct walk {
     bool has_found, only_asks; /* whom its first find woke does nothing but wait for it */
 };
 
-/*
- * A thread's first find wakes another. A consumer has done nothing so far; a thread that asked for
- * this work has done what it does between any two requests.
- */
-static void study_first_find(const struct tl_diagnosis *diagnosis, struct site *site,
-                             const struct tl_selected_wait *nap, struct walk *walk)
+/* The work of the thread that a find woke, on either side of its wait. */
+struct reply {
+    bool was_sent;
+    int64_t before_ns; /* since the finder started */
+    int64_t after_ns;  /* until it next waited */
+};
+
+static struct reply reply_to(const struct tl_diagnosis *diagnosis, const struct find *find)
 {
     const GPtrArray *threads = diagnosis->selection->threads;
 
-    for (guint i = 0; i < threads->len && site->threads <= MOST_STUDIED; i++) {
+    for (guint i = 0; i < threads->len; i++) {
         const struct tl_thread *other = threads->pdata[i];
-        uint32_t index = tl_thread_find_wait(other, nap->wait.end_ns);
+        uint32_t index = tl_thread_find_wait(other, find->end_ns);
         struct tl_wait wait =
             index < other->wait_count ? tl_thread_wait(other, index) : (struct tl_wait){0};
 
-        if (wait.waker != nap->thread || tl_wait_is_join(&wait))
-            continue;
-
-        int64_t before_ns =
-            tl_thread_work_ns(other, MAX(nap->thread->start_ns, other->own_from_ns), wait.begin_ns);
-        int64_t after_ns = tl_round_after(diagnosis->results, other, index).work_ns;
-
-        walk->only_asks = after_ns < TL_TRIFLE_NS;
-        site->answered += walk->began_idle && after_ns >= CLEAR_RATIO * (int64_t)TL_TRIFLE_NS &&
-                          2 * before_ns >= after_ns && before_ns <= 2 * after_ns;
-        return;
+        if (wait.waker == find->thread && !tl_wait_is_join(&wait))
+            return (struct reply){true,
+                                  tl_thread_work_ns(other,
+                                                    MAX(find->thread->start_ns, other->own_from_ns),
+                                                    wait.begin_ns),
+                                  tl_round_after(diagnosis->results, other, index).work_ns};
     }
+    return (struct reply){0};
+}
+
+/* A consumer has done nothing before its first item. A thread that asked has prepared a request. */
+static void study_first_find(const struct tl_diagnosis *diagnosis, struct site *site,
+                             struct walk *walk)
+{
+    struct reply reply =
+        reply_to(diagnosis, &g_array_index(site->finds, struct find, site->finds->len - 1));
+
+    walk->only_asks = reply.was_sent && reply.after_ns < TL_TRIFLE_NS;
+    site->answered += walk->began_idle && reply.after_ns >= REQUEST_NS &&
+                      2 * reply.before_ns >= reply.after_ns &&
+                      reply.before_ns <= 2 * reply.after_ns;
+}
+
+/* A consumer works on its last item as on any other. A thread that asked has no more to ask. */
+static bool ends_with_an_answer(const struct tl_diagnosis *diagnosis, const struct site *site)
+{
+    const struct find *last = &g_array_index(site->finds, struct find, site->finds->len - 1);
+    struct reply usual = reply_to(diagnosis, last - site->finds->len / 2),
+                 final = reply_to(diagnosis, last);
+
+    return final.was_sent && usual.after_ns >= REQUEST_NS &&
+           CLEAR_RATIO * final.after_ns < usual.after_ns &&
+           2 * last->work_ns * site->finds->len >= site->work_ns && site->naps > site->finds->len;
 }
 
 static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
@@ -128,14 +154,14 @@ static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
         site->empty_ns += walk->was_empty ? round.work_ns : 0;
         return;
     }
-    g_array_append_val(
-        site->finds, ((struct find){thread, nap->wait.begin_ns, nap->wait.end_ns, walk->idle_ns}));
+    g_array_append_val(site->finds, ((struct find){thread, nap->wait.begin_ns, nap->wait.end_ns,
+                                                   walk->idle_ns, round.work_ns}));
     site->late_finds += walk->was_empty;
     site->worked += round.work_ns >= TL_TRIFLE_NS;
     site->work_ns += round.work_ns;
     site->woke += round.woke;
-    if (!walk->has_found && round.woke)
-        study_first_find(diagnosis, site, nap, walk);
+    if (!walk->has_found && round.woke && site->threads <= MOST_STUDIED)
+        study_first_find(diagnosis, site, walk);
     walk->has_found = true;
     walk->was_empty = false;
     walk->idle_ns = nap->wait.end_ns;
@@ -229,7 +255,8 @@ static bool looks_for_work(const struct tl_diagnosis *diagnosis, struct site *si
     site->loses_wake_ups = loses_wake_ups(diagnosis->selection->model, site);
     return site->loses_wake_ups || site->answered == site->threads ||
            (site->empty >= finds && site->late_finds >= LEAST_FINDS) ||
-           (works && (site->late_finds >= LEAST_FINDS || site->idle_ended == site->threads)) ||
+           (works && (site->late_finds >= LEAST_FINDS || site->idle_ended == site->threads ||
+                      ends_with_an_answer(diagnosis, site))) ||
            checks_under_lock(diagnosis->selection->model, site);
 }
 
