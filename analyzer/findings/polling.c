@@ -71,6 +71,7 @@ static void free_site(void *site)
 
 struct walk {
     int64_t idle_ns;
+    int64_t start_up_ns; /* its work before the first nap */
     bool was_empty, began_idle;
     bool has_found, only_asks; /* whom its first find woke does nothing but wait for it */
 };
@@ -137,13 +138,15 @@ static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
     bool is_trifle = round.work_ns < TL_TRIFLE_NS && !round.woke &&
                      (naps_again || nap->wait.kind != TL_WAIT_CONDITION);
 
+    /* Starting and ending a thread take more than a look, but less than a job. */
+    is_trifle |= !round.has_next && !round.woke && nap->wait.kind != TL_WAIT_CONDITION &&
+                 2 * round.work_ns * site->finds->len < site->work_ns;
     site->on_condition = nap->wait.kind == TL_WAIT_CONDITION;
 
     if (site->last_thread != thread->index) {
         site->last_thread = thread->index;
         site->threads++;
-        walk->began_idle = tl_thread_work_ns(thread, thread->own_from_ns, nap->wait.begin_ns) <
-                           2 * (int64_t)TL_TRIFLE_NS;
+        walk->start_up_ns = tl_thread_work_ns(thread, thread->own_from_ns, nap->wait.begin_ns);
     }
     site->naps++;
     site->nap_ns += nap->to_ns - nap->from_ns;
@@ -160,6 +163,8 @@ static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
     site->worked += round.work_ns >= TL_TRIFLE_NS;
     site->work_ns += round.work_ns;
     site->woke += round.woke;
+    if (!walk->has_found)
+        walk->began_idle = 2 * walk->start_up_ns < MAX(round.work_ns, REQUEST_NS);
     if (!walk->has_found && round.woke && site->threads <= MOST_STUDIED)
         study_first_find(diagnosis, site, walk);
     walk->has_found = true;

@@ -192,6 +192,9 @@ static void add_point(const struct tl_replay *replay, struct tl_outlook *outlook
         point.low = MIN(point.low, speed_up);
         point.high = MAX(point.high, speed_up);
     }
+    point.low -= TL_UNSEEN_SHARE_OF_GAIN * MAX(point.low - 1, 0);
+    point.high =
+        MIN(point.high + TL_UNSEEN_SHARE_OF_GAIN * MAX(point.high - 1, 0), MAX(point.high, cores));
     g_array_append_val(outlook->scaling, point);
 }
 

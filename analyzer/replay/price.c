@@ -6,8 +6,6 @@
 
 /* What a replay is held to when nothing changes, and about what two runs of a program differ by. */
 #define TOLERANCE 0.03
-/* Caches, memory and clock speeds change with the load, and no trace shows them. */
-#define UNSEEN_SHARE_OF_GAIN 0.1
 /* With each kind of poor data, the gain may be off by this much more. */
 #define POOR_DATA_SHARE_OF_GAIN 0.15
 /* For the interval only: moving a lock and its data to another core's cache, at worst. */
@@ -182,7 +180,7 @@ struct tl_price tl_price_of(const struct tl_replay *replay, const struct tl_amen
            wary = gain_in(replay, amendment, TL_CASE_WARY);
     int poor = (replay->cast->model->run->scheduler == TL_SCHEDULER_NONE) +
                (tl_price_brief_lock(replay) != NULL) + replay->is_abridged;
-    double of_gain = UNSEEN_SHARE_OF_GAIN + poor * POOR_DATA_SHARE_OF_GAIN + amendment->doubt;
+    double of_gain = TL_UNSEEN_SHARE_OF_GAIN + poor * POOR_DATA_SHARE_OF_GAIN + amendment->doubt;
 
     double margin = (TOLERANCE + fabs(replay->error) + replay->lost_share) * MAX(1 - gain, 1) +
                     lag_share(replay) + of_gain * MIN(fabs(gain), 1 - gain);

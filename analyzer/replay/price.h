@@ -3,6 +3,9 @@
 
 #include "replay.h"
 
+/* Caches, memory and clock speeds change with the load, and no trace shows them. */
+#define TL_UNSEEN_SHARE_OF_GAIN 0.1
+
 /* Changes the terms, as suits that case. */
 typedef void tl_amender(struct tl_terms *terms, enum tl_case which, const void *context);
 
