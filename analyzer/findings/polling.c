@@ -35,6 +35,7 @@ struct site {
     const char *role;
     GArray *finds; /* struct find */
     int64_t naps, nap_ns, threads;
+    int64_t after_try;       /* naps that followed a failed try */
     int64_t empty, empty_ns; /* naps with nothing but the next after them, and that work */
     int64_t late_finds;      /* finds that came after such a nap */
     int64_t worked, work_ns, woke;
@@ -125,7 +126,7 @@ static bool ends_with_an_answer(const struct tl_diagnosis *diagnosis, const stru
 
     return final.was_sent && usual.after_ns >= REQUEST_NS &&
            CLEAR_RATIO * final.after_ns < usual.after_ns &&
-           2 * last->work_ns * site->finds->len >= site->work_ns && site->naps > site->finds->len;
+           2 * last->work_ns * site->finds->len >= site->work_ns;
 }
 
 static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
@@ -149,6 +150,7 @@ static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
         walk->start_up_ns = tl_thread_work_ns(thread, thread->own_from_ns, nap->wait.begin_ns);
     }
     site->naps++;
+    site->after_try += nap->wait.follows_try;
     site->nap_ns += nap->to_ns - nap->from_ns;
     site->idle_ended += is_trifle && !round.has_next && (walk->began_idle || walk->only_asks);
     if (is_trifle) {
@@ -258,7 +260,8 @@ static bool looks_for_work(const struct tl_diagnosis *diagnosis, struct site *si
     if (finds < LEAST_FINDS || site->nap_ns < diagnosis->least_cost_ns)
         return false;
     site->loses_wake_ups = loses_wake_ups(diagnosis->selection->model, site);
-    return site->loses_wake_ups || site->answered == site->threads ||
+    return site->loses_wake_ups || 2 * site->after_try > site->naps ||
+           site->answered == site->threads ||
            (site->empty >= finds && site->late_finds >= LEAST_FINDS) ||
            (works && (site->late_finds >= LEAST_FINDS || site->idle_ended == site->threads ||
                       ends_with_an_answer(diagnosis, site))) ||

@@ -131,6 +131,7 @@ struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index)
         .object = (const struct tl_object *)shape->object,
         .stack = shape->stack,
         .call = shape->call,
+        .follows_try = shape->key.kind == TL_WAIT_SLEEP && wait->value,
         .bytes = moves_data ? wait->value : 0,
         .joined_tid = shape->key.kind == TL_WAIT_JOIN ? (int32_t)wait->value : 0,
         .waker = (const struct tl_thread *)waker->thread,

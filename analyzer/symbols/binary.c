@@ -5,6 +5,7 @@
 #include "dwarf_code.h"
 #include "dwarf_data.h"
 #include "symbol_table.h"
+#include "tail_calls.h"
 #include "unwind_table.h"
 
 struct tl_binary {
@@ -95,6 +96,11 @@ uint32_t tl_binary_describe(struct tl_binary *binary, uint64_t offset, struct tl
         symbol =
             tl_symbol_table_function(binary->symbols, tl_binary_function_start(binary, offset));
     return tl_dwarf_describe(binary->dwarf, offset, symbol, binary->texts, frames, room);
+}
+
+uint64_t tl_binary_find_tail_call(struct tl_binary *binary, uint64_t offset)
+{
+    return tl_dwarf_find_tail_call(binary->dwarf, offset);
 }
 
 enum tl_naming tl_binary_name_datum(struct tl_binary *binary, uint64_t offset, GString *name,

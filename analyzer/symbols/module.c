@@ -114,6 +114,7 @@ const struct tl_code *tl_module_code(struct tl_symbols *symbols, struct tl_modul
     if (!code || quality(frames) > quality(code->frames)) {
         code = tl_module_put_code(symbols, module, offset, frames, depth);
         code->guessed = !binary;
+        code->tail_call = binary && !module->system ? tl_binary_find_tail_call(binary, offset) : 0;
     }
     code->checked = true;
     return code;

@@ -7,9 +7,10 @@
 #define TL_MAX_INLINE_DEPTH 64
 
 struct tl_code {
-    uint64_t offset; /* the key */
-    bool checked;    /* against the files, or there is no need */
-    bool guessed;    /* no file was found, so it is not worth storing */
+    uint64_t offset;    /* the key */
+    uint64_t tail_call; /* the offset at which the function called from here jumps on; or 0 */
+    bool checked;       /* against the files, or there is no need */
+    bool guessed;       /* no file was found, so it is not worth storing */
     uint32_t depth;
     struct tl_frame frames[];
 };

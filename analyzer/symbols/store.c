@@ -21,7 +21,8 @@ static void load_code(struct tl_symbols *symbols, struct tl_module *module, json
             return;
     }
     if (depth > 0)
-        tl_module_put_code(symbols, module, tl_json_integer(entry, "offset", -1), frames, depth);
+        tl_module_put_code(symbols, module, tl_json_integer(entry, "offset", -1), frames, depth)
+            ->tail_call = tl_json_integer(entry, "tail_call", 0);
 }
 
 static void load_module(struct tl_symbols *symbols, json_object *entry)
@@ -84,7 +85,10 @@ static void save_code(void *element, void *list)
     if (code->guessed)
         return;
 
-    json_object *frames = add_list(add_entry(list, code->offset), "frames");
+    json_object *entry = add_entry(list, code->offset), *frames = add_list(entry, "frames");
+
+    if (code->tail_call)
+        json_object_object_add(entry, "tail_call", json_object_new_int64((int64_t)code->tail_call));
 
     for (uint32_t i = 0; i < code->depth; i++) {
         json_object *frame = json_object_new_object();

@@ -108,6 +108,13 @@ void tl_symbols_add_frames(struct tl_symbols *symbols, int32_t pid, uint64_t ret
     if (mapped) {
         const struct tl_code *code = tl_module_code(symbols, mapped->module, call - mapped->bias);
 
+        /* If the call led straight into a library or a wrapper, its callee has jumped there. */
+        if (code->tail_call && code->tail_call != code->offset &&
+            (!frames->len || g_array_index(frames, struct tl_frame, frames->len - 1).system)) {
+            const struct tl_code *callee = tl_module_code(symbols, mapped->module, code->tail_call);
+
+            g_array_append_vals(frames, callee->frames, callee->depth);
+        }
         g_array_append_vals(frames, code->frames, code->depth);
     } else {
         g_array_append_val(frames, unknown);

@@ -65,7 +65,8 @@ enum tl_wait_kind {
     TL_WAIT_FUTEX, /* what the futex word was expected to hold */
     TL_WAIT_CHILD, /* the pid that was reaped, or 0 */
     TL_WAIT_SIGNAL,
-    TL_WAIT_SLEEP,
+    TL_WAIT_SLEEP, /* 1 if a try for a lock, a semaphore or a child has failed since the last wait
+                    */
     TL_WAIT_READ,  /* bytes */
     TL_WAIT_WRITE, /* bytes */
     TL_WAIT_SYNC,

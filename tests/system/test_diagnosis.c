@@ -70,6 +70,9 @@ int main(void)
         FAULT("log_shipper", "bottleneck", "deflate_batch", false),
         FAULT("event_loop", "polling", "run_once", true),
         FAULT("uploader", "polling", "reserve_slot", true),
+        FAULT("busy_handler", "polling", "begin_transaction", false),
+        /* Its call is the last thing that the function does, and so a jump. */
+        FAULT("rpc_replies", "herd", "deliver", false),
         FAULT("dns_zone", "starvation", "apply_update", false),
         FAULT("pricing", "churn", "price_pair", false),
         FAULT("package_cache", "blocking_under_lock", "fetch_package", true),

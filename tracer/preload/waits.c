@@ -9,6 +9,7 @@
 static __thread struct tl_wait current;
 static __thread struct tl_object *awaited;
 __thread uint64_t tl_last_wait_end_ns;
+__thread bool tl_has_tried_in_vain;
 __thread struct tl_polling tl_polling;
 __thread struct tl_range tl_waiting_runtime;
 
@@ -106,10 +107,12 @@ uint64_t tl_wait_close_at(const struct tl_wait *wait, enum tl_outcome outcome, u
     if (!tl_is_paused_since(begin_ns))
         TL_DEFER(wait, .tid = tl_self.tid, .begin_ns = begin_ns, .end_ns = end_ns,
                  .kind = wait->kind, .outcome = outcome, .object = wait->origin.object,
-                 .stack = wait->origin.stack, .value = wait->value,
+                 .stack = wait->origin.stack,
+                 .value = wait->kind == TL_WAIT_SLEEP ? tl_has_tried_in_vain : wait->value,
                  .endless = begin_ns == current.begin_ns && tl_self.slot->wait_is_endless);
     withdraw();
     tl_last_wait_end_ns = end_ns;
+    tl_has_tried_in_vain = false;
     if (wait->kind == TL_WAIT_POLL)
         tl_polling = (struct tl_polling){tl_polling.time_ns + end_ns - begin_ns, end_ns};
     return end_ns;

@@ -138,7 +138,8 @@ struct tl_wait {
     const struct tl_stack *stack;   /* never NULL */
     const char *call;               /* the kernel's name for the block, or NULL */
     bool continued;                 /* after a pause; its first part is the one that counts */
-    bool endless; /* known to have had no timeout, so that only a thread could end it */
+    bool endless;     /* known to have had no timeout, so that only a thread could end it */
+    bool follows_try; /* a sleep, after a try for a lock, a semaphore or a child had failed */
     uint32_t bytes;
     int32_t joined_tid;                 /* of a join, finished or not; else 0 */
     const struct tl_thread *waker;      /* the traced thread that ended it, or NULL */

@@ -55,7 +55,9 @@ static int finish(struct tl_caller caller, sem_t *semaphore, const struct tl_wai
 
 TL_WRAPPER(int, sem_trywait, (sem_t * semaphore))
 {
-    return finish(TL_CALLER, semaphore, NULL, TL_REAL(sem_trywait)(semaphore));
+    int result = TL_REAL(sem_trywait)(semaphore);
+    tl_has_tried_in_vain = result != 0;
+    return finish(TL_CALLER, semaphore, NULL, result);
 }
 
 /* A failed try must leave no trace in errno. */

@@ -52,8 +52,11 @@ static uint64_t reaped(pid_t pid)
 #define CHILD_WRAPPER(name, parameters, arguments, options, pid)                                \
     TL_WRAPPER(int, name, parameters)                                                           \
     {                                                                                           \
-        if ((options)&WNOHANG)                                                                  \
-            return TL_REAL(name) arguments;                                                     \
+        if ((options)&WNOHANG) {                                                                \
+            int result = TL_REAL(name) arguments;                                               \
+            tl_has_tried_in_vain = result >= 0 && (pid) == 0;                                   \
+            return result;                                                                      \
+        }                                                                                       \
         struct tl_wait call = tl_wait_begin(TL_CALLER, TL_WAIT_CHILD, NULL, TL_OBJECT_UNKNOWN); \
         int result = TL_REAL(name) arguments;                                                   \
         call.value = reaped(pid);                                                               \

@@ -1,0 +1,66 @@
+#include "tail_calls.h"
+
+#include <dwarf.h>
+
+struct search {
+    uint64_t return_address; /* of the call that is wanted; 0 for tail calls */
+    unsigned count;
+    Dwarf_Die found;
+};
+
+static uint64_t address_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Addr address;
+
+    return dwarf_formaddr(dwarf_attr(entry, name, &attribute), &address) == 0 ? address : 0;
+}
+
+static bool is_wanted(const struct search *search, Dwarf_Die *call)
+{
+    return search->return_address ? address_of(call, DW_AT_call_return_pc) == search->return_address
+                                  : dwarf_hasattr(call, DW_AT_call_tail_call);
+}
+
+static void find_calls(Dwarf_Die *scope, struct search *search, int depth)
+{
+    Dwarf_Die entry;
+
+    if (depth > TL_MAX_DWARF_DEPTH || dwarf_child(scope, &entry) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&entry);
+
+        if (tag == DW_TAG_call_site && is_wanted(search, &entry)) {
+            search->count++;
+            search->found = entry;
+        } else if (tag == DW_TAG_lexical_block ||
+                   (tag == DW_TAG_inlined_subroutine &&
+                    (!search->return_address ||
+                     dwarf_haspc(&entry, search->return_address - 1) > 0))) {
+            find_calls(&entry, search, depth + 1);
+        }
+    } while (dwarf_siblingof(&entry, &entry) == 0);
+}
+
+uint64_t tl_dwarf_find_tail_call(struct tl_dwarf_index *index, uint64_t address)
+{
+    struct search call = {.return_address = address + 1}, jump = {0};
+    Dwarf_Die *function = NULL, callee;
+    Dwarf_Attribute origin;
+
+    if (!index || !tl_dwarf_find_code(index, address, &function) || !function)
+        return 0;
+    find_calls(function, &call, 0);
+    if (!call.count ||
+        !dwarf_formref_die(dwarf_attr(&call.found, DW_AT_call_origin, &origin), &callee))
+        return 0;
+    find_calls(&callee, &jump, 0);
+    if (jump.count != 1)
+        return 0;
+
+    /* gcc gives the address after the jump, and clang that of the jump. */
+    uint64_t after = address_of(&jump.found, DW_AT_call_return_pc);
+
+    return after ? after - 1 : address_of(&jump.found, DW_AT_call_pc);
+}
