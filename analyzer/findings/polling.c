@@ -7,7 +7,7 @@
 #include "remedy.h"
 #include "rounds.h"
 
-#define LEAST_FINDS 3
+#define LEAST_FINDS 4
 /* The evidence is indirect, so it takes this many times the least cost of other findings. */
 #define LEAST_COST_FACTOR 2
 /* A round that finds work does this many times more than one that finds none. */
@@ -43,7 +43,7 @@ struct site {
     int64_t idle_ended; /* threads that began and ended with a nap, and no work */
     int64_t answered;   /* threads whose first find answers a thread that had asked for it */
     int64_t last_thread;
-    bool on_condition, loses_wake_ups;
+    bool on_condition, loses_wake_ups, polls;
 };
 
 struct stretch {
@@ -325,7 +325,7 @@ static int compare_stretches(const void *left, const void *right)
                       ((const struct stretch *)right)->from_ns);
 }
 
-/* By stack: the share of its naps that is left when the delays are cut out of every thread's. */
+/* By stack: the share of its naps that is left when the delays are cut out of every poller's. */
 static float *cut_out(const struct tl_diagnosis *diagnosis, GHashTable *sites, GArray *delays)
 {
     const struct tl_model *model = diagnosis->selection->model;
@@ -352,7 +352,7 @@ static float *cut_out(const struct tl_diagnosis *diagnosis, GHashTable *sites, G
 
                 if (wait.begin_ns >= delay.to_ns)
                     break;
-                if (site && site->nap_ns && cut_ns > 0)
+                if (site && site->polls && cut_ns > 0)
                     shares[wait.stack->index] =
                         MAX(shares[wait.stack->index] - (float)cut_ns / (float)site->nap_ns, 0);
             }
@@ -410,7 +410,8 @@ void tl_find_polling(struct tl_diagnosis *diagnosis)
         guint earlier = delays->len;
         int64_t late_ns = 0;
 
-        if (!looks_for_work(diagnosis, site) || !find_delays(diagnosis, site, delays))
+        ((struct site *)site)->polls = looks_for_work(diagnosis, site);
+        if (!((struct site *)site)->polls || !find_delays(diagnosis, site, delays))
             continue;
         for (guint i = earlier; i < delays->len; i++)
             late_ns += g_array_index(delays, struct stretch, i).to_ns -

@@ -98,30 +98,35 @@ TEST(a_nap_before_a_reply_is_polling_and_one_before_an_item_is_pacing)
     assert_silent(paces, "The timer is in next_job");
 }
 
-static struct story *time_out(int takes_by_others)
+/* A writer times out waiting for room, while the main thread may sleep through all of it. */
+static struct story *time_out(int takes_by_others, double main_sleeps_ms)
 {
     struct plot *plot = plot_begin("switches cpus=2");
 
     plot_spawn(plot, 2, "send");
+    plot_spawn(plot, 3, "fill");
     for (int round = 0; round < 20; round++) {
-        plot_work(plot, 1, 1);
-        plot_say(plot, 1, "wake data fill");
-        plot_wait(plot, 1, 10, "condition room", "reserve 0 timeout");
+        plot_work(plot, 3, 1);
+        plot_say(plot, 3, "wake data fill");
+        plot_wait(plot, 3, 10, "condition room", "reserve 0 timeout");
         plot_wait(plot, 2, round ? 9 : 1, "condition data", "send");
         plot_work(plot, 2, 2);
     }
-    plot_say(plot, 1, "tally lock window 20 reserve");
+    plot_wait(plot, 1, main_sleeps_ms, "sleep -", "main");
+    plot_say(plot, 3, "tally lock window 20 reserve");
     plot_say(plot, 2, "tally lock window %d send", takes_by_others);
-    return plot_join_and_tell(plot, 2);
+    return plot_join_and_tell(plot, 3);
 }
 
 TEST(a_timeout_hides_a_signal_only_if_others_change_what_it_awaits)
 {
-    g_autoptr(story) forgets = time_out(20);
-    g_autoptr(story) paces = time_out(1);
+    g_autoptr(story) forgets = time_out(20, 0);
+    g_autoptr(story) paces = time_out(1, 0);
+    g_autoptr(story) idles = time_out(20, 300);
 
     assert_cost_ms(first(forgets, TL_FINDING_POLLING, "reserve"), 20 * 8);
     assert_silent(paces, "The timer is in reserve");
+    assert_silent(idles, "The timer is in main");
 }
 
 /* The main thread waits for 100 ms, in which another holds the lock that often. */
