@@ -86,7 +86,8 @@ static void report(struct tl_diagnosis *diagnosis, const struct tally *tally)
         MAX(diagnosis->least_cost_ns, (int64_t)(LEAST_COST_SHARE * diagnosis->own_ns));
 
     /* The replay evens out every round, but only the uneven ones are the evidence. */
-    if (MIN(tally->longest_ns - tally->mean_ns, tally->waited_ns / (tally->team->len - 1)) < least_ns ||
+    if (MIN(tally->longest_ns - tally->mean_ns, tally->waited_ns / (tally->team->len - 1)) <
+            least_ns ||
         tl_remedy_gain_ns(diagnosis, &remedy) < least_ns)
         return;
 

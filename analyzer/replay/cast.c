@@ -73,7 +73,8 @@ struct tl_wait tl_cast_wait(const struct tl_cast *cast, const struct tl_thread *
     struct tl_wait wait = tl_thread_wait(thread, index);
 
     /* A signal handler that exits leaves a join that way. */
-    if (wait.kind == TL_WAIT_JOIN && wait.outcome == TL_OUTCOME_FAILED && index + 1 == thread->wait_count)
+    if (wait.kind == TL_WAIT_JOIN && wait.outcome == TL_OUTCOME_FAILED &&
+        index + 1 == thread->wait_count)
         wait.outcome = TL_OUTCOME_UNFINISHED;
     if (tl_cast_simulates(cast, &wait) || wait.waker == thread || wait.kind == TL_WAIT_TRACER)
         wait.waker = NULL;

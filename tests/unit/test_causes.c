@@ -126,7 +126,7 @@ TEST(a_timeout_hides_a_signal_only_if_others_change_what_it_awaits)
 
     assert_cost_ms(first(forgets, TL_FINDING_POLLING, "reserve"), 20 * 8);
     assert_silent(paces, "The timer is in reserve");
-    assert_silent(idles, "The timer is in main");
+    assert_silent(idles, "Mostly idle");
 }
 
 /* The main thread waits for 100 ms, in which another holds the lock that often. */
