@@ -309,9 +309,11 @@ static void judge(struct tl_diagnosis *diagnosis, const struct watch *watch)
 
     bool in_series = runs_in_series(suspect.role);
     struct queue queue = in_series ? (struct queue){0} : find_queue(cast, &suspect);
-    /* Threads that only ever alternate are one sequential program, with no stage to blame. */
+    /* Threads that only ever alternate are one sequential program, with no stage to blame; so is a
+     * main thread with a helper that does little. */
     bool sets_pace = queue.wakes >= LEAST_WAKES && 2 * suspect.lone_ns >= diagnosis->own_ns &&
-                     2 * watch->parallel_ns >= queue.work_ns;
+                     2 * watch->parallel_ns >= queue.work_ns &&
+                     ((const struct tl_thread *)suspect.role->members->pdata[0])->creator;
     struct tl_remedy remedy = {.amend = spread, .context = threads};
     struct tl_finding finding = {TL_FINDING_BOTTLENECK,
                                  .thread_ns = MAX(queue.wait_ns, suspect.lone_ns)};

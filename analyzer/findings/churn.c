@@ -93,6 +93,21 @@ static double making_ns(const struct tl_cast *cast, const struct tl_thread *thre
     return work_ns * calls->len / MAX(all, 1);
 }
 
+/* Its waits for time and for I/O are part of its task too. */
+static int64_t awaiting_ns(const struct tl_thread *thread)
+{
+    struct tl_segment_cursor cursor =
+        tl_segments_in(thread, thread->own_from_ns, thread->own_to_ns);
+    int64_t sum_ns = 0;
+
+    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);) {
+        if (segment.state == TL_STATE_SLEEP || segment.state == TL_STATE_IO ||
+            segment.state == TL_STATE_POLL)
+            sum_ns += segment.end_ns - segment.start_ns;
+    }
+    return sum_ns;
+}
+
 static void judge_role(struct tl_diagnosis *diagnosis, const struct tl_replay *replay,
                        const struct tl_role *role)
 {
@@ -108,7 +123,7 @@ static void judge_role(struct tl_diagnosis *diagnosis, const struct tl_replay *r
         const struct tl_thread *thread = role->members->pdata[i];
         int64_t work_ns = tl_thread_work_ns(thread, thread->own_from_ns, thread->own_to_ns);
 
-        own_ns += thread == typical->creator ? 0 : (double)work_ns;
+        own_ns += thread == typical->creator ? 0 : (double)(work_ns + awaiting_ns(thread));
         overhead_ns += (double)MAX(cast->actors[thread->index].work_ns - work_ns, 0);
     }
 

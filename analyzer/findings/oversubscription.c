@@ -11,6 +11,16 @@
 #define LEAST_CROWDED_SHARE 0.25
 #define LEAST_CROWDED_NS 50000000
 
+static int64_t yielding_ns(const struct tl_selection *selection)
+{
+    struct tl_wait_cursor cursor = {.selection = selection};
+    int64_t sum_ns = 0;
+
+    for (struct tl_selected_wait selected; tl_wait_next(&cursor, &selected);)
+        sum_ns += selected.wait.kind == TL_WAIT_YIELD ? selected.to_ns - selected.from_ns : 0;
+    return sum_ns;
+}
+
 void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
 {
     const struct tl_utilization *utilization = tl_utilization_of(diagnosis->results);
@@ -36,7 +46,8 @@ void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
     /* Threads that spin, or that were woken in vain, are runnable without having work. */
     if (tl_diagnosis_has(diagnosis, TL_FINDING_SPINNING) ||
         tl_diagnosis_has(diagnosis, TL_FINDING_HERD) || crowded_ns < LEAST_CROWDED_NS ||
-        crowded_bins < LEAST_CROWDED_SHARE * TL_SERIES_BINS)
+        crowded_bins < LEAST_CROWDED_SHARE * TL_SERIES_BINS ||
+        2 * yielding_ns(diagnosis->selection) > utilization->queued_ns)
         return;
     for (guint i = 0; i < threads->len; i++)
         preemptions += g_array_index(threads, struct tl_thread_placement, i).preemptions;

@@ -18,6 +18,8 @@
 #define MOST_LOOKS 4000000
 #define MOST_STEPS_BACK 64
 #define MOST_STUDIED 64
+/* In each round, a timer takes its mutex before its wait, after it, and to hand its item over. */
+#define MOST_TIMER_TAKES 3
 /* Work that is long enough to be compared with other work. */
 #define REQUEST_NS 200000
 
@@ -39,7 +41,7 @@ struct site {
     int64_t empty, empty_ns; /* naps with nothing but the next after them, and that work */
     int64_t late_finds;      /* finds that came after such a nap */
     int64_t worked, work_ns, woke;
-    int64_t signalled;  /* waits here that another thread ended */
+    int64_t signalled;  /* waits here that another thread ended, with work to follow */
     int64_t idle_ended; /* threads that began and ended with a nap, and no work */
     int64_t answered;   /* threads whose first find answers a thread that had asked for it */
     int64_t last_thread;
@@ -191,45 +193,27 @@ static void survey(const struct tl_diagnosis *diagnosis, GHashTable *sites)
         if (tl_wait_is_timer(wait)) {
             add_nap(diagnosis, site_of(sites, thread, wait->stack), &selected, &walk);
         } else if (wait->waker) {
-            site_of(sites, thread, wait->stack)->signalled++;
+            struct tl_round round = tl_round_after(diagnosis->results, thread, selected.index);
+
+            /* A timer queue is signalled only to wait again, for another time. */
+            site_of(sites, thread, wait->stack)->signalled +=
+                round.woke || round.work_ns >= TL_TRIFLE_NS || !round.has_next ||
+                round.next.stack != wait->stack;
             walk.was_empty = false;
             walk.idle_ns = wait->end_ns;
         }
     }
 }
 
-/* Whether some call takes a lock once for each nap and once for each find: a look at a queue. */
-static bool checks_under_lock(const struct tl_model *model, const struct site *site)
-{
-    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-    int64_t looks = site->naps + site->finds->len;
-    GHashTableIter callers;
-    void *count;
-
-    for (guint i = 0; i < model->tallies->len; i++) {
-        const struct tl_tally *tally = &g_array_index(model->tallies, struct tl_tally, i);
-
-        if (tally->thread->role == site->role && tl_wait_kind_state(tally->kind) == TL_STATE_LOCK)
-            g_hash_table_insert(
-                counts, (void *)tally->stack,
-                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, tally->stack)) +
-                                 tally->count));
-    }
-    for (g_hash_table_iter_init(&callers, counts);
-         g_hash_table_iter_next(&callers, NULL, &count);) {
-        if (ABS((int64_t)GPOINTER_TO_SIZE(count) - looks) <= 2 * site->threads &&
-            site->finds->len > 4 * site->threads)
-            return true;
-    }
-    return false;
-}
-
-/* Whether other threads take the condition's mutex for each find, and so change what it awaits. */
+/*
+ * Whether the thread mostly passes through the condition's mutex without waiting, which a timer
+ * would not, and others take it for each find, and so change what it awaits.
+ */
 static bool shares_its_mutex(const struct tl_model *model, const struct site *site)
 {
     const struct tl_tally *tallies = (const void *)model->tallies->data;
     const struct tl_object *mutex = NULL;
-    uint64_t by_others = 0;
+    uint64_t by_others = 0, own = 0;
 
     /* Each wait ends by taking the mutex again, which is counted there. */
     for (guint i = 0; i < model->tallies->len && !mutex; i++)
@@ -237,10 +221,9 @@ static bool shares_its_mutex(const struct tl_model *model, const struct site *si
                     ? tallies[i].object
                     : NULL;
     for (guint i = 0; i < model->tallies->len && mutex; i++)
-        by_others += tallies[i].object == mutex && tallies[i].thread->role != site->role
-                         ? tallies[i].count
-                         : 0;
-    return by_others >= site->finds->len;
+        *(tallies[i].thread->role == site->role ? &own : &by_others) +=
+            tallies[i].object == mutex ? tallies[i].count : 0;
+    return by_others >= site->finds->len && own > MOST_TIMER_TAKES * (uint64_t)(site->naps + 1);
 }
 
 /* A wait that is meant to be signalled, but whose timeouts are followed by work. */
@@ -264,8 +247,7 @@ static bool looks_for_work(const struct tl_diagnosis *diagnosis, struct site *si
            site->answered == site->threads ||
            (site->empty >= finds && site->late_finds >= LEAST_FINDS) ||
            (works && (site->late_finds >= LEAST_FINDS || site->idle_ended == site->threads ||
-                      ends_with_an_answer(diagnosis, site))) ||
-           checks_under_lock(diagnosis->selection->model, site);
+                      ends_with_an_answer(diagnosis, site)));
 }
 
 /* When the thread last did more than look for work, up to that instant. */

@@ -4,6 +4,9 @@
 
 #include "analyzer/replay/limit.h"
 
+/* A replay that is this much too long has made up a delay, and removing that shows nothing. */
+#define MOST_ERROR 0.5
+
 struct trial {
     const struct tl_replay *replay;
     const struct tl_remedy *remedy;
@@ -48,6 +51,8 @@ int64_t tl_remedy_gain_ns(const struct tl_diagnosis *diagnosis, const struct tl_
 {
     struct trial trial = {tl_replay_of(diagnosis->results), remedy};
 
+    if (trial.replay->error > MOST_ERROR)
+        return 0;
     return to_ns(trial.replay,
                  tl_price_gain(trial.replay, &(struct tl_amendment){amend, .context = &trial}));
 }

@@ -19,6 +19,8 @@ static void *list_wakes(struct tl_results *results)
     for (guint i = 0; i < threads->len; i++) {
         const struct tl_thread *thread = threads->pdata[i];
 
+        if (thread->creator)
+            g_array_append_val(lists->pdata[thread->creator->index], thread->start_ns);
         for (uint32_t j = 0; j < thread->wait_count; j++) {
             struct tl_wait wait = tl_thread_wait(thread, j);
 

@@ -10,7 +10,7 @@ struct tl_round {
     bool has_next;
     struct tl_wait next; /* its next wait that is not for a lock */
     int64_t work_ns;     /* until then, or until its end */
-    bool woke;           /* another thread, other than by releasing a lock */
+    bool woke;           /* or started another thread, other than by releasing a lock */
 };
 
 /* What followed the thread's wait of that index. */

@@ -70,7 +70,11 @@ static void pass(struct tl_stage *stage, struct tl_runner *runner, const struct 
 static bool try_gate(struct tl_stage *stage, struct tl_runner *runner,
                      const struct tl_action *action, struct tl_gate *gate)
 {
-    if (gate && !is_open(gate, action)) {
+    /* Readers that repeat for ever would keep a writer out for ever, which the recorded ones did
+     * not. */
+    bool gives_way = gate && runner->script->repeats && gate->readers && gate->line.first;
+
+    if (gate && (gives_way || !is_open(gate, action))) {
         runner->gate = gate;
         tl_stage_queue(stage, runner, action, &gate->line);
         return false;
@@ -88,6 +92,15 @@ static bool approach(struct tl_stage *stage, struct tl_runner *runner,
                     lock->gates ? &lock->gates[roll(runner, lock->gate_count)] : NULL);
 }
 
+static bool has_writer_waiting(const struct tl_gate *gate)
+{
+    const struct tl_runner *waiter = gate->line.first;
+
+    while (waiter && waiter->cause->flags & TL_ACTION_SHARED)
+        waiter = waiter->next;
+    return waiter != NULL;
+}
+
 /* As with a futex, a release wakes one writer or all readers, and does not keep the lock for them.
  */
 static void wake_waiters(struct tl_stage *stage, struct tl_gate *gate)
@@ -96,7 +109,8 @@ static void wake_waiters(struct tl_stage *stage, struct tl_gate *gate)
         const struct tl_action *action = waiter->cause;
 
         next = waiter->next;
-        if (!is_open(gate, action))
+        if (!is_open(gate, action) || (waiter->script->repeats && (gate->readers || gate->waking) &&
+                                       has_writer_waiting(gate)))
             continue;
         if (action->kind == TL_ACTION_USE) {
             tl_gates_admit(stage, waiter);

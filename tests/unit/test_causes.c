@@ -113,7 +113,7 @@ static struct story *time_out(int takes_by_others, double main_sleeps_ms)
         plot_work(plot, 2, 2);
     }
     plot_wait(plot, 1, main_sleeps_ms, "sleep -", "main");
-    plot_say(plot, 3, "tally lock window 20 reserve");
+    plot_say(plot, 3, "tally lock window 100 reserve");
     plot_say(plot, 2, "tally lock window %d send", takes_by_others);
     return plot_join_and_tell(plot, 3);
 }

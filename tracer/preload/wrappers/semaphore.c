@@ -96,6 +96,8 @@ SEMAPHORE_WAIT_WRAPPER(sem_clockwait,
 /* A release is a wake as well, since the semaphore may yet turn out to be no mutex. */
 TL_WRAPPER(int, sem_post, (sem_t * semaphore))
 {
+    /* A try before this was not why the thread may sleep next. */
+    tl_has_tried_in_vain = false;
     bool is_release = is_still_mutex(TL_CALLER, semaphore, ABOUT_TO_POST);
     struct tl_release release;
     struct tl_wake wake = {0};

@@ -54,7 +54,7 @@ static uint64_t reaped(pid_t pid)
     {                                                                                           \
         if ((options)&WNOHANG) {                                                                \
             int result = TL_REAL(name) arguments;                                               \
-            tl_has_tried_in_vain = result >= 0 && (pid) == 0;                                   \
+            tl_has_tried_in_vain = (pid) == 0;                                                  \
             return result;                                                                      \
         }                                                                                       \
         struct tl_wait call = tl_wait_begin(TL_CALLER, TL_WAIT_CHILD, NULL, TL_OBJECT_UNKNOWN); \
