@@ -10,6 +10,7 @@
 /* Segments and waits. A range with more is abridged, so that time and memory stay bounded. */
 #define MOST_PLAYED 400000
 #define ABRIDGED_ACTS 16
+#define ABRIDGED_ACT_EVENTS 12000
 /* Computation is cut into about this many actions, but none shorter than a wake-up. */
 #define GRAINS 40000
 #define LEAST_GRAIN_NS 50000
@@ -95,7 +96,8 @@ static void add_acts(struct tl_replay *replay)
 
     for (int64_t i = 0; i < count && length_ns > 0; i++)
         add_act(replay, cast->from_ns + length_ns * i / count,
-                cast->from_ns + length_ns * (i + 1) / count, MOST_PLAYED / count);
+                cast->from_ns + length_ns * (i + 1) / count,
+                count > 1 ? ABRIDGED_ACT_EVENTS : MOST_PLAYED);
 }
 
 struct tl_terms *tl_replay_terms(const struct tl_replay *replay, enum tl_case which)
