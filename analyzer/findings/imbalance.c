@@ -79,9 +79,32 @@ static void judge_round(const struct tl_family *barrier, GArray *team, void *tal
     }
 }
 
+struct sharing {
+    struct tl_results *results;
+    const struct tally *tally;
+};
+
+/* In each round before the barrier; or without one, over the threads' whole lives. */
+static void share_evenly(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
+                         const void *context)
+{
+    const struct sharing *sharing = context;
+    const struct tl_cast *cast = tl_replay_of(sharing->results)->cast;
+    const struct tally *tally = sharing->tally;
+
+    for (guint i = 0; i < tally->team->len; i++) {
+        const struct tl_thread *thread = tally->team->pdata[i];
+
+        terms->roles[cast->actors[thread->index].role].balanced = true;
+    }
+    if (tally->barrier)
+        terms->barrier = tally->barrier->index;
+}
+
 static void report(struct tl_diagnosis *diagnosis, const struct tally *tally)
 {
-    struct tl_remedy remedy = {.team = tally->team, .barrier = tally->barrier};
+    struct sharing sharing = {diagnosis->results, tally};
+    struct tl_remedy remedy = {.amend = share_evenly, .context = &sharing};
     int64_t least_ns =
         MAX(diagnosis->least_cost_ns, (int64_t)(LEAST_COST_SHARE * diagnosis->own_ns));
 

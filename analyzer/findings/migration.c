@@ -49,6 +49,12 @@ static bool is_restless(const struct tl_thread_placement *placement, int64_t mov
            moves >= LEAST_MOVES_PER_SECOND * (placement->running_ns / 1e9);
 }
 
+static void stay_put(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
+                     const void *context G_GNUC_UNUSED)
+{
+    terms->skipped |= TL_ACTION_MOVE;
+}
+
 void tl_find_migration(struct tl_diagnosis *diagnosis)
 {
     const GArray *threads = tl_cores_of(diagnosis->results)->threads;
@@ -85,7 +91,7 @@ void tl_find_migration(struct tl_diagnosis *diagnosis)
         .thread_ns = moving_ns,
     };
 
-    tl_remedy_price(diagnosis, &(struct tl_remedy){.no_moves = true}, &finding);
+    tl_remedy_price(diagnosis, &(struct tl_remedy){.amend = stay_put}, &finding);
     finding.message = g_strdup_printf(
         "%s (%s%s) changed cores in mid-work %s: in %s of the context switches, or once for every "
         "%s of running.",

@@ -21,6 +21,14 @@ static int64_t yielding_ns(const struct tl_selection *selection)
     return sum_ns;
 }
 
+/* No role has more threads than there are cores. */
+static void fit_the_cores(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
+                          const void *cast)
+{
+    for (uint32_t i = 0; i < terms->role_count; i++)
+        terms->roles[i].width = (float)MIN(ceil(terms->cores) / tl_cast_role(cast, i)->width, 1);
+}
+
 void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
 {
     const struct tl_utilization *utilization = tl_utilization_of(diagnosis->results);
@@ -55,13 +63,15 @@ void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
     g_autofree char *supply = capacity < utilization->cpus
                                   ? g_strdup_printf("a quota of %.3g cores", capacity)
                                   : g_strdup(tl_figure_plural(cores, "core").text);
+    struct tl_remedy remedy = {.amend = fit_the_cores,
+                               .context = tl_replay_of(diagnosis->results)->cast};
     struct tl_finding finding = {
         .kind = TL_FINDING_OVERSUBSCRIPTION,
         .subject = g_strdup_printf("%.0f threads on %s", runnable_sum / crowded_bins, supply),
         .thread_ns = utilization->queued_ns,
     };
 
-    tl_remedy_price(diagnosis, &(struct tl_remedy){.fewer_threads = true}, &finding);
+    tl_remedy_price(diagnosis, &remedy, &finding);
     finding.message = g_strdup_printf(
         "For %s of the time, about %.0f threads were runnable on %s. They queued for %s in all, "
         "and were preempted %s.",

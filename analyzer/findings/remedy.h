@@ -8,14 +8,7 @@
 struct tl_remedy {
     const struct tl_family *const *families; /* nobody waits for these locks, conditions or files */
     unsigned family_count;
-    bool all_locks;
-    const GPtrArray *team;           /* struct tl_thread: these share their work evenly */
-    const struct tl_family *barrier; /* in each round before this; or NULL for their whole lives */
-    bool fewer_threads;              /* no role has more than there are cores */
-    bool no_quota;                   /* the allowed cores are all the limit */
-    bool no_moves;                   /* between cores */
-    const struct tl_thread *effortless; /* its role computes in no time */
-    tl_amender *amend;                  /* any other change to the terms */
+    tl_amender *amend; /* any other change to the terms */
     const void *context;
 };
 

@@ -90,13 +90,34 @@ static const struct tl_thread *first_user(const struct tl_diagnosis *diagnosis,
     return NULL;
 }
 
+struct user {
+    const struct tl_replay *replay;
+    const struct tl_thread *thread; /* or NULL */
+};
+
+/* The user's role computes in no time. */
+static void spare_work(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
+                       const void *context)
+{
+    const struct user *user = context;
+
+    if (!user->thread)
+        return;
+
+    uint32_t role = user->replay->cast->actors[user->thread->index].role;
+
+    for (uint32_t i = 0; i < terms->tag_count; i++)
+        terms->paces[i] = g_array_index(user->replay->tags.roles, uint32_t, i) != role;
+    terms->roles[role].overhead = 0;
+}
+
 /* A peer sets its own pace. All that can be won is the work that is not yet done meanwhile. */
 static struct tl_remedy choose_remedy(const struct tl_diagnosis *diagnosis,
-                                      const struct holdup *holdup)
+                                      const struct holdup *holdup, const struct user *user)
 {
     struct tl_remedy no_waits = {(const void *)holdup->files->pdata,
                                  .family_count = holdup->files->len};
-    struct tl_remedy no_work = {.effortless = first_user(diagnosis, holdup->worst->family)};
+    struct tl_remedy no_work = {.amend = spare_work, .context = user};
 
     return holdup->worst->family->kind == TL_OBJECT_FILE ||
                    tl_remedy_gain_ns(diagnosis, &no_waits) <= tl_remedy_gain_ns(diagnosis, &no_work)
@@ -113,7 +134,9 @@ static void report(struct tl_diagnosis *diagnosis, const struct holdup *holdup, 
         holdup->time_ns > MOST_IN_FLIGHT * holdup->path_ns)
         return;
 
-    struct tl_remedy remedy = choose_remedy(diagnosis, holdup);
+    struct user user = {tl_replay_of(diagnosis->results),
+                        first_user(diagnosis, holdup->worst->family)};
+    struct tl_remedy remedy = choose_remedy(diagnosis, holdup, &user);
     int64_t cost_ns = tl_remedy_gain_ns(diagnosis, &remedy);
 
     if (cost_ns < least_ns)
@@ -135,7 +158,7 @@ static void report(struct tl_diagnosis *diagnosis, const struct holdup *holdup, 
     };
 
     tl_remedy_price(diagnosis, &remedy, &finding);
-    if (remedy.effortless)
+    if (remedy.amend == spare_work)
         g_clear_pointer(&finding.next_limit, g_free);
     finding.message = g_strdup_printf(
         "The run was blocked for %s on %s%s, in %s made one at a time, mostly by %s. It computed "

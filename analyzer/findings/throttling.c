@@ -97,6 +97,14 @@ static char *advise(const struct tl_diagnosis *diagnosis, const struct census *c
     return g_string_free(advice, false);
 }
 
+static void lift_quota(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
+                       const void *context)
+{
+    const struct tl_model *model = context;
+
+    terms->cores = model->run->cpus;
+}
+
 void tl_find_throttling(struct tl_diagnosis *diagnosis)
 {
     static const struct tl_observer observer = {NULL, count, elapse};
@@ -117,7 +125,7 @@ void tl_find_throttling(struct tl_diagnosis *diagnosis)
           (double)utilization->program_ns < USED_UP_SHARE * allowed_ns)))
         return;
 
-    struct tl_remedy remedy = {.no_quota = true};
+    struct tl_remedy remedy = {.amend = lift_quota, .context = diagnosis->results->model};
     struct tl_finding finding = {.kind = TL_FINDING_THROTTLING, .thread_ns = census.thread_ns};
 
     if (tl_remedy_gain_ns(diagnosis, &remedy) < diagnosis->least_cost_ns)

@@ -124,6 +124,18 @@ static void tell_ceiling(const struct tl_diagnosis *diagnosis, GString *verdict)
                                lowest->family->name, lowest->ceiling);
 }
 
+static void remove_locks(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
+                         const void *context)
+{
+    const struct tl_cast *cast = context;
+
+    for (uint32_t i = 0; i < terms->family_count; i++) {
+        const struct tl_family *family = cast->model->families->pdata[i];
+
+        terms->families[i].removed = family->class == TL_FAMILY_LOCK && !cast->guards_idlers[i];
+    }
+}
+
 /* Says what a replay with no waiting for any lock showed, beyond the findings. */
 static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
 {
@@ -133,8 +145,9 @@ static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
         return;
 
     const struct tl_lock *busiest = &g_array_index(locks->rows, struct tl_lock, 0);
-    int64_t gain_ns = tl_remedy_gain_ns(diagnosis, &(struct tl_remedy){.all_locks = true}),
-            blamed_ns = 0;
+    struct tl_remedy remedy = {.amend = remove_locks,
+                               .context = tl_replay_of(diagnosis->results)->cast};
+    int64_t gain_ns = tl_remedy_gain_ns(diagnosis, &remedy), blamed_ns = 0;
     bool is_explained = false;
     bool is_filtered = diagnosis->selection->has_object || diagnosis->selection->has_stack;
 
