@@ -36,3 +36,15 @@ static inline int64_t tl_states_ns(const int64_t state_ns[TL_STATE_COUNT],
         sum_ns += in_group(state) ? state_ns[state] : 0;
     return sum_ns;
 }
+
+/* The time that a thread spent in one group's states, within a range. */
+static inline int64_t tl_thread_states_ns(const struct tl_thread *thread, int64_t from_ns,
+                                          int64_t to_ns, bool (*in_group)(enum tl_state))
+{
+    struct tl_segment_cursor cursor = tl_segments_in(thread, from_ns, to_ns);
+    int64_t sum_ns = 0;
+
+    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);)
+        sum_ns += in_group(segment.state) ? segment.end_ns - segment.start_ns : 0;
+    return sum_ns;
+}

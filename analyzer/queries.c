@@ -4,6 +4,7 @@
 
 #include <threadlane/analyzer/blame.h>
 
+#include "activity.h"
 #include "model/storage.h"
 
 /* What one statement made one lock's waiters wait. */
@@ -113,16 +114,9 @@ static void charge(struct sums *sums, const struct tl_family *lock,
         row->lock_wait_ns += wait_ns;
 }
 
-static int64_t idle_within(const struct tl_thread *thread, int64_t from_ns, int64_t to_ns)
+static bool idles(enum tl_state state)
 {
-    struct tl_segment_cursor cursor = tl_segments_in(thread, from_ns, to_ns);
-    int64_t idle_ns = 0;
-
-    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);) {
-        if (segment.state == TL_STATE_POLL || segment.state == TL_STATE_WAIT)
-            idle_ns += segment.end_ns - segment.start_ns;
-    }
-    return idle_ns;
+    return state == TL_STATE_POLL || state == TL_STATE_WAIT;
 }
 
 /* The program cannot move a query out of a lock that the library takes for it. */
@@ -162,7 +156,7 @@ static void add_share(struct sums *sums, const struct tl_blame *blame,
         charge(sums, blame->lock->family, &span,
                llround(scale * (double)time_within(&span, from_ns, to_ns)));
         sums->queries->by_lock[blame->lock->family->index].idle_ns +=
-            llround(scale * (double)idle_within(holder, from_ns, to_ns));
+            llround(scale * (double)tl_thread_states_ns(holder, from_ns, to_ns, idles));
     }
 }
 

@@ -1,6 +1,7 @@
 /* Making and ending threads, processes or mappings takes longer than what they are made for. */
 #include <threadlane/analyzer/profile.h>
 
+#include "analyzer/activity.h"
 #include "analyzer/hold_times.h"
 #include "analyzer/replay/replay.h"
 #include "hot_code.h"
@@ -94,18 +95,14 @@ static double making_ns(const struct tl_cast *cast, const struct tl_thread *thre
 }
 
 /* Its waits for time and for I/O are part of its task too. */
+static bool awaits(enum tl_state state)
+{
+    return state == TL_STATE_SLEEP || state == TL_STATE_IO || state == TL_STATE_POLL;
+}
+
 static int64_t awaiting_ns(const struct tl_thread *thread)
 {
-    struct tl_segment_cursor cursor =
-        tl_segments_in(thread, thread->own_from_ns, thread->own_to_ns);
-    int64_t sum_ns = 0;
-
-    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);) {
-        if (segment.state == TL_STATE_SLEEP || segment.state == TL_STATE_IO ||
-            segment.state == TL_STATE_POLL)
-            sum_ns += segment.end_ns - segment.start_ns;
-    }
-    return sum_ns;
+    return tl_thread_states_ns(thread, thread->own_from_ns, thread->own_to_ns, awaits);
 }
 
 static void judge_role(struct tl_diagnosis *diagnosis, const struct tl_replay *replay,

@@ -8,15 +8,17 @@
 /* Of one core. A loop of yields that burns this much is a fault even where cores are to spare. */
 #define WASTEFUL_SHARE 0.5
 
+static bool runs(enum tl_state state)
+{
+    return state == TL_STATE_RUNNING;
+}
+
 static int64_t spun_ns(const struct tl_selected_wait *selected)
 {
-    struct tl_segment_cursor cursor =
-        tl_segments_in(selected->thread, selected->from_ns, selected->to_ns);
-    int64_t core_ns = selected->wait.kind == TL_WAIT_YIELD ? 0 : -SLEEP_CALL_NS;
+    int64_t core_ns =
+        tl_thread_states_ns(selected->thread, selected->from_ns, selected->to_ns, runs);
 
-    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);)
-        core_ns += segment.state == TL_STATE_RUNNING ? segment.end_ns - segment.start_ns : 0;
-    return MAX(core_ns, 0);
+    return MAX(core_ns - (selected->wait.kind == TL_WAIT_YIELD ? 0 : SLEEP_CALL_NS), 0);
 }
 
 static void stop_spinning(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,

@@ -6,12 +6,7 @@
 
 bool tl_thread_is_busy(const struct tl_thread *thread, int64_t from_ns, int64_t to_ns)
 {
-    struct tl_segment_cursor cursor = tl_segments_in(thread, from_ns, to_ns);
-    int64_t busy_ns = 0;
+    int64_t busy_ns = tl_thread_states_ns(thread, from_ns, to_ns, tl_state_computes);
 
-    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);) {
-        if (tl_state_computes(segment.state))
-            busy_ns += segment.end_ns - segment.start_ns;
-    }
     return (double)busy_ns >= NOTABLE_BUSY_SHARE * (double)(to_ns - from_ns);
 }

@@ -72,17 +72,14 @@ static struct habits study(const struct tl_cast *cast, const struct tl_thread *t
 }
 
 /* Time in which it could have looked at a flag: neither queued nor waiting for a lock. */
+static bool is_own(enum tl_state state)
+{
+    return !tl_state_queues(state) && state != TL_STATE_LOCK && state != TL_STATE_TRACER;
+}
+
 static int64_t own_time_ns(const struct tl_thread *thread, int64_t from_ns, int64_t to_ns)
 {
-    struct tl_segment_cursor cursor = tl_segments_in(thread, from_ns, to_ns);
-    int64_t own_ns = 0;
-
-    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);) {
-        if (!tl_state_queues(segment.state) && segment.state != TL_STATE_LOCK &&
-            segment.state != TL_STATE_TRACER)
-            own_ns += segment.end_ns - segment.start_ns;
-    }
-    return own_ns;
+    return tl_thread_states_ns(thread, from_ns, to_ns, is_own);
 }
 
 /* Whether it went round and round until that instant, and then finished at most one more round. */

@@ -48,14 +48,16 @@ static void elapse(int64_t from_ns, int64_t to_ns, void *context)
     g_array_append_val(census->queueing->stretches, stretch);
 }
 
+static bool is_active(enum tl_state state)
+{
+    return state == TL_STATE_ACTIVE;
+}
+
 /* Without scheduler data, only the thread's CPU clock tells. */
 static float on_core_share(const struct tl_thread *thread)
 {
-    struct tl_segment_cursor cursor = tl_segments_in(thread, thread->start_ns, thread->end_ns);
-    int64_t active_ns = 0;
+    int64_t active_ns = tl_thread_states_ns(thread, thread->start_ns, thread->end_ns, is_active);
 
-    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);)
-        active_ns += segment.state == TL_STATE_ACTIVE ? segment.end_ns - segment.start_ns : 0;
     return thread->cpu_ns > 0 && thread->cpu_ns < active_ns
                ? (float)thread->cpu_ns / (float)active_ns
                : 1;
