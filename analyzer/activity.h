@@ -3,6 +3,9 @@
 
 #include <threadlane/analyzer/model.h>
 
+/* Going to sleep takes no more than this on a core. The rest of a wait there is spinning. */
+#define TL_SLEEP_CALL_NS 20000
+
 /* On a core, or presumed to be where no scheduler data tells. */
 static inline bool tl_state_computes(enum tl_state state)
 {

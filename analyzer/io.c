@@ -94,11 +94,6 @@ static void charge_calls(struct flight *flight)
     }
 }
 
-static int compare_instants(const void *first, const void *second)
-{
-    return TL_COMPARE(*(const int64_t *)first, *(const int64_t *)second);
-}
-
 static void charge_transfers(struct flight *flight)
 {
     const struct tl_selection *selection = flight->selection;
@@ -124,7 +119,7 @@ static void charge_transfers(struct flight *flight)
         g_array_append_val(flight->submissions, from_ns);
         g_array_append_val(flight->completions, to_ns);
     }
-    g_array_sort(flight->completions, compare_instants);
+    g_array_sort(flight->completions, tl_compare_instants);
 }
 
 static void charge_quick_calls(struct flight *flight)

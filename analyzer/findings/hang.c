@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "analyzer/replay/cast.h"
+
 #define MOST_NAMED_GROUPS 2
 
 static struct tl_stuck_thread *stuck_at(const GArray *stuck, guint index)
@@ -51,11 +53,6 @@ static void add_parents(struct tl_standstill *hang)
             g_hash_table_add(added, (void *)parent.thread))
             g_array_append_val(hang->stuck, parent);
     }
-}
-
-static bool awaits_an_end(const struct tl_wait *wait)
-{
-    return wait->kind == TL_WAIT_JOIN || wait->kind == TL_WAIT_CHILD;
 }
 
 static bool is_named_after(const struct tl_family *family, const struct tl_frame *caller)
@@ -132,7 +129,7 @@ static void form_groups(GArray *stuck)
         struct tl_stuck_thread *one = stuck_at(stuck, i);
 
         one->awaits = name_awaited(&one->wait);
-        one->group = awaits_an_end(&one->wait) ? 2 : was_woken_there(one);
+        one->group = tl_wait_is_join(&one->wait) ? 2 : was_woken_there(one);
     }
     g_array_sort(stuck, compare_suspects);
     for (guint i = 0; i < stuck->len; i++)

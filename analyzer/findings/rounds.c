@@ -3,11 +3,6 @@
 #include "analyzer/hold_times.h"
 #include "analyzer/model/storage.h"
 
-static int compare_instants(const void *left, const void *right)
-{
-    return TL_COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 /* By thread: the instants at which it woke another, in order. */
 static void *list_wakes(struct tl_results *results)
 {
@@ -30,7 +25,7 @@ static void *list_wakes(struct tl_results *results)
         }
     }
     for (guint i = 0; i < lists->len; i++)
-        g_array_sort(lists->pdata[i], compare_instants);
+        g_array_sort(lists->pdata[i], tl_compare_instants);
     return lists;
 }
 

@@ -3,8 +3,6 @@
 #include "analyzer/replay/replay.h"
 #include "remedy.h"
 
-/* Going to sleep takes no more than this on a core. */
-#define SLEEP_CALL_NS 20000
 /* Of one core. A loop of yields that burns this much is a fault even where cores are to spare. */
 #define WASTEFUL_SHARE 0.5
 
@@ -18,7 +16,7 @@ static int64_t spun_ns(const struct tl_selected_wait *selected)
     int64_t core_ns =
         tl_thread_states_ns(selected->thread, selected->from_ns, selected->to_ns, runs);
 
-    return MAX(core_ns - (selected->wait.kind == TL_WAIT_YIELD ? 0 : SLEEP_CALL_NS), 0);
+    return MAX(core_ns - (selected->wait.kind == TL_WAIT_YIELD ? 0 : TL_SLEEP_CALL_NS), 0);
 }
 
 static void stop_spinning(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
@@ -64,7 +62,7 @@ void tl_find_spinning(struct tl_diagnosis *diagnosis)
         bool yields = selected.wait.kind == TL_WAIT_YIELD;
         bool may_spin = tl_wait_kind_state(selected.wait.kind) == TL_STATE_WAIT &&
                         !tl_wait_is_join(&selected.wait) &&
-                        (yields || selected.to_ns - selected.from_ns > SLEEP_CALL_NS);
+                        (yields || selected.to_ns - selected.from_ns > TL_SLEEP_CALL_NS);
         int64_t core_ns = may_spin ? spun_ns(&selected) : 0;
 
         if (core_ns > 0)

@@ -187,11 +187,6 @@ static int compare_starts(const void *left, const void *right)
                       (*(const struct tl_thread *const *)right)->start_ns);
 }
 
-static int compare_instants(const void *left, const void *right)
-{
-    return TL_COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static void study_role(const struct tl_cast *cast, struct tl_role *role)
 {
     guint count = role->members->len, ended = 0;
@@ -211,7 +206,7 @@ static void study_role(const struct tl_cast *cast, struct tl_role *role)
         role->work_ns += (double)actor->work_ns;
         role->acquisitions += actor->acquisitions;
     }
-    qsort(ends_ns, count, sizeof *ends_ns, compare_instants);
+    qsort(ends_ns, count, sizeof *ends_ns, tl_compare_instants);
     for (guint i = 0; i < count; i++) {
         while (ended < i &&
                ends_ns[ended] <= ((const struct tl_thread *)role->members->pdata[i])->start_ns)

@@ -4,8 +4,6 @@
 #include "pen.h"
 #include "queueing.h"
 
-/* Going to sleep takes no more than this on a core. The rest of a wait there is spinning. */
-#define SLEEP_CALL_NS 20000
 /*
  * Linux has a queue for each core, so one thread can keep a core while others share the next. With
  * equal shares, three threads on two cores would each run for twice as long as they queue.
@@ -172,7 +170,7 @@ static double spinning_ns(struct writer *writer, const struct piece *piece, doub
     if (piece->from_ns >= piece->wait->wake_ns)
         return 0;
     writer->spun_ns += core_ns;
-    return CLAMP(writer->spun_ns - SLEEP_CALL_NS, 0, core_ns);
+    return CLAMP(writer->spun_ns - TL_SLEEP_CALL_NS, 0, core_ns);
 }
 
 /* Queueing beside an idle core takes nothing from the other threads, unlike another program. */

@@ -19,6 +19,12 @@
 /* -1, 0 or 1, for a sorting function. */
 #define TL_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Of two int64_t. */
+static inline int tl_compare_instants(const void *left, const void *right)
+{
+    return TL_COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
 enum tl_state {
     TL_STATE_RUNNING,
     TL_STATE_PREEMPTED,
