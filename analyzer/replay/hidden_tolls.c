@@ -53,10 +53,8 @@ static double *measure_io(const struct tl_cast *cast)
     }
     for (guint i = 0; i < cast->threads->len; i++) {
         const struct tl_thread *thread = cast->threads->pdata[i];
-        struct tl_segment_cursor cursor = tl_segments_in(thread, cast->from_ns, cast->to_ns);
 
-        for (uint32_t j = tl_thread_find_wait(thread, cursor.from_ns); j < thread->wait_count;
-             j++) {
+        for (uint32_t j = tl_thread_find_wait(thread, cast->from_ns); j < thread->wait_count; j++) {
             struct tl_wait wait = tl_thread_wait(thread, j);
 
             if (wait.begin_ns < cast->to_ns && tl_wait_kind_state(wait.kind) == TL_STATE_IO)

@@ -197,7 +197,10 @@ static double calibrate(struct tl_replay *replay)
     if (fabs(length_ns / wanted_ns - 1) <= 1 - CLOSE_ENOUGH)
         return length_ns;
     find_unexplained(replay, simulated_ns, unexplained, terms->family_count);
-    *(length_ns > wanted_ns ? &least : &most) = length_ns > wanted_ns ? -1 : 2 * FULL_DOSE;
+    if (length_ns > wanted_ns)
+        least = -1;
+    else
+        most = 2 * FULL_DOSE;
 
     double furthest_ns = run_with_dose(replay, terms, unexplained, least + most);
 
@@ -208,7 +211,10 @@ static double calibrate(struct tl_replay *replay)
     for (int i = 0; i < BISECTIONS; i++) {
         double dose = (least + most) / 2;
 
-        *(run_with_dose(replay, terms, unexplained, dose) >= wanted_ns ? &most : &least) = dose;
+        if (run_with_dose(replay, terms, unexplained, dose) >= wanted_ns)
+            most = dose;
+        else
+            least = dose;
     }
     return run_with_dose(replay, terms, unexplained, most);
 }
