@@ -49,6 +49,10 @@ static void shows(void **state)
     g_autoptr(json_object) sick = diagnose(ailment->scheduler, "50s", ailment->kind, "sick", 0);
 
     assert_contains(first_subject(sick, ailment->kind), ailment->subject);
+    /* The same work on fewer threads takes as long. */
+    assert_in_range(json_int(sick, "/findings/0/cost_ns"),
+                    g_str_equal(ailment->kind, "oversubscription") ? 0 : 1,
+                    json_int(sick, "/recording/duration_ns"));
     assert_in_range(json_int(sick, "/findings/0/cost_ns"), json_int(sick, "/findings/0/low_ns"),
                     json_int(sick, "/findings/0/high_ns"));
 }
