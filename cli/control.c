@@ -1,7 +1,7 @@
 #include "commands.h"
 #include "usage.h"
 
-#include "tracer/record/remote.h"
+#include "tracer/record/control/remote.h"
 
 static const char *const verbs[TL_REMOTE_VERB_COUNT + 1] = {
     [TL_REMOTE_PAUSE] = "pause",

@@ -2,10 +2,11 @@
 #include "commands.h"
 #include "usage.h"
 
+#include "tracer/record/capture/sampling.h"
 #include "tracer/record/counters/table.h"
-#include "tracer/record/folder.h"
-#include "tracer/record/machine.h"
-#include "tracer/record/sampling.h"
+#include "tracer/record/recorder.h"
+#include "tracer/record/system/folder.h"
+#include "tracer/record/system/machine.h"
 
 #include <threadlane/analyzer/units.h>
 #include <threadlane/render/text.h>

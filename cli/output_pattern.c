@@ -1,7 +1,7 @@
 #include "output_pattern.h"
 
-#include "tracer/record/failure.h"
-#include "tracer/record/folder.h"
+#include "tracer/record/system/failure.h"
+#include "tracer/record/system/folder.h"
 #include "usage.h"
 
 #include <inttypes.h>

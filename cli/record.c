@@ -5,9 +5,9 @@
 #include "settings_file.h"
 #include "usage.h"
 
-#include "tracer/record/failure.h"
-#include "tracer/record/folder.h"
-#include "tracer/record/identity.h"
+#include "tracer/record/system/failure.h"
+#include "tracer/record/system/folder.h"
+#include "tracer/record/system/identity.h"
 
 #include <threadlane/analyzer/read.h>
 #include <threadlane/analyzer/units.h>

@@ -1,6 +1,6 @@
 #include "record_options.h"
 
-#include "tracer/record/sampling.h"
+#include "tracer/record/capture/sampling.h"
 
 #include "tracer/record/counters/table.h"
 

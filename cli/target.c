@@ -1,7 +1,7 @@
 #include "target.h"
 
-#include "tracer/record/failure.h"
-#include "tracer/record/identity.h"
+#include "tracer/record/system/failure.h"
+#include "tracer/record/system/identity.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

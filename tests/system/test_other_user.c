@@ -1,7 +1,7 @@
 /* Root recording for another user, and the advice that leads there. */
 #include <errno.h>
 
-#include "tracer/record/perf_advice.h"
+#include "tracer/record/perf/advice.h"
 
 #include "tests/support/recorded.h"
 #include "tests/support/testing.h"

@@ -2,7 +2,7 @@
 #include "tests/support/recorded.h"
 #include "tests/support/testing.h"
 
-#include "tracer/record/cgroup.h"
+#include "tracer/record/system/cgroup.h"
 
 #define OTHER_KERNEL "LD_PRELOAD=" TEST_BUILD_DIR "/fixtures/libother_kernel.so OTHER_KERNEL="
 /* Prints how many of perf's events the recorder has open. */

@@ -1,7 +1,7 @@
 /* The `record` and `doctor` commands: their interface, and what the program sees of them. */
 #include "tests/support/recorded.h"
 #include "tests/support/testing.h"
-#include "tracer/record/cgroup.h"
+#include "tracer/record/system/cgroup.h"
 
 #include <stdio.h>
 

@@ -6,7 +6,7 @@
 #include "tests/support/command.h"
 #include "tests/support/story.h"
 #include "tests/support/testing.h"
-#include "tracer/preload/list.h"
+#include "tracer/preload/base/list.h"
 
 static const struct tl_allocation_site *site_at(const struct story *told, guint index)
 {

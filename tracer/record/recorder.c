@@ -1,16 +1,16 @@
 #include "recorder.h"
 
-#include "attachment.h"
-#include "clock.h"
-#include "failure.h"
-#include "folder.h"
-#include "launch.h"
-#include "manifest.h"
-#include "pauses.h"
-#include "remote.h"
-#include "roster.h"
-#include "sources.h"
-#include "supervisor.h"
+#include "tracer/record/capture/manifest.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/control/pauses.h"
+#include "tracer/record/control/remote.h"
+#include "tracer/record/program/attachment.h"
+#include "tracer/record/program/launch.h"
+#include "tracer/record/program/supervisor.h"
+#include "tracer/record/sources/sources.h"
+#include "tracer/record/system/clock.h"
+#include "tracer/record/system/failure.h"
+#include "tracer/record/system/folder.h"
 
 #include <threadlane/recording.h>
 

@@ -1,7 +1,7 @@
 /* C11 mutexes and conditions. They are the pthread ones, but glibc calls those out of sight. */
 #include "wrapper.h"
 
-#include "../conditions.h"
+#include "tracer/preload/tracking/conditions.h"
 
 #include <threads.h>
 

@@ -1,7 +1,7 @@
 /* Calls that end a descriptor: its locks end, and its name is forgotten. */
 #include "wrapper.h"
 
-#include "../file_locks.h"
+#include "tracer/preload/io/file_locks.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* Condition variables and barriers. */
 #include "wrapper.h"
 
-#include "../conditions.h"
+#include "tracer/preload/tracking/conditions.h"
 
 #include <pthread.h>
 

@@ -4,9 +4,9 @@
  */
 #include "wrapper.h"
 
-#include "../emit.h"
-#include "../lttng.h"
-#include "../successor.h"
+#include "tracer/preload/life/successor.h"
+#include "tracer/preload/output/emit.h"
+#include "tracer/preload/output/lttng.h"
 
 #include <spawn.h>
 #include <stdarg.h>

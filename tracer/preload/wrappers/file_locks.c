@@ -2,7 +2,7 @@
  */
 #include "wrapper.h"
 
-#include "../file_locks.h"
+#include "tracer/preload/io/file_locks.h"
 
 #include <fcntl.h>
 #include <pthread.h>

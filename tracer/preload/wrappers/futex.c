@@ -1,8 +1,8 @@
 /* Futex calls, which Rust's std, C++20 and Abseil make through syscall(). */
 #include "syscall.h"
 
-#include "../lttng.h"
-#include "../waits.h"
+#include "tracer/preload/output/lttng.h"
+#include "tracer/preload/tracking/waits.h"
 
 #include <linux/futex.h>
 

@@ -1,7 +1,7 @@
 /* Calls that move data, sync it, or wait for a descriptor or a peer. */
 #include "wrapper.h"
 
-#include "../lttng.h"
+#include "tracer/preload/output/lttng.h"
 
 #include <fcntl.h>
 #include <poll.h>

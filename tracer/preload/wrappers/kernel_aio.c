@@ -1,9 +1,9 @@
 /* The kernel's asynchronous I/O, which libaio reaches through syscall(). */
 #include "syscall.h"
 
-#include "../files.h"
-#include "../stacks.h"
-#include "../transfers.h"
+#include "tracer/preload/io/files.h"
+#include "tracer/preload/io/transfers.h"
+#include "tracer/preload/tracking/stacks.h"
 
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>

@@ -1,8 +1,8 @@
 /* mlockall() refuses a process that maps more than it may lock, and the tracer maps far more. */
 #include "wrapper.h"
 
-#include "../lttng.h"
-#include "../mappings.h"
+#include "tracer/preload/base/mappings.h"
+#include "tracer/preload/output/lttng.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* pthread mutexes. Their uncontended path is the one place where nanoseconds count. */
 #include "wrapper.h"
 
-#include "../lttng.h"
+#include "tracer/preload/output/lttng.h"
 
 #include <linux/futex.h>
 #include <pthread.h>

@@ -4,8 +4,8 @@
  */
 #include "wrapper.h"
 
-#include "../emit.h"
-#include "../pause.h"
+#include "tracer/preload/base/pause.h"
+#include "tracer/preload/output/emit.h"
 
 #include <pthread.h>
 #include <threads.h>

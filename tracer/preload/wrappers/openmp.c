@@ -1,8 +1,8 @@
 /* OpenMP regions and barriers, as GCC compiles them. libgomp makes its futex calls without libc. */
 #include "wrapper.h"
 
-#include "../optional.h"
-#include "../regions.h"
+#include "tracer/preload/base/optional.h"
+#include "tracer/preload/tracking/regions.h"
 
 #define BARRIER_WRAPPER(name)                                   \
     TL_OPTIONAL_WRAPPER(void, name, "GOMP_1.0", (void))         \

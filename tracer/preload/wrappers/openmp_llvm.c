@@ -1,8 +1,8 @@
 /* OpenMP regions and barriers, as Clang compiles them for LLVM's runtime. */
 #include "wrapper.h"
 
-#include "../optional.h"
-#include "../regions.h"
+#include "tracer/preload/base/optional.h"
+#include "tracer/preload/tracking/regions.h"
 
 #include <stdarg.h>
 

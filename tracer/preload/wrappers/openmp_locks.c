@@ -1,8 +1,8 @@
 /* OpenMP's critical sections and locks. */
 #include "wrapper.h"
 
-#include "../optional.h"
-#include "../regions.h"
+#include "tracer/preload/base/optional.h"
+#include "tracer/preload/tracking/regions.h"
 
 static const char unnamed_section;
 

@@ -1,7 +1,7 @@
 /* POSIX AIO. A transfer lasts until the program can first have seen that it is complete. */
 #include "wrapper.h"
 
-#include "../transfers.h"
+#include "tracer/preload/io/transfers.h"
 
 #include <aio.h>
 

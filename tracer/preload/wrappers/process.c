@@ -2,9 +2,9 @@
  */
 #include "wrapper.h"
 
-#include "../lttng.h"
-#include "../optional.h"
-#include "../stacks.h"
+#include "tracer/preload/base/optional.h"
+#include "tracer/preload/output/lttng.h"
+#include "tracer/preload/tracking/stacks.h"
 
 #include <dlfcn.h>
 #include <linux/seccomp.h>

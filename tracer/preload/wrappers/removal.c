@@ -5,8 +5,8 @@
  */
 #include "wrapper.h"
 
-#include "../emit.h"
-#include "../mappings.h"
+#include "tracer/preload/base/mappings.h"
+#include "tracer/preload/output/emit.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
  */
 #include "wrapper.h"
 
-#include "../emit.h"
+#include "tracer/preload/output/emit.h"
 
 #include <pthread.h>
 #include <semaphore.h>

@@ -1,7 +1,7 @@
 /* Waiting for time to pass, for a turn, for a signal or for a child. */
 #include "wrapper.h"
 
-#include "../lttng.h"
+#include "tracer/preload/output/lttng.h"
 
 #include <sched.h>
 #include <signal.h>

@@ -5,7 +5,7 @@
  */
 #include "wrapper.h"
 
-#include "../file_locks.h"
+#include "tracer/preload/io/file_locks.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 #include "syscall.h"
 
-#include "../files.h"
-#include "../lttng.h"
-#include "../real.h"
+#include "tracer/preload/base/real.h"
+#include "tracer/preload/io/files.h"
+#include "tracer/preload/output/lttng.h"
 
 #include <linux/seccomp.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* The system calls that are recorded when they are made through libc's syscall(). */
 #pragma once
 
-#include "../thread.h"
+#include "tracer/preload/base/thread.h"
 
 #define TL_SYSCALL_ARGUMENTS 6
 

@@ -1,11 +1,11 @@
 /* Starting, joining and naming threads, in their POSIX and C11 forms. */
 #include "wrapper.h"
 
-#include "../arena.h"
-#include "../early_pages.h"
-#include "../emit.h"
-#include "../lttng.h"
-#include "../stacks.h"
+#include "tracer/preload/base/arena.h"
+#include "tracer/preload/life/early_pages.h"
+#include "tracer/preload/output/emit.h"
+#include "tracer/preload/output/lttng.h"
+#include "tracer/preload/tracking/stacks.h"
 
 #include <threads.h>
 

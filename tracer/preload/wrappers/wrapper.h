@@ -1,10 +1,10 @@
 /* What every file of wrappers needs. docs/wrappers.md has the rules that they follow. */
 #pragma once
 
-#include "../files.h"
-#include "../holds.h"
-#include "../real.h"
-#include "../retries.h"
+#include "tracer/preload/base/real.h"
+#include "tracer/preload/io/files.h"
+#include "tracer/preload/tracking/holds.h"
+#include "tracer/preload/tracking/retries.h"
 
 #define TL_LOCK_REQUEST(lock, object_kind) \
     (&(const struct tl_request){TL_CALLER, lock, object_kind, TL_WAIT_LOCK})

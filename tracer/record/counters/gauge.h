@@ -3,7 +3,7 @@
 
 #include "table.h"
 
-#include "tracer/record/core_kinds.h"
+#include "tracer/record/system/core_kinds.h"
 
 /* Zero is a gauge that is not open. */
 struct tl_gauge {

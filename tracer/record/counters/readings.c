@@ -1,7 +1,7 @@
 #include "readings.h"
 
-#include "tracer/record/clock.h"
-#include "tracer/record/pauses.h"
+#include "tracer/record/control/pauses.h"
+#include "tracer/record/system/clock.h"
 
 #define COUNTER(F) F(I32, tid) F(TEXT, name) F(U64, value) F(U8, flags)
 TL_CTF_CLASS(counter_class, "threadlane:counter", COUNTER);

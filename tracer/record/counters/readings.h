@@ -2,7 +2,7 @@
 #pragma once
 
 #include "table.h"
-#include "tracer/record/source.h"
+#include "tracer/record/capture/source.h"
 
 #define TL_DEFAULT_COUNTER_INTERVAL_MS 50
 

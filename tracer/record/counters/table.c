@@ -2,8 +2,8 @@
 
 #include "gauge.h"
 
-#include "tracer/record/failure.h"
-#include "tracer/record/procfs.h"
+#include "tracer/record/system/failure.h"
+#include "tracer/record/system/procfs.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

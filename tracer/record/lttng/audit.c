@@ -1,6 +1,6 @@
 #include "audit.h"
 
-#include "tracer/record/folder.h"
+#include "tracer/record/system/folder.h"
 
 #include <stdbool.h>
 

@@ -1,8 +1,8 @@
 #include "daemon.h"
 
 #include "keeper.h"
-#include "tracer/record/failure.h"
-#include "tracer/record/folder.h"
+#include "tracer/record/system/failure.h"
+#include "tracer/record/system/folder.h"
 #include "tracer/shared/layout.h"
 
 #include <sys/resource.h>

@@ -1,8 +1,8 @@
 /* The recorder's hold on a private LTTng daemon, which runs under a keeper (keeper.h). */
 #pragma once
 
-#include "tracer/record/helper.h"
-#include "tracer/record/recorder.h"
+#include "tracer/record/capture/options.h"
+#include "tracer/record/system/helper.h"
 
 #include <glib.h>
 #include <stdint.h>

@@ -5,7 +5,7 @@
  */
 #include "isolation.h"
 
-#include "tracer/record/failure.h"
+#include "tracer/record/system/failure.h"
 
 #include <fcntl.h>
 #include <grp.h>

@@ -2,11 +2,11 @@
 
 #include "isolation.h"
 #include "session.h"
-#include "tracer/record/clock.h"
-#include "tracer/record/failure.h"
-#include "tracer/record/folder.h"
-#include "tracer/record/preload_path.h"
-#include "tracer/record/procfs.h"
+#include "tracer/record/system/clock.h"
+#include "tracer/record/system/failure.h"
+#include "tracer/record/system/folder.h"
+#include "tracer/record/system/preload_path.h"
+#include "tracer/record/system/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "session.h"
 
-#include "tracer/record/failure.h"
+#include "tracer/record/system/failure.h"
 #include "tracer/shared/records.h"
 
 #include <threadlane/recording.h>

@@ -2,12 +2,12 @@
  * What stands in for the wrappers in a process that was attached to: its futex calls, as the kernel
  * sees them. The tracepoints follow the process, so no other program's stack is ever copied.
  */
-#include "tracer/record/clock.h"
-#include "tracer/record/procfs.h"
-#include "tracer/record/roster.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/tracefs.h"
 #include "tracer/record/stacks/stacks.h"
 #include "tracer/record/stacks/stance.h"
-#include "tracer/record/tracefs.h"
+#include "tracer/record/system/clock.h"
+#include "tracer/record/system/procfs.h"
 
 #include <threadlane/recording.h>
 

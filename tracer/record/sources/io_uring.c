@@ -3,8 +3,8 @@
  * both ends are writes to shared memory. The tracepoints are open on the whole machine, because a
  * request may complete in an interrupt or a kernel thread.
  */
-#include "tracer/record/roster.h"
-#include "tracer/record/tracefs.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/tracefs.h"
 
 #include <threadlane/recording.h>
 

@@ -1,7 +1,7 @@
 /* The kernel tracepoints that `--event` names, where a thread of the program hits them itself. */
-#include "tracer/record/failure.h"
-#include "tracer/record/roster.h"
-#include "tracer/record/tracefs.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/tracefs.h"
+#include "tracer/record/system/failure.h"
 
 #include <event-parse.h>
 #include <inttypes.h>

@@ -2,9 +2,9 @@
  * Names every block of the program's threads, from the kernel's call chain at the switch. Tracing
  * system calls would do too, but slows each call of every process on the machine.
  */
-#include "tracer/record/kernel_calls.h"
-#include "tracer/record/roster.h"
-#include "tracer/record/tracefs.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/kernel_calls.h"
+#include "tracer/record/perf/tracefs.h"
 
 struct kernel_reasons {
     struct tl_kernel_calls *calls;

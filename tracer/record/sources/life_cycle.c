@@ -1,9 +1,9 @@
 /* Births, names and deaths of the program's threads, in rings that no flood of switches can fill.
  */
-#include "tracer/record/clock.h"
-#include "tracer/record/failure.h"
-#include "tracer/record/perf.h"
-#include "tracer/record/roster.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/perf.h"
+#include "tracer/record/system/clock.h"
+#include "tracer/record/system/failure.h"
 
 #define SWEEP_INTERVAL_NS TL_SECOND_NS
 

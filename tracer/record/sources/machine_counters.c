@@ -1,6 +1,6 @@
 /* The counters of the whole machine, from /proc. */
-#include "tracer/record/clock.h"
 #include "tracer/record/counters/readings.h"
+#include "tracer/record/system/clock.h"
 
 struct machine_counters {
     struct tl_look_timer timer;

@@ -1,6 +1,6 @@
 /* How busy the allowed cores are with anything at all, and how much of them the host took. */
-#include "tracer/record/clock.h"
-#include "tracer/record/pauses.h"
+#include "tracer/record/control/pauses.h"
+#include "tracer/record/system/clock.h"
 
 /* /proc/stat counts in hundredths of a second, so closer readings would be mostly rounding. */
 #define INTERVAL_NS (100 * TL_MILLISECOND_NS)

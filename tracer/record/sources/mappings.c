@@ -1,9 +1,9 @@
 /* Keeps up with the code that the program maps, for the sources that unwind its stacks. */
-#include "tracer/record/clock.h"
-#include "tracer/record/perf.h"
-#include "tracer/record/procfs.h"
-#include "tracer/record/roster.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/perf.h"
 #include "tracer/record/stacks/stacks.h"
+#include "tracer/record/system/clock.h"
+#include "tracer/record/system/procfs.h"
 
 #include <inttypes.h>
 

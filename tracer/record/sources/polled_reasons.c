@@ -2,14 +2,14 @@
  * Names each block that lasts until a poll, by the system call that /proc shows the thread in. One
  * that may be for a lock which no wrapper sees gets its stack too.
  */
-#include "tracer/record/clock.h"
-#include "tracer/record/kernel_calls.h"
-#include "tracer/record/procfs.h"
-#include "tracer/record/roster.h"
-#include "tracer/record/source.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/capture/source.h"
+#include "tracer/record/perf/kernel_calls.h"
 #include "tracer/record/stacks/stacks.h"
 #include "tracer/record/stacks/stance.h"
 #include "tracer/record/stacks/tracer_frames.h"
+#include "tracer/record/system/clock.h"
+#include "tracer/record/system/procfs.h"
 
 #include <threadlane/recording.h>
 

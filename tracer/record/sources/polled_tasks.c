@@ -3,10 +3,10 @@
  * time, and how long each has run and queued. A thread that lives between two looks is known only
  * to the wrappers.
  */
-#include "tracer/record/clock.h"
-#include "tracer/record/procfs.h"
-#include "tracer/record/roster.h"
-#include "tracer/record/source.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/capture/source.h"
+#include "tracer/record/system/clock.h"
+#include "tracer/record/system/procfs.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* The threads that a process has when the recorder attaches, and what attaching cannot see. */
-#include "tracer/record/procfs.h"
-#include "tracer/record/roster.h"
-#include "tracer/record/source.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/capture/source.h"
+#include "tracer/record/system/procfs.h"
 
 #include <unistd.h>
 

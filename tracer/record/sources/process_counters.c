@@ -5,9 +5,9 @@
  * written for the child is taken off again. The rest stays with the parent, so the total is right
  * even for processes that live between two looks.
  */
+#include "tracer/record/capture/roster.h"
 #include "tracer/record/counters/readings.h"
-#include "tracer/record/procfs.h"
-#include "tracer/record/roster.h"
+#include "tracer/record/system/procfs.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -2,11 +2,11 @@
  * The program's own LTTng-UST tracepoints, for `--event`. The wrappers' daemon records them. Where
  * there are no wrappers, this source runs the daemon itself.
  */
-#include "tracer/record/failure.h"
+#include "tracer/record/capture/source.h"
 #include "tracer/record/lttng/audit.h"
 #include "tracer/record/lttng/daemon.h"
-#include "tracer/record/source.h"
-#include "tracer/record/tracefs.h"
+#include "tracer/record/perf/tracefs.h"
+#include "tracer/record/system/failure.h"
 
 #include <threadlane/recording.h>
 

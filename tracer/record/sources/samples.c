@@ -1,8 +1,8 @@
 /* Samples of the program's stacks. They are unwound here, so that only addresses are stored. */
-#include "tracer/record/failure.h"
-#include "tracer/record/perf.h"
-#include "tracer/record/roster.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/perf.h"
 #include "tracer/record/stacks/stacks.h"
+#include "tracer/record/system/failure.h"
 
 #include <inttypes.h>
 

@@ -5,9 +5,9 @@
  * The wrappers know who ends a wait on a futex. Only the tracepoints know that of a pipe or a
  * socket, so a program that switches for those keeps them.
  */
-#include "tracer/record/clock.h"
-#include "tracer/record/perf.h"
-#include "tracer/record/roster.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/perf.h"
+#include "tracer/record/system/clock.h"
 
 #include <sys/resource.h>
 

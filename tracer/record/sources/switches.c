@@ -5,9 +5,9 @@
  * that leaves the core, and some kernels give none for certain tasks. Nor is there one after
  * a step down.
  */
-#include "tracer/record/perf.h"
-#include "tracer/record/procfs.h"
-#include "tracer/record/roster.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/perf.h"
+#include "tracer/record/system/procfs.h"
 
 struct core {
     pid_t tid; /* of the last task that came */

@@ -4,12 +4,12 @@
  * A thread's own counter can be opened only once it exists, so it misses the first moments. One
  * that all threads inherit misses nothing, and the difference is written for no thread.
  */
-#include "tracer/record/clock.h"
+#include "tracer/record/capture/roster.h"
 #include "tracer/record/counters/gauge.h"
 #include "tracer/record/counters/readings.h"
-#include "tracer/record/perf.h"
-#include "tracer/record/procfs.h"
-#include "tracer/record/roster.h"
+#include "tracer/record/perf/perf.h"
+#include "tracer/record/system/clock.h"
+#include "tracer/record/system/procfs.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -5,8 +5,8 @@
  * events rather than stop and start them. The time towards the maker's next sample then ends with
  * each short thread. One event that is not inherited makes the maker differ from them.
  */
-#include "tracer/record/perf.h"
-#include "tracer/record/roster.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/perf.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* How often the program's cgroup used up its CPU quota. A launcher may move it into one late. */
-#include "tracer/record/cgroup.h"
-#include "tracer/record/clock.h"
-#include "tracer/record/procfs.h"
-#include "tracer/record/source.h"
+#include "tracer/record/capture/source.h"
+#include "tracer/record/system/cgroup.h"
+#include "tracer/record/system/clock.h"
+#include "tracer/record/system/procfs.h"
 
 #include <threadlane/recording.h>
 

@@ -6,8 +6,8 @@
  * Where they differ, a task's host id is learned from its creation, or else from its first switch
  * out.
  */
-#include "tracer/record/roster.h"
-#include "tracer/record/tracefs.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/tracefs.h"
 
 #include <sys/stat.h>
 

@@ -1,7 +1,7 @@
 /* Notices that the program may run where perf does not watch: on a core that came later. */
-#include "tracer/record/clock.h"
-#include "tracer/record/perf.h"
-#include "tracer/record/roster.h"
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/perf.h"
+#include "tracer/record/system/clock.h"
 
 #define INTERVAL_NS (500 * TL_MILLISECOND_NS)
 

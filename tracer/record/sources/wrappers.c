@@ -2,14 +2,14 @@
  * The wrappers inside the program: their library, the memory that they share with the recorder, and
  * the LTTng daemon that takes their events. Without a daemon, all events go through that memory.
  */
-#include "tracer/record/cgroup.h"
-#include "tracer/record/failure.h"
+#include "tracer/record/capture/source.h"
+#include "tracer/record/control/pauses.h"
 #include "tracer/record/lttng/audit.h"
 #include "tracer/record/lttng/daemon.h"
 #include "tracer/record/lttng/session.h"
-#include "tracer/record/pauses.h"
-#include "tracer/record/preload_path.h"
-#include "tracer/record/source.h"
+#include "tracer/record/system/cgroup.h"
+#include "tracer/record/system/failure.h"
+#include "tracer/record/system/preload_path.h"
 #include "tracer/shared/layout.h"
 #include "tracer/shared/shared.h"
 #include "tracer/shared/tight_limits.h"

@@ -1,6 +1,6 @@
 #include "spaces.h"
 
-#include "tracer/record/procfs.h"
+#include "tracer/record/system/procfs.h"
 #include "tracer/shared/kept_files.h"
 
 #include <errno.h>

@@ -9,7 +9,7 @@
 #include "snapshot.h"
 #include "spaces.h"
 
-#include "tracer/record/ctf.h"
+#include "tracer/record/ctf/ctf.h"
 
 struct tl_stacks {
     struct tl_ctf *ctf;

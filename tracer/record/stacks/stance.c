@@ -1,6 +1,6 @@
 #include "stance.h"
 
-#include "tracer/record/procfs.h"
+#include "tracer/record/system/procfs.h"
 
 #include <sys/uio.h>
 

@@ -1,8 +1,8 @@
 /* Hash tables with linear probing, enough of them that threads seldom meet at one. */
 #include "blocks.h"
 
-#include "tracer/preload/arena.h"
-#include "tracer/preload/stacks.h"
+#include "tracer/preload/base/arena.h"
+#include "tracer/preload/tracking/stacks.h"
 #include "tracer/shared/layout.h"
 
 #include <pthread.h>

@@ -1,8 +1,8 @@
 #include "heap.h"
 
-#include "tracer/preload/collector.h"
-#include "tracer/preload/pause.h"
-#include "tracer/preload/sums.h"
+#include "tracer/preload/base/collector.h"
+#include "tracer/preload/base/pause.h"
+#include "tracer/preload/tracking/sums.h"
 
 #include <threadlane/recording.h>
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "blocks.h"
-#include "tracer/preload/thread.h"
+#include "tracer/preload/base/thread.h"
 
 /* The block that this thread was given last. It tells operator new that malloc has seen it. */
 extern __thread const void *tl_heap_last_block;

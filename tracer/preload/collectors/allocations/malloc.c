@@ -1,7 +1,7 @@
 /* C's allocation functions. glibc's reallocarray, strdup and the like call these. */
 #include "heap.h"
-#include "tracer/preload/modules.h"
-#include "tracer/preload/real.h"
+#include "tracer/preload/base/modules.h"
+#include "tracer/preload/base/real.h"
 
 #include <dlfcn.h>
 #include <link.h>

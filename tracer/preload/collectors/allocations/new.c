@@ -3,7 +3,7 @@
  * Every form takes at most three words, in registers, so one signature passes on any of them.
  */
 #include "heap.h"
-#include "tracer/preload/optional.h"
+#include "tracer/preload/base/optional.h"
 
 #include <dlfcn.h>
 

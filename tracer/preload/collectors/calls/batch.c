@@ -1,7 +1,7 @@
 #include "batch.h"
 
-#include "tracer/preload/emit.h"
-#include "tracer/preload/sums.h"
+#include "tracer/preload/output/emit.h"
+#include "tracer/preload/tracking/sums.h"
 
 #define BATCH_CALLS 20
 #define WORDS_PER_CALL 3

@@ -1,11 +1,11 @@
 #include "choice.h"
 
 #include "symbols.h"
-#include "tracer/preload/arena.h"
-#include "tracer/preload/list.h"
-#include "tracer/preload/mappings.h"
-#include "tracer/preload/modules.h"
-#include "tracer/preload/process.h"
+#include "tracer/preload/base/arena.h"
+#include "tracer/preload/base/list.h"
+#include "tracer/preload/base/mappings.h"
+#include "tracer/preload/base/modules.h"
+#include "tracer/preload/base/process.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>

@@ -6,10 +6,10 @@
 
 #include "batch.h"
 #include "choice.h"
-#include "tracer/preload/arena.h"
-#include "tracer/preload/modules.h"
-#include "tracer/preload/pause.h"
-#include "tracer/preload/sums.h"
+#include "tracer/preload/base/arena.h"
+#include "tracer/preload/base/modules.h"
+#include "tracer/preload/base/pause.h"
+#include "tracer/preload/tracking/sums.h"
 
 #include <threadlane/recording.h>
 

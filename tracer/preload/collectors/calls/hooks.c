@@ -1,9 +1,9 @@
 /* What -finstrument-functions calls, and the ways of leaving a function that bypass it. */
 #include "choice.h"
 #include "frames.h"
-#include "tracer/preload/collector.h"
-#include "tracer/preload/optional.h"
-#include "tracer/preload/thread.h"
+#include "tracer/preload/base/collector.h"
+#include "tracer/preload/base/optional.h"
+#include "tracer/preload/base/thread.h"
 
 #include <setjmp.h>
 

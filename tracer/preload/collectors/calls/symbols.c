@@ -1,7 +1,7 @@
 #include "symbols.h"
 
-#include "tracer/preload/arena.h"
-#include "tracer/preload/stacks.h"
+#include "tracer/preload/base/arena.h"
+#include "tracer/preload/tracking/stacks.h"
 
 #include <fcntl.h>
 #include <stdbool.h>

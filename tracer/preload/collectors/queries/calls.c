@@ -1,9 +1,9 @@
 #include "calls.h"
 
-#include "tracer/preload/emit.h"
-#include "tracer/preload/pause.h"
-#include "tracer/preload/stacks.h"
-#include "tracer/preload/waits.h"
+#include "tracer/preload/base/pause.h"
+#include "tracer/preload/output/emit.h"
+#include "tracer/preload/tracking/stacks.h"
+#include "tracer/preload/tracking/waits.h"
 
 /* These bound the error of a time filter, which cannot tell where in a record its gaps lie. */
 #define MAX_GAP_NS 10000

@@ -15,7 +15,7 @@
 
 #include "statements.h"
 
-#include "tracer/preload/thread.h"
+#include "tracer/preload/base/thread.h"
 
 #include <threadlane/recording.h>
 

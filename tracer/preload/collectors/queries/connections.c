@@ -2,8 +2,8 @@
 
 #include "statements.h"
 
-#include "tracer/preload/arena.h"
-#include "tracer/preload/stacks.h"
+#include "tracer/preload/base/arena.h"
+#include "tracer/preload/tracking/stacks.h"
 
 #include <stdatomic.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Sets weak references back to NULL where only a wrapper stands behind them. */
 #include "library.h"
 
-#include "tracer/preload/modules.h"
+#include "tracer/preload/base/modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>

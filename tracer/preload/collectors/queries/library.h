@@ -1,7 +1,7 @@
 /* Wrappers that must not make a program believe in a database library that it lacks. */
 #pragma once
 
-#include "tracer/preload/optional.h"
+#include "tracer/preload/base/optional.h"
 
 struct tl_database_wrapper {
     const char *name;

@@ -3,7 +3,7 @@
 #include "connections.h"
 #include "library.h"
 
-#include "tracer/preload/pause.h"
+#include "tracer/preload/base/pause.h"
 
 struct pg_conn;
 struct pg_result;

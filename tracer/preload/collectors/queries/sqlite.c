@@ -2,7 +2,7 @@
 #include "calls.h"
 #include "library.h"
 
-#include "tracer/preload/pause.h"
+#include "tracer/preload/base/pause.h"
 
 #define SQLITE_ERROR 1
 #define NOT_PREPARED "(not prepared)"

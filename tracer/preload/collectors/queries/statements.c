@@ -2,8 +2,8 @@
 
 #include "literals.h"
 
-#include "tracer/preload/emit.h"
-#include "tracer/preload/stacks.h"
+#include "tracer/preload/output/emit.h"
+#include "tracer/preload/tracking/stacks.h"
 
 #include <string.h>
 

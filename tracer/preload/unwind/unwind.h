@@ -1,0 +1,26 @@
+/* Walks the calling thread's stack. It cannot fault, block or allocate, whatever it finds there. */
+#pragma once
+
+#include "tracer/preload/base/thread.h"
+
+#include <threadlane/recording.h>
+
+#define TL_MAX_TRAIL_WORDS 62
+
+/*
+ * The words of the stack that a walk depended on. A walk from the same place that finds them
+ * unchanged would go the same way, and checking that is several times quicker than walking.
+ */
+struct tl_trail {
+    const void *frame, *stack; /* `frame` is NULL if the walk was too long to note */
+    uint32_t count;
+    uint32_t offsets[TL_MAX_TRAIL_WORDS]; /* in words, from `frame` */
+    uintptr_t values[TL_MAX_TRAIL_WORDS];
+};
+
+/* Stores return addresses from the wrapper's caller outwards, and returns how many. `trail` may be
+ * NULL. */
+unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STACK_DEPTH],
+                   struct tl_trail *trail);
+
+bool tl_trail_is_unchanged(const struct tl_trail *trail, struct tl_caller caller);

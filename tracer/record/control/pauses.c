@@ -1,0 +1,165 @@
+#include "pauses.h"
+
+#include "tracer/record/capture/roster.h"
+#include "tracer/record/perf/perf.h"
+#include "tracer/record/system/clock.h"
+
+#include "tracer/shared/shared.h"
+
+#include <threadlane/recording.h>
+
+#define PAUSE(F) F(U8, scope) F(I32, tid) F(U64, at_ns) F(U8, paused)
+TL_CTF_CLASS(pause_class, "threadlane:pause", PAUSE);
+
+struct tl_pauses {
+    struct tl_capture *capture;
+    struct tl_shared *shared;   /* or NULL */
+    struct tl_control *control; /* the shared one, else the next member */
+    struct tl_control own_control;
+    GArray *notes;      /* struct tl_pause_note: not applied yet */
+    int64_t drained_ns; /* the kernel's records up to here have been stored or dropped */
+    bool saw_resume;    /* of the run or of a process */
+};
+
+struct tl_pauses *tl_pauses_create(struct tl_capture *capture)
+{
+    struct tl_pauses *pauses = g_new0(struct tl_pauses, 1);
+
+    pauses->capture = capture;
+    pauses->control = &pauses->own_control;
+    pauses->notes = g_array_new(false, false, sizeof(struct tl_pause_note));
+    return pauses;
+}
+
+void tl_pauses_destroy(struct tl_pauses *pauses)
+{
+    if (pauses)
+        g_array_unref(pauses->notes);
+    g_free(pauses);
+}
+
+GArray *tl_pauses_inbox(struct tl_pauses *pauses)
+{
+    return pauses->notes;
+}
+
+void tl_pauses_connect(struct tl_pauses *pauses, struct tl_shared *shared)
+{
+    pauses->shared = shared;
+    pauses->control = tl_shared_control(shared);
+}
+
+/* An order that comes late cannot bring back what was dropped, so a pause then lasts longer. */
+static void write_order(struct tl_pauses *pauses, const struct tl_pause_note *note)
+{
+    bool paused = note->order & TL_ORDER_PAUSES;
+
+    tl_ctf_write(pauses->capture->ctf, (struct tl_place){0, pauses->drained_ns}, &pause_class,
+                 TL_CTF_VALUES({note->scope}, {note->tid},
+                               {paused ? (int64_t)note->at_ns : pauses->drained_ns}, {paused}));
+}
+
+/* In the recording the last order counts, so one with a later serial number is written again. */
+static void apply_to_run(struct tl_pauses *pauses, const struct tl_pause_note *note)
+{
+    struct tl_roster *roster = pauses->capture->roster;
+    GHashTableIter each;
+
+    roster->run_order = note->order;
+    write_order(pauses, note);
+    g_hash_table_iter_init(&each, roster->process_orders);
+    for (struct tl_pause_note *own; g_hash_table_iter_next(&each, NULL, (void **)&own);) {
+        if (own->order > note->order)
+            write_order(pauses, own);
+        else
+            g_hash_table_iter_remove(&each);
+    }
+}
+
+static void apply(struct tl_pauses *pauses, const struct tl_pause_note *note)
+{
+    struct tl_roster *roster = pauses->capture->roster;
+    struct tl_task *task = tl_roster_find(roster, note->tid);
+
+    if (note->scope == TL_PAUSE_THREAD) {
+        write_order(pauses, note);
+        if (task) {
+            task->paused_itself = note->order & TL_ORDER_PAUSES;
+            tl_roster_review(roster, task, pauses->drained_ns);
+        }
+        return;
+    }
+    pauses->saw_resume |= !(note->order & TL_ORDER_PAUSES);
+    if (note->scope == TL_PAUSE_RUN) {
+        apply_to_run(pauses, note);
+    } else if (note->order > tl_roster_order(roster, note->pid)) {
+        g_hash_table_insert(roster->process_orders, GINT_TO_POINTER(note->pid),
+                            g_memdup2(note, sizeof *note));
+        write_order(pauses, note);
+    }
+
+    GHashTableIter each;
+
+    g_hash_table_iter_init(&each, roster->by_tid);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&task))
+        tl_roster_review(roster, task, pauses->drained_ns);
+}
+
+static void drain_until(struct tl_pauses *pauses, int64_t until_ns)
+{
+    pauses->drained_ns = MAX(pauses->drained_ns, until_ns);
+    tl_perf_drain(pauses->capture->perf, pauses->drained_ns);
+}
+
+static int compare_notes(const void *left, const void *right)
+{
+    const struct tl_pause_note *a = left, *b = right;
+
+    return (a->at_ns > b->at_ns) - (a->at_ns < b->at_ns);
+}
+
+void tl_pauses_drain(struct tl_pauses *pauses)
+{
+    /* Read first: an order from before this instant is then in the queue, or about to be. */
+    int64_t until_ns = tl_now_ns();
+
+    if (pauses->shared)
+        tl_shared_read_notes(pauses->shared);
+    g_array_sort(pauses->notes, compare_notes);
+    for (unsigned i = 0; i < pauses->notes->len; i++) {
+        const struct tl_pause_note *note = &g_array_index(pauses->notes, struct tl_pause_note, i);
+
+        if (note->scope < TL_PAUSE_SCOPE_COUNT && note->at_ns <= (uint64_t)tl_now_ns()) {
+            drain_until(pauses, (int64_t)note->at_ns);
+            apply(pauses, note);
+        }
+    }
+    g_array_set_size(pauses->notes, 0);
+    drain_until(pauses, until_ns);
+}
+
+void tl_pauses_order_run(struct tl_pauses *pauses, bool paused)
+{
+    int64_t before_ns = tl_now_ns();
+    uint64_t order = tl_control_order(pauses->control, &pauses->control->run_order, paused);
+    struct tl_pause_note note = {order, paused ? before_ns : tl_now_ns(), .scope = TL_PAUSE_RUN};
+
+    g_array_append_val(pauses->notes, note);
+}
+
+bool tl_pauses_cover_all(const struct tl_pauses *pauses)
+{
+    GHashTableIter each;
+
+    g_hash_table_iter_init(&each, pauses->capture->roster->by_tid);
+    for (const struct tl_task *task; g_hash_table_iter_next(&each, NULL, (void **)&task);) {
+        if (!task->paused)
+            return false;
+    }
+    return g_hash_table_size(pauses->capture->roster->by_tid) > 0;
+}
+
+bool tl_pauses_saw_resume(const struct tl_pauses *pauses)
+{
+    return pauses->saw_resume;
+}
