@@ -5,7 +5,7 @@
 #include <threadlane/analyzer/blame.h>
 
 #include "analyzer/common/activity.h"
-#include "analyzer/common/bisect.h"
+#include "analyzer/model/bisect.h"
 
 /* What one statement made one lock's waiters wait. */
 struct debt {

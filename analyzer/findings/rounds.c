@@ -1,7 +1,7 @@
 #include "rounds.h"
 
 #include "analyzer/common/activity.h"
-#include "analyzer/common/bisect.h"
+#include "analyzer/model/bisect.h"
 #include "analyzer/waits/hold_times.h"
 
 /* By thread: the instants at which it woke another, in order. */

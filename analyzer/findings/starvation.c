@@ -1,7 +1,7 @@
 /* A thread that waits for a lock while others, who came later, take it again and again. */
 #include "starvation.h"
 
-#include "analyzer/common/bisect.h"
+#include "analyzer/model/bisect.h"
 #include "analyzer/waits/hold_times.h"
 #include "remedy.h"
 #include "rounds.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "analyzer/model/hidden/catalogue.h"
+#include "analyzer/model/hidden_locks.h"
 #include "analyzer/model/storage.h"
 
 #define ROW_ALIGNMENT 8
@@ -175,13 +175,13 @@ static void pass_stack(struct codec *codec, struct tl_stack *stack)
     pass_frame(codec, &stack->caller);
 }
 
-static void pass_shape(struct codec *codec, struct tl_shape *shape)
+static void pass_context(struct codec *codec, struct tl_context *context)
 {
-    pass_link(codec, &shape->thread);
-    pass_link(codec, &shape->object);
-    pass_link(codec, &shape->stack);
-    pass_link(codec, &shape->released_at);
-    pass_text(codec, &shape->call);
+    pass_link(codec, &context->thread);
+    pass_link(codec, &context->object);
+    pass_link(codec, &context->stack);
+    pass_link(codec, &context->released_at);
+    pass_text(codec, &context->call);
 }
 
 static void pass_thread(struct codec *codec, struct tl_stored_thread *thread)
@@ -193,7 +193,7 @@ static void pass_thread(struct codec *codec, struct tl_stored_thread *thread)
     pass_link(codec, &thread->base.creator);
     pass_link(codec, &thread->base.created_at);
     pass_array(codec, &thread->base.pauses);
-    pass_link(codec, &thread->shapes);
+    pass_link(codec, &thread->contexts);
     pass_rows(codec, &thread->segments);
     pass_rows(codec, &thread->waits);
     pass_rows(codec, &thread->spans);
@@ -209,7 +209,7 @@ static void pass_object(struct codec *codec, struct tl_stored_object *object)
     if (object->base.hidden)
         object->base.hidden =
             any + (int32_t)pass_number(codec, codec->stream ? object->base.hidden - any : 0);
-    pass_link(codec, &object->shapes);
+    pass_link(codec, &object->contexts);
     pass_rows(codec, &object->holds);
 }
 
@@ -312,16 +312,16 @@ static void pass_model(struct codec *codec, struct tl_stored_model *stored)
     pass_bytes(codec, &model->duration_ns, sizeof model->duration_ns);
     pass_bytes(codec, &model->lost_events, sizeof model->lost_events);
     pass_bytes(codec, &stored->slot_ns, sizeof stored->slot_ns);
-    enrol(codec, stored->shapes);
-    pass_members(codec, stored->shapes, sizeof(struct tl_shape));
+    enrol(codec, stored->contexts);
+    pass_members(codec, stored->contexts, sizeof(struct tl_context));
     pass_members(codec, model->processes, sizeof(struct tl_process));
     pass_members(codec, model->threads, sizeof(struct tl_stored_thread));
     pass_members(codec, model->stacks, 0);
     pass_members(codec, model->objects, sizeof(struct tl_stored_object));
     pass_members(codec, model->families, sizeof(struct tl_family));
     pass_members(codec, model->counters, sizeof(struct tl_counter));
-    for (guint i = 0; i < stored->shapes->len; i++)
-        pass_shape(codec, stored->shapes->pdata[i]);
+    for (guint i = 0; i < stored->contexts->len; i++)
+        pass_context(codec, stored->contexts->pdata[i]);
     for (guint i = 0; i < model->processes->len; i++)
         pass_text(codec, &((struct tl_process *)model->processes->pdata[i])->name);
     for (guint i = 0; i < model->threads->len; i++)

@@ -1,7 +1,7 @@
 /* Takes a model from the cache, or else joins the reader to the builder. */
 #include <signal.h>
 
-#include "analyzer/model/builder.h"
+#include "analyzer/model/rows.h"
 #include "cache.h"
 
 static struct tl_model *build(struct tl_recording **recording,

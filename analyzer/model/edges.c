@@ -28,7 +28,7 @@ static bool seek(const struct tl_edges *edges, uint32_t index, uint32_t wait, st
     for (; wait < thread->waits->len; wait++) {
         const struct tl_stored_wait *stored = tl_stored_wait_at(thread, wait);
 
-        if (edges->kinds & 1U << tl_shape_at(thread->shapes, stored->shape)->key.kind) {
+        if (edges->kinds & 1U << tl_context_at(thread->contexts, stored->context)->key.kind) {
             *edge = (struct tl_edge){stored->begin_ns, index, wait, false};
             return true;
         }

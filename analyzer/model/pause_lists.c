@@ -99,3 +99,12 @@ GArray *tl_pauses_shared_by(const GPtrArray *threads, const GArray *others)
     }
     return shared;
 }
+
+enum tl_scheduler tl_model_scheduler_in(const struct tl_model *model, int64_t from_ns,
+                                        int64_t to_ns)
+{
+    return model->run->scheduler == TL_SCHEDULER_TRACEPOINTS &&
+                   tl_pauses_next(model->step_downs, from_ns).begin_ns <= to_ns
+               ? TL_SCHEDULER_SWITCHES
+               : model->run->scheduler;
+}

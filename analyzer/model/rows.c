@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analyzer/common/bisect.h"
+#include "bisect.h"
 
 /* A mapping is slower to fill than the heap, so it is not used until the heap holds this much. */
 #define HEAP_ALLOWANCE (32 << 20)

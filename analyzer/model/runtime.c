@@ -1,5 +1,5 @@
 /* Recognises the frames of standard libraries, which are never the answer to "who called?". */
-#include "builder.h"
+#include <threadlane/analyzer/model.h>
 
 #include <string.h>
 

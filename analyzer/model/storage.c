@@ -56,7 +56,7 @@ struct tl_stored_model *tl_stored_model_create(void)
         .losses = g_array_new(false, false, sizeof(struct tl_loss)),
     };
     model->text = g_string_chunk_new(1 << 16);
-    model->shapes = g_ptr_array_new_with_free_func(g_free);
+    model->contexts = g_ptr_array_new_with_free_func(g_free);
     return model;
 }
 
@@ -84,7 +84,7 @@ void tl_model_destroy(struct tl_model *model)
     g_clear_pointer(&model->step_downs, g_array_unref);
     g_string_chunk_free(stored->text);
     g_hash_table_unref(stored->frames);
-    g_ptr_array_unref(stored->shapes);
+    g_ptr_array_unref(stored->contexts);
     g_clear_pointer(&stored->spare_before_ns, g_array_unref);
     g_clear_pointer(&stored->index, g_mapped_file_unref);
     g_free(stored);
@@ -119,23 +119,23 @@ struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index)
 {
     const struct tl_stored_thread *stored = (const struct tl_stored_thread *)thread;
     const struct tl_stored_wait *wait = tl_stored_wait_at(stored, index);
-    const struct tl_shape *shape = tl_shape_at(stored->shapes, wait->shape);
-    const struct tl_shape *waker = tl_shape_at(stored->shapes, wait->waker);
-    bool moves_data = shape->key.kind == TL_WAIT_READ || shape->key.kind == TL_WAIT_WRITE;
+    const struct tl_context *context = tl_context_at(stored->contexts, wait->context);
+    const struct tl_context *waker = tl_context_at(stored->contexts, wait->waker);
+    bool moves_data = context->key.kind == TL_WAIT_READ || context->key.kind == TL_WAIT_WRITE;
 
     return (struct tl_wait){
         .begin_ns = wait->begin_ns,
         .end_ns = wait->end_ns,
-        .kind = shape->key.kind,
-        .outcome = shape->key.flags & ~TL_WAIT_CONTINUED,
-        .continued = shape->key.flags & TL_WAIT_CONTINUED,
-        .endless = shape->key.endless,
-        .object = (const struct tl_object *)shape->object,
-        .stack = shape->stack,
-        .call = shape->call,
-        .follows_try = shape->key.kind == TL_WAIT_SLEEP && wait->value,
+        .kind = context->key.kind,
+        .outcome = context->key.flags & ~TL_WAIT_CONTINUED,
+        .continued = context->key.flags & TL_WAIT_CONTINUED,
+        .endless = context->key.endless,
+        .object = (const struct tl_object *)context->object,
+        .stack = context->stack,
+        .call = context->call,
+        .follows_try = context->key.kind == TL_WAIT_SLEEP && wait->value,
         .bytes = moves_data ? wait->value : 0,
-        .joined_tid = shape->key.kind == TL_WAIT_JOIN ? (int32_t)wait->value : 0,
+        .joined_tid = context->key.kind == TL_WAIT_JOIN ? (int32_t)wait->value : 0,
         .waker = (const struct tl_thread *)waker->thread,
         .waker_stack = waker->stack,
         .wake_ns = wait->end_ns - (int64_t)wait->latency_ns,
@@ -146,49 +146,55 @@ struct tl_named_span tl_thread_span(const struct tl_thread *thread, uint32_t ind
 {
     const struct tl_stored_thread *stored = (const struct tl_stored_thread *)thread;
     const struct tl_stored_span *span = &TL_ROW(stored->spans, struct tl_stored_span, index);
-    const struct tl_shape *shape = tl_shape_at(stored->shapes, span->shape);
-    const struct tl_stack *stack = shape->stack;
+    const struct tl_context *context = tl_context_at(stored->contexts, span->context);
+    const struct tl_stack *stack = context->stack;
     const char *unnamed = stack->depth ? stack->frames[0]->function : "";
 
     return (struct tl_named_span){span->begin_ns,
                                   span->end_ns,
-                                  shape->key.flags,
+                                  context->key.flags,
                                   span->depth,
-                                  shape->call ? shape->call : unnamed,
+                                  context->call ? context->call : unnamed,
                                   stack,
                                   span->part,
                                   span->gaps_ns,
-                                  tl_shape_at(stored->shapes, span->fields)->call};
+                                  tl_context_at(stored->contexts, span->fields)->call};
 }
 
 struct tl_hold tl_object_hold(const struct tl_object *object, uint32_t index)
 {
     const struct tl_stored_object *stored = (const struct tl_stored_object *)object;
     const struct tl_stored_hold *hold = tl_stored_hold_at(stored, index);
-    const struct tl_shape *shape = tl_shape_at(stored->shapes, hold->shape);
+    const struct tl_context *context = tl_context_at(stored->contexts, hold->context);
 
     return (struct tl_hold){
         .begin_ns = hold->begin_ns,
         .end_ns = hold->end_ns,
         .count = hold->count,
         .duty = hold->duty,
-        .thread = (const struct tl_thread *)shape->thread,
-        .stack = shape->stack,
-        .shared = shape->key.flags & TL_HOLD_SHARED,
-        .unfinished = shape->key.flags & TL_HOLD_UNFINISHED,
-        .taken_early = shape->key.flags & TL_HOLD_TAKEN_EARLY,
+        .thread = (const struct tl_thread *)context->thread,
+        .stack = context->stack,
+        .shared = context->key.flags & TL_HOLD_SHARED,
+        .unfinished = context->key.flags & TL_HOLD_UNFINISHED,
+        .taken_early = context->key.flags & TL_HOLD_TAKEN_EARLY,
     };
 }
 
+/*
+ * Analyses move through time in small steps, so a search starts at the last answer for that thread.
+ * Threads may share a hint, which costs only time.
+ */
+#define HINTS 1024
+static _Thread_local uint32_t segment_hints[HINTS], wait_hints[HINTS];
+
 uint32_t tl_thread_find_segment(const struct tl_thread *thread, int64_t time_ns)
 {
-    const struct tl_stored_thread *stored = (const struct tl_stored_thread *)thread;
     const struct tl_stored_segment *segments = segments_of(thread);
     uint32_t later;
 
     if (time_ns >= thread->end_ns)
         return thread->segment_count;
-    TL_BISECT_NEAR(later, thread->segment_count, stored->segment_hint,
+    TL_BISECT_NEAR(later, thread->segment_count, segment_hints[thread->index % HINTS],
                    segments[later].start_ns > time_ns);
     return later ? later - 1 : 0;
 }
@@ -198,7 +204,7 @@ uint32_t tl_thread_find_wait(const struct tl_thread *thread, int64_t time_ns)
     const struct tl_stored_thread *stored = (const struct tl_stored_thread *)thread;
     uint32_t index;
 
-    TL_BISECT_NEAR(index, stored->waits->len, stored->wait_hint,
+    TL_BISECT_NEAR(index, stored->waits->len, wait_hints[thread->index % HINTS],
                    tl_stored_wait_at(stored, index)->end_ns > time_ns);
     return index;
 }
@@ -221,4 +227,23 @@ bool tl_segment_next(struct tl_segment_cursor *cursor, struct tl_segment *segmen
     }
     segment->end_ns = MIN(segment->end_ns, cursor->to_ns);
     return segment->start_ns < segment->end_ns;
+}
+
+static double spare_before(const struct tl_stored_model *model, int64_t time_ns)
+{
+    time_ns = CLAMP(time_ns, 0, model->base.duration_ns);
+    int64_t slot = time_ns / model->slot_ns;
+    const double *before_ns = &g_array_index(model->spare_before_ns, double, slot);
+
+    return before_ns[0] + (before_ns[1] - before_ns[0]) *
+                              (double)(time_ns - slot * model->slot_ns) / (double)model->slot_ns;
+}
+
+double tl_model_spare_core_ns(const struct tl_model *model, int64_t from_ns, int64_t to_ns)
+{
+    const struct tl_stored_model *stored = (const struct tl_stored_model *)model;
+
+    if (!stored->spare_before_ns || to_ns <= from_ns)
+        return 0;
+    return spare_before(stored, to_ns) - spare_before(stored, from_ns);
 }

@@ -1,13 +1,13 @@
 /*
  * How the model is stored. A long run has tens of millions of segments, waits and holds, so each
- * keeps only its times, in 48 bits, and the number of a shape: all that it has in common with
+ * keeps only its times, in 48 bits, and the number of a context: all that it has in common with
  * others of its sort. Every structure here starts with its public part.
  */
 #pragma once
 
 #include <threadlane/analyzer/model.h>
 
-#include "analyzer/common/bisect.h"
+#include "bisect.h"
 #include "rows.h"
 
 /* With no alignment, GCC reads a bit-field one byte at a time. */
@@ -23,7 +23,7 @@
 #define TL_STORED_MAX_GAPS_NS ((1U << 24) - 1)
 
 /* In the recording's own ids, which may not be defined yet. Members that do not apply are 0. */
-struct tl_shape_key {
+struct tl_context_key {
     uint32_t thread;      /* its `serial` */
     uint32_t object;      /* an id */
     uint32_t stack;       /* an id */
@@ -34,9 +34,9 @@ struct tl_shape_key {
     uint16_t flags; /* a wait's outcome, or a hold's flags */
 };
 
-struct tl_shape {
-    struct tl_shape_key key;
-    uint32_t index; /* 0 is the shape with no members */
+struct tl_context {
+    struct tl_context_key key;
+    uint32_t index; /* 0 is the context with no members */
     struct tl_stored_thread *thread;
     struct tl_stored_object *object;
     const struct tl_stack *stack, *released_at;
@@ -56,16 +56,16 @@ struct TL_PACKED(4) tl_stored_segment {
 struct TL_PACKED(4) tl_stored_wait {
     int64_t begin_ns : 48;
     int64_t end_ns : 48;
-    uint32_t shape;
+    uint32_t context;
     uint32_t value;
-    uint32_t waker;      /* a shape with a thread and a stack, or 0 */
+    uint32_t waker;      /* a context with a thread and a stack, or 0 */
     uint32_t latency_ns; /* from the wake-up to `end_ns`; it saturates */
 };
 
 struct TL_PACKED(4) tl_stored_hold {
     int64_t begin_ns : 48;
     int64_t end_ns : 48;
-    uint32_t shape;
+    uint32_t context;
     uint32_t count;
     float duty;
 };
@@ -73,11 +73,11 @@ struct TL_PACKED(4) tl_stored_hold {
 struct TL_PACKED(4) tl_stored_span {
     int64_t begin_ns : 48;
     int64_t end_ns : 48;
-    uint32_t shape; /* its `flags` are the span's kind */
+    uint32_t context; /* its `flags` are the span's kind */
     uint32_t depth;
     uint32_t gaps_ns : 24;
     uint32_t part : 8;
-    uint32_t fields; /* a shape whose `call` is their text, or 0 */
+    uint32_t fields; /* a context whose `call` is their text, or 0 */
 };
 
 _Static_assert(TL_STATE_COUNT <= 16, "a stored state has four bits");
@@ -87,37 +87,35 @@ _Static_assert(sizeof(struct tl_stored_hold) == 24, "packed");
 
 struct tl_stored_thread {
     struct tl_thread base;
-    const GPtrArray *shapes;
-    struct tl_rows *segments;         /* struct tl_stored_segment */
-    struct tl_rows *waits;            /* struct tl_stored_wait */
-    struct tl_rows *spans;            /* struct tl_stored_span; NULL while there is none */
-    struct tl_thread_draft *draft;    /* only while the model is built */
-    uint32_t segment_hint, wait_hint; /* for TL_BISECT_NEAR */
+    const GPtrArray *contexts;
+    struct tl_rows *segments;      /* struct tl_stored_segment */
+    struct tl_rows *waits;         /* struct tl_stored_wait */
+    struct tl_rows *spans;         /* struct tl_stored_span; NULL while there is none */
+    struct tl_thread_draft *draft; /* only while the model is built */
 };
 
 struct tl_stored_object {
     struct tl_object base;
-    const GPtrArray *shapes;
+    const GPtrArray *contexts;
     struct tl_rows *holds;         /* struct tl_stored_hold; NULL while there is none */
     struct tl_object_draft *draft; /* only while the model is built */
-    uint32_t hold_hint;            /* for TL_BISECT_NEAR */
 };
 
 struct tl_stored_model {
     struct tl_model base;
     GStringChunk *text;
-    GHashTable *frames; /* struct tl_frame, as a set */
-    GPtrArray *shapes;  /* struct tl_shape */
-    GMappedFile *index; /* which holds its rows; NULL if it was built */
+    GHashTable *frames;  /* struct tl_frame, as a set */
+    GPtrArray *contexts; /* struct tl_context */
+    GMappedFile *index;  /* which holds its rows; NULL if it was built */
     int64_t slot_ns;
     GArray *spare_before_ns; /* double: the spare core time before each slot; NULL if unmeasured */
 };
 
 struct tl_stored_model *tl_stored_model_create(void);
 
-static inline struct tl_shape *tl_shape_at(const GPtrArray *shapes, uint32_t index)
+static inline struct tl_context *tl_context_at(const GPtrArray *contexts, uint32_t index)
 {
-    return shapes->pdata[index];
+    return contexts->pdata[index];
 }
 
 static inline struct tl_stored_wait *tl_stored_wait_at(const struct tl_stored_thread *thread,
@@ -134,22 +132,3 @@ static inline struct tl_stored_hold *tl_stored_hold_at(const struct tl_stored_ob
 
 /* Of rows or an array that may be NULL. */
 #define TL_LENGTH(array) ((array) ? (array)->len : 0)
-
-#define TL_NEAR 8U
-
-/*
- * The same, looking first around `hint`, the previous answer, since analyses move through time in
- * small steps. The hint never changes an answer, so it is updated even in a constant model.
- */
-#define TL_BISECT_NEAR(found, count, hint, test)                   \
-    do {                                                           \
-        uint32_t from_ = 0, to_ = (count), near_ = MIN(hint, to_); \
-        (found) = near_ - TL_NEAR;                                 \
-        if (near_ >= TL_NEAR && !(test))                           \
-            from_ = (found) + 1;                                   \
-        (found) = near_ + TL_NEAR;                                 \
-        if ((found) < to_ && (test))                               \
-            to_ = (found);                                         \
-        TL_BISECT_BETWEEN(found, from_, to_, test);                \
-        *(uint32_t *)&(hint) = (found);                            \
-    } while (0)

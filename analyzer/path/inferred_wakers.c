@@ -1,7 +1,7 @@
 #include "inferred_wakers.h"
 
 #include "analyzer/common/activity.h"
-#include "analyzer/common/bisect.h"
+#include "analyzer/model/bisect.h"
 #include "analyzer/waits/pipes.h"
 
 /* A child signals its parent shortly before it ends, and the parent may have to await a core. */

@@ -1,6 +1,6 @@
 #include "counts.h"
 
-#include "analyzer/common/bisect.h"
+#include "analyzer/model/bisect.h"
 
 static const struct tl_sample *sample_at(const struct tl_model *model, uint32_t place)
 {

@@ -1,7 +1,7 @@
 #include "endings.h"
 
 #include "analyzer/common/activity.h"
-#include "analyzer/common/bisect.h"
+#include "analyzer/model/bisect.h"
 #include "analyzer/waits/hold_times.h"
 
 /* With fewer rounds, ending in the same one as another thread is too likely to be chance. */

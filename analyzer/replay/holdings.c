@@ -1,6 +1,6 @@
 #include "holdings.h"
 
-#include "analyzer/common/bisect.h"
+#include "analyzer/model/bisect.h"
 #include "analyzer/waits/hold_times.h"
 #include "tags.h"
 

@@ -1,8 +1,8 @@
 #include "queueing.h"
 
 #include "analyzer/common/activity.h"
-#include "analyzer/common/bisect.h"
 #include "analyzer/common/sweep.h"
+#include "analyzer/model/bisect.h"
 
 /* Less than this of a thread is an error of rounding. */
 #define NOBODY 1e-6

@@ -59,6 +59,8 @@ enum tl_state tl_wait_kind_state(enum tl_wait_kind kind);
 /* Whether it is in a standard library, even one compiled into the program, and so never a caller.
  */
 bool tl_frame_is_runtime(const struct tl_frame *frame);
+/* The same, by its module alone. */
+bool tl_frame_in_runtime_library(const struct tl_frame *frame);
 
 /* Equal stacks are one object, as are equal frames, so pointers can be compared and hashed. */
 struct tl_stack {
@@ -302,6 +304,7 @@ struct tl_builder;
 struct tl_builder *tl_builder_create(const struct tl_model_options *options);
 void tl_builder_feed(const struct tl_event *event, void *builder);
 struct tl_model *tl_builder_finish(struct tl_builder *builder, struct tl_run *run, GError **error);
+void tl_builder_abandon(struct tl_builder *builder);
 
 /* The scheduler data that there are for the whole of a range, ends included. */
 enum tl_scheduler tl_model_scheduler_in(const struct tl_model *model, int64_t from_ns,
