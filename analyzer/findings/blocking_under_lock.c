@@ -1,5 +1,5 @@
 /* A lock whose holder went to sleep with it, or to a database. */
-#include "stalls.h"
+#include "lock_suspects.h"
 
 #include <threadlane/analyzer/queries.h>
 

@@ -25,7 +25,7 @@
 /* The critical path, where it computes beside an idle core and nobody waits for a lock. */
 struct watch {
     const struct tl_diagnosis *diagnosis;
-    const struct tl_cast *cast;
+    const struct tl_population *population;
     const GArray *stretches;
     guint next_stretch;
     int working, with_work, lock_waiters;
@@ -64,11 +64,11 @@ static void count(const struct tl_step *step, int sign, void *context)
     struct watch *watch = context;
 
     if (step->wait) {
-        watch->lock_waiters += tl_cast_simulates(watch->cast, step->wait) ? sign : 0;
+        watch->lock_waiters += tl_population_simulates(watch->population, step->wait) ? sign : 0;
     } else if (tl_state_is_runnable(step->state)) {
         watch->working += sign;
         watch->with_work += tl_step_has_work(step) ? sign : 0;
-        watch->role_working[watch->cast->actors[step->thread->index].role] += sign;
+        watch->role_working[watch->population->participants[step->thread->index].role] += sign;
         watch->works[step->thread->index] = sign > 0 && tl_state_computes(step->state);
     }
 }
@@ -76,11 +76,12 @@ static void count(const struct tl_step *step, int sign, void *context)
 static void charge(struct watch *watch, const struct tl_thread *thread, int64_t from_ns,
                    int64_t to_ns)
 {
-    const struct tl_model *model = watch->cast->model;
-    uint32_t role = watch->cast->actors[thread->index].role;
+    const struct tl_model *model = watch->population->model;
+    uint32_t role = watch->population->participants[thread->index].role;
 
     watch->lone_ns[thread->index] += to_ns - from_ns;
-    if (2 * (uint32_t)watch->role_working[role] <= tl_cast_role(watch->cast, role)->width)
+    if (2 * (uint32_t)watch->role_working[role] <=
+        tl_population_role(watch->population, role)->width)
         watch->few_ns[role] += to_ns - from_ns;
     for (uint32_t i = tl_time_samples_find(model, thread, from_ns);
          tl_sample_before(model, i, thread, to_ns); i++)
@@ -110,11 +111,11 @@ static void elapse(int64_t from_ns, int64_t to_ns, void *context)
 
 static struct suspect choose_suspect(const struct watch *watch)
 {
-    const struct tl_cast *cast = watch->cast;
+    const struct tl_population *population = watch->population;
     struct suspect suspect = {0};
 
-    for (guint i = 0; i < cast->roles->len; i++) {
-        const struct tl_role *role = tl_cast_role(cast, i);
+    for (guint i = 0; i < population->roles->len; i++) {
+        const struct tl_role *role = tl_population_role(population, i);
         const struct tl_thread *longest = role->members->pdata[0];
         int64_t lone_ns = 0;
 
@@ -138,21 +139,22 @@ static struct suspect choose_suspect(const struct watch *watch)
 }
 
 /* A runtime's own threads, such as a compiler's, are woken too, but nothing awaits what they do. */
-static bool *find_needed(const struct tl_cast *cast, const struct suspect *suspect)
+static bool *find_needed(const struct tl_population *population, const struct suspect *suspect)
 {
-    bool *needed = g_new0(bool, cast->model->threads->len);
+    bool *needed = g_new0(bool, population->model->threads->len);
     int64_t last_ns = 0;
 
-    for (guint i = 0; i < cast->threads->len; i++)
-        last_ns = MAX(last_ns, ((const struct tl_thread *)cast->threads->pdata[i])->end_ns);
-    for (guint i = 0; i < cast->threads->len; i++) {
-        const struct tl_thread *thread = cast->threads->pdata[i];
-        const struct tl_role *role = tl_cast_role(cast, cast->actors[thread->index].role);
+    for (guint i = 0; i < population->threads->len; i++)
+        last_ns = MAX(last_ns, ((const struct tl_thread *)population->threads->pdata[i])->end_ns);
+    for (guint i = 0; i < population->threads->len; i++) {
+        const struct tl_thread *thread = population->threads->pdata[i];
+        const struct tl_role *role =
+            tl_population_role(population, population->participants[thread->index].role);
 
         needed[thread->index] |= role == suspect->role || role->meets_at_barriers ||
                                  !thread->creator || thread->end_ns < last_ns - EXIT_NS;
         for (uint32_t j = 0; j < thread->wait_count; j++) {
-            struct tl_wait wait = tl_cast_wait(cast, thread, j);
+            struct tl_wait wait = tl_population_wait(population, thread, j);
 
             if (wait.waker && (tl_wait_is_join(&wait) || suspect->threads[thread->index]))
                 needed[wait.waker->index] = true;
@@ -184,24 +186,26 @@ static bool add_team(const struct tl_model *model, const struct suspect *suspect
     return has_team;
 }
 
-static struct queue find_queue(const struct tl_cast *cast, const struct suspect *suspect)
+static struct queue find_queue(const struct tl_population *population,
+                               const struct suspect *suspect)
 {
-    g_autofree bool *needed = find_needed(cast, suspect);
-    struct queue queue = {.has_team = add_team(cast->model, suspect, needed)};
+    g_autofree bool *needed = find_needed(population, suspect);
+    struct queue queue = {.has_team = add_team(population->model, suspect, needed)};
     int64_t most_ns = -1;
 
-    for (guint i = 0; i < cast->threads->len; i++) {
-        const struct tl_thread *thread = cast->threads->pdata[i];
+    for (guint i = 0; i < population->threads->len; i++) {
+        const struct tl_thread *thread = population->threads->pdata[i];
         bool is_peer = thread->role == suspect->role->name;
         int64_t wakes = 0, wait_ns = 0;
 
         if (!needed[thread->index] || thread == suspect->thread ||
             (is_peer && !suspect->idles_peers))
             continue;
-        for (uint32_t j = tl_thread_find_wait(thread, cast->from_ns); j < thread->wait_count; j++) {
-            struct tl_wait wait = tl_cast_wait(cast, thread, j);
+        for (uint32_t j = tl_thread_find_wait(thread, population->from_ns); j < thread->wait_count;
+             j++) {
+            struct tl_wait wait = tl_population_wait(population, thread, j);
             bool is_held_up = wait.waker && suspect->threads[wait.waker->index] &&
-                              !tl_wait_is_join(&wait) && wait.begin_ns < cast->to_ns;
+                              !tl_wait_is_join(&wait) && wait.begin_ns < population->to_ns;
 
             wakes += is_held_up;
             wait_ns += is_held_up ? wait.wake_ns - wait.begin_ns : 0;
@@ -209,12 +213,12 @@ static struct queue find_queue(const struct tl_cast *cast, const struct suspect 
         if (wakes == 0 && !is_peer &&
             !(thread->creator && suspect->threads[thread->creator->index]))
             continue;
-        queue = (struct queue){queue.wakes + wakes, queue.wait_ns + wait_ns,
-                               queue.work_ns + cast->actors[thread->index].work_ns,
-                               cast->actors[thread->index].work_ns > most_ns ? thread->role
-                                                                             : queue.role,
-                               queue.has_team};
-        most_ns = MAX(most_ns, cast->actors[thread->index].work_ns);
+        queue = (struct queue){
+            queue.wakes + wakes, queue.wait_ns + wait_ns,
+            queue.work_ns + population->participants[thread->index].work_ns,
+            population->participants[thread->index].work_ns > most_ns ? thread->role : queue.role,
+            queue.has_team};
+        most_ns = MAX(most_ns, population->participants[thread->index].work_ns);
     }
     return queue;
 }
@@ -272,7 +276,7 @@ static void explain_one_by_one(const struct tl_diagnosis *diagnosis, const struc
 
 static struct tl_hot_code find_code(const struct watch *watch, const struct suspect *suspect)
 {
-    const GArray *samples = watch->cast->model->samples;
+    const GArray *samples = watch->population->model->samples;
     g_autoptr(GPtrArray) own = g_ptr_array_new();
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     bool has_phases =
@@ -344,9 +348,10 @@ static void explain(const struct watch *watch, const struct suspect *suspect,
 }
 
 /* Of peers with equal shares, one ends alone if other programs took its core for a while. */
-static bool only_fell_behind(const struct tl_cast *cast, const struct suspect *suspect)
+static bool only_fell_behind(const struct tl_population *population, const struct suspect *suspect)
 {
-    double work_ns = suspect->thread ? (double)cast->actors[suspect->thread->index].work_ns : 0;
+    double work_ns =
+        suspect->thread ? (double)population->participants[suspect->thread->index].work_ns : 0;
 
     return suspect->thread && suspect->role->width > 1 &&
            work_ns - (suspect->role->work_ns - work_ns) / (suspect->role->members->len - 1) <
@@ -355,12 +360,12 @@ static bool only_fell_behind(const struct tl_cast *cast, const struct suspect *s
 
 static void judge(struct tl_diagnosis *diagnosis, const struct watch *watch)
 {
-    const struct tl_cast *cast = watch->cast;
-    g_autofree bool *threads = g_new0(bool, cast->model->threads->len);
+    const struct tl_population *population = watch->population;
+    g_autofree bool *threads = g_new0(bool, population->model->threads->len);
     struct suspect suspect = choose_suspect(watch);
 
     if (!suspect.role || suspect.lone_ns < LEAST_RUN_SHARE * diagnosis->own_ns ||
-        only_fell_behind(cast, &suspect))
+        only_fell_behind(population, &suspect))
         return;
     suspect.threads = threads;
     for (guint i = 0; i < suspect.role->members->len; i++) {
@@ -371,7 +376,7 @@ static void judge(struct tl_diagnosis *diagnosis, const struct watch *watch)
 
     bool in_series = runs_in_series(suspect.role);
     const struct tl_stack *awaited_at = in_series ? NULL : find_one_by_one(watch, &suspect);
-    struct queue queue = in_series ? (struct queue){0} : find_queue(cast, &suspect);
+    struct queue queue = in_series ? (struct queue){0} : find_queue(population, &suspect);
     /* Threads that only ever alternate are one sequential program, with no stage to blame; so is a
      * main thread with a helper that does little. */
     bool is_awaited = queue.wakes >= LEAST_WAKES && 2 * suspect.lone_ns >= diagnosis->own_ns;
@@ -410,26 +415,26 @@ void tl_find_bottleneck(struct tl_diagnosis *diagnosis)
     static const enum tl_finding_kind causes[] = {TL_FINDING_SERIALIZATION, TL_FINDING_IMBALANCE,
                                                   TL_FINDING_CHURN,         TL_FINDING_HERD,
                                                   TL_FINDING_POLLING,       TL_FINDING_STARVATION};
-    const struct tl_cast *cast = tl_replay_of(diagnosis->results)->cast;
+    const struct tl_population *population = tl_replay_of(diagnosis->results)->population;
     const struct tl_critical_path *path = tl_critical_path_of(diagnosis->results);
-    guint threads = cast->model->threads->len;
+    guint threads = population->model->threads->len;
 
     /* These leave one thread at work too, and say why. */
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
         if (tl_diagnosis_has(diagnosis, causes[i]))
             return;
     }
-    if (cast->threads->len < 2 || diagnosis->capacity < 2 ||
+    if (population->threads->len < 2 || diagnosis->capacity < 2 ||
         tl_states_ns(path->state_ns, tl_state_is_runnable) < LEAST_RUN_SHARE * diagnosis->own_ns)
         return;
 
     g_autofree bool *works = g_new0(bool, threads);
-    g_autofree int *role_working = g_new0(int, cast->roles->len);
+    g_autofree int *role_working = g_new0(int, population->roles->len);
     g_autofree int64_t *lone_ns = g_new0(int64_t, threads);
-    g_autofree int64_t *few_ns = g_new0(int64_t, cast->roles->len);
-    g_autofree bool *is_lone = g_new0(bool, cast->model->samples->len + 1);
+    g_autofree int64_t *few_ns = g_new0(int64_t, population->roles->len);
+    g_autofree bool *is_lone = g_new0(bool, population->model->samples->len + 1);
     struct watch watch = {diagnosis,
-                          cast,
+                          population,
                           path->stretches,
                           .works = works,
                           .role_working = role_working,
@@ -437,6 +442,6 @@ void tl_find_bottleneck(struct tl_diagnosis *diagnosis)
                           .few_ns = few_ns,
                           .is_lone = is_lone};
 
-    tl_sweep(cast->threads, cast->from_ns, cast->to_ns, &observer, &watch);
+    tl_sweep(population->threads, population->from_ns, population->to_ns, &observer, &watch);
     judge(diagnosis, &watch);
 }

@@ -72,18 +72,18 @@ static bool report(struct tl_diagnosis *diagnosis, const struct churn *churn,
 }
 
 /* A thread's time on a core in the calls that make and reap others, whose samples it adds. */
-static double making_ns(const struct tl_cast *cast, const struct tl_thread *thread,
+static double making_ns(const struct tl_population *population, const struct tl_thread *thread,
                         GPtrArray *calls)
 {
-    const struct tl_model *model = cast->model;
+    const struct tl_model *model = population->model;
     const struct tl_run_sampling *sampling = &model->run->sampling;
-    double work_ns = (double)cast->actors[thread->index].work_ns, all = 0;
+    double work_ns = (double)population->participants[thread->index].work_ns, all = 0;
     const struct tl_sample *sample;
 
     if (!sampling->is_clock)
         return 0;
-    for (uint32_t i = tl_samples_find(model, thread, cast->from_ns);
-         (sample = tl_sample_before(model, i, thread, cast->to_ns)); i++) {
+    for (uint32_t i = tl_samples_find(model, thread, population->from_ns);
+         (sample = tl_sample_before(model, i, thread, population->to_ns)); i++) {
         all++;
         if (calls_any(sample->stack, thread_calls))
             g_ptr_array_add(calls, (void *)sample->stack);
@@ -131,20 +131,20 @@ static const struct tl_frame *find_task(const struct tl_selection *selection,
 static void judge_role(struct tl_diagnosis *diagnosis, const struct tl_replay *replay,
                        const struct tl_role *role)
 {
-    const struct tl_cast *cast = replay->cast;
+    const struct tl_population *population = replay->population;
     const struct tl_thread *typical = role->members->pdata[role->members->len / 2];
-    g_autofree double *shares = g_new0(double, cast->roles->len);
-    uint32_t maker = cast->actors[typical->creator->index].role;
+    g_autofree double *shares = g_new0(double, population->roles->len);
+    uint32_t maker = population->participants[typical->creator->index].role;
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
-    double own_ns = 0, overhead_ns = making_ns(cast, typical->creator, calls);
+    double own_ns = 0, overhead_ns = making_ns(population, typical->creator, calls);
 
-    shares[maker] = overhead_ns / MAX(tl_cast_role(cast, maker)->work_ns, 1);
+    shares[maker] = overhead_ns / MAX(tl_population_role(population, maker)->work_ns, 1);
     for (guint i = 0; i < role->members->len; i++) {
         const struct tl_thread *thread = role->members->pdata[i];
         int64_t work_ns = tl_thread_work_ns(thread, thread->own_from_ns, thread->own_to_ns);
 
         own_ns += thread == typical->creator ? 0 : (double)(work_ns + awaiting_ns(thread));
-        overhead_ns += (double)MAX(cast->actors[thread->index].work_ns - work_ns, 0);
+        overhead_ns += (double)MAX(population->participants[thread->index].work_ns - work_ns, 0);
     }
 
     bool are_processes = typical->tid == typical->process->pid;
@@ -182,15 +182,15 @@ static void judge_role(struct tl_diagnosis *diagnosis, const struct tl_replay *r
 
 static void judge_mappings(struct tl_diagnosis *diagnosis, const struct tl_replay *replay)
 {
-    const struct tl_cast *cast = replay->cast;
+    const struct tl_population *population = replay->population;
     struct tl_sample_cursor cursor = {.selection = diagnosis->selection};
-    g_autofree double *shares = g_new0(double, cast->roles->len + 1);
-    g_autofree double *counts = g_new0(double, cast->roles->len + 1);
+    g_autofree double *shares = g_new0(double, population->roles->len + 1);
+    g_autofree double *counts = g_new0(double, population->roles->len + 1);
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     int64_t all = 0, faults = 0;
 
     for (const struct tl_sample *sample; (sample = tl_sample_next(&cursor)); all++) {
-        uint32_t role = cast->actors[sample->thread->index].role;
+        uint32_t role = population->participants[sample->thread->index].role;
         bool maps =
             calls_any(sample->stack, mapping_calls) && !calls_any(sample->stack, thread_calls);
 
@@ -200,13 +200,13 @@ static void judge_mappings(struct tl_diagnosis *diagnosis, const struct tl_repla
         shares[role] += maps || is_page_fault(sample->stack);
         counts[role]++;
     }
-    for (guint i = 0; i < cast->roles->len; i++)
+    for (guint i = 0; i < population->roles->len; i++)
         shares[i] /= MAX(counts[i], 1);
 
     struct tl_hot_code code = tl_hottest_code(calls);
     struct tl_finding finding = {TL_FINDING_CHURN, .place = code.frame,
-                                 .thread_ns =
-                                     (calls->len + faults) * cast->model->run->sampling.period};
+                                 .thread_ns = (calls->len + faults) *
+                                              population->model->run->sampling.period};
 
     /* Memory that is mapped once and kept takes faults too, but next to no time in these calls. */
     if (calls->len < LEAST_SAMPLES || !code.frame || calls->len < LEAST_CALL_SHARE * all ||
@@ -231,8 +231,8 @@ void tl_find_churn(struct tl_diagnosis *diagnosis)
     const struct tl_replay *replay = tl_replay_of(diagnosis->results);
     const struct tl_role *most = NULL;
 
-    for (guint i = 0; i < replay->cast->roles->len; i++) {
-        const struct tl_role *role = tl_cast_role(replay->cast, i);
+    for (guint i = 0; i < replay->population->roles->len; i++) {
+        const struct tl_role *role = tl_population_role(replay->population, i);
         const struct tl_thread *typical = role->members->pdata[role->members->len / 2];
 
         /* A pool is made once, however large it is. */

@@ -1,5 +1,5 @@
 /* A lock that is busy because of the work done under it. */
-#include "stalls.h"
+#include "lock_suspects.h"
 
 #include <math.h>
 

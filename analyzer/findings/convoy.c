@@ -1,5 +1,5 @@
 /* A lock with little work under it, whose queue waits for the scheduler. */
-#include "stalls.h"
+#include "lock_suspects.h"
 
 #include <math.h>
 

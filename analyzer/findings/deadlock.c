@@ -7,7 +7,7 @@
 
 enum visit {
     UNSEEN,
-    ON_TRAIL,
+    ON_CHAIN,
     FINISHED,
 };
 
@@ -176,16 +176,16 @@ static struct tl_deadlock_link link_of(const struct graph *graph, const struct t
     };
 }
 
-static void report_cycle(struct graph *graph, const GPtrArray *trail, const struct tl_thread *first)
+static void report_cycle(struct graph *graph, const GPtrArray *chain, const struct tl_thread *first)
 {
     GArray *cycle = g_array_new(false, false, sizeof(struct tl_deadlock_link));
-    guint start = trail->len - 1;
+    guint start = chain->len - 1;
 
-    while (trail->pdata[start] != first)
+    while (chain->pdata[start] != first)
         start--;
-    for (guint i = start; i < trail->len; i++) {
+    for (guint i = start; i < chain->len; i++) {
         struct tl_deadlock_link link =
-            link_of(graph, trail->pdata[i], trail->pdata[i > start ? i - 1 : trail->len - 1]);
+            link_of(graph, chain->pdata[i], chain->pdata[i > start ? i - 1 : chain->len - 1]);
 
         g_array_append_val(cycle, link);
     }
@@ -205,29 +205,29 @@ static void report_orphan(struct graph *graph, const struct tl_thread *waiter,
         report(graph, g_array_append_vals(g_array_new(false, false, sizeof *links), links, 2));
 }
 
-/* Depth first, with a trail of its own since a chain can be as long as there are threads. */
+/* Depth first, with no recursion, since a chain can be as long as there are threads. */
 static void explore(struct graph *graph, const struct tl_thread *root)
 {
-    g_autoptr(GPtrArray) trail = g_ptr_array_new();
+    g_autoptr(GPtrArray) chain = g_ptr_array_new();
 
-    g_ptr_array_add(trail, (void *)root);
-    while (trail->len > 0) {
-        const struct tl_thread *thread = trail->pdata[trail->len - 1];
+    g_ptr_array_add(chain, (void *)root);
+    while (chain->len > 0) {
+        const struct tl_thread *thread = chain->pdata[chain->len - 1];
         struct node *node = &graph->nodes[thread->index];
 
-        node->visit = node->next_edge < node->edges->len ? ON_TRAIL : FINISHED;
+        node->visit = node->next_edge < node->edges->len ? ON_CHAIN : FINISHED;
         if (node->visit == FINISHED) {
-            g_ptr_array_set_size(trail, (int)trail->len - 1);
+            g_ptr_array_set_size(chain, (int)chain->len - 1);
             continue;
         }
 
         const struct edge *edge = &g_array_index(node->edges, struct edge, node->next_edge++);
         const struct node *next = &graph->nodes[edge->thread->index];
 
-        if (next->visit == ON_TRAIL)
-            report_cycle(graph, trail, edge->thread);
+        if (next->visit == ON_CHAIN)
+            report_cycle(graph, chain, edge->thread);
         else if (next->stuck && next->visit == UNSEEN)
-            g_ptr_array_add(trail, (void *)edge->thread);
+            g_ptr_array_add(chain, (void *)edge->thread);
         else if (!next->stuck && edge->taken_at &&
                  edge->thread->end_ns + LEAST_HANG_NS <= node->wait.end_ns)
             report_orphan(graph, thread, edge->thread);

@@ -46,7 +46,7 @@ const struct tl_frame *tl_sites_place(const struct tl_sites *sites);
 
 void tl_find_deadlocks(struct tl_diagnosis *diagnosis);
 void tl_find_hang(struct tl_diagnosis *diagnosis);
-void tl_find_stalls(struct tl_diagnosis *diagnosis);
+void tl_find_costly_locks(struct tl_diagnosis *diagnosis);
 void tl_find_starvation(struct tl_diagnosis *diagnosis);
 void tl_find_barging(struct tl_diagnosis *diagnosis);
 void tl_find_herd(struct tl_diagnosis *diagnosis);

@@ -12,10 +12,10 @@
 
 /* Deadlocks come first, since the other rules leave a hang alone; causes come before symptoms. */
 static void (*const rules[])(struct tl_diagnosis *) = {
-    tl_find_deadlocks,        tl_find_hang,      tl_find_stalls,    tl_find_hidden_locks,
-    tl_find_starvation,       tl_find_barging,   tl_find_herd,      tl_find_polling,
-    tl_find_spinning,         tl_find_churn,     tl_find_imbalance, tl_find_throttling,
-    tl_find_oversubscription, tl_find_serial_io, tl_find_migration, tl_find_bottleneck,
+    tl_find_deadlocks,        tl_find_hang,      tl_find_costly_locks, tl_find_hidden_locks,
+    tl_find_starvation,       tl_find_barging,   tl_find_herd,         tl_find_polling,
+    tl_find_spinning,         tl_find_churn,     tl_find_imbalance,    tl_find_throttling,
+    tl_find_oversubscription, tl_find_serial_io, tl_find_migration,    tl_find_bottleneck,
 };
 
 const char *tl_finding_kind_name(enum tl_finding_kind kind)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "analyzer/replay/cast.h"
+#include "analyzer/replay/population.h"
 
 #define MOST_NAMED_GROUPS 2
 

@@ -94,7 +94,7 @@ static void wake_fewer(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
                        const void *context)
 {
     const struct herd *herd = context;
-    uint32_t role = herd->replay->cast->actors[herd->last_thread->index].role;
+    uint32_t role = herd->replay->population->participants[herd->last_thread->index].role;
     float share = 1 - (float)herd->futile / (float)herd->woken;
 
     terms->roles[role].overhead = share;
@@ -103,7 +103,8 @@ static void wake_fewer(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
             terms->paces[tag] = 1 - (float)herd->futile_work_ns / (float)MAX(herd->work_ns, 1);
     }
     if (herd->lock) {
-        terms->families[herd->lock->index].toll = terms->families[herd->lock->index].used = share;
+        terms->families[herd->lock->index].lock_cost = terms->families[herd->lock->index].used =
+            share;
         terms->families[herd->lock->index].friction *= share;
     }
 }

@@ -1,19 +1,20 @@
 /* A lock of the C library's or the kernel's, which may cost much with hardly any waiting. */
+#include "lock_suspects.h"
 #include "remedy.h"
-#include "stalls.h"
 
 #include <threadlane/analyzer/hidden_locks.h>
 
 /* What the chosen threads' samples say of one lock. */
-struct toll {
+struct lock_cost {
     struct tl_sites callers; /* by their waits and their samples together */
     int64_t samples, collisions, avoidable;
 };
 
-static struct toll measure_toll(const struct tl_selection *selection, const struct tl_lock *lock)
+static struct lock_cost measure_lock_cost(const struct tl_selection *selection,
+                                          const struct tl_lock *lock)
 {
     const struct tl_model *model = selection->model;
-    struct toll toll = {0};
+    struct lock_cost lock_cost = {0};
 
     for (guint i = 0; i < model->samples->len; i++) {
         const struct tl_sample *sample = &g_array_index(model->samples, struct tl_sample, i);
@@ -21,23 +22,23 @@ static struct toll measure_toll(const struct tl_selection *selection, const stru
         if (!sample->lock || sample->lock->family != lock->family ||
             !tl_selection_has_lock_sample(selection, sample))
             continue;
-        toll.samples++;
-        toll.collisions += sample->part == TL_LOCK_PART_COLLISION;
-        toll.avoidable += sample->part == TL_LOCK_PART_AVOIDABLE;
-        tl_sites_charge(&toll.callers, sample->stack)->wait_ns +=
+        lock_cost.samples++;
+        lock_cost.collisions += sample->part == TL_LOCK_PART_COLLISION;
+        lock_cost.avoidable += sample->part == TL_LOCK_PART_AVOIDABLE;
+        tl_sites_charge(&lock_cost.callers, sample->stack)->wait_ns +=
             (int64_t)model->run->sampling.period;
     }
     for (guint i = 0; i < lock->waiters.by_stack->len; i++) {
         const struct tl_site *site = &g_array_index(lock->waiters.by_stack, struct tl_site, i);
 
         if (site->stack->caller)
-            tl_sites_charge(&toll.callers, site->stack)->wait_ns += site->wait_ns;
+            tl_sites_charge(&lock_cost.callers, site->stack)->wait_ns += site->wait_ns;
     }
-    tl_sites_finish(&toll.callers);
-    return toll;
+    tl_sites_finish(&lock_cost.callers);
+    return lock_cost;
 }
 
-static char *tell_evidence(const struct tl_lock *lock, const struct toll *toll,
+static char *tell_evidence(const struct tl_lock *lock, const struct lock_cost *lock_cost,
                            const struct tl_run_sampling *sampling, const char *caller)
 {
     const struct tl_hidden_lock *hidden = tl_family_hidden_lock(lock->family);
@@ -53,31 +54,32 @@ static char *tell_evidence(const struct tl_lock *lock, const struct toll *toll,
     if (lock->wait_ns)
         g_string_append_printf(text, " They slept %s for it, in %s.", TL_TIME(lock->wait_ns),
                                tl_figure_plural((int64_t)lock->contentions, "wait").text);
-    if (toll->samples)
+    if (lock_cost->samples)
         g_string_append_printf(text, " By %s, its calls took %s %s",
-                               tl_figure_plural(toll->samples, "sample").text,
-                               TL_TIME(toll->samples * period_ns),
+                               tl_figure_plural(lock_cost->samples, "sample").text,
+                               TL_TIME(lock_cost->samples * period_ns),
                                sampling->kernel ? "on a core" : "outside the kernel");
-    if (toll->collisions)
+    if (lock_cost->collisions)
         g_string_append_printf(text, ", %s of it in waiting and waking",
-                               TL_PART(toll->collisions, toll->samples));
-    if (toll->samples)
-        g_string_append(text, toll->avoidable ? "; the cost is that of doing without them." : ".");
+                               TL_PART(lock_cost->collisions, lock_cost->samples));
+    if (lock_cost->samples)
+        g_string_append(text,
+                        lock_cost->avoidable ? "; the cost is that of doing without them." : ".");
     return g_string_free(text, false);
 }
 
 static void explain(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
-                    const struct toll *toll, struct tl_finding *finding)
+                    const struct lock_cost *lock_cost, struct tl_finding *finding)
 {
-    g_autofree char *caller = tl_sites_describe(&toll->callers);
+    g_autofree char *caller = tl_sites_describe(&lock_cost->callers);
     g_autofree char *evidence =
-        tell_evidence(lock, toll, &diagnosis->selection->model->run->sampling, caller);
+        tell_evidence(lock, lock_cost, &diagnosis->selection->model->run->sampling, caller);
     bool blocks = tl_sites_place(&lock->holders) && tl_explain_blocking_under_lock(lock, finding);
     g_autofree char *cause = g_steal_pointer(&finding->message);
 
     if (!blocks) {
         finding->kind = TL_FINDING_CONTENTION;
-        finding->place = tl_sites_place(&toll->callers);
+        finding->place = tl_sites_place(&lock_cost->callers);
     }
     g_free(finding->advice);
     finding->subject = g_strdup(lock->family->name);
@@ -120,16 +122,16 @@ void tl_find_hidden_locks(struct tl_diagnosis *diagnosis)
             follows_a_reader(diagnosis->selection, lock))
             continue;
 
-        struct toll toll = measure_toll(diagnosis->selection, lock);
+        struct lock_cost lock_cost = measure_lock_cost(diagnosis->selection, lock);
         struct tl_finding finding = {
             .thread_ns =
-                lock->wait_ns + (toll.collisions + toll.avoidable) *
+                lock->wait_ns + (lock_cost.collisions + lock_cost.avoidable) *
                                     (int64_t)diagnosis->selection->model->run->sampling.period,
             .family = lock->family};
 
         tl_remedy_price(diagnosis, &remedy, &finding);
-        explain(diagnosis, lock, &toll, &finding);
+        explain(diagnosis, lock, &lock_cost, &finding);
         tl_diagnosis_add(diagnosis, finding);
-        tl_sites_clear(&toll.callers);
+        tl_sites_clear(&lock_cost.callers);
     }
 }

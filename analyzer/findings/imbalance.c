@@ -92,13 +92,13 @@ static void share_evenly(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSE
                          const void *context)
 {
     const struct sharing *sharing = context;
-    const struct tl_cast *cast = tl_replay_of(sharing->results)->cast;
+    const struct tl_population *population = tl_replay_of(sharing->results)->population;
     const struct tally *tally = sharing->tally;
 
     for (guint i = 0; i < tally->team->len; i++) {
         const struct tl_thread *thread = tally->team->pdata[i];
 
-        terms->roles[cast->actors[thread->index].role].balanced = true;
+        terms->roles[population->participants[thread->index].role].balanced = true;
     }
     if (tally->barrier)
         terms->barrier = tally->barrier->index;

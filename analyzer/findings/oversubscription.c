@@ -24,10 +24,11 @@ static int64_t yielding_ns(const struct tl_selection *selection)
 
 /* No role has more threads than there are cores. */
 static void fit_the_cores(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
-                          const void *cast)
+                          const void *population)
 {
     for (uint32_t i = 0; i < terms->role_count; i++)
-        terms->roles[i].width = (float)MIN(ceil(terms->cores) / tl_cast_role(cast, i)->width, 1);
+        terms->roles[i].width =
+            (float)MIN(ceil(terms->cores) / tl_population_role(population, i)->width, 1);
 }
 
 void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
@@ -69,7 +70,7 @@ void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
             ? g_strconcat(", and were preempted ", tl_figure_plural(preemptions, "time").text, NULL)
             : NULL;
     struct tl_remedy remedy = {.amend = fit_the_cores,
-                               .context = tl_replay_of(diagnosis->results)->cast};
+                               .context = tl_replay_of(diagnosis->results)->population};
     struct tl_finding finding = {
         .kind = TL_FINDING_OVERSUBSCRIPTION,
         .subject = g_strdup_printf("%.0f threads on %s", runnable_sum / crowded_bins, supply),

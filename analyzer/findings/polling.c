@@ -287,7 +287,7 @@ static bool keeps_own_pace(GHashTable *sites, const struct tl_thread *thread, in
 static bool find_delays(const struct tl_diagnosis *diagnosis, GHashTable *sites,
                         const struct site *site, GArray *delays)
 {
-    const GPtrArray *threads = tl_replay_of(diagnosis->results)->cast->threads;
+    const GPtrArray *threads = tl_replay_of(diagnosis->results)->population->threads;
     const GArray *finds = site->stops_late ? site->stops : site->finds;
     guint earlier = delays->len;
 

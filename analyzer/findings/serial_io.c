@@ -104,7 +104,7 @@ static void spare_work(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
     if (!user->thread)
         return;
 
-    uint32_t role = user->replay->cast->actors[user->thread->index].role;
+    uint32_t role = user->replay->population->participants[user->thread->index].role;
 
     for (uint32_t i = 0; i < terms->tag_count; i++)
         terms->paces[i] = g_array_index(user->replay->tags.roles, uint32_t, i) != role;
@@ -192,7 +192,7 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
     }
 
     bool server = tl_diagnosis_serves(diagnosis);
-    g_autoptr(GHashTable) dialogues = tl_find_dialogues(diagnosis->selection->model);
+    g_autoptr(GHashTable) reply_pipes = tl_find_reply_pipes(diagnosis->selection->model);
     int64_t work_ns = tl_states_ns(path->state_ns, tl_state_is_runnable);
     int64_t exposed_ns = io->busy_ns - io->overlapped_ns;
 
@@ -203,7 +203,7 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
         if (kind == TL_OBJECT_FILE)
             work_ns -= tl_states_ns(file->state_ns, tl_state_is_runnable);
         /* A one-way pipe has a buffer, so its two ends work side by side already. */
-        if (kind == TL_OBJECT_PIPE && !g_hash_table_contains(dialogues, file->family))
+        if (kind == TL_OBJECT_PIPE && !g_hash_table_contains(reply_pipes, file->family))
             continue;
         if (kind != TL_OBJECT_SOCKET || !server)
             add_file(kind == TL_OBJECT_FILE ? &disks : &streams, file,

@@ -2,7 +2,7 @@
  * A condition that is a lock in disguise. An idle pool waits on a condition too, but its waiters
  * are woken by a producer. Here they wake each other, and then only one of them works.
  */
-#include "stalls.h"
+#include "lock_suspects.h"
 
 #include "analyzer/common/activity.h"
 #include "analyzer/common/sweep.h"
@@ -24,7 +24,7 @@ enum part {
 
 struct circle {
     const struct tl_family *family;
-    struct tl_turnstile *turnstile;
+    struct tl_serializer *serializer;
     int working;
     int64_t index_sum; /* of the working threads: with one, that is its index */
     int64_t *alone_ns; /* by thread */
@@ -88,10 +88,10 @@ static void elapse(int64_t from_ns, int64_t to_ns, void *context)
 {
     struct circle *circle = context;
 
-    circle->turnstile->busy_ns += circle->working > 0 ? to_ns - from_ns : 0;
+    circle->serializer->busy_ns += circle->working > 0 ? to_ns - from_ns : 0;
     if (circle->working != 1)
         return;
-    circle->turnstile->alone_ns += to_ns - from_ns;
+    circle->serializer->alone_ns += to_ns - from_ns;
     circle->alone_ns[circle->index_sum] += to_ns - from_ns;
 
     const struct tl_model *model = circle->model;
@@ -103,38 +103,39 @@ static void elapse(int64_t from_ns, int64_t to_ns, void *context)
                         (void *)g_array_index(model->samples, struct tl_sample, i).stack);
 }
 
-static bool examine(const struct tl_diagnosis *diagnosis, struct tl_turnstile *turnstile)
+static bool examine(const struct tl_diagnosis *diagnosis, struct tl_serializer *serializer)
 {
     static const struct tl_observer observer = {watches, count, elapse};
     const struct tl_selection *selection = diagnosis->selection;
-    const struct tl_family *family = turnstile->signal->family;
+    const struct tl_family *family = serializer->signal->family;
     g_autoptr(GPtrArray) peers = find_peers(selection, family);
     g_autofree int64_t *alone_ns = g_new0(int64_t, selection->model->threads->len);
     g_autoptr(GPtrArray) stacks = g_ptr_array_new(), no_stacks = g_ptr_array_new();
-    struct circle circle = {family, turnstile, .alone_ns = alone_ns, selection->model, stacks};
+    struct circle circle = {family, serializer, .alone_ns = alone_ns, selection->model, stacks};
 
     if (peers->len < 2)
         return false;
     tl_sweep(peers, selection->from_ns, selection->to_ns, &observer, &circle);
     for (guint i = 0; i < peers->len; i++) {
         if (alone_ns[((const struct tl_thread *)peers->pdata[i])->index] >
-            MOST_OWN_SHARE * turnstile->alone_ns)
+            MOST_OWN_SHARE * serializer->alone_ns)
             return false;
     }
-    turnstile->threads = peers->len;
-    turnstile->code = tl_distinct_code(stacks, no_stacks);
-    return turnstile->busy_ns > 0 && turnstile->alone_ns >= LEAST_ALONE_SHARE * turnstile->busy_ns;
+    serializer->threads = peers->len;
+    serializer->code = tl_distinct_code(stacks, no_stacks);
+    return serializer->busy_ns > 0 &&
+           serializer->alone_ns >= LEAST_ALONE_SHARE * serializer->busy_ns;
 }
 
-GArray *tl_find_turnstiles(const struct tl_diagnosis *diagnosis)
+GArray *tl_find_serializers(const struct tl_diagnosis *diagnosis)
 {
     const GArray *signals = tl_signals_of(diagnosis->results)->rows;
-    GArray *turnstiles = g_array_new(false, false, sizeof(struct tl_turnstile));
+    GArray *serializers = g_array_new(false, false, sizeof(struct tl_serializer));
     unsigned candidates = 0;
 
     for (guint i = 0; i < signals->len && candidates < MOST_CANDIDATES; i++) {
         const struct tl_signal *signal = &g_array_index(signals, struct tl_signal, i);
-        struct tl_turnstile turnstile = {.signal = signal};
+        struct tl_serializer serializer = {.signal = signal};
         enum tl_object_kind kind = signal->family->kind;
 
         if (kind == TL_OBJECT_BARRIER || kind == TL_OBJECT_THREAD ||
@@ -142,23 +143,23 @@ GArray *tl_find_turnstiles(const struct tl_diagnosis *diagnosis)
             signal->wait_ns < diagnosis->least_cost_ns)
             continue;
         candidates++;
-        if (examine(diagnosis, &turnstile))
-            g_array_append_val(turnstiles, turnstile);
+        if (examine(diagnosis, &serializer))
+            g_array_append_val(serializers, serializer);
     }
-    return turnstiles;
+    return serializers;
 }
 
-void tl_explain_serialization(const struct tl_turnstile *turnstile, struct tl_finding *finding)
+void tl_explain_serialization(const struct tl_serializer *serializer, struct tl_finding *finding)
 {
-    const struct tl_signal *signal = turnstile->signal;
+    const struct tl_signal *signal = serializer->signal;
     g_autofree char *waiter = tl_sites_describe(&signal->waiters);
 
-    const struct tl_frame *frame = turnstile->code.frame;
+    const struct tl_frame *frame = serializer->code.frame;
     /* An interpreter's loop says nothing of the program that it runs. */
     bool is_own = frame && frame->line && !frame->system;
     g_autofree char *code = is_own ? tl_frame_describe(frame) : NULL;
     g_autofree char *in_turn = is_own ? g_strdup_printf(" Their turns are %s in %s.",
-                                                        TL_PART(turnstile->code.share, 1), code)
+                                                        TL_PART(serializer->code.share, 1), code)
                                       : g_strdup("");
 
     finding->kind = TL_FINDING_SERIALIZATION;
@@ -166,8 +167,8 @@ void tl_explain_serialization(const struct tl_turnstile *turnstile, struct tl_fi
     finding->message = g_strdup_printf(
         "%u threads take turns on the %s %s, as if it were a lock: for %s of their busy time only "
         "one had work, and they waited %s, mostly in %s.%s",
-        turnstile->threads, tl_object_kind_name(signal->family->kind), signal->family->name,
-        TL_PART(turnstile->alone_ns, turnstile->busy_ns), TL_TIME(signal->wait_ns), waiter,
+        serializer->threads, tl_object_kind_name(signal->family->kind), signal->family->name,
+        TL_PART(serializer->alone_ns, serializer->busy_ns), TL_TIME(signal->wait_ns), waiter,
         in_turn);
     finding->advice =
         is_own ? g_strdup_printf("More threads will not help: let %s run outside the turn, with no "

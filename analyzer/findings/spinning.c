@@ -124,8 +124,8 @@ static double crowding_at(const struct tl_diagnosis *diagnosis, int64_t time_ns)
 
 static void add_samples(const struct tl_diagnosis *diagnosis, struct spinning *spinning)
 {
-    const struct tl_cast *cast = spinning->replay->cast;
-    const struct tl_run_sampling *sampling = &cast->model->run->sampling;
+    const struct tl_population *population = spinning->replay->population;
+    const struct tl_run_sampling *sampling = &population->model->run->sampling;
     struct tl_sample_cursor cursor = {.selection = diagnosis->selection};
     g_autoptr(GPtrArray) samples = g_ptr_array_new();
 
@@ -136,8 +136,9 @@ static void add_samples(const struct tl_diagnosis *diagnosis, struct spinning *s
     }
     for (guint i = 0; samples->len >= LEAST_SAMPLES && i < samples->len; i++) {
         const struct tl_sample *sample = samples->pdata[i];
-        uint32_t role = cast->actors[sample->thread->index].role;
-        double share = (double)sampling->period / MAX(tl_cast_role(cast, role)->work_ns, 1);
+        uint32_t role = population->participants[sample->thread->index].role;
+        double share =
+            (double)sampling->period / MAX(tl_population_role(population, role)->work_ns, 1);
 
         charge(spinning, LOOKING, sample->stack, sampling->period);
         spinning->own_ns += sample->stack->frames[0]->system ? 0 : sampling->period;
@@ -267,8 +268,8 @@ static void report(struct tl_diagnosis *diagnosis, const struct spinning *spinni
 void tl_find_spinning(struct tl_diagnosis *diagnosis)
 {
     const struct tl_replay *replay = tl_replay_of(diagnosis->results);
-    g_autofree double *shares = g_new0(double, replay->cast->roles->len + 1);
-    g_autofree double *looking = g_new0(double, replay->cast->roles->len + 1);
+    g_autofree double *shares = g_new0(double, replay->population->roles->len + 1);
+    g_autofree double *looking = g_new0(double, replay->population->roles->len + 1);
     struct spinning spinning = {replay, .shares = shares, .looking = looking};
     enum manner most = IN_A_WAIT;
     int64_t total_ns = 0;

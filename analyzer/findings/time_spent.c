@@ -3,7 +3,7 @@
 #include <threadlane/analyzer/profile.h>
 
 #include "analyzer/common/activity.h"
-#include "analyzer/replay/cast.h"
+#include "analyzer/replay/population.h"
 #include "hot_code.h"
 
 #define NOTABLE_SHARE 0.05

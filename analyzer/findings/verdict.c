@@ -59,12 +59,13 @@ static bool lost_cores_to_others(const struct tl_diagnosis *diagnosis,
 /* The path may stay on a thread that only watches it, if the link between them went unseen. */
 static bool has_busy_thread(const struct tl_diagnosis *diagnosis)
 {
-    const struct tl_cast *cast = tl_replay_of(diagnosis->results)->cast;
+    const struct tl_population *population = tl_replay_of(diagnosis->results)->population;
 
     for (guint i = 0; i < diagnosis->selection->threads->len; i++) {
         const struct tl_thread *thread = diagnosis->selection->threads->pdata[i];
 
-        if (cast->actors[thread->index].work_ns >= COMPUTING_PATH_SHARE * diagnosis->own_ns)
+        if (population->participants[thread->index].work_ns >=
+            COMPUTING_PATH_SHARE * diagnosis->own_ns)
             return true;
     }
     return false;
@@ -73,7 +74,7 @@ static bool has_busy_thread(const struct tl_diagnosis *diagnosis)
 /* On the path, for locks whose holders awaited work. */
 static int64_t idle_lock_wait_ns(const struct tl_diagnosis *diagnosis)
 {
-    const bool *guards_idlers = tl_replay_of(diagnosis->results)->cast->guards_idlers;
+    const bool *guards_idlers = tl_replay_of(diagnosis->results)->population->guards_idlers;
     int64_t sum_ns = 0;
 
     for (guint i = 0; i < diagnosis->path->locks->len; i++) {
@@ -154,12 +155,13 @@ static void tell_ceiling(const struct tl_diagnosis *diagnosis, GString *verdict)
 static void remove_locks(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
                          const void *context)
 {
-    const struct tl_cast *cast = context;
+    const struct tl_population *population = context;
 
     for (uint32_t i = 0; i < terms->family_count; i++) {
-        const struct tl_family *family = cast->model->families->pdata[i];
+        const struct tl_family *family = population->model->families->pdata[i];
 
-        terms->families[i].removed = family->class == TL_FAMILY_LOCK && !cast->guards_idlers[i];
+        terms->families[i].removed =
+            family->class == TL_FAMILY_LOCK && !population->guards_idlers[i];
     }
 }
 
@@ -187,7 +189,7 @@ static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
 
     const struct tl_lock *busiest = &g_array_index(locks->rows, struct tl_lock, 0);
     struct tl_remedy remedy = {.amend = remove_locks,
-                               .context = tl_replay_of(diagnosis->results)->cast};
+                               .context = tl_replay_of(diagnosis->results)->population};
     int64_t gain_ns = tl_remedy_gain_ns(diagnosis, &remedy), blamed_ns = 0;
     const struct tl_family *unpriced = find_unpriced(diagnosis);
     bool is_explained = false;
@@ -211,7 +213,7 @@ static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
                                " Threads collided in %s, and without samples its cost is unknown.",
                                unpriced->name);
     else if (!is_explained &&
-             !tl_replay_of(diagnosis->results)->cast->guards_idlers[busiest->family->index] &&
+             !tl_replay_of(diagnosis->results)->population->guards_idlers[busiest->family->index] &&
              busiest->idle_core_wait_ns >= 2 * NOTABLE_PATH_SHARE * diagnosis->own_ns)
         g_string_append_printf(verdict,
                                " Threads waited %s for %s beside an idle core, but in the replay "

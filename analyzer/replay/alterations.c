@@ -26,7 +26,7 @@ static void ease(struct tl_family_terms *family, double share, enum tl_case whic
 {
     float eased = (float)(which == TL_CASE_HOPEFUL ? share * share : share);
 
-    family->toll *= eased;
+    family->lock_cost *= eased;
     family->friction *= eased;
 }
 
@@ -59,12 +59,13 @@ static double pace(const struct clause *clause, double share)
 /* Without leave to sample the kernel, a role's samples cover only its time outside of it. */
 static double sampled_share(const struct tl_replay *replay, uint32_t role, double samples)
 {
-    const struct tl_run_sampling *sampling = &replay->cast->model->run->sampling;
+    const struct tl_run_sampling *sampling = &replay->population->model->run->sampling;
 
     if (sampling->kernel || !sampling->is_clock || replay->is_abridged)
         return 1;
-    return MIN(
-        samples * (double)sampling->period / MAX(tl_cast_role(replay->cast, role)->work_ns, 1), 1);
+    return MIN(samples * (double)sampling->period /
+                   MAX(tl_population_role(replay->population, role)->work_ns, 1),
+               1);
 }
 
 static void speed_up_function(const struct tl_replay *replay, const struct clause *clause,
@@ -144,12 +145,12 @@ static void set_cores(const struct tl_proposal *proposal G_GNUC_UNUSED, const st
 static void set_threads(const struct tl_proposal *proposal, const struct clause *clause,
                         struct tl_terms *terms, enum tl_case which)
 {
-    const struct tl_cast *cast = proposal->replay->cast;
+    const struct tl_population *population = proposal->replay->population;
 
     for (uint32_t i = 0; i < terms->role_count; i++) {
         if (!clause->roles[i])
             continue;
-        terms->roles[i].width = (float)(clause->amount / tl_cast_role(cast, i)->width);
+        terms->roles[i].width = (float)(clause->amount / tl_population_role(population, i)->width);
         terms->roles[i].balanced = which != TL_CASE_WARY && !terms->roles[i].in_team;
     }
 }

@@ -23,7 +23,7 @@ struct user {
 };
 
 struct survey {
-    struct tl_scene *scene;
+    struct tl_excerpt *excerpt;
     GHashTable *rounds, *users;
     GHashTable *user_counts; /* by object */
     bool *is_joined;         /* by thread */
@@ -58,21 +58,23 @@ static gboolean equal_users(const void *left, const void *right)
 }
 
 /* Makes an event wait for that thread to reach that instant, in a call with that stack if any. */
-static void post(struct tl_scene *scene, uint32_t event, const struct tl_thread *thread,
+static void post(struct tl_excerpt *excerpt, uint32_t event, const struct tl_thread *thread,
                  int64_t at_ns, const struct tl_stack *stack)
 {
-    if (!tl_scene_has(scene, thread))
+    if (!tl_excerpt_has(excerpt, thread))
         return;
-    g_array_index(scene->play->posts, uint32_t, event)++;
-    tl_scene_cue(scene, (struct tl_cue){at_ns, .kind = TL_CUE_POST, .thread = thread->index,
-                                        .subject = event, .family = TL_NONE,
-                                        .stack = stack ? stack->index : TL_NONE});
+    g_array_index(excerpt->workload->posts, uint32_t, event)++;
+    tl_excerpt_add_point(excerpt, (struct tl_sync_point){at_ns, .kind = TL_SYNC_POST,
+                                                         .thread = thread->index, .subject = event,
+                                                         .family = TL_NONE,
+                                                         .stack = stack ? stack->index : TL_NONE});
 }
 
-static void await(struct tl_scene *scene, uint32_t event, const struct tl_thread *thread,
+static void await(struct tl_excerpt *excerpt, uint32_t event, const struct tl_thread *thread,
                   int64_t at_ns, const struct tl_object *object)
 {
-    tl_scene_cue(scene, (struct tl_cue){at_ns, .kind = TL_CUE_AWAIT, .thread = thread->index,
+    tl_excerpt_add_point(
+        excerpt, (struct tl_sync_point){at_ns, .kind = TL_SYNC_AWAIT, .thread = thread->index,
                                         .subject = event,
                                         .family = object ? object->family->index : TL_NONE});
 }
@@ -81,18 +83,18 @@ static void walk_waits(struct survey *survey,
                        void (*visit)(struct survey *, const struct tl_thread *,
                                      const struct tl_wait *))
 {
-    const struct tl_scene *scene = survey->scene;
+    const struct tl_excerpt *excerpt = survey->excerpt;
 
-    for (guint i = 0; i < scene->threads->len; i++) {
-        const struct tl_thread *thread = scene->threads->pdata[i];
+    for (guint i = 0; i < excerpt->threads->len; i++) {
+        const struct tl_thread *thread = excerpt->threads->pdata[i];
 
-        for (uint32_t j = tl_thread_find_wait(thread, scene->from_ns); j < thread->wait_count;
+        for (uint32_t j = tl_thread_find_wait(thread, excerpt->from_ns); j < thread->wait_count;
              j++) {
-            struct tl_wait wait = tl_cast_wait(scene->cast, thread, j);
+            struct tl_wait wait = tl_population_wait(excerpt->population, thread, j);
 
-            if (wait.begin_ns > scene->to_ns)
+            if (wait.begin_ns > excerpt->to_ns)
                 break;
-            if (wait.waker && tl_scene_contains(scene, wait.wake_ns))
+            if (wait.waker && tl_excerpt_contains(excerpt, wait.wake_ns))
                 visit(survey, thread, &wait);
         }
     }
@@ -141,10 +143,10 @@ static void note_round(struct survey *survey, const struct tl_thread *thread G_G
 }
 
 /* Whoever comes last opens a barrier, and after a change that may be another thread. */
-static bool cue_round(struct survey *survey, const struct tl_thread *thread,
-                      const struct tl_wait *wait)
+static bool point_round(struct survey *survey, const struct tl_thread *thread,
+                        const struct tl_wait *wait)
 {
-    struct tl_scene *scene = survey->scene;
+    struct tl_excerpt *excerpt = survey->excerpt;
     struct round *round =
         may_be_round(wait)
             ? g_hash_table_lookup(survey->rounds, &(struct round){wait->object, wait->waker,
@@ -156,13 +158,13 @@ static bool cue_round(struct survey *survey, const struct tl_thread *thread,
                         GPOINTER_TO_UINT(g_hash_table_lookup(survey->user_counts, wait->object))))
         return false;
     if (round->event == TL_NONE) {
-        round->event = tl_play_add_event(scene->play, 0);
-        post(scene, round->event, wait->waker, wait->wake_ns, wait->waker_stack);
-        if (tl_scene_has(scene, wait->waker))
-            await(scene, round->event, wait->waker, wait->wake_ns, wait->object);
+        round->event = tl_workload_add_event(excerpt->workload, 0);
+        post(excerpt, round->event, wait->waker, wait->wake_ns, wait->waker_stack);
+        if (tl_excerpt_has(excerpt, wait->waker))
+            await(excerpt, round->event, wait->waker, wait->wake_ns, wait->object);
     }
-    post(scene, round->event, thread, wait->begin_ns, NULL);
-    await(scene, round->event, thread, wait->wake_ns, wait->object);
+    post(excerpt, round->event, thread, wait->begin_ns, NULL);
+    await(excerpt, round->event, thread, wait->wake_ns, wait->object);
     return true;
 }
 
@@ -185,15 +187,18 @@ static int64_t idle_since(const struct tl_thread *thread, int64_t at_ns)
 }
 
 /* A thread that is woken by the last busy worker of a pool was waiting for all of them. */
-static void gather_pool(struct tl_scene *scene, uint32_t event, const struct tl_thread *thread,
+static void gather_pool(struct tl_excerpt *excerpt, uint32_t event, const struct tl_thread *thread,
                         const struct tl_wait *wait)
 {
-    const struct tl_cast *cast = scene->cast;
-    const GPtrArray *members = tl_cast_role(cast, cast->actors[wait->waker->index].role)->members;
+    const struct tl_population *population = excerpt->population;
+    const GPtrArray *members =
+        tl_population_role(population, population->participants[wait->waker->index].role)->members;
     int64_t since_ns[MOST_GATHERED];
 
-    if (!may_be_round(wait) || !tl_scene_has(scene, wait->waker) || members->len > MOST_GATHERED ||
-        cast->actors[wait->waker->index].role == cast->actors[thread->index].role)
+    if (!may_be_round(wait) || !tl_excerpt_has(excerpt, wait->waker) ||
+        members->len > MOST_GATHERED ||
+        population->participants[wait->waker->index].role ==
+            population->participants[thread->index].role)
         return;
     for (guint i = 0; i < members->len; i++) {
         since_ns[i] =
@@ -202,27 +207,27 @@ static void gather_pool(struct tl_scene *scene, uint32_t event, const struct tl_
             return;
     }
     for (guint i = 0; i < members->len; i++) {
-        if (since_ns[i] > MAX(wait->begin_ns, scene->from_ns))
-            post(scene, event, members->pdata[i], since_ns[i], NULL);
+        if (since_ns[i] > MAX(wait->begin_ns, excerpt->from_ns))
+            post(excerpt, event, members->pdata[i], since_ns[i], NULL);
     }
 }
 
-static void cue_wake(struct survey *survey, const struct tl_thread *thread,
-                     const struct tl_wait *wait)
+static void point_wake(struct survey *survey, const struct tl_thread *thread,
+                       const struct tl_wait *wait)
 {
-    if (cue_round(survey, thread, wait))
+    if (point_round(survey, thread, wait))
         return;
 
-    uint32_t event = tl_play_add_event(survey->scene->play, 0);
+    uint32_t event = tl_workload_add_event(survey->excerpt->workload, 0);
 
     survey->is_joined[wait->waker->index] |= tl_wait_is_join(wait);
-    post(survey->scene, event, wait->waker, wait->wake_ns, wait->waker_stack);
-    gather_pool(survey->scene, event, thread, wait);
-    await(survey->scene, event, thread, wait->wake_ns, wait->object);
+    post(survey->excerpt, event, wait->waker, wait->wake_ns, wait->waker_stack);
+    gather_pool(survey->excerpt, event, thread, wait);
+    await(survey->excerpt, event, thread, wait->wake_ns, wait->object);
 }
 
 /* A join of a thread that had ended names nobody, but it is the creator's next or a later one. */
-static void cue_late_join(struct tl_scene *scene, const struct tl_thread *thread)
+static void point_late_join(struct tl_excerpt *excerpt, const struct tl_thread *thread)
 {
     const struct tl_thread *creator = thread->creator;
     uint32_t first = tl_thread_find_wait(creator, thread->end_ns);
@@ -230,57 +235,57 @@ static void cue_late_join(struct tl_scene *scene, const struct tl_thread *thread
     for (uint32_t i = first; i < creator->wait_count && i - first < MOST_GATHERED; i++) {
         struct tl_wait wait = tl_thread_wait(creator, i);
 
-        if (wait.end_ns > scene->to_ns)
+        if (wait.end_ns > excerpt->to_ns)
             return;
         if (!tl_wait_is_join(&wait) || wait.waker || wait.outcome != TL_OUTCOME_DONE)
             continue;
 
-        uint32_t event = tl_play_add_event(scene->play, 0);
+        uint32_t event = tl_workload_add_event(excerpt->workload, 0);
 
-        post(scene, event, thread, thread->end_ns, NULL);
-        await(scene, event, creator, wait.end_ns, NULL);
+        post(excerpt, event, thread, thread->end_ns, NULL);
+        await(excerpt, event, creator, wait.end_ns, NULL);
         return;
     }
 }
 
-static void cue_life(struct survey *survey, const struct tl_thread *thread)
+static void point_life(struct survey *survey, const struct tl_thread *thread)
 {
-    struct tl_scene *scene = survey->scene;
+    struct tl_excerpt *excerpt = survey->excerpt;
 
-    if (!thread->creator || !tl_scene_has(scene, thread->creator))
+    if (!thread->creator || !tl_excerpt_has(excerpt, thread->creator))
         return;
-    if (thread->start_ns > scene->from_ns) {
-        uint32_t event = tl_play_add_event(scene->play, 0);
+    if (thread->start_ns > excerpt->from_ns) {
+        uint32_t event = tl_workload_add_event(excerpt->workload, 0);
 
-        post(scene, event, thread->creator, thread->start_ns, thread->created_at);
-        await(scene, event, thread, thread->start_ns, NULL);
+        post(excerpt, event, thread->creator, thread->start_ns, thread->created_at);
+        await(excerpt, event, thread, thread->start_ns, NULL);
     }
     if (!survey->is_joined[thread->index])
-        cue_late_join(scene, thread);
+        point_late_join(excerpt, thread);
 }
 
-static uint32_t cue_stop(struct tl_scene *scene, const struct tl_stop *stop)
+static uint32_t point_stop(struct tl_excerpt *excerpt, const struct tl_stop *stop)
 {
-    if (!tl_scene_contains(scene, stop->at_ns))
+    if (!tl_excerpt_contains(excerpt, stop->at_ns))
         return TL_NONE;
 
-    uint32_t event = tl_play_add_event(scene->play, 0);
+    uint32_t event = tl_workload_add_event(excerpt->workload, 0);
 
     if (stop->leader) {
-        post(scene, event, stop->leader, stop->at_ns, NULL);
+        post(excerpt, event, stop->leader, stop->at_ns, NULL);
         return event;
     }
 
-    const GPtrArray *members = tl_cast_role(scene->cast, stop->role)->members;
+    const GPtrArray *members = tl_population_role(excerpt->population, stop->role)->members;
 
     for (guint i = 0; i < members->len; i++) {
         if (((const struct tl_thread *)members->pdata[i])->start_ns < stop->at_ns)
-            post(scene, event, members->pdata[i], stop->at_ns, NULL);
+            post(excerpt, event, members->pdata[i], stop->at_ns, NULL);
     }
     return event;
 }
 
-static void cue_followers(struct tl_scene *scene, const GArray *followers)
+static void point_followers(struct tl_excerpt *excerpt, const GArray *followers)
 {
     const struct tl_stop *last = NULL;
     uint32_t event = TL_NONE;
@@ -288,35 +293,37 @@ static void cue_followers(struct tl_scene *scene, const GArray *followers)
     for (guint i = 0; i < followers->len; i++) {
         const struct tl_follower *follower = &g_array_index(followers, struct tl_follower, i);
         const struct tl_stop *stop = &follower->stop;
-        struct tl_cue cue = {MAX(follower->from_ns, scene->from_ns), .kind = TL_CUE_LOOP,
-                             .thread = follower->thread->index, .family = TL_NONE};
+        struct tl_sync_point point = {MAX(follower->from_ns, excerpt->from_ns),
+                                      .kind = TL_SYNC_LOOP, .thread = follower->thread->index,
+                                      .family = TL_NONE};
 
-        if (cue.at_ns >= MIN(stop->at_ns, scene->to_ns) || !tl_scene_has(scene, follower->thread))
+        if (point.at_ns >= MIN(stop->at_ns, excerpt->to_ns) ||
+            !tl_excerpt_has(excerpt, follower->thread))
             continue;
         if (!last || last->at_ns != stop->at_ns || last->leader != stop->leader ||
             last->role != stop->role)
-            event = cue_stop(scene, stop);
+            event = point_stop(excerpt, stop);
         last = stop;
-        cue.subject = event;
-        tl_scene_cue(scene, cue);
-        cue.kind = TL_CUE_LOOP_END;
-        cue.at_ns = MIN(stop->at_ns, scene->to_ns);
-        tl_scene_cue(scene, cue);
+        point.subject = event;
+        tl_excerpt_add_point(excerpt, point);
+        point.kind = TL_SYNC_LOOP_END;
+        point.at_ns = MIN(stop->at_ns, excerpt->to_ns);
+        tl_excerpt_add_point(excerpt, point);
     }
 }
 
-void tl_causes_cue(struct tl_scene *scene, const struct tl_endings *endings)
+void tl_causes_add_points(struct tl_excerpt *excerpt, const struct tl_endings *endings)
 {
     g_autoptr(GHashTable) rounds = g_hash_table_new_full(hash_round, equal_rounds, g_free, NULL);
     g_autoptr(GHashTable) users = g_hash_table_new_full(hash_user, equal_users, g_free, NULL);
     g_autoptr(GHashTable) user_counts = g_hash_table_new(NULL, NULL);
-    g_autofree bool *is_joined = g_new0(bool, scene->cast->model->threads->len);
-    struct survey survey = {scene, rounds, users, user_counts, is_joined};
+    g_autofree bool *is_joined = g_new0(bool, excerpt->population->model->threads->len);
+    struct survey survey = {excerpt, rounds, users, user_counts, is_joined};
 
     walk_waits(&survey, note_user);
     walk_waits(&survey, note_round);
-    walk_waits(&survey, cue_wake);
-    for (guint i = 0; i < scene->threads->len; i++)
-        cue_life(&survey, scene->threads->pdata[i]);
-    cue_followers(scene, endings->followers);
+    walk_waits(&survey, point_wake);
+    for (guint i = 0; i < excerpt->threads->len; i++)
+        point_life(&survey, excerpt->threads->pdata[i]);
+    point_followers(excerpt, endings->followers);
 }

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "endings.h"
-#include "scene.h"
+#include "excerpt.h"
 
-void tl_causes_cue(struct tl_scene *scene, const struct tl_endings *endings);
+void tl_causes_add_points(struct tl_excerpt *excerpt, const struct tl_endings *endings);

@@ -24,7 +24,7 @@ G_GNUC_PRINTF(2, 3) static void add(GPtrArray *caveats, const char *format, ...)
 static bool has_losses(const struct tl_replay *replay)
 {
     return replay->lost_share > 0 ||
-           (replay->cast->model->lost_events > 0 && !replay->selection->timed);
+           (replay->population->model->lost_events > 0 && !replay->selection->timed);
 }
 
 bool tl_replay_is_faithful(const struct tl_replay *replay)
@@ -35,7 +35,7 @@ bool tl_replay_is_faithful(const struct tl_replay *replay)
 
 void tl_caveats_of_recording(const struct tl_replay *replay, GPtrArray *caveats)
 {
-    const struct tl_run *run = replay->cast->model->run;
+    const struct tl_run *run = replay->population->model->run;
 
     if (has_losses(replay))
         add(caveats,
@@ -65,35 +65,36 @@ void tl_caveats_of_recording(const struct tl_replay *replay, GPtrArray *caveats)
 
 void tl_caveats_of_method(const struct tl_replay *replay, GPtrArray *caveats)
 {
-    const struct tl_cast *cast = replay->cast;
+    const struct tl_population *population = replay->population;
     const GArray *followers = replay->endings.followers;
-    g_autofree bool *is_told = g_new0(bool, cast->roles->len + 1);
+    g_autofree bool *is_told = g_new0(bool, population->roles->len + 1);
 
     for (guint i = 0; i < followers->len; i++) {
         const struct tl_follower *follower = &g_array_index(followers, struct tl_follower, i);
-        uint32_t role = cast->actors[follower->thread->index].role;
+        uint32_t role = population->participants[follower->thread->index].role;
 
-        if (is_told[role] || tl_cast_role(cast, role)->work_ns + (double)follower->lag_ns <
-                                 NOTABLE_SHARE * replay->baseline_ns[TL_CASE_LIKELY])
+        if (is_told[role] ||
+            tl_population_role(population, role)->work_ns + (double)follower->lag_ns <
+                NOTABLE_SHARE * replay->baseline_ns[TL_CASE_LIKELY])
             continue;
         is_told[role] = true;
         add(caveats, "The replay takes %s to repeat until %s is done, since it stopped just then.",
             follower->thread->role,
             follower->stop.leader ? follower->stop.leader->role
-                                  : tl_cast_role(cast, follower->stop.role)->name);
+                                  : tl_population_role(population, follower->stop.role)->name);
     }
-    for (guint i = 0; i < cast->roles->len; i++) {
+    for (guint i = 0; i < population->roles->len; i++) {
         if (replay->endings.is_in_doubt[i]) {
             add(caveats,
                 "%s and other threads ended together. The range allows for whichever is done first "
                 "stopping the rest.",
-                tl_cast_role(cast, i)->name);
+                tl_population_role(population, i)->name);
             break;
         }
     }
     if (replay->is_abridged)
         add(caveats, "The run has so many events that %u stretches of it stand for the whole.",
-            replay->acts->len);
+            replay->slices->len);
     if (replay->forced)
         add(caveats,
             "In another order, the locks brought the replay to a standstill %s, and it let a "
@@ -105,7 +106,7 @@ void tl_caveats_of_change(const struct tl_replay *replay, const struct tl_terms 
                           GPtrArray *caveats)
 {
     const struct tl_family *brief = tl_price_brief_lock(replay);
-    double recorded = tl_run_capacity(replay->cast->model->run);
+    double recorded = tl_run_capacity(replay->population->model->run);
     bool widens = false;
 
     for (uint32_t i = 0; i < terms->role_count; i++)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "cast.h"
+#include "population.h"
 
 /* The instant at which followers were told to stop, and the threads whose progress decided it. */
 struct tl_stop {
@@ -31,4 +31,4 @@ struct tl_endings {
     uint32_t timed_role; /* whose work a clock or a signal cut off; or TL_NONE */
 };
 
-struct tl_endings tl_endings_find(const struct tl_cast *cast);
+struct tl_endings tl_endings_find(const struct tl_population *population);

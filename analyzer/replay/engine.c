@@ -20,7 +20,7 @@ struct crew {
 };
 
 struct engine {
-    struct tl_stage stage;
+    struct tl_simulation simulation;
     struct event *events;
     struct crew *crews;     /* by role */
     uint32_t needed;        /* scripts that do not repeat, and have not ended */
@@ -34,7 +34,7 @@ struct engine {
 static const struct tl_role_terms *role_of(const struct engine *engine,
                                            const struct tl_runner *runner)
 {
-    return &engine->stage.terms->roles[runner->script->role];
+    return &engine->simulation.terms->roles[runner->script->role];
 }
 
 static void count_busy(struct engine *engine, const struct tl_runner *runner, int change)
@@ -52,14 +52,15 @@ static double width_of(const struct engine *engine, const struct tl_runner *runn
     const struct tl_role_terms *role = role_of(engine, runner);
     uint32_t busy = engine->crews[runner->script->role].busy;
 
-    if (runner->grip_count)
+    if (runner->open_hold_count)
         return MAX(role->width, 1);
     if (runner->script->repeats)
         return role->width;
-    if (engine->stage.terms->spreads && engine->stage.terms->spreads[runner->script->thread] &&
+    if (engine->simulation.terms->spreads &&
+        engine->simulation.terms->spreads[runner->script->thread] &&
         runner->action->kind == TL_ACTION_COMPUTE)
-        return MAX((engine->stage.terms->cores - engine->stage.classes[0].demand -
-                    engine->stage.classes[1].demand),
+        return MAX((engine->simulation.terms->cores - engine->simulation.classes[0].demand -
+                    engine->simulation.classes[1].demand),
                    1);
     if (role->balanced && engine->helpers > 0)
         return role->width * (1 + (double)engine->helpers / engine->balanced_busy);
@@ -72,13 +73,13 @@ static double width_of(const struct engine *engine, const struct tl_runner *runn
 
 static double scale_of(const struct engine *engine, const struct tl_runner *runner)
 {
-    const struct tl_terms *terms = engine->stage.terms;
+    const struct tl_terms *terms = engine->simulation.terms;
     const struct tl_action *action = runner->action;
 
     if (action->kind == TL_ACTION_COMPUTE)
         return terms->paces[action->subject];
-    if (action->kind == TL_ACTION_TOLL)
-        return terms->families[action->family].toll * role_of(engine, runner)->crowding;
+    if (action->kind == TL_ACTION_LOCK_COST)
+        return terms->families[action->family].lock_cost * role_of(engine, runner)->crowding;
     if (action->kind == TL_ACTION_FRICTION)
         return terms->families[action->family].friction * role_of(engine, runner)->crowding;
     if (action->kind == TL_ACTION_OVERHEAD || action->subject == TL_STATE_READY)
@@ -97,10 +98,10 @@ static double take_piece(struct tl_runner *runner)
 {
     double piece_ns = runner->action->ns - runner->done_ns, whole_ns = piece_ns;
 
-    for (unsigned i = 0; i < runner->grip_count; i++)
-        piece_ns = MIN(piece_ns, runner->grips[i].left_ns);
-    for (unsigned i = 0; i < runner->grip_count; i++)
-        runner->grips[i].left_ns -= piece_ns;
+    for (unsigned i = 0; i < runner->open_hold_count; i++)
+        piece_ns = MIN(piece_ns, runner->open_holds[i].left_ns);
+    for (unsigned i = 0; i < runner->open_hold_count; i++)
+        runner->open_holds[i].left_ns -= piece_ns;
     runner->done_ns += piece_ns;
     if (piece_ns >= whole_ns)
         next_action(runner);
@@ -114,7 +115,7 @@ static void note_peers(const struct engine *engine, struct tl_runner *runner)
     bool is_alone = role_of(engine, runner)->in_team && engine->team_busy == 1;
 
     /* One that the lock starved ends early here, though it was there to the end, and would work. */
-    uint32_t peers = runner->grip_count ? crew->most_alive : crew->alive;
+    uint32_t peers = runner->open_hold_count ? crew->most_alive : crew->alive;
 
     action->peers = crew->busy == crew->alive ? MIN(peers, UINT16_MAX) : 0;
     /* The last to finish an equal share is alone too, but only briefly. */
@@ -130,7 +131,7 @@ static bool spend_time(struct engine *engine, struct tl_runner *runner)
     bool is_off_core = action->kind == TL_ACTION_DELAY ||
                        (action->kind == TL_ACTION_FRICTION && !(action->flags & TL_ACTION_SPINS));
 
-    if (engine->stage.notes->notes_peers)
+    if (engine->simulation.notes->notes_peers)
         note_peers(engine, runner);
     /* More threads do not make the outside world answer sooner. */
     if (action->kind == TL_ACTION_DELAY && !(action->flags & TL_ACTION_OWN))
@@ -140,21 +141,21 @@ static bool spend_time(struct engine *engine, struct tl_runner *runner)
 
     if (spent_ns <= 0 || (engine->one_is_done && role_of(engine, runner)->may_stop_early))
         return true;
-    for (unsigned i = 0; i < runner->grip_count; i++)
-        runner->grips[i].spent_ns += spent_ns;
+    for (unsigned i = 0; i < runner->open_hold_count; i++)
+        runner->open_holds[i].spent_ns += spent_ns;
     if (is_off_core)
-        tl_stage_delay(&engine->stage, runner, action, spent_ns / width);
+        tl_simulation_delay(&engine->simulation, runner, action, spent_ns / width);
     else
-        tl_stage_compute(&engine->stage, runner, action, spent_ns, width);
+        tl_simulation_compute(&engine->simulation, runner, action, spent_ns, width);
     return false;
 }
 
 static void count_spinner(struct engine *engine, const struct tl_action *await, int change)
 {
-    if (engine->stage.terms->never_spins || await->ns == 0)
+    if (engine->simulation.terms->never_spins || await->ns == 0)
         return;
-    engine->stage.spinners += change;
-    engine->stage.spinning += (double)change * await->ns;
+    engine->simulation.spinners += change;
+    engine->simulation.spinning += (double)change * await->ns;
 }
 
 static void wake(struct engine *engine, struct tl_runner *runner, const struct tl_runner *waker)
@@ -163,7 +164,7 @@ static void wake(struct engine *engine, struct tl_runner *runner, const struct t
     engine->helpers -= runner->helps;
     runner->helps = false;
     count_spinner(engine, runner->cause, -1);
-    tl_stage_resume(&engine->stage, runner, waker);
+    tl_simulation_resume(&engine->simulation, runner, waker);
 }
 
 static bool post(struct engine *engine, struct tl_runner *runner)
@@ -186,44 +187,45 @@ static bool await(struct engine *engine, struct tl_runner *runner)
     if (event->posts_left == 0)
         return true;
     count_busy(engine, runner, -1);
-    runner->helps = action->family != TL_NONE && action->family == engine->stage.terms->barrier;
+    runner->helps =
+        action->family != TL_NONE && action->family == engine->simulation.terms->barrier;
     engine->helpers += runner->helps;
     count_spinner(engine, action, 1);
-    tl_stage_queue(&engine->stage, runner, action, &event->line);
+    tl_simulation_queue(&engine->simulation, runner, action, &event->line);
     return false;
 }
 
 static bool take(struct engine *engine, struct tl_runner *runner)
 {
-    return tl_gates_take(&engine->stage, runner, runner->action++);
+    return tl_gates_take(&engine->simulation, runner, runner->action++);
 }
 
 static bool release(struct engine *engine, struct tl_runner *runner)
 {
-    tl_gates_release(&engine->stage, runner, runner->action++->subject);
+    tl_gates_release(&engine->simulation, runner, runner->action++->subject);
     return true;
 }
 
 static bool use(struct engine *engine, struct tl_runner *runner)
 {
-    return tl_gates_use(&engine->stage, runner, runner->action++);
+    return tl_gates_use(&engine->simulation, runner, runner->action++);
 }
 
 /* Each moves the runner on, and returns false if it now stands still. */
 static bool (*const performers[TL_ACTION_KIND_COUNT])(struct engine *, struct tl_runner *) = {
-    [TL_ACTION_COMPUTE] = spend_time, [TL_ACTION_OVERHEAD] = spend_time,
-    [TL_ACTION_DELAY] = spend_time,   [TL_ACTION_POST] = post,
-    [TL_ACTION_AWAIT] = await,        [TL_ACTION_TAKE] = take,
-    [TL_ACTION_RELEASE] = release,    [TL_ACTION_USE] = use,
-    [TL_ACTION_TOLL] = spend_time,    [TL_ACTION_FRICTION] = spend_time,
+    [TL_ACTION_COMPUTE] = spend_time,   [TL_ACTION_OVERHEAD] = spend_time,
+    [TL_ACTION_DELAY] = spend_time,     [TL_ACTION_POST] = post,
+    [TL_ACTION_AWAIT] = await,          [TL_ACTION_TAKE] = take,
+    [TL_ACTION_RELEASE] = release,      [TL_ACTION_USE] = use,
+    [TL_ACTION_LOCK_COST] = spend_time, [TL_ACTION_FRICTION] = spend_time,
 };
 
 static void end(struct engine *engine, struct tl_runner *runner)
 {
     struct crew *crew = &engine->crews[runner->script->role];
 
-    while (runner->grip_count)
-        tl_gates_release(&engine->stage, runner, runner->grips[0].take->subject);
+    while (runner->open_hold_count)
+        tl_gates_release(&engine->simulation, runner, runner->open_holds[0].take->subject);
     runner->ended = true;
     if (runner->script->repeats)
         return;
@@ -231,7 +233,7 @@ static void end(struct engine *engine, struct tl_runner *runner)
     count_busy(engine, runner, -1);
     crew->alive -= runner->started;
     engine->one_is_done |= crew->alive == 0 && role_of(engine, runner)->may_stop_early;
-    if (role_of(engine, runner)->balanced && engine->stage.terms->barrier == TL_NONE)
+    if (role_of(engine, runner)->balanced && engine->simulation.terms->barrier == TL_NONE)
         engine->helpers = crew->alive ? engine->helpers + 1 : 0;
 }
 
@@ -262,26 +264,26 @@ static void start(struct engine *engine, struct tl_runner *runner)
     crew->alive += !runner->script->repeats;
     crew->most_alive = MAX(crew->most_alive, crew->alive);
     /* It takes the place of one that has ended. */
-    if (role_of(engine, runner)->balanced && engine->stage.terms->barrier == TL_NONE)
+    if (role_of(engine, runner)->balanced && engine->simulation.terms->barrier == TL_NONE)
         engine->helpers -= engine->helpers > 0;
 }
 
 /* Performs actions until the runner stands still or ends. */
 static void perform(struct engine *engine, struct tl_runner *runner)
 {
-    const struct tl_terms *terms = engine->stage.terms;
+    const struct tl_terms *terms = engine->simulation.terms;
 
     for (bool goes_on = true; goes_on;) {
-        for (unsigned i = runner->grip_count; i-- > 0;) {
-            if (runner->grips[i].left_ns <= 0)
-                tl_gates_release(&engine->stage, runner, runner->grips[i].take->subject);
+        for (unsigned i = runner->open_hold_count; i-- > 0;) {
+            if (runner->open_holds[i].left_ns <= 0)
+                tl_gates_release(&engine->simulation, runner, runner->open_holds[i].take->subject);
         }
         if (runner->rest_ns > 0) {
-            tl_stage_delay(&engine->stage, runner, runner->cause, runner->rest_ns);
+            tl_simulation_delay(&engine->simulation, runner, runner->cause, runner->rest_ns);
             runner->rest_ns = 0;
             return;
         }
-        if (runner->retries && !tl_gates_retry(&engine->stage, runner))
+        if (runner->retries && !tl_gates_retry(&engine->simulation, runner))
             return;
         if (!find_action(engine, runner)) {
             end(engine, runner);
@@ -305,11 +307,11 @@ static void perform(struct engine *engine, struct tl_runner *runner)
 /* Prefers a lock, whose order the simulation chose, to an event, whose order was recorded. */
 static void break_standstill(struct engine *engine)
 {
-    struct tl_stage *stage = &engine->stage;
+    struct tl_simulation *simulation = &engine->simulation;
     struct tl_runner *chosen = NULL;
 
-    for (guint i = 0; i < stage->play->scripts->len; i++) {
-        struct tl_runner *runner = &stage->runners[i];
+    for (guint i = 0; i < simulation->workload->scripts->len; i++) {
+        struct tl_runner *runner = &simulation->runners[i];
 
         if (!runner->line || runner->script->repeats)
             continue;
@@ -318,61 +320,63 @@ static void break_standstill(struct engine *engine)
             chosen = runner;
     }
     g_assert(chosen);
-    stage->notes->forced++;
+    simulation->notes->forced++;
     if (chosen->gate)
-        tl_gates_admit(stage, chosen);
+        tl_gates_admit(simulation, chosen);
     else
         wake(engine, chosen, NULL);
 }
 
 static void run(struct engine *engine)
 {
-    struct tl_stage *stage = &engine->stage;
+    struct tl_simulation *simulation = &engine->simulation;
 
     while (engine->needed > 0) {
-        struct tl_runner *runner = stage->ready.first;
+        struct tl_runner *runner = simulation->ready.first;
 
         if (runner) {
-            tl_line_remove(&stage->ready, runner);
+            tl_line_remove(&simulation->ready, runner);
             perform(engine, runner);
-        } else if (stage->timed_count + stage->repeating_grips == 0 || !tl_stage_advance(stage)) {
+        } else if (simulation->timed_count + simulation->repeating_open_holds == 0 ||
+                   !tl_simulation_advance(simulation)) {
             break_standstill(engine);
         }
     }
 }
 
-double tl_engine_run(const struct tl_play *play, const struct tl_terms *terms,
+double tl_engine_run(const struct tl_workload *workload, const struct tl_terms *terms,
                      struct tl_notes *notes)
 {
-    guint count = play->scripts->len;
+    guint count = workload->scripts->len;
     g_autofree struct tl_runner *runners = g_new0(struct tl_runner, count);
     g_autofree struct tl_alarm *alarms = g_new(struct tl_alarm, 3 * (gsize)count + 1);
-    g_autofree struct tl_simulated_lock *locks = g_new0(struct tl_simulated_lock, play->lock_count);
-    g_autofree struct event *events = g_new0(struct event, play->posts->len);
+    g_autofree struct tl_simulated_lock *locks =
+        g_new0(struct tl_simulated_lock, workload->lock_count);
+    g_autofree struct event *events = g_new0(struct event, workload->posts->len);
     g_autofree struct crew *crews = g_new0(struct crew, terms->role_count);
     struct tl_notes no_notes = {0};
-    struct engine engine = {{play, terms, notes ? notes : &no_notes, runners, locks,
+    struct engine engine = {{workload, terms, notes ? notes : &no_notes, runners, locks,
                              .classes = {{.alarms.heap = alarms}, {.alarms.heap = alarms + count}},
                              .delayed.heap = alarms + 2 * (gsize)count},
                             events,
                             .crews = crews};
 
-    for (guint i = 0; i < play->posts->len; i++)
-        events[i].posts_left = g_array_index(play->posts, uint32_t, i);
+    for (guint i = 0; i < workload->posts->len; i++)
+        events[i].posts_left = g_array_index(workload->posts, uint32_t, i);
     for (guint i = 0; i < count; i++) {
-        const struct tl_script *script = &g_array_index(play->scripts, struct tl_script, i);
+        const struct tl_script *script = &g_array_index(workload->scripts, struct tl_script, i);
 
         runners[i] = (struct tl_runner){script, (void *)script->actions->data, .dice = i};
         engine.needed += !script->repeats;
-        tl_line_push(&engine.stage.ready, &runners[i]);
+        tl_line_push(&engine.simulation.ready, &runners[i]);
     }
     run(&engine);
     /* What the scripts that repeat were doing at the end belongs in the picture too. */
     for (guint i = 0; i < count; i++) {
         if (!runners[i].ended && runners[i].cause && runners[i].cause->kind == TL_ACTION_DELAY)
-            tl_stage_note(&engine.stage, &runners[i], NULL);
+            tl_simulation_note(&engine.simulation, &runners[i], NULL);
     }
-    for (uint32_t i = 0; i < play->lock_count; i++)
+    for (uint32_t i = 0; i < workload->lock_count; i++)
         g_free(locks[i].gates);
-    return engine.stage.now_ns;
+    return engine.simulation.now_ns;
 }

@@ -1,13 +1,13 @@
 /*
- * A discrete-event simulation of a play. Threads that compute share the cores. Locks are
+ * A discrete-event simulation of a workload. Threads that compute share the cores. Locks are
  * simulated, so their order may differ from the recording's; events keep their recorded causes.
  */
 #pragma once
 
-#include "play.h"
+#include "workload.h"
 
 /* Time that a script spent on one action. */
-struct tl_stint {
+struct tl_interval {
     double begin_ns, end_ns;
     const struct tl_action *action;
     uint32_t script;
@@ -20,12 +20,12 @@ struct tl_notes {
     double *waited_ns; /* by family; added to */
     double *held_ns;   /* by lock, exclusively and for each shard; added to */
     double weight;     /* scales what is added to those */
-    GArray *stints;    /* struct tl_stint, appended in order of their ends */
+    GArray *intervals; /* struct tl_interval, appended in order of their ends */
     bool notes_peers;  /* sets each action's `peers` and TL_ACTION_SERIAL */
     /* How often a changed order of locks left no thread able to run, and one was let through. */
     uint32_t forced;
 };
 
 /* Returns the time until the last script that does not repeat has ended. `notes` may be NULL. */
-double tl_engine_run(const struct tl_play *play, const struct tl_terms *terms,
+double tl_engine_run(const struct tl_workload *workload, const struct tl_terms *terms,
                      struct tl_notes *notes);

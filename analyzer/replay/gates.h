@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "stage.h"
+#include "simulation.h"
 
 struct tl_gate {
     struct tl_line line;
@@ -19,14 +19,16 @@ struct tl_simulated_lock {
 };
 
 /* These perform the runner's action, and return false if it now stands in line. */
-bool tl_gates_take(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *take);
-bool tl_gates_use(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *use);
+bool tl_gates_take(struct tl_simulation *simulation, struct tl_runner *runner,
+                   const struct tl_action *take);
+bool tl_gates_use(struct tl_simulation *simulation, struct tl_runner *runner,
+                  const struct tl_action *use);
 
 /* For a runner that has been woken: as above, at the same gate. Others may have come first. */
-bool tl_gates_retry(struct tl_stage *stage, struct tl_runner *runner);
+bool tl_gates_retry(struct tl_simulation *simulation, struct tl_runner *runner);
 
 /* Ends its hold of that lock, if it has one. */
-void tl_gates_release(struct tl_stage *stage, struct tl_runner *runner, uint32_t lock);
+void tl_gates_release(struct tl_simulation *simulation, struct tl_runner *runner, uint32_t lock);
 
 /* Lets a runner that stands in line at a gate through, whoever holds that. */
-void tl_gates_admit(struct tl_stage *stage, struct tl_runner *runner);
+void tl_gates_admit(struct tl_simulation *simulation, struct tl_runner *runner);

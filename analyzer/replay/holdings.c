@@ -21,7 +21,7 @@ struct hold {
     const struct tl_thread *thread;
     const struct tl_object *object;
     const struct tl_stack *stack;
-    float held_ns, count, toll_ns;
+    float held_ns, count, lock_cost_ns;
     float blocked_share; /* of `held_ns` */
     bool is_long, shared;
 };
@@ -39,7 +39,7 @@ struct site {
 };
 
 struct gathering {
-    const struct tl_cast *cast;
+    const struct tl_population *population;
     struct tl_holdings *holdings;
     struct total *totals;   /* by object */
     GHashTable *latest;     /* one more than the index of a brief stretch, by thread and object */
@@ -99,15 +99,16 @@ static struct site *site_of(struct gathering *gathering, const struct tl_object 
 
 static void add(struct gathering *gathering, struct hold hold)
 {
-    const struct tl_cast *cast = gathering->cast;
+    const struct tl_population *population = gathering->population;
     GArray *holds = gathering->holdings->holds;
 
-    if (hold.to_ns < cast->from_ns || hold.from_ns >= cast->to_ns ||
-        hold.thread->end_ns <= cast->from_ns || hold.thread->start_ns >= cast->to_ns ||
-        cast->guards_idlers[hold.object->family->index])
+    if (hold.to_ns < population->from_ns || hold.from_ns >= population->to_ns ||
+        hold.thread->end_ns <= population->from_ns || hold.thread->start_ns >= population->to_ns ||
+        population->guards_idlers[hold.object->family->index])
         return;
 
-    struct tl_lock_usage key = {hold.object->family->index, cast->actors[hold.thread->index].role,
+    struct tl_lock_usage key = {hold.object->family->index,
+                                population->participants[hold.thread->index].role,
                                 .stack = hold.stack->index};
     struct tl_lock_usage *usage = intern(gathering->holdings->usages, &key, sizeof key);
     guint latest =
@@ -122,12 +123,12 @@ static void add(struct gathering *gathering, struct hold hold)
     gathering->totals[hold.object->index].long_ns += hold.is_long ? hold.held_ns : 0;
     if (last && last->shared == hold.shared &&
         (double)(MAX(hold.to_ns, last->to_ns) - MIN(hold.from_ns, last->from_ns)) <=
-            STRETCH_SHARE * (cast->to_ns - cast->from_ns)) {
+            STRETCH_SHARE * (population->to_ns - population->from_ns)) {
         last->from_ns = MIN(hold.from_ns, last->from_ns);
         last->to_ns = MAX(hold.to_ns, last->to_ns);
         last->held_ns += hold.held_ns;
         last->count += hold.count;
-        last->toll_ns += hold.toll_ns;
+        last->lock_cost_ns += hold.lock_cost_ns;
         return;
     }
     g_array_append_val(holds, hold);
@@ -148,18 +149,19 @@ static void add_sample(struct gathering *gathering, const struct tl_hold_sample 
     int64_t net_ns = net.ns;
     struct tl_net_time release =
         tl_net_time_of(thread, sample->end_ns, sample->end_ns + sample->release_ns);
-    int64_t toll_ns = release.ns - release.blocked_ns;
-    struct hold brief = {
-        sample->count > 1 ? sample->since_ns : sample->begin_ns,
-        sample->end_ns,
-        thread,
-        sample->object,
-        sample->stack,
-        (float)tl_hold_sample_total_ns(sample, net_ns),
-        sample->count,
-        toll_ns >= WAKING_RELEASE_NS ? (float)tl_hold_sample_total_ns(sample, toll_ns) : 0,
-        blocked_share(net),
-        .shared = sample->shared};
+    int64_t lock_cost_ns = release.ns - release.blocked_ns;
+    struct hold brief = {sample->count > 1 ? sample->since_ns : sample->begin_ns,
+                         sample->end_ns,
+                         thread,
+                         sample->object,
+                         sample->stack,
+                         (float)tl_hold_sample_total_ns(sample, net_ns),
+                         sample->count,
+                         lock_cost_ns >= WAKING_RELEASE_NS
+                             ? (float)tl_hold_sample_total_ns(sample, lock_cost_ns)
+                             : 0,
+                         blocked_share(net),
+                         .shared = sample->shared};
 
     gathering->totals[sample->object->index].sampled = true;
     if (net_ns >= TL_LONG_HOLD_NS) {
@@ -170,14 +172,14 @@ static void add_sample(struct gathering *gathering, const struct tl_hold_sample 
         brief.held_ns -= (float)net_ns;
         brief.count -= 1;
     }
-    if (brief.count > 0 || brief.toll_ns > 0)
+    if (brief.count > 0 || brief.lock_cost_ns > 0)
         add(gathering, brief);
 }
 
 static void add_votes(struct gathering *gathering, const struct tl_object *object,
                       const struct tl_hold *hold)
 {
-    const struct tl_model *model = gathering->cast->model;
+    const struct tl_model *model = gathering->population->model;
     const struct tl_sample *sample;
 
     for (uint32_t i = tl_time_samples_find(model, hold->thread, hold->begin_ns);
@@ -220,7 +222,7 @@ static void add_recorded(struct gathering *gathering, const struct tl_object *ob
     double held_ns = MIN((double)net.ns, hold->duty * (double)length_ns);
     bool is_long = hold->count == 1 && held_ns >= TL_LONG_HOLD_NS;
 
-    if (sampled && (!is_long || was_sampled(gathering->cast->model, object, hold)))
+    if (sampled && (!is_long || was_sampled(gathering->population->model, object, hold)))
         return;
     add(gathering,
         (struct hold){hold->begin_ns, hold->end_ns, hold->thread, object, hold->stack,
@@ -254,7 +256,7 @@ static void add_guess(struct gathering *gathering, const struct tl_tally *tally)
                         GSIZE_TO_POINTER(seen - MIN(seen, tally->count)));
     gathering->holdings->guessed |= unseen >= NOTABLE_UNSEEN &&
                                     tally->object->kind != TL_OBJECT_ONCE &&
-                                    !gathering->cast->model->hold_samples->len;
+                                    !gathering->population->model->hold_samples->len;
     if (unseen == 0 || site->count == 0)
         return;
 
@@ -276,16 +278,16 @@ static int compare_totals(const void *left, const void *right, void *context)
 
 static void choose_locks(const struct gathering *gathering)
 {
-    const struct tl_cast *cast = gathering->cast;
+    const struct tl_population *population = gathering->population;
     struct tl_holdings *holdings = gathering->holdings;
     double work_ns = 0;
 
-    for (guint i = 0; i < cast->roles->len; i++)
-        work_ns += tl_cast_role(cast, i)->work_ns;
-    for (guint i = 0; i < cast->model->objects->len; i++) {
+    for (guint i = 0; i < population->roles->len; i++)
+        work_ns += tl_population_role(population, i)->work_ns;
+    for (guint i = 0; i < population->model->objects->len; i++) {
         holdings->lock_of[i] = TL_NONE;
         if (gathering->totals[i].held_ns > LEAST_WORK_SHARE * work_ns)
-            g_ptr_array_add(holdings->locks, cast->model->objects->pdata[i]);
+            g_ptr_array_add(holdings->locks, population->model->objects->pdata[i]);
     }
     g_ptr_array_sort_with_data(holdings->locks, compare_totals, gathering->totals);
     g_ptr_array_set_size(holdings->locks, (gint)MIN(holdings->locks->len, MOST_LOCKS));
@@ -293,20 +295,20 @@ static void choose_locks(const struct gathering *gathering)
         uint32_t object = ((const struct tl_object *)holdings->locks->pdata[i])->index;
 
         holdings->lock_of[object] = i;
-        holdings->is_gated[object] =
-            gathering->totals[object].long_ns >= LEAST_GATED_SHARE * (cast->to_ns - cast->from_ns);
+        holdings->is_gated[object] = gathering->totals[object].long_ns >=
+                                     LEAST_GATED_SHARE * (population->to_ns - population->from_ns);
     }
 }
 
-struct tl_holdings *tl_holdings_gather(const struct tl_cast *cast)
+struct tl_holdings *tl_holdings_gather(const struct tl_population *population)
 {
-    const struct tl_model *model = cast->model;
+    const struct tl_model *model = population->model;
     struct tl_holdings *holdings = g_new(struct tl_holdings, 1);
     g_autofree struct total *totals = g_new0(struct total, model->objects->len + 1);
     g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) sites = g_hash_table_new_full(hash_site, equal_sites, g_free, NULL);
     g_autoptr(GHashTable) seen_count = g_hash_table_new(NULL, NULL);
-    struct gathering gathering = {cast, holdings, totals, latest, sites, seen_count};
+    struct gathering gathering = {population, holdings, totals, latest, sites, seen_count};
 
     *holdings = (struct tl_holdings){g_array_new(false, false, sizeof(struct hold)),
                                      g_hash_table_new_full(hash_usage, equal_usages, g_free, NULL),
@@ -349,47 +351,48 @@ void tl_holdings_destroy(struct tl_holdings *holdings)
     g_free(holdings);
 }
 
-static void cue_hold(const struct tl_holdings *holdings, struct tl_scene *scene,
-                     const struct hold *hold)
+static void point_hold(const struct tl_holdings *holdings, struct tl_excerpt *excerpt,
+                       const struct hold *hold)
 {
-    int64_t from_ns = MAX(hold->from_ns, scene->from_ns), to_ns = MIN(hold->to_ns, scene->to_ns);
+    int64_t from_ns = MAX(hold->from_ns, excerpt->from_ns),
+            to_ns = MIN(hold->to_ns, excerpt->to_ns);
     float share = hold->to_ns > hold->from_ns
                       ? (float)(to_ns - from_ns) / (float)(hold->to_ns - hold->from_ns)
                       : 1;
-    struct tl_cue cue = {from_ns,
-                         to_ns,
-                         hold->thread->index,
-                         holdings->lock_of[hold->object->index],
-                         hold->object->family->index,
-                         hold->stack->index,
-                         share * hold->held_ns,
-                         share * hold->count,
-                         TL_CUE_SPREAD,
-                         hold->shared};
+    struct tl_sync_point point = {from_ns,
+                                  to_ns,
+                                  hold->thread->index,
+                                  holdings->lock_of[hold->object->index],
+                                  hold->object->family->index,
+                                  hold->stack->index,
+                                  share * hold->held_ns,
+                                  share * hold->count,
+                                  TL_SYNC_SPREAD,
+                                  hold->shared};
 
     if (hold->is_long && holdings->is_gated[hold->object->index] && from_ns < to_ns) {
-        cue.kind = TL_CUE_TAKE;
+        point.kind = TL_SYNC_TAKE;
 
-        tl_scene_cue(scene, cue);
-        cue.kind = TL_CUE_RELEASE;
-        cue.at_ns = to_ns;
+        tl_excerpt_add_point(excerpt, point);
+        point.kind = TL_SYNC_RELEASE;
+        point.at_ns = to_ns;
     }
-    if (cue.subject != TL_NONE && cue.count > 0)
-        tl_scene_cue(scene, cue);
-    cue.kind = TL_CUE_TOLL;
-    cue.ns = share * hold->toll_ns;
-    if (cue.ns > 0)
-        tl_scene_cue(scene, cue);
+    if (point.subject != TL_NONE && point.count > 0)
+        tl_excerpt_add_point(excerpt, point);
+    point.kind = TL_SYNC_LOCK_COST;
+    point.ns = share * hold->lock_cost_ns;
+    if (point.ns > 0)
+        tl_excerpt_add_point(excerpt, point);
 }
 
-void tl_holdings_cue(const struct tl_holdings *holdings, struct tl_scene *scene)
+void tl_holdings_add_points(const struct tl_holdings *holdings, struct tl_excerpt *excerpt)
 {
-    scene->play->lock_count = holdings->locks->len;
+    excerpt->workload->lock_count = holdings->locks->len;
     for (guint i = 0; i < holdings->holds->len; i++) {
         const struct hold *hold = &g_array_index(holdings->holds, struct hold, i);
 
-        if (hold->to_ns >= scene->from_ns && hold->from_ns < scene->to_ns &&
-            tl_scene_has(scene, hold->thread))
-            cue_hold(holdings, scene, hold);
+        if (hold->to_ns >= excerpt->from_ns && hold->from_ns < excerpt->to_ns &&
+            tl_excerpt_has(excerpt, hold->thread))
+            point_hold(holdings, excerpt, hold);
     }
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "scene.h"
+#include "excerpt.h"
 
 /* The holds of one family from one place. */
 struct tl_lock_usage {
@@ -17,13 +17,13 @@ struct tl_holdings {
     GArray *holds;      /* private */
     GHashTable *usages; /* a set of struct tl_lock_usage */
     GArray *votes;      /* struct tl_vote: the samples taken under each family */
-    uint32_t *lock_of;  /* by object: its number in the plays; TL_NONE if it is held too little */
+    uint32_t *lock_of;  /* by object: its number in the scripts; TL_NONE if held too little */
     bool *is_gated;     /* by object: its long holds are worth simulating one by one */
     GPtrArray *locks;   /* struct tl_object, by that number */
     bool guessed;       /* a lock that several threads took had no samples */
 };
 
-struct tl_holdings *tl_holdings_gather(const struct tl_cast *cast);
+struct tl_holdings *tl_holdings_gather(const struct tl_population *population);
 void tl_holdings_destroy(struct tl_holdings *holdings);
 
-void tl_holdings_cue(const struct tl_holdings *holdings, struct tl_scene *scene);
+void tl_holdings_add_points(const struct tl_holdings *holdings, struct tl_excerpt *excerpt);

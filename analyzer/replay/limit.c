@@ -25,9 +25,10 @@ const char *tl_limit_kind_name(enum tl_limit_kind kind)
     return names[kind];
 }
 
-static void charge(struct account *account, const struct tl_stint *stint, uint32_t role, double ns)
+static void charge(struct account *account, const struct tl_interval *interval, uint32_t role,
+                   double ns)
 {
-    const struct tl_action *action = stint->action;
+    const struct tl_action *action = interval->action;
 
     if (action->kind >= TL_ACTION_TAKE)
         account->ns[TL_LIMIT_LOCK][action->family] += ns;
@@ -37,30 +38,31 @@ static void charge(struct account *account, const struct tl_stint *stint, uint32
         account->ns[TL_LIMIT_WAKING][role] += ns;
     else if (action->kind == TL_ACTION_DELAY)
         account->ns[action->subject == TL_STATE_IO ? TL_LIMIT_IO : TL_LIMIT_OUTSIDE][role] += ns;
-    else if (stint->end_ns - stint->begin_ns > CROWDED_STRETCH * stint->core_ns)
+    else if (interval->end_ns - interval->begin_ns > CROWDED_STRETCH * interval->core_ns)
         account->cores_ns += ns;
     else
         account->ns[TL_LIMIT_ROLE][role] += ns;
 }
 
 /* From the script that ends last, back through each wake-up to whoever caused it. */
-static void walk_back(struct account *account, const struct tl_act *act, const GArray *stints)
+static void walk_back(struct account *account, const struct tl_slice *slice,
+                      const GArray *intervals)
 {
-    const struct tl_script *scripts = (const void *)act->play->scripts->data;
+    const struct tl_script *scripts = (const void *)slice->workload->scripts->data;
     uint32_t current = TL_NONE;
 
-    for (guint i = stints->len; i-- > 0;) {
-        const struct tl_stint *stint = &g_array_index(stints, struct tl_stint, i);
+    for (guint i = intervals->len; i-- > 0;) {
+        const struct tl_interval *interval = &g_array_index(intervals, struct tl_interval, i);
 
-        if (current == TL_NONE && !scripts[stint->script].repeats)
-            current = stint->script;
-        if (stint->script != current)
+        if (current == TL_NONE && !scripts[interval->script].repeats)
+            current = interval->script;
+        if (interval->script != current)
             continue;
-        if (stint->waker != TL_NONE)
-            current = stint->waker;
-        else if (stint->action->kind != TL_ACTION_AWAIT)
-            charge(account, stint, scripts[current].role,
-                   act->weight * (stint->end_ns - stint->begin_ns));
+        if (interval->waker != TL_NONE)
+            current = interval->waker;
+        else if (interval->action->kind != TL_ACTION_AWAIT)
+            charge(account, interval, scripts[current].role,
+                   slice->weight * (interval->end_ns - interval->begin_ns));
     }
 }
 
@@ -75,10 +77,11 @@ static struct tl_limit describe(const struct tl_replay *replay, enum tl_limit_ki
         [TL_LIMIT_OUTSIDE] = "waiting for timers or input in",
         [TL_LIMIT_WAKING] = "the waking of",
     };
-    const struct tl_cast *cast = replay->cast;
-    const char *name = kind == TL_LIMIT_LOCK
-                           ? ((const struct tl_family *)cast->model->families->pdata[index])->name
-                           : tl_cast_role(cast, index)->name;
+    const struct tl_population *population = replay->population;
+    const char *name =
+        kind == TL_LIMIT_LOCK
+            ? ((const struct tl_family *)population->model->families->pdata[index])->name
+            : tl_population_role(population, index)->name;
 
     return (struct tl_limit){kind, name,
                              g_strdup_printf("%s %s, %s of the critical path", activities[kind],
@@ -119,20 +122,21 @@ struct tl_limit tl_limit_find(const struct tl_replay *replay, const struct tl_te
     gsize stride = MAX(terms->family_count, terms->role_count);
     g_autofree double *sums_ns = g_new0(double, TL_LIMIT_KIND_COUNT *stride + 1);
     g_autofree double *held_ns = g_new0(double, locks->len + 1);
-    g_autoptr(GArray) stints = g_array_new(false, false, sizeof(struct tl_stint));
+    g_autoptr(GArray) intervals = g_array_new(false, false, sizeof(struct tl_interval));
     struct account account = {.replay = replay};
     double length_ns = 1;
     guint fullest = 0;
 
     for (enum tl_limit_kind kind = 0; kind < TL_LIMIT_KIND_COUNT; kind++)
         account.ns[kind] = sums_ns + kind * stride;
-    for (guint i = 0; i < replay->acts->len; i++) {
-        const struct tl_act *act = &g_array_index(replay->acts, struct tl_act, i);
-        struct tl_notes notes = {.held_ns = held_ns, .weight = act->weight, .stints = stints};
+    for (guint i = 0; i < replay->slices->len; i++) {
+        const struct tl_slice *slice = &g_array_index(replay->slices, struct tl_slice, i);
+        struct tl_notes notes = {
+            .held_ns = held_ns, .weight = slice->weight, .intervals = intervals};
 
-        g_array_set_size(stints, 0);
-        length_ns += act->weight * tl_engine_run(act->play, terms, &notes);
-        walk_back(&account, act, stints);
+        g_array_set_size(intervals, 0);
+        length_ns += slice->weight * tl_engine_run(slice->workload, terms, &notes);
+        walk_back(&account, slice, intervals);
     }
     for (guint i = 0; i < locks->len; i++)
         fullest = held_ns[i] > held_ns[fullest] ? i : fullest;

@@ -30,7 +30,7 @@ static bool names_family(const char *glob, const struct tl_family *family)
 bool *tl_match_locks(const struct tl_replay *replay, const char *glob, bool or_signal,
                      GHashTable *known)
 {
-    const GPtrArray *families = replay->cast->model->families;
+    const GPtrArray *families = replay->population->model->families;
     bool *flags = g_new0(bool, families->len), any = false;
 
     for (guint i = 0; i < families->len; i++) {
@@ -53,27 +53,27 @@ bool *tl_match_locks(const struct tl_replay *replay, const char *glob, bool or_s
 
 bool *tl_match_roles(const struct tl_replay *replay, const char *glob, GHashTable *known)
 {
-    const struct tl_cast *cast = replay->cast;
-    bool *flags = g_new0(bool, cast->roles->len), any = false;
+    const struct tl_population *population = replay->population;
+    bool *flags = g_new0(bool, population->roles->len), any = false;
 
-    for (guint i = 0; i < cast->roles->len; i++) {
-        any |= flags[i] = matches(glob, tl_cast_role(cast, i)->name);
-        g_hash_table_add(known, (void *)tl_cast_role(cast, i)->name);
+    for (guint i = 0; i < population->roles->len; i++) {
+        any |= flags[i] = matches(glob, tl_population_role(population, i)->name);
+        g_hash_table_add(known, (void *)tl_population_role(population, i)->name);
     }
     if (any)
         return flags;
-    for (guint i = 0; i < cast->threads->len; i++) {
-        const struct tl_thread *thread = cast->threads->pdata[i];
+    for (guint i = 0; i < population->threads->len; i++) {
+        const struct tl_thread *thread = population->threads->pdata[i];
 
         if (matches(glob, thread->name))
-            any = flags[cast->actors[thread->index].role] = true;
+            any = flags[population->participants[thread->index].role] = true;
     }
     return keep_if(any, flags);
 }
 
 bool *tl_match_functions(const struct tl_replay *replay, const char *glob, GHashTable *known)
 {
-    const GPtrArray *stacks = replay->cast->model->stacks;
+    const GPtrArray *stacks = replay->population->model->stacks;
     const GArray *votes = replay->tags.votes;
     g_autofree bool *is_sampled = g_new0(bool, stacks->len);
     bool *flags = g_new0(bool, stacks->len), any = false;

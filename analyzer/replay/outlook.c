@@ -68,12 +68,12 @@ static bool is_mostly_one_wait(const struct tl_thread *thread)
 
 static void consider_roles(struct tl_results *results, struct tl_outlook *outlook)
 {
-    const struct tl_cast *cast = tl_replay_of(results)->cast;
+    const struct tl_population *population = tl_replay_of(results)->population;
     g_autoptr(GArray) busy = g_array_new(false, false, sizeof(struct candidate));
     g_autoptr(GArray) few = g_array_new(false, false, sizeof(struct candidate));
 
-    for (guint i = 0; i < cast->roles->len; i++) {
-        const struct tl_role *role = tl_cast_role(cast, i);
+    for (guint i = 0; i < population->roles->len; i++) {
+        const struct tl_role *role = tl_population_role(population, i);
         const struct tl_thread *first = role->members->pdata[0];
         struct candidate candidate = {role->name, role->work_ns / role->width};
 
@@ -107,8 +107,8 @@ static void consider_functions(struct tl_results *results, struct tl_outlook *ou
                                  1));
     }
     /* A role is named after its function, and has been considered. */
-    for (guint i = 0; i < replay->cast->roles->len; i++)
-        g_hash_table_remove(counts, tl_cast_role(replay->cast, i)->name);
+    for (guint i = 0; i < replay->population->roles->len; i++)
+        g_hash_table_remove(counts, tl_population_role(replay->population, i)->name);
     for (g_hash_table_iter_init(&functions, counts);
          g_hash_table_iter_next(&functions, &name, &count);) {
         if (GPOINTER_TO_UINT(count) >= LEAST_SAMPLES)
@@ -156,7 +156,8 @@ static bool follows(const struct tl_replay *replay, uint32_t role)
     const GArray *followers = replay->endings.followers;
 
     for (guint i = 0; i < followers->len; i++) {
-        if (replay->cast->actors[g_array_index(followers, struct tl_follower, i).thread->index]
+        if (replay->population
+                ->participants[g_array_index(followers, struct tl_follower, i).thread->index]
                 .role == role)
             return true;
     }
@@ -166,14 +167,15 @@ static bool follows(const struct tl_replay *replay, uint32_t role)
 static void move_to(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED, const void *context)
 {
     const struct machine *machine = context;
-    const struct tl_cast *cast = machine->replay->cast;
+    const struct tl_population *population = machine->replay->population;
     uint32_t team = 0;
 
     terms->cores = machine->cores;
     for (uint32_t i = 0; i < terms->role_count; i++)
-        team += terms->roles[i].in_team ? tl_cast_role(cast, i)->width : 0;
+        team += terms->roles[i].in_team ? tl_population_role(population, i)->width : 0;
     for (uint32_t i = 0; i < terms->role_count && machine->grows; i++) {
-        uint32_t threads = terms->roles[i].in_team ? team : tl_cast_role(cast, i)->width;
+        uint32_t threads =
+            terms->roles[i].in_team ? team : tl_population_role(population, i)->width;
 
         if (threads > 1 && threads < machine->cores && !follows(machine->replay, i))
             terms->roles[i].width = (float)machine->cores / (float)threads;

@@ -20,7 +20,7 @@ static struct tl_proposal *propose(struct tl_results *results,
     const struct tl_replay *replay = tl_replay_of(results);
     const char *refusal = NULL;
 
-    if (replay->cast->threads->len == 0 || results->selection->collected_ns <= 0)
+    if (replay->population->threads->len == 0 || results->selection->collected_ns <= 0)
         refusal = "no thread was recorded in this range, so there is nothing to replay";
     else if (tl_has_finding(results, TL_FINDING_DEADLOCK))
         refusal = "the run deadlocked, so it has no length to shorten; `report` shows the cycle";
@@ -60,7 +60,7 @@ struct tl_prediction *tl_predict(struct tl_results *results,
         .high_ns = llround(baseline_ns * (1 - price.least)),
         .gain = price.gain,
         .throughput_of =
-            timed_role == TL_NONE ? NULL : tl_cast_role(replay->cast, timed_role)->name,
+            timed_role == TL_NONE ? NULL : tl_population_role(replay->population, timed_role)->name,
         .next_limit = tl_limit_find(replay, terms),
         .caveats = g_ptr_array_ref(proposal->caveats),
     };

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "hidden_tolls.h"
+#include "hidden_costs.h"
 
 /* What a replay is held to when nothing changes, and about what two runs of a program differ by. */
 #define TOLERANCE 0.03
@@ -18,7 +18,7 @@
 /* By family. */
 static double *sum_usages(const struct tl_replay *replay, bool counts)
 {
-    double *sums = g_new0(double, replay->cast->model->families->len + 1);
+    double *sums = g_new0(double, replay->population->model->families->len + 1);
     GHashTableIter usages;
     void *key;
 
@@ -33,17 +33,17 @@ static double *sum_usages(const struct tl_replay *replay, bool counts)
 
 const struct tl_family *tl_price_brief_lock(const struct tl_replay *replay)
 {
-    const struct tl_cast *cast = replay->cast;
+    const struct tl_population *population = replay->population;
     g_autofree double *counts = sum_usages(replay, true);
     const struct tl_family *busiest = NULL;
     double most = 0;
 
-    for (guint i = 0; i < cast->roles->len; i++)
-        most += NOTABLE_TRANSFER_SHARE * tl_cast_role(cast, i)->work_ns / TRANSFER_NS;
-    for (guint i = 0; i < cast->model->families->len; i++) {
+    for (guint i = 0; i < population->roles->len; i++)
+        most += NOTABLE_TRANSFER_SHARE * tl_population_role(population, i)->work_ns / TRANSFER_NS;
+    for (guint i = 0; i < population->model->families->len; i++) {
         if (counts[i] > most) {
             most = counts[i];
-            busiest = cast->model->families->pdata[i];
+            busiest = population->model->families->pdata[i];
         }
     }
     return busiest;
@@ -76,7 +76,7 @@ static void save_transfers(const struct tl_replay *replay, struct tl_terms *term
     }
     for (uint32_t tag = 0; tag < terms->tag_count; tag++) {
         uint32_t index = g_array_index(replay->tags.roles, uint32_t, tag);
-        const struct tl_role *role = tl_cast_role(replay->cast, index);
+        const struct tl_role *role = tl_population_role(replay->population, index);
 
         if (role->lock_wait_ns > 0)
             terms->paces[tag] *= (float)(role->work_ns / (role->work_ns + saved_ns[index] + 1));
@@ -119,8 +119,8 @@ struct tl_terms *tl_price_terms(const struct tl_replay *replay,
     for (uint32_t i = 0; i < terms->role_count; i++) {
         struct tl_role_terms *role = &terms->roles[i];
         float crowding = role->width == 1 ? 1
-                                          : crowding_of(tl_cast_role(replay->cast, i), role->width,
-                                                        terms->cores, recorded);
+                                          : crowding_of(tl_population_role(replay->population, i),
+                                                        role->width, terms->cores, recorded);
 
         role->crowding = which == TL_CASE_HOPEFUL ? MIN(crowding, 1) : crowding;
         spreads |= role->width > 1;
@@ -128,18 +128,19 @@ struct tl_terms *tl_price_terms(const struct tl_replay *replay,
     /* What it takes to hand over a lock that nobody waited for was not seen. */
     if (which == TL_CASE_WARY && (spreads || eases_a_lock(terms))) {
         for (uint32_t i = 0; i < terms->family_count; i++)
-            terms->families[i].used *= replay->cast->is_contended[i] ? 1 : UNTRIED_LOCK_FACTOR;
+            terms->families[i].used *=
+                replay->population->is_contended[i] ? 1 : UNTRIED_LOCK_FACTOR;
     }
     /* Threads collide at a lock, and wake each other's cores, only while they have several. */
     if (terms->cores < recorded && recorded > 1) {
         float share = (float)(MAX(terms->cores - 1, 0) / (recorded - 1));
 
         for (uint32_t i = 0; i < terms->family_count; i++)
-            terms->families[i].toll *= share;
+            terms->families[i].lock_cost *= share;
         for (uint32_t i = 0; i < terms->role_count; i++)
             terms->roles[i].overhead *= share;
     }
-    tl_hidden_tolls_apply(replay, terms, which);
+    tl_hidden_costs_apply(replay, terms, which);
     if (which == TL_CASE_HOPEFUL && recorded > 1)
         save_transfers(replay, terms);
     if (which == TL_CASE_WARY && spreads)
@@ -178,7 +179,7 @@ struct tl_price tl_price_of(const struct tl_replay *replay, const struct tl_amen
     double gain = tl_price_gain(replay, amendment);
     double hopeful = gain_in(replay, amendment, TL_CASE_HOPEFUL),
            wary = gain_in(replay, amendment, TL_CASE_WARY);
-    int poor = !tl_run_saw_switches(replay->cast->model->run) +
+    int poor = !tl_run_saw_switches(replay->population->model->run) +
                (tl_price_brief_lock(replay) != NULL) + replay->is_abridged;
     double of_gain = TL_UNSEEN_SHARE_OF_GAIN + poor * POOR_DATA_SHARE_OF_GAIN + amendment->doubt;
 

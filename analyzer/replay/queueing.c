@@ -63,29 +63,30 @@ static float on_core_share(const struct tl_thread *thread)
                : 1;
 }
 
-struct tl_queueing tl_queueing_measure(const struct tl_scene *scene)
+struct tl_queueing tl_queueing_measure(const struct tl_excerpt *excerpt)
 {
     static const struct tl_observer observer = {NULL, count, elapse};
-    const struct tl_model *model = scene->cast->model;
+    const struct tl_model *model = excerpt->population->model;
     struct tl_queueing queueing = {g_array_new(false, false, sizeof(struct stretch)),
                                    g_new0(double, model->threads->len),
                                    .on_core = g_new(float, model->threads->len)};
     struct census census = {&queueing, .cores = model->run->cpus};
 
-    for (guint i = 0; i < scene->threads->len; i++) {
-        const struct tl_thread *thread = scene->threads->pdata[i];
+    for (guint i = 0; i < excerpt->threads->len; i++) {
+        const struct tl_thread *thread = excerpt->threads->pdata[i];
 
         queueing.on_core[thread->index] =
             model->run->scheduler == TL_SCHEDULER_NONE ? on_core_share(thread) : 1;
     }
     /* A quota leaves cores unused, and the replay has the quota. */
     if (tl_run_capacity(model->run) >= model->run->cpus)
-        tl_sweep(scene->threads, scene->from_ns, scene->to_ns, &observer, &census);
-    queueing.taken_share = model->run->cpus > 1
-                               ? MIN(scene->other_cores * (double)(scene->to_ns - scene->from_ns) /
-                                         (census.unexplained_ns + 1),
-                                     1)
-                               : 1;
+        tl_sweep(excerpt->threads, excerpt->from_ns, excerpt->to_ns, &observer, &census);
+    queueing.taken_share =
+        model->run->cpus > 1
+            ? MIN(excerpt->other_cores * (double)(excerpt->to_ns - excerpt->from_ns) /
+                      (census.unexplained_ns + 1),
+                  1)
+            : 1;
     return queueing;
 }
 

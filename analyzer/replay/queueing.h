@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "scene.h"
+#include "excerpt.h"
 
 struct tl_queueing {
     GArray *stretches;  /* private */
@@ -14,7 +14,7 @@ struct tl_queueing {
     float *on_core;     /* by thread: the share of its `active` time that it had a core for */
 };
 
-struct tl_queueing tl_queueing_measure(const struct tl_scene *scene);
+struct tl_queueing tl_queueing_measure(const struct tl_excerpt *excerpt);
 void tl_queueing_clear(struct tl_queueing *queueing);
 
 /* Of a thread's time in the queue, what the program's own threads do not explain. */

@@ -9,8 +9,8 @@
 
 /* Segments and waits. A range with more is abridged, so that time and memory stay bounded. */
 #define MOST_PLAYED 400000
-#define ABRIDGED_ACTS 16
-#define ABRIDGED_ACT_EVENTS 12000
+#define ABRIDGED_SLICES 16
+#define ABRIDGED_SLICE_EVENTS 12000
 /* Computation is cut into about this many actions, but none shorter than a wake-up. */
 #define GRAINS 40000
 #define LEAST_GRAIN_NS 50000
@@ -30,15 +30,15 @@
 
 bool tl_replay_is_disturbed(const struct tl_replay *replay)
 {
-    return replay->other_cores > DISTURBING_SHARE * tl_run_capacity(replay->cast->model->run);
+    return replay->other_cores > DISTURBING_SHARE * tl_run_capacity(replay->population->model->run);
 }
 
-static uint64_t count_events(const struct tl_cast *cast, int64_t from_ns, int64_t to_ns)
+static uint64_t count_events(const struct tl_population *population, int64_t from_ns, int64_t to_ns)
 {
     uint64_t count = 0;
 
-    for (guint i = 0; i < cast->threads->len; i++) {
-        const struct tl_thread *thread = cast->threads->pdata[i];
+    for (guint i = 0; i < population->threads->len; i++) {
+        const struct tl_thread *thread = population->threads->pdata[i];
 
         if (thread->start_ns < to_ns && thread->end_ns > from_ns)
             count += tl_thread_find_segment(thread, to_ns) -
@@ -48,72 +48,74 @@ static uint64_t count_events(const struct tl_cast *cast, int64_t from_ns, int64_
     return count;
 }
 
-static void add_act(struct tl_replay *replay, int64_t from_ns, int64_t to_ns, uint64_t most_events)
+static void add_slice(struct tl_replay *replay, int64_t from_ns, int64_t to_ns,
+                      uint64_t most_events)
 {
-    const struct tl_cast *cast = replay->cast;
-    uint64_t events = count_events(cast, from_ns, to_ns);
+    const struct tl_population *population = replay->population;
+    uint64_t events = count_events(population, from_ns, to_ns);
     double share = events > most_events ? (double)most_events / (double)events : 1, work_ns = 0;
     int64_t played_ns = MAX(llround(share * (double)(to_ns - from_ns)), 1);
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    g_autoptr(GArray) cues = g_array_new(false, false, sizeof(struct tl_cue));
+    g_autoptr(GArray) points = g_array_new(false, false, sizeof(struct tl_sync_point));
 
-    for (guint i = 0; i < cast->roles->len; i++)
-        work_ns += tl_cast_role(cast, i)->work_ns +
-                   tl_cast_role(cast, i)->lock_wait_ns / tl_cast_role(cast, i)->width;
+    for (guint i = 0; i < population->roles->len; i++)
+        work_ns += tl_population_role(population, i)->work_ns +
+                   tl_population_role(population, i)->lock_wait_ns /
+                       tl_population_role(population, i)->width;
 
-    struct tl_scene scene = {cast,
-                             from_ns,
-                             from_ns + played_ns,
-                             threads,
-                             tl_play_create(MAX(share * work_ns / GRAINS, LEAST_GRAIN_NS)),
-                             cues,
-                             replay->endings.timed_role != TL_NONE,
-                             tl_replay_is_disturbed(replay),
-                             replay->other_cores};
+    struct tl_excerpt excerpt = {population,
+                                 from_ns,
+                                 from_ns + played_ns,
+                                 threads,
+                                 tl_workload_create(MAX(share * work_ns / GRAINS, LEAST_GRAIN_NS)),
+                                 points,
+                                 replay->endings.timed_role != TL_NONE,
+                                 tl_replay_is_disturbed(replay),
+                                 replay->other_cores};
 
-    for (guint i = 0; i < cast->threads->len; i++) {
-        if (tl_scene_has(&scene, cast->threads->pdata[i]))
-            g_ptr_array_add(threads, cast->threads->pdata[i]);
+    for (guint i = 0; i < population->threads->len; i++) {
+        if (tl_excerpt_has(&excerpt, population->threads->pdata[i]))
+            g_ptr_array_add(threads, population->threads->pdata[i]);
     }
-    tl_causes_cue(&scene, &replay->endings);
-    tl_holdings_cue(replay->holdings, &scene);
+    tl_causes_add_points(&excerpt, &replay->endings);
+    tl_holdings_add_points(replay->holdings, &excerpt);
 
-    int64_t last_ns = tl_scripts_write(&scene, replay->holdings, &replay->tags);
-    struct tl_act act = {scene.play, (double)(to_ns - from_ns) / (double)played_ns,
-                         (double)(scene.to_ns - last_ns)};
+    int64_t last_ns = tl_scripts_write(&excerpt, replay->holdings, &replay->tags);
+    struct tl_slice slice = {excerpt.workload, (double)(to_ns - from_ns) / (double)played_ns,
+                             (double)(excerpt.to_ns - last_ns)};
 
     replay->is_abridged |= share < 1;
-    g_array_append_val(replay->acts, act);
+    g_array_append_val(replay->slices, slice);
 }
 
-static void add_acts(struct tl_replay *replay)
+static void add_slices(struct tl_replay *replay)
 {
-    const struct tl_cast *cast = replay->cast;
-    int64_t length_ns = cast->to_ns - cast->from_ns;
-    int64_t count = count_events(cast, cast->from_ns, cast->to_ns) > MOST_PLAYED
-                        ? MIN(ABRIDGED_ACTS, length_ns)
+    const struct tl_population *population = replay->population;
+    int64_t length_ns = population->to_ns - population->from_ns;
+    int64_t count = count_events(population, population->from_ns, population->to_ns) > MOST_PLAYED
+                        ? MIN(ABRIDGED_SLICES, length_ns)
                         : 1;
 
     for (int64_t i = 0; i < count && length_ns > 0; i++)
-        add_act(replay, cast->from_ns + length_ns * i / count,
-                cast->from_ns + length_ns * (i + 1) / count,
-                count > 1 ? ABRIDGED_ACT_EVENTS : MOST_PLAYED);
+        add_slice(replay, population->from_ns + length_ns * i / count,
+                  population->from_ns + length_ns * (i + 1) / count,
+                  count > 1 ? ABRIDGED_SLICE_EVENTS : MOST_PLAYED);
 }
 
 struct tl_terms *tl_replay_terms(const struct tl_replay *replay, enum tl_case which)
 {
-    const struct tl_cast *cast = replay->cast;
+    const struct tl_population *population = replay->population;
     struct tl_terms *terms =
-        tl_terms_create(tl_run_capacity(cast->model->run), cast->model->families->len,
-                        cast->roles->len, replay->tags.roles->len);
+        tl_terms_create(tl_run_capacity(population->model->run), population->model->families->len,
+                        population->roles->len, replay->tags.roles->len);
 
     terms->waking = replay->waking;
     terms->handover = replay->handover;
     for (uint32_t i = 0; i < terms->family_count; i++)
         terms->families[i].friction = replay->friction[i];
     for (uint32_t i = 0; i < terms->role_count; i++) {
-        const struct tl_role *role = tl_cast_role(cast, i);
-        /* Where a clock or the end of an act cuts work off, no thread has a share of its own. */
+        const struct tl_role *role = tl_population_role(population, i);
+        /* Where a clock or the end of a slice cuts work off, no thread has a share of its own. */
         bool is_cut_off =
             i == replay->endings.timed_role || (replay->is_abridged && role->ends_together);
 
@@ -134,12 +136,13 @@ double tl_replay_run(const struct tl_replay *replay, const struct tl_terms *term
 {
     double length_ns = 0;
 
-    for (guint i = 0; i < replay->acts->len; i++) {
-        const struct tl_act *act = &g_array_index(replay->acts, struct tl_act, i);
+    for (guint i = 0; i < replay->slices->len; i++) {
+        const struct tl_slice *slice = &g_array_index(replay->slices, struct tl_slice, i);
 
         if (notes)
-            notes->weight = act->weight;
-        length_ns += act->weight * (tl_engine_run(act->play, terms, notes) + act->idle_ns);
+            notes->weight = slice->weight;
+        length_ns +=
+            slice->weight * (tl_engine_run(slice->workload, terms, notes) + slice->idle_ns);
     }
     return length_ns;
 }
@@ -148,17 +151,18 @@ double tl_replay_run(const struct tl_replay *replay, const struct tl_terms *term
 static void find_unexplained(const struct tl_replay *replay, const double *simulated_ns,
                              double *shares, uint32_t count)
 {
-    for (guint i = 0; i < replay->acts->len; i++) {
-        const struct tl_act *act = &g_array_index(replay->acts, struct tl_act, i);
+    for (guint i = 0; i < replay->slices->len; i++) {
+        const struct tl_slice *slice = &g_array_index(replay->slices, struct tl_slice, i);
 
-        for (guint j = 0; j < act->play->scripts->len; j++) {
-            const GArray *actions = g_array_index(act->play->scripts, struct tl_script, j).actions;
+        for (guint j = 0; j < slice->workload->scripts->len; j++) {
+            const GArray *actions =
+                g_array_index(slice->workload->scripts, struct tl_script, j).actions;
 
             for (guint k = 0; k < actions->len; k++) {
                 const struct tl_action *action = &g_array_index(actions, struct tl_action, k);
 
                 if (action->kind == TL_ACTION_FRICTION)
-                    shares[action->family] += act->weight * action->ns;
+                    shares[action->family] += slice->weight * action->ns;
             }
         }
     }
@@ -219,19 +223,19 @@ static double calibrate(struct tl_replay *replay)
     return run_with_dose(replay, terms, unexplained, most);
 }
 
-static double lost_share(const struct tl_cast *cast)
+static double lost_share(const struct tl_population *population)
 {
-    const GArray *losses = cast->model->losses;
-    int64_t lost_ns = 0, counted_ns = cast->from_ns;
+    const GArray *losses = population->model->losses;
+    int64_t lost_ns = 0, counted_ns = population->from_ns;
 
     for (guint i = 0; i < losses->len; i++) {
         const struct tl_loss *loss = &g_array_index(losses, struct tl_loss, i);
-        int64_t end_ns = MIN(loss->end_ns, cast->to_ns);
+        int64_t end_ns = MIN(loss->end_ns, population->to_ns);
 
         lost_ns += MAX(end_ns - MAX(loss->begin_ns, counted_ns), 0);
         counted_ns = MAX(counted_ns, end_ns);
     }
-    return (double)lost_ns / (double)MAX(cast->to_ns - cast->from_ns, 1);
+    return (double)lost_ns / (double)MAX(population->to_ns - population->from_ns, 1);
 }
 
 static void measure_baselines(struct tl_replay *replay, double with_tracer_ns)
@@ -255,7 +259,7 @@ static void measure_baselines(struct tl_replay *replay, double with_tracer_ns)
 
 double tl_replay_wary_cores(const struct tl_replay *replay, double cores)
 {
-    const struct tl_run *run = replay->cast->model->run;
+    const struct tl_run *run = replay->population->model->run;
     double recorded = tl_run_capacity(run);
 
     if (cores > recorded)
@@ -263,41 +267,41 @@ double tl_replay_wary_cores(const struct tl_replay *replay, double cores)
     return MAX(cores - replay->other_cores, MIN(cores, 1));
 }
 
-static double other_cores(struct tl_results *results, const struct tl_cast *cast)
+static double other_cores(struct tl_results *results, const struct tl_population *population)
 {
     const struct tl_utilization *utilization = tl_utilization_of(results);
 
     /* To a filter, the threads that it leaves out are other work too. */
     if (!utilization->measured || !utilization->others ||
-        results->selection->threads->len < cast->threads->len)
+        results->selection->threads->len < population->threads->len)
         return 0;
     return MAX((double)utilization->others_ns / (double)MAX(results->selection->collected_ns, 1) -
                    (utilization->cpus - utilization->capacity),
                0);
 }
 
-static void clear_act(void *act)
+static void clear_slice(void *slice)
 {
-    tl_play_destroy(((struct tl_act *)act)->play);
+    tl_workload_destroy(((struct tl_slice *)slice)->workload);
 }
 
 static void *analyze(struct tl_results *results)
 {
     struct tl_replay *replay = g_new(struct tl_replay, 1);
-    struct tl_cast *cast = tl_cast_create(results);
+    struct tl_population *population = tl_population_create(results);
 
     *replay = (struct tl_replay){.selection = results->selection,
-                                 .cast = cast,
-                                 .endings = tl_endings_find(cast),
-                                 .holdings = tl_holdings_gather(cast),
+                                 .population = population,
+                                 .endings = tl_endings_find(population),
+                                 .holdings = tl_holdings_gather(population),
                                  .tags = tl_tags_create(),
-                                 .acts = g_array_new(false, false, sizeof(struct tl_act)),
+                                 .slices = g_array_new(false, false, sizeof(struct tl_slice)),
                                  .friction = g_new0(float, results->model->families->len),
                                  .waking = 1,
-                                 .other_cores = other_cores(results, cast),
-                                 .lost_share = lost_share(cast)};
-    g_array_set_clear_func(replay->acts, clear_act);
-    add_acts(replay);
+                                 .other_cores = other_cores(results, population),
+                                 .lost_share = lost_share(population)};
+    g_array_set_clear_func(replay->slices, clear_slice);
+    add_slices(replay);
 
     measure_baselines(replay, calibrate(replay));
     return replay;
@@ -307,12 +311,12 @@ static void destroy(void *result)
 {
     struct tl_replay *replay = result;
 
-    g_array_unref(replay->acts);
+    g_array_unref(replay->slices);
     tl_tags_clear(&replay->tags);
     tl_holdings_destroy(replay->holdings);
     g_array_unref(replay->endings.followers);
     g_free(replay->endings.is_in_doubt);
-    tl_cast_destroy(replay->cast);
+    tl_population_destroy(replay->population);
     g_free(replay->friction);
 
     g_free(replay);

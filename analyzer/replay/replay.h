@@ -18,20 +18,20 @@ enum tl_case {
 };
 
 /* A stretch of the range. Of a crowded one, only the start is played, and stands for the rest. */
-struct tl_act {
-    struct tl_play *play;
+struct tl_slice {
+    struct tl_workload *workload;
     double weight;  /* the stretch over what is played */
     double idle_ns; /* at the end of what is played, with every thread waiting for good */
 };
 
 struct tl_replay {
     const struct tl_selection *selection;
-    struct tl_cast *cast;
+    struct tl_population *population;
     struct tl_endings endings;
     struct tl_holdings *holdings;
     struct tl_tags tags;
-    GArray *acts;           /* struct tl_act */
-    bool is_abridged;       /* some act has a weight */
+    GArray *slices;         /* struct tl_slice */
+    bool is_abridged;       /* some slice has a weight */
     float *friction;        /* by family: the share of its recorded waiting that is kept */
     float waking, handover; /* as in the terms */
     double other_cores;     /* that other programs kept busy */

@@ -31,16 +31,17 @@ static void add(struct lanes *lanes, uint32_t thread, double from_ns, double to_
         lanes->last[thread] = g_array_append_val(lanes->segments, segment)->len;
 }
 
-static void add_stint(struct lanes *lanes, const struct tl_act *act, const struct tl_stint *stint,
-                      double origin_ns)
+static void add_interval(struct lanes *lanes, const struct tl_slice *slice,
+                         const struct tl_interval *interval, double origin_ns)
 {
-    const struct tl_action *action = stint->action;
-    uint32_t thread = g_array_index(act->play->scripts, struct tl_script, stint->script).thread;
-    double from_ns = origin_ns + act->weight * stint->begin_ns,
-           to_ns = origin_ns + act->weight * stint->end_ns;
-    double ran_until_ns = MIN(from_ns + act->weight * stint->core_ns, to_ns);
+    const struct tl_action *action = interval->action;
+    uint32_t thread =
+        g_array_index(slice->workload->scripts, struct tl_script, interval->script).thread;
+    double from_ns = origin_ns + slice->weight * interval->begin_ns,
+           to_ns = origin_ns + slice->weight * interval->end_ns;
+    double ran_until_ns = MIN(from_ns + slice->weight * interval->core_ns, to_ns);
 
-    if (stint->core_ns > 0) {
+    if (interval->core_ns > 0) {
         add(lanes, thread, from_ns, ran_until_ns, TL_STATE_RUNNING);
         add(lanes, thread, ran_until_ns, to_ns, TL_STATE_PREEMPTED);
     } else if (action->kind == TL_ACTION_DELAY) {
@@ -64,23 +65,25 @@ static int compare_segments(const void *left, const void *right)
 
 GArray *tl_timeline_replay(const struct tl_replay *replay, const struct tl_terms *terms)
 {
-    const struct tl_model *model = replay->cast->model;
+    const struct tl_model *model = replay->population->model;
     g_autofree guint *last = g_new0(guint, model->threads->len);
-    g_autoptr(GArray) stints = g_array_new(false, false, sizeof(struct tl_stint));
+    g_autoptr(GArray) intervals = g_array_new(false, false, sizeof(struct tl_interval));
     struct lanes lanes = {model, g_array_new(false, false, sizeof(struct tl_predicted_segment)),
                           last};
     double origin_ns = 0;
 
-    for (guint i = 0; i < replay->acts->len; i++) {
-        const struct tl_act *act = &g_array_index(replay->acts, struct tl_act, i);
+    for (guint i = 0; i < replay->slices->len; i++) {
+        const struct tl_slice *slice = &g_array_index(replay->slices, struct tl_slice, i);
 
-        g_array_set_size(stints, 0);
+        g_array_set_size(intervals, 0);
 
-        double length_ns = tl_engine_run(act->play, terms, &(struct tl_notes){.stints = stints});
+        double length_ns =
+            tl_engine_run(slice->workload, terms, &(struct tl_notes){.intervals = intervals});
 
-        for (guint j = 0; j < stints->len; j++)
-            add_stint(&lanes, act, &g_array_index(stints, struct tl_stint, j), origin_ns);
-        origin_ns += act->weight * (length_ns + act->idle_ns);
+        for (guint j = 0; j < intervals->len; j++)
+            add_interval(&lanes, slice, &g_array_index(intervals, struct tl_interval, j),
+                         origin_ns);
+        origin_ns += slice->weight * (length_ns + slice->idle_ns);
     }
     g_array_sort(lanes.segments, compare_segments);
     return lanes.segments;

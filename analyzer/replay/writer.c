@@ -1,7 +1,7 @@
 #include "writer.h"
 
 #include "analyzer/common/activity.h"
-#include "pen.h"
+#include "emitter.h"
 #include "queueing.h"
 
 /*
@@ -12,17 +12,17 @@
 #define NOTABLE_CROWDING 0.1
 
 struct writer {
-    struct tl_scene *scene;
+    struct tl_excerpt *excerpt;
     const struct tl_holdings *holdings;
     struct tl_queueing queueing;
-    struct tl_pen pen;
+    struct tl_emitter emitter;
 
     int64_t last_ns;
 
     /* Of the thread being written. */
     const struct tl_thread *thread;
     GArray *actions; /* its own script, which a loop leaves for a while */
-    const struct tl_cue *cue, *cues_end;
+    const struct tl_sync_point *point, *points_end;
     uint32_t first_segment;
     GArray *core_before_ns; /* double, by segment from the first */
     uint32_t next_sample;
@@ -32,7 +32,7 @@ struct writer {
     double queued_ns;  /* behind other threads, in all */
 };
 
-/* Time in one segment, inside one wait or none, and between two cues. */
+/* Time in one segment, inside one wait or none, and between two points. */
 struct piece {
     int64_t from_ns, to_ns;
     enum tl_state state;
@@ -42,7 +42,7 @@ struct piece {
 
 static bool is_in_loop(const struct writer *writer)
 {
-    return writer->pen.actions != writer->actions;
+    return writer->emitter.actions != writer->actions;
 }
 
 static double on_core_share(const struct writer *writer, enum tl_state state)
@@ -78,90 +78,92 @@ static double core_time_until(const struct writer *writer, int64_t until_ns)
 
     return g_array_index(before_ns, double, index - writer->first_segment) +
            on_core_share(writer, segment.state) *
-               (double)(until_ns - MAX(segment.start_ns, writer->scene->from_ns));
+               (double)(until_ns - MAX(segment.start_ns, writer->excerpt->from_ns));
 }
 
-static void write_event(struct writer *writer, enum tl_action_kind kind, const struct tl_cue *cue)
+static void write_event(struct writer *writer, enum tl_action_kind kind,
+                        const struct tl_sync_point *point)
 {
-    struct tl_action action = {0, cue->subject, cue->family, .kind = kind};
+    struct tl_action action = {0, point->subject, point->family, .kind = kind};
 
     if (kind == TL_ACTION_AWAIT) {
         action.ns = (float)writer->spin_share;
         writer->spin_share = 0;
     }
 
-    if (kind == TL_ACTION_POST && cue->stack != TL_NONE)
-        tl_pen_close_stretch(&writer->pen, TL_TAG_BEFORE_POST, cue->stack);
+    if (kind == TL_ACTION_POST && point->stack != TL_NONE)
+        tl_emitter_close_stretch(&writer->emitter, TL_TAG_BEFORE_POST, point->stack);
     /* A loop may never get here, so the thread's own script does this once the loop has stopped. */
     if (is_in_loop(writer))
         g_array_append_val(writer->actions, action);
     else
-        tl_pen_write(&writer->pen, action);
+        tl_emitter_write(&writer->emitter, action);
 }
 
-static void begin_loop(struct writer *writer, const struct tl_cue *cue)
+static void begin_loop(struct writer *writer, const struct tl_sync_point *point)
 {
-    struct tl_play *play = writer->scene->play;
-    struct tl_action start = {0, tl_play_add_event(play, 1), TL_NONE, .kind = TL_ACTION_POST};
-    GArray *loop = tl_play_add_script(play, (struct tl_script){.thread = cue->thread,
-                                                               .role = writer->pen.role,
-                                                               .repeats = true,
-                                                               .until = cue->subject});
+    struct tl_workload *workload = writer->excerpt->workload;
+    struct tl_action start = {0, tl_workload_add_event(workload, 1), TL_NONE,
+                              .kind = TL_ACTION_POST};
+    GArray *loop = tl_workload_add_script(workload, (struct tl_script){.thread = point->thread,
+                                                                       .role = writer->emitter.role,
+                                                                       .repeats = true,
+                                                                       .until = point->subject});
 
-    tl_pen_write(&writer->pen, start);
+    tl_emitter_write(&writer->emitter, start);
     start.kind = TL_ACTION_AWAIT;
     g_array_append_val(loop, start);
-    tl_pen_turn_to(&writer->pen, loop);
-    if (cue->subject != TL_NONE)
-        write_event(writer, TL_ACTION_AWAIT, cue);
+    tl_emitter_turn_to(&writer->emitter, loop);
+    if (point->subject != TL_NONE)
+        write_event(writer, TL_ACTION_AWAIT, point);
 }
 
-static void write_cue(struct writer *writer, const struct tl_cue *cue)
+static void write_point(struct writer *writer, const struct tl_sync_point *point)
 {
     const struct tl_holdings *holdings = writer->holdings;
-    struct tl_pen *pen = &writer->pen;
+    struct tl_emitter *emitter = &writer->emitter;
 
-    switch ((enum tl_cue_kind)cue->kind) {
-    case TL_CUE_RELEASE:
-        tl_pen_release(pen, cue);
+    switch ((enum tl_sync_kind)point->kind) {
+    case TL_SYNC_RELEASE:
+        tl_emitter_release(emitter, point);
         break;
-    case TL_CUE_POST:
-    case TL_CUE_AWAIT:
-        write_event(writer, cue->kind == TL_CUE_POST ? TL_ACTION_POST : TL_ACTION_AWAIT, cue);
+    case TL_SYNC_POST:
+    case TL_SYNC_AWAIT:
+        write_event(writer, point->kind == TL_SYNC_POST ? TL_ACTION_POST : TL_ACTION_AWAIT, point);
         break;
-    case TL_CUE_LOOP:
-        begin_loop(writer, cue);
+    case TL_SYNC_LOOP:
+        begin_loop(writer, point);
         break;
-    case TL_CUE_LOOP_END:
-        tl_pen_turn_to(pen, writer->actions);
+    case TL_SYNC_LOOP_END:
+        tl_emitter_turn_to(emitter, writer->actions);
         break;
-    case TL_CUE_TAKE:
-        if (!tl_pen_holds(pen, cue->subject))
-            tl_pen_take(pen, cue);
+    case TL_SYNC_TAKE:
+        if (!tl_emitter_holds(emitter, point->subject))
+            tl_emitter_take(emitter, point);
         break;
-    case TL_CUE_SPREAD:
-        tl_pen_spread(
-            pen, cue, core_time_until(writer, cue->until_ns),
-            holdings->is_gated[((const struct tl_object *)holdings->locks->pdata[cue->subject])
+    case TL_SYNC_SPREAD:
+        tl_emitter_spread(
+            emitter, point, core_time_until(writer, point->until_ns),
+            holdings->is_gated[((const struct tl_object *)holdings->locks->pdata[point->subject])
                                    ->index]);
         break;
     default:
-        tl_pen_owe_toll(pen, cue);
+        tl_emitter_owe_lock_cost(emitter, point);
     }
 }
 
-static void write_cues_until(struct writer *writer, int64_t until_ns)
+static void write_points_until(struct writer *writer, int64_t until_ns)
 {
-    for (; writer->cue != writer->cues_end && writer->cue->at_ns <= until_ns; writer->cue++)
-        write_cue(writer, writer->cue);
+    for (; writer->point != writer->points_end && writer->point->at_ns <= until_ns; writer->point++)
+        write_point(writer, writer->point);
 }
 
 static void write_time(struct writer *writer, enum tl_action_kind kind, uint32_t family,
                        uint8_t flags, double ns)
 {
     if (ns > 0)
-        tl_pen_write(&writer->pen,
-                     (struct tl_action){(float)ns, .family = family, .kind = kind, .flags = flags});
+        tl_emitter_write(&writer->emitter, (struct tl_action){(float)ns, .family = family,
+                                                              .kind = kind, .flags = flags});
 }
 
 /* Splits time on a core before the wake-up, and returns the part that is spinning. */
@@ -177,11 +179,12 @@ static double spinning_ns(struct writer *writer, const struct piece *piece, doub
 static void write_queueing(struct writer *writer, const struct piece *piece, double queued_ns)
 {
     uint8_t flags = (piece->moves ? TL_ACTION_MOVE : 0) |
-                    (writer->scene->is_disturbed ? TL_ACTION_DOUBTFUL : 0);
+                    (writer->excerpt->is_disturbed ? TL_ACTION_DOUBTFUL : 0);
     double taken_ns = flags ? queued_ns : queued_ns * writer->queueing.taken_share;
 
-    tl_pen_write(&writer->pen, (struct tl_action){(float)(queued_ns - taken_ns), TL_STATE_READY,
-                                                  TL_NONE, .kind = TL_ACTION_DELAY});
+    tl_emitter_write(&writer->emitter,
+                     (struct tl_action){(float)(queued_ns - taken_ns), TL_STATE_READY, TL_NONE,
+                                        .kind = TL_ACTION_DELAY});
     write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, flags, taken_ns);
 }
 
@@ -197,14 +200,14 @@ static bool write_runnable(struct writer *writer, const struct piece *piece)
                            : 0;
     enum tl_state awaits = wait ? tl_wait_kind_state(wait->kind) : TL_STATE_RUNNING;
 
-    writer->pen.core_ns += core_ns;
+    writer->emitter.core_ns += core_ns;
     writer->queued_ns += (double)(piece->to_ns - piece->from_ns) - core_ns - queued_ns;
     if (awaits == TL_STATE_WAIT && wait->waker && piece->from_ns >= wait->wake_ns)
         writer->waking_ns += queued_ns;
-    if (wait && tl_cast_simulates(writer->scene->cast, wait)) {
+    if (wait && tl_population_simulates(writer->excerpt->population, wait)) {
         double spin_ns = spinning_ns(writer, piece, core_ns);
 
-        write_time(writer, TL_ACTION_TOLL, wait->object->family->index, 0, core_ns - spin_ns);
+        write_time(writer, TL_ACTION_LOCK_COST, wait->object->family->index, 0, core_ns - spin_ns);
         write_time(writer, TL_ACTION_FRICTION, wait->object->family->index, TL_ACTION_SPINS,
                    spin_ns + queued_ns);
         writer->waking_ns += piece->from_ns >= wait->wake_ns ? queued_ns : 0;
@@ -230,13 +233,13 @@ static bool write_runnable(struct writer *writer, const struct piece *piece)
         write_time(writer, TL_ACTION_OVERHEAD, TL_NONE, TL_ACTION_BIRTH, core_ns);
         return false;
     }
-    tl_pen_compute(&writer->pen, core_ns);
+    tl_emitter_compute(&writer->emitter, core_ns);
     return core_ns > 0;
 }
 
 static uint8_t flags_of_delay(const struct writer *writer, const struct piece *piece)
 {
-    const struct tl_model *model = writer->scene->cast->model;
+    const struct tl_model *model = writer->excerpt->population->model;
     const struct tl_wait *wait = piece->wait;
     bool is_stream =
         piece->state == TL_STATE_POLL ||
@@ -256,7 +259,7 @@ static uint8_t flags_of_delay(const struct writer *writer, const struct piece *p
     if (is_in_loop(writer) || (wait && (wait->waker || tl_wait_is_timer(wait))))
         return 0;
     return may_hide_waker || piece->state == TL_STATE_UNKNOWN ||
-                   (is_stream && writer->scene->is_timed)
+                   (is_stream && writer->excerpt->is_timed)
                ? TL_ACTION_DOUBTFUL
                : 0;
 }
@@ -274,25 +277,26 @@ static bool write_blocked(struct writer *writer, const struct piece *piece)
     if (wait && !is_in_loop(writer) &&
         (wait->outcome == TL_OUTCOME_UNFINISHED || (wait->waker && !is_over)))
         return false;
-    if (wait && tl_cast_simulates(writer->scene->cast, wait) && piece->state != TL_STATE_TRACER) {
+    if (wait && tl_population_simulates(writer->excerpt->population, wait) &&
+        piece->state != TL_STATE_TRACER) {
         write_time(writer, TL_ACTION_FRICTION, family, 0, length_ns);
         writer->waking_ns += is_over ? length_ns : 0;
         return true;
     }
-    tl_pen_write(&writer->pen,
-                 (struct tl_action){length_ns, piece->state, family,
-                                    .stack = wait && !wait->waker ? wait->stack->index : 0,
-                                    .kind = TL_ACTION_DELAY,
-                                    .flags = flags_of_delay(writer, piece)});
+    tl_emitter_write(&writer->emitter,
+                     (struct tl_action){length_ns, piece->state, family,
+                                        .stack = wait && !wait->waker ? wait->stack->index : 0,
+                                        .kind = TL_ACTION_DELAY,
+                                        .flags = flags_of_delay(writer, piece)});
     return true;
 }
 
 static void write_piece(struct writer *writer, const struct piece *piece)
 {
-    const struct tl_model *model = writer->scene->cast->model;
+    const struct tl_model *model = writer->excerpt->population->model;
     bool is_runnable = tl_state_is_runnable(piece->state);
 
-    writer->pen.now_ns = piece->to_ns;
+    writer->emitter.now_ns = piece->to_ns;
 
     bool is_own_code = is_runnable && write_runnable(writer, piece);
 
@@ -302,7 +306,7 @@ static void write_piece(struct writer *writer, const struct piece *piece)
          (sample = tl_sample_before(model, writer->next_sample, writer->thread, piece->to_ns));
          writer->next_sample++) {
         if (is_own_code)
-            tl_pen_note_sample(&writer->pen, sample);
+            tl_emitter_note_sample(&writer->emitter, sample);
     }
 }
 
@@ -325,19 +329,19 @@ static bool moves_at(const struct tl_thread *thread, uint32_t index,
     return false;
 }
 
-/* Where the piece must end: at a cue, an edge of the wait, its wake-up, or after a grain of work.
+/* Where the piece must end: at a point, an edge of the wait, its wake-up, or after a grain of work.
  */
 static int64_t end_of_piece(const struct writer *writer, const struct piece *piece,
                             const struct tl_wait *next, int64_t end_ns)
 {
-    if (writer->cue != writer->cues_end)
-        end_ns = MIN(end_ns, writer->cue->at_ns);
+    if (writer->point != writer->points_end)
+        end_ns = MIN(end_ns, writer->point->at_ns);
     if (piece->from_ns < writer->thread->own_to_ns)
         end_ns =
             MIN(end_ns, piece->from_ns < writer->thread->own_from_ns ? writer->thread->own_from_ns
                                                                      : writer->thread->own_to_ns);
     if (!piece->wait && tl_state_computes(piece->state))
-        end_ns = MIN(end_ns, piece->from_ns + (int64_t)writer->scene->play->grain_ns);
+        end_ns = MIN(end_ns, piece->from_ns + (int64_t)writer->excerpt->workload->grain_ns);
     if (!piece->wait)
         return MIN(end_ns, next->begin_ns);
     return MIN(end_ns, piece->from_ns < next->wake_ns ? next->wake_ns : next->end_ns);
@@ -348,14 +352,14 @@ static void end_wait(struct writer *writer)
     float waking_ns = (float)writer->waking_ns;
 
     if (waking_ns > 0)
-        g_array_append_val(writer->scene->play->wake_ups_ns, waking_ns);
+        g_array_append_val(writer->excerpt->workload->wake_ups_ns, waking_ns);
     writer->spun_ns = writer->waking_ns = 0;
 }
 
 static void write_segments(struct writer *writer, int64_t from_ns, int64_t to_ns)
 {
     const struct tl_thread *thread = writer->thread;
-    const struct tl_cast *cast = writer->scene->cast;
+    const struct tl_population *population = writer->excerpt->population;
     struct tl_segment_cursor cursor = tl_segments_in(thread, from_ns, to_ns);
     uint32_t next_wait = tl_thread_find_wait(thread, from_ns);
     struct tl_wait wait = {.end_ns = INT64_MIN};
@@ -369,13 +373,13 @@ static void write_segments(struct writer *writer, int64_t from_ns, int64_t to_ns
             while (wait.end_ns <= piece.from_ns) {
                 end_wait(writer);
                 wait = next_wait < thread->wait_count
-                           ? tl_cast_wait(cast, thread, next_wait++)
+                           ? tl_population_wait(population, thread, next_wait++)
                            : (struct tl_wait){.begin_ns = INT64_MAX, .end_ns = INT64_MAX};
             }
             piece.wait = wait.begin_ns <= piece.from_ns ? &wait : NULL;
-            if (wait.begin_ns == piece.from_ns && !tl_cast_simulates(cast, &wait))
-                tl_pen_close_stretch(&writer->pen, TL_TAG_BEFORE_WAIT, wait.stack->index);
-            write_cues_until(writer, piece.from_ns);
+            if (wait.begin_ns == piece.from_ns && !tl_population_simulates(population, &wait))
+                tl_emitter_close_stretch(&writer->emitter, TL_TAG_BEFORE_WAIT, wait.stack->index);
+            write_points_until(writer, piece.from_ns);
             piece.to_ns = end_of_piece(writer, &piece, &wait, segment.end_ns);
             write_piece(writer, &piece);
         }
@@ -384,65 +388,67 @@ static void write_segments(struct writer *writer, int64_t from_ns, int64_t to_ns
 
 static void write_thread(struct writer *writer, const struct tl_thread *thread)
 {
-    struct tl_scene *scene = writer->scene;
-    int64_t from_ns = MAX(thread->start_ns, scene->from_ns),
-            to_ns = MIN(thread->end_ns, scene->to_ns);
-    struct tl_pen *pen = &writer->pen;
-    guint first_script = scene->play->scripts->len;
+    struct tl_excerpt *excerpt = writer->excerpt;
+    int64_t from_ns = MAX(thread->start_ns, excerpt->from_ns),
+            to_ns = MIN(thread->end_ns, excerpt->to_ns);
+    struct tl_emitter *emitter = &writer->emitter;
+    guint first_script = excerpt->workload->scripts->len;
 
     writer->thread = thread;
-    pen->role = scene->cast->actors[thread->index].role;
-    pen->actions = writer->actions = tl_play_add_script(
-        scene->play,
-        (struct tl_script){.thread = thread->index, .role = pen->role, .until = TL_NONE});
-    pen->core_ns = writer->queued_ns = writer->spin_share = 0;
-    pen->now_ns = pen->settled_ns = from_ns;
-    writer->next_sample = tl_time_samples_find(scene->cast->model, thread, from_ns);
+    emitter->role = excerpt->population->participants[thread->index].role;
+    emitter->actions = writer->actions = tl_workload_add_script(
+        excerpt->workload,
+        (struct tl_script){.thread = thread->index, .role = emitter->role, .until = TL_NONE});
+    emitter->core_ns = writer->queued_ns = writer->spin_share = 0;
+    emitter->now_ns = emitter->settled_ns = from_ns;
+    writer->next_sample = tl_time_samples_find(excerpt->population->model, thread, from_ns);
     measure_core_time(writer, from_ns, to_ns);
-    if (from_ns > scene->from_ns && !(thread->creator && tl_scene_has(scene, thread->creator)))
-        tl_pen_write(pen, (struct tl_action){(float)(from_ns - scene->from_ns), TL_STATE_PAUSED,
-                                             TL_NONE, .kind = TL_ACTION_DELAY});
+    if (from_ns > excerpt->from_ns &&
+        !(thread->creator && tl_excerpt_has(excerpt, thread->creator)))
+        tl_emitter_write(emitter,
+                         (struct tl_action){(float)(from_ns - excerpt->from_ns), TL_STATE_PAUSED,
+                                            TL_NONE, .kind = TL_ACTION_DELAY});
     write_segments(writer, from_ns, to_ns);
-    write_cues_until(writer, INT64_MAX);
-    tl_pen_turn_to(pen, NULL);
-    for (guint i = first_script; i < scene->play->scripts->len; i++)
-        g_array_index(scene->play->scripts, struct tl_script, i).is_favoured =
+    write_points_until(writer, INT64_MAX);
+    tl_emitter_turn_to(emitter, NULL);
+    for (guint i = first_script; i < excerpt->workload->scripts->len; i++)
+        g_array_index(excerpt->workload->scripts, struct tl_script, i).is_favoured =
             writer->queueing.crowded_ns[thread->index] >
-            MAX(FAVOURED_RATIO * writer->queued_ns, NOTABLE_CROWDING * pen->core_ns);
+            MAX(FAVOURED_RATIO * writer->queued_ns, NOTABLE_CROWDING * emitter->core_ns);
 }
 
-static int compare_cues(const void *left, const void *right)
+static int compare_points(const void *left, const void *right)
 {
-    const struct tl_cue *a = left, *b = right;
+    const struct tl_sync_point *a = left, *b = right;
 
     return TL_COMPARE(a->thread, b->thread) ?: TL_COMPARE(a->at_ns, b->at_ns) ?: TL_COMPARE(a->kind, b->kind);
 }
 
-int64_t tl_scripts_write(struct tl_scene *scene, const struct tl_holdings *holdings,
+int64_t tl_scripts_write(struct tl_excerpt *excerpt, const struct tl_holdings *holdings,
                          struct tl_tags *tags)
 {
     g_autoptr(GArray) core_before_ns = g_array_new(false, false, sizeof(double));
-    struct writer writer = {scene,
+    struct writer writer = {excerpt,
                             holdings,
-                            tl_queueing_measure(scene),
-                            tl_pen_create(scene->play, tags),
-                            scene->from_ns,
+                            tl_queueing_measure(excerpt),
+                            tl_emitter_create(excerpt->workload, tags),
+                            excerpt->from_ns,
                             .core_before_ns = core_before_ns};
     guint next = 0;
 
-    g_array_sort(scene->cues, compare_cues);
-    for (guint i = 0; i < scene->threads->len; i++) {
-        const struct tl_thread *thread = scene->threads->pdata[i];
-        const struct tl_cue *cues = (const void *)scene->cues->data;
+    g_array_sort(excerpt->points, compare_points);
+    for (guint i = 0; i < excerpt->threads->len; i++) {
+        const struct tl_thread *thread = excerpt->threads->pdata[i];
+        const struct tl_sync_point *points = (const void *)excerpt->points->data;
         guint first = next;
 
-        while (next < scene->cues->len && cues[next].thread == thread->index)
+        while (next < excerpt->points->len && points[next].thread == thread->index)
             next++;
-        writer.cue = next > first ? &cues[first] : NULL;
-        writer.cues_end = next > first ? &cues[next] : NULL;
+        writer.point = next > first ? &points[first] : NULL;
+        writer.points_end = next > first ? &points[next] : NULL;
         write_thread(&writer, thread);
     }
-    tl_pen_clear(&writer.pen);
+    tl_emitter_clear(&writer.emitter);
     tl_queueing_clear(&writer.queueing);
     return writer.last_ns;
 }

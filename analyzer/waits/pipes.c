@@ -45,11 +45,11 @@ static void *route(const struct tl_thread *from, const struct tl_thread *to)
     return GSIZE_TO_POINTER((gsize)from->index * TL_MAX_THREADS + to->index);
 }
 
-GHashTable *tl_find_dialogues(const struct tl_model *model)
+GHashTable *tl_find_reply_pipes(const struct tl_model *model)
 {
     g_autoptr(GHashTable) pipes = tl_find_pipe_ends(model);
     g_autoptr(GHashTable) routes = g_hash_table_new(NULL, NULL);
-    GHashTable *dialogues = g_hash_table_new(NULL, NULL);
+    GHashTable *reply_pipes = g_hash_table_new(NULL, NULL);
     GHashTableIter entries;
     void *family, *value;
 
@@ -67,7 +67,7 @@ GHashTable *tl_find_dialogues(const struct tl_model *model)
         const struct tl_pipe_ends *ends = value;
 
         if (g_hash_table_contains(routes, route(ends->reader, ends->writer)))
-            g_hash_table_add(dialogues, family);
+            g_hash_table_add(reply_pipes, family);
     }
-    return dialogues;
+    return reply_pipes;
 }

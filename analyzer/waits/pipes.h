@@ -12,4 +12,4 @@ struct tl_pipe_ends {
 GHashTable *tl_find_pipe_ends(const struct tl_model *model);
 
 /* A set of struct tl_family: pipes whose reader writes to their writer through another pipe. */
-GHashTable *tl_find_dialogues(const struct tl_model *model);
+GHashTable *tl_find_reply_pipes(const struct tl_model *model);

@@ -8,37 +8,38 @@
 #define MIN_OUTLINE_PX 8
 
 /* The path's present stay on a lane, and the rule that marks the brief stays before it. */
-struct trail {
+struct outline {
     double left, right;
     double rule_left, rule_right;
 };
 
-static void end_rule(struct tl_chart *chart, struct tl_box lane, struct trail *trail)
+static void end_rule(struct tl_chart *chart, struct tl_box lane, struct outline *outline)
 {
-    if (trail->rule_right > trail->rule_left)
+    if (outline->rule_right > outline->rule_left)
         tl_chart_box(chart, TL_PART_CRITICAL_PATH,
-                     (struct tl_box){trail->rule_left, lane.y + lane.height,
-                                     trail->rule_right - trail->rule_left, TL_UNDERLINE_PX - 1},
+                     (struct tl_box){outline->rule_left, lane.y + lane.height,
+                                     outline->rule_right - outline->rule_left, TL_UNDERLINE_PX - 1},
                      (struct tl_paint){.color = TL_COLOR_MUTED});
-    trail->rule_left = trail->rule_right;
+    outline->rule_left = outline->rule_right;
 }
 
 /* Returns whether the stay was too brief for an outline. */
-static bool end_stay(const struct tl_timeline *timeline, struct tl_box lane, struct trail *trail)
+static bool end_stay(const struct tl_timeline *timeline, struct tl_box lane,
+                     struct outline *outline)
 {
-    if (trail->right <= trail->left)
+    if (outline->right <= outline->left)
         return false;
-    if (trail->right - trail->left >= MIN_OUTLINE_PX * timeline->column_px) {
-        lane.x = round(trail->left);
-        lane.width = round(trail->right) - lane.x;
+    if (outline->right - outline->left >= MIN_OUTLINE_PX * timeline->column_px) {
+        lane.x = round(outline->left);
+        lane.width = round(outline->right) - lane.x;
         tl_chart_outline(timeline->chart, TL_PART_CRITICAL_PATH, lane, TL_COLOR_INK);
         return false;
     }
-    if (floor(trail->left) >= trail->rule_right + 2 * timeline->column_px) {
-        end_rule(timeline->chart, lane, trail);
-        trail->rule_left = floor(trail->left);
+    if (floor(outline->left) >= outline->rule_right + 2 * timeline->column_px) {
+        end_rule(timeline->chart, lane, outline);
+        outline->rule_left = floor(outline->left);
     }
-    trail->rule_right = ceil(trail->right);
+    outline->rule_right = ceil(outline->right);
     return true;
 }
 
@@ -57,7 +58,7 @@ void tl_draw_critical_path(const struct tl_swimlanes *swimlanes, struct tl_legen
         return;
 
     const GArray *stretches = tl_critical_path_of(swimlanes->results)->stretches;
-    g_autofree struct trail *trails = g_new0(struct trail, swimlanes->placed->len);
+    g_autofree struct outline *outlines = g_new0(struct outline, swimlanes->placed->len);
 
     for (guint i = 0; i < stretches->len; i++) {
         const struct tl_path_stretch *stretch =
@@ -67,19 +68,19 @@ void tl_draw_critical_path(const struct tl_swimlanes *swimlanes, struct tl_legen
         if (!lane)
             continue;
 
-        struct trail *trail = &trails[lane - lanes];
+        struct outline *outline = &outlines[lane - lanes];
         double left = tl_timeline_x(timeline, stretch->start_ns);
 
         /* Between threads of one group the path stays on its lane. */
-        if (left > trail->right) {
-            any_brief |= end_stay(timeline, lane->box, trail);
-            trail->left = left;
+        if (left > outline->right) {
+            any_brief |= end_stay(timeline, lane->box, outline);
+            outline->left = left;
         }
-        trail->right = tl_timeline_x(timeline, stretch->end_ns);
+        outline->right = tl_timeline_x(timeline, stretch->end_ns);
     }
     for (guint i = 0; i < swimlanes->placed->len; i++) {
-        any_brief |= end_stay(timeline, lanes[i].box, &trails[i]);
-        end_rule(timeline->chart, lanes[i].box, &trails[i]);
+        any_brief |= end_stay(timeline, lanes[i].box, &outlines[i]);
+        end_rule(timeline->chart, lanes[i].box, &outlines[i]);
     }
     if (timeline->chart->shapes->len > shapes_before)
         tl_legend_add(legend, TL_SWATCH_OUTLINE, (struct tl_paint){.color = TL_COLOR_INK},

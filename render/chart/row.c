@@ -163,8 +163,8 @@ static void round_edge(double *levels, uint32_t count, uint8_t ends)
 
 /*
  * Shares out a column's pixels. Each layer that is present gets one, and each further pixel goes to
- * the layer that is then furthest below its due. Only a row that is lower than its layers are many
- * loses the smallest.
+ * the layer that is then furthest below its share. Only a row that is lower than its layers are
+ * many loses the smallest.
  */
 static void allot(const double *levels, uint32_t count, double full_level, int height, int *pixels)
 {
@@ -177,10 +177,10 @@ static void allot(const double *levels, uint32_t count, double full_level, int h
     double px_per_level = height / MAX(full_level, total);
 
     for (uint32_t i = 0; i < count; i++) {
-        double due = levels[i] * px_per_level;
+        double share = levels[i] * px_per_level;
 
-        pixels[i] = levels[i] > NEGLIGIBLE ? MAX((int)due, 1) : 0;
-        owed[i] = pixels[i] ? due - pixels[i] : -INFINITY;
+        pixels[i] = levels[i] > NEGLIGIBLE ? MAX((int)share, 1) : 0;
+        owed[i] = pixels[i] ? share - pixels[i] : -INFINITY;
         given += pixels[i];
     }
     for (int wanted = (int)lround(total * px_per_level); given < wanted; given++) {

@@ -38,14 +38,14 @@ static struct tl_action parse_action(const char *word)
 }
 
 /* Adds that many threads, each of which goes through the words that often. */
-static void add(struct tl_play *play, int threads, int rounds, const char *line)
+static void add(struct tl_workload *workload, int threads, int rounds, const char *line)
 {
     bool is_marked = strchr("1*", line[0]);
     g_auto(GStrv) words = g_strsplit(line + (is_marked ? 2 : 0), " ", -1);
 
     while (threads-- > 0) {
         struct tl_script script = {.role = is_marked, .repeats = line[0] == '*', .until = TL_NONE};
-        GArray *actions = tl_play_add_script(play, script);
+        GArray *actions = tl_workload_add_script(workload, script);
         guint take = 0;
 
         for (guint i = 0; i < rounds * g_strv_length(words); i++) {
@@ -53,7 +53,7 @@ static void add(struct tl_play *play, int threads, int rounds, const char *line)
 
             g_array_append_val(actions, action);
             if (action.kind == TL_ACTION_POST)
-                g_array_index(play->posts, uint32_t, action.subject)++;
+                g_array_index(workload->posts, uint32_t, action.subject)++;
             take = action.kind == TL_ACTION_TAKE      ? i + 1
                    : action.kind == TL_ACTION_RELEASE ? 0
                                                       : take;
@@ -63,28 +63,28 @@ static void add(struct tl_play *play, int threads, int rounds, const char *line)
     }
 }
 
-static struct tl_play *new_play(void)
+static struct tl_workload *new_workload(void)
 {
-    struct tl_play *play = tl_play_create(MS);
+    struct tl_workload *workload = tl_workload_create(MS);
 
     for (int i = 0; i < NUMBERS; i++)
-        tl_play_add_event(play, 0);
-    play->lock_count = NUMBERS;
-    return play;
+        tl_workload_add_event(workload, 0);
+    workload->lock_count = NUMBERS;
+    return workload;
 }
 
-#define SET_UP(cores)                     \
-    g_autoptr(tl_play) play = new_play(); \
+#define SET_UP(cores)                                 \
+    g_autoptr(tl_workload) workload = new_workload(); \
     g_autoptr(tl_terms) terms = tl_terms_create(cores, NUMBERS, NUMBERS, 1)
 
 #define assert_takes_ms(ms, slack) \
-    assert_float_equal(tl_engine_run(play, terms, NULL) / MS, ms, (slack) + 0.01)
+    assert_float_equal(tl_engine_run(workload, terms, NULL) / MS, ms, (slack) + 0.01)
 
 TEST(threads_share_the_cores_and_sleepers_need_none)
 {
     SET_UP(2);
-    add(play, 4, 1, "c100");
-    add(play, 8, 1, "d150");
+    add(workload, 4, 1, "c100");
+    add(workload, 8, 1, "d150");
     assert_takes_ms(200, 0);
     terms->cores = 64;
     assert_takes_ms(150, 0);
@@ -93,10 +93,10 @@ TEST(threads_share_the_cores_and_sleepers_need_none)
 TEST(a_favoured_thread_keeps_its_core_unless_it_is_the_last)
 {
     SET_UP(2);
-    add(play, 1, 1, "c100");
-    add(play, 2, 1, "c50");
+    add(workload, 1, 1, "c100");
+    add(workload, 2, 1, "c50");
     assert_takes_ms(125, 0);
-    g_array_index(play->scripts, struct tl_script, 0).is_favoured = true;
+    g_array_index(workload->scripts, struct tl_script, 0).is_favoured = true;
     assert_takes_ms(100, 0);
     terms->cores = 1;
     assert_takes_ms(200, 0);
@@ -105,18 +105,18 @@ TEST(a_favoured_thread_keeps_its_core_unless_it_is_the_last)
 TEST(an_event_happens_at_its_last_post)
 {
     SET_UP(4);
-    add(play, 1, 1, "c10 P0");
-    add(play, 1, 1, "c30 P0");
-    add(play, 1, 1, "A0 c5");
+    add(workload, 1, 1, "c10 P0");
+    add(workload, 1, 1, "c30 P0");
+    add(workload, 1, 1, "A0 c5");
     assert_takes_ms(35, 0);
 }
 
 TEST(a_lock_is_held_by_one_writer_or_by_all_readers)
 {
     SET_UP(8);
-    add(play, 4, 1, "S0 c10 R0");
+    add(workload, 4, 1, "S0 c10 R0");
     assert_takes_ms(10, 0);
-    add(play, 2, 1, "T0 c10 R0");
+    add(workload, 2, 1, "T0 c10 R0");
     assert_takes_ms(30, 0);
     terms->families[0].removed = true;
     assert_takes_ms(10, 0);
@@ -125,7 +125,7 @@ TEST(a_lock_is_held_by_one_writer_or_by_all_readers)
 TEST(a_lock_hides_the_one_inside_it)
 {
     SET_UP(2);
-    add(play, 2, 100, "T0 c1 T1 c3 R1 R0");
+    add(workload, 2, 100, "T0 c1 T1 c3 R1 R0");
     assert_takes_ms(800, 0);
     terms->families[0].removed = true;
     assert_takes_ms(600, 1);
@@ -134,7 +134,7 @@ TEST(a_lock_hides_the_one_inside_it)
 TEST(a_shortened_hold_does_the_rest_outside)
 {
     SET_UP(4);
-    add(play, 4, 1, "T0 c40 R0");
+    add(workload, 4, 1, "T0 c40 R0");
     terms->families[0].held = 0.25F;
     assert_takes_ms(3 * 10 + 40, 0);
 }
@@ -142,7 +142,7 @@ TEST(a_shortened_hold_does_the_rest_outside)
 TEST(shards_are_met_by_chance)
 {
     SET_UP(2);
-    add(play, 2, 1000, "T0 c1 R0");
+    add(workload, 2, 1000, "T0 c1 R0");
     terms->families[0].shards = 10;
     assert_takes_ms(1000 * 1.05, 20);
 }
@@ -150,26 +150,26 @@ TEST(shards_are_met_by_chance)
 TEST(a_woken_waiter_finds_the_lock_taken_again)
 {
     SET_UP(2);
-    add(play, 2, 10, "T0 c10 R0 c1");
+    add(workload, 2, 10, "T0 c10 R0 c1");
     assert_takes_ms(201, 0);
-    g_array_append_val(play->wake_ups_ns, (float){2 * MS});
+    g_array_append_val(workload->wake_ups_ns, (float){2 * MS});
     assert_takes_ms(2 * 110 + 1, 0);
 }
 
 TEST(brief_holds_cost_nothing_until_the_lock_is_full)
 {
     SET_UP(64);
-    add(play, 3, 400, "c1 u0.25");
+    add(workload, 3, 400, "c1 u0.25");
     assert_takes_ms(400, 0);
-    add(play, 13, 400, "c1 u0.25");
+    add(workload, 13, 400, "c1 u0.25");
     assert_takes_ms(16 * 100, 1);
 }
 
 TEST(a_script_that_repeats_holds_the_run_up_but_does_not_prolong_it)
 {
     SET_UP(2);
-    add(play, 1, 100, "c1 u0");
-    add(play, 1, 1, "* d10.5 T0 c20 R0");
+    add(workload, 1, 100, "c1 u0");
+    add(workload, 1, 1, "* d10.5 T0 c20 R0");
     assert_takes_ms(100 + 9 * 19.5, 10);
     terms->families[0].removed = true;
     assert_takes_ms(100, 0);
@@ -178,7 +178,7 @@ TEST(a_script_that_repeats_holds_the_run_up_but_does_not_prolong_it)
 TEST(a_wider_role_is_capped_by_its_lock_and_a_narrower_one_is_slower)
 {
     SET_UP(64);
-    add(play, 2, 100, "c3 T0 c1 R0");
+    add(workload, 2, 100, "c3 T0 c1 R0");
     terms->roles[0].width = 32;
     assert_takes_ms(200, 1);
     terms->roles[0].width = 0.5F;
@@ -188,9 +188,9 @@ TEST(a_wider_role_is_capped_by_its_lock_and_a_narrower_one_is_slower)
 TEST(work_moves_to_a_thread_that_has_run_out)
 {
     SET_UP(2);
-    add(play, 1, 100, "c1");
-    add(play, 1, 100, "d1");
-    tl_engine_run(play, terms, &(struct tl_notes){.notes_peers = true});
+    add(workload, 1, 100, "c1");
+    add(workload, 1, 100, "d1");
+    tl_engine_run(workload, terms, &(struct tl_notes){.notes_peers = true});
     terms->paces[0] = 0.5F;
     assert_takes_ms(100, 0);
     terms->roles[0].lends = true;
@@ -202,10 +202,10 @@ TEST(a_standstill_is_broken_and_counted)
     SET_UP(2);
     struct tl_notes notes = {0};
 
-    add(play, 1, 1, "T0 c1 T1 c1 R1 R0");
-    add(play, 1, 1, "T1 c1 T0 c1 R0 R1");
-    add(play, 1, 1, "* d1");
-    assert_in_range(llround(tl_engine_run(play, terms, &notes) / MS), 3, 4);
+    add(workload, 1, 1, "T0 c1 T1 c1 R1 R0");
+    add(workload, 1, 1, "T1 c1 T0 c1 R0 R1");
+    add(workload, 1, 1, "* d1");
+    assert_in_range(llround(tl_engine_run(workload, terms, &notes) / MS), 3, 4);
     assert_int_equal(notes.forced, 1);
 }
 

@@ -365,10 +365,10 @@ static struct story *read_from_a_child(bool asks)
 
 TEST(a_slow_producer_is_not_serial_io)
 {
-    g_autoptr(story) dialogue = read_from_a_child(true);
+    g_autoptr(story) exchange = read_from_a_child(true);
     g_autoptr(story) stream = read_from_a_child(false);
 
-    only(dialogue, TL_FINDING_SERIAL_IO, "answers");
+    only(exchange, TL_FINDING_SERIAL_IO, "answers");
     assert_silent(stream, "waiting for I/O");
 }
 

@@ -7,5 +7,5 @@
 #include "replay.h"
 
 /* After the terms of the families are settled. */
-void tl_hidden_tolls_apply(const struct tl_replay *replay, struct tl_terms *terms,
+void tl_hidden_costs_apply(const struct tl_replay *replay, struct tl_terms *terms,
                            enum tl_case which);

@@ -4,7 +4,7 @@
 #include "engine.h"
 
 /* Holds that are nested deeper than this are not simulated. */
-#define TL_MAX_GRIPS 4
+#define TL_MAX_OPEN_HOLDS 4
 
 struct tl_runner;
 struct tl_gate;
@@ -16,7 +16,7 @@ struct tl_line {
 };
 
 /* A long hold in progress. */
-struct tl_grip {
+struct tl_open_hold {
     const struct tl_action *take;
     struct tl_gate *gate;
     double spent_ns; /* by all the threads that the runner stands for, without queueing */
@@ -29,8 +29,8 @@ struct tl_runner {
     struct tl_action *action; /* the current one */
     double done_ns;           /* of that */
     double rest_ns;           /* to be waited out before the next */
-    struct tl_grip grips[TL_MAX_GRIPS];
-    unsigned grip_count;
+    struct tl_open_hold open_holds[TL_MAX_OPEN_HOLDS];
+    unsigned open_hold_count;
     double alone_ns; /* since its last AWAIT: its time alone, less its time in company */
     uint64_t dice;
     bool started, ended, helps;
@@ -61,40 +61,40 @@ struct tl_class {
     struct tl_alarms alarms; /* by `work_ns` */
 };
 
-struct tl_stage {
-    const struct tl_play *play;
+struct tl_simulation {
+    const struct tl_workload *workload;
     const struct tl_terms *terms;
     struct tl_notes *notes;
     struct tl_runner *runners;       /* by script */
     struct tl_simulated_lock *locks; /* by lock */
     double now_ns;
-    struct tl_class classes[2]; /* by `is_favoured` */
-    uint32_t spinners;          /* that await an event on a core */
-    double spinning;            /* the cores that they took in the recording */
-    struct tl_alarms delayed;   /* by `now_ns` */
-    struct tl_line ready;       /* to go on at this instant */
-    uint32_t timed_count;       /* of the alarms, those of scripts that do not repeat */
-    uint32_t repeating_grips;   /* and their wake-ups, which others wait for too */
+    struct tl_class classes[2];    /* by `is_favoured` */
+    uint32_t spinners;             /* that await an event on a core */
+    double spinning;               /* the cores that they took in the recording */
+    struct tl_alarms delayed;      /* by `now_ns` */
+    struct tl_line ready;          /* to go on at this instant */
+    uint32_t timed_count;          /* of the alarms, those of scripts that do not repeat */
+    uint32_t repeating_open_holds; /* and their wake-ups, which others wait for too */
 };
 
 void tl_line_push(struct tl_line *line, struct tl_runner *runner);
 void tl_line_remove(struct tl_line *line, struct tl_runner *runner);
 
 /* Each of these makes the runner stand still on account of `cause`. */
-void tl_stage_compute(struct tl_stage *stage, struct tl_runner *runner,
-                      const struct tl_action *cause, double core_ns, double width);
-void tl_stage_delay(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *cause,
-                    double delay_ns);
-void tl_stage_queue(struct tl_stage *stage, struct tl_runner *runner, const struct tl_action *cause,
-                    struct tl_line *line);
+void tl_simulation_compute(struct tl_simulation *simulation, struct tl_runner *runner,
+                           const struct tl_action *cause, double core_ns, double width);
+void tl_simulation_delay(struct tl_simulation *simulation, struct tl_runner *runner,
+                         const struct tl_action *cause, double delay_ns);
+void tl_simulation_queue(struct tl_simulation *simulation, struct tl_runner *runner,
+                         const struct tl_action *cause, struct tl_line *line);
 
 /* Adds the time that it has stood still to the notes. `waker` may be NULL. */
-void tl_stage_note(const struct tl_stage *stage, const struct tl_runner *runner,
-                   const struct tl_runner *waker);
+void tl_simulation_note(const struct tl_simulation *simulation, const struct tl_runner *runner,
+                        const struct tl_runner *waker);
 
 /* Takes it out of its line, if it is in one, and makes it ready. `waker` may be NULL. */
-void tl_stage_resume(struct tl_stage *stage, struct tl_runner *runner,
-                     const struct tl_runner *waker);
+void tl_simulation_resume(struct tl_simulation *simulation, struct tl_runner *runner,
+                          const struct tl_runner *waker);
 
 /* Lets time pass until the next alarm, and resumes its runner. Returns false if there is none. */
-bool tl_stage_advance(struct tl_stage *stage);
+bool tl_simulation_advance(struct tl_simulation *simulation);

@@ -1,5 +1,5 @@
 /* Finds the locks, and the conditions that act as locks, without which the run would be shorter. */
-#include "stalls.h"
+#include "lock_suspects.h"
 
 #include <threadlane/analyzer/hidden_locks.h>
 
@@ -26,7 +26,7 @@ static void judge_lock(struct tl_diagnosis *diagnosis, const struct tl_lock *loc
     struct tl_remedy remedy = {&lock->family, .family_count = 1};
     struct tl_finding finding = {.thread_ns = lock->wait_ns, .family = lock->family};
 
-    if (tl_replay_of(diagnosis->results)->cast->guards_idlers[lock->family->index] ||
+    if (tl_replay_of(diagnosis->results)->population->guards_idlers[lock->family->index] ||
         tl_remedy_gain_ns(diagnosis, &remedy) < least_lock_cost_ns(diagnosis))
         return;
     tl_remedy_price(diagnosis, &remedy, &finding);
@@ -46,9 +46,9 @@ static void judge_lock(struct tl_diagnosis *diagnosis, const struct tl_lock *loc
     tl_diagnosis_add(diagnosis, finding);
 }
 
-static void judge_turnstile(struct tl_diagnosis *diagnosis, const struct tl_turnstile *turnstile)
+static void judge_serializer(struct tl_diagnosis *diagnosis, const struct tl_serializer *serializer)
 {
-    const struct tl_signal *signal = turnstile->signal;
+    const struct tl_signal *signal = serializer->signal;
     struct tl_remedy remedy = {&signal->family, .family_count = 1};
     struct tl_finding finding = {.thread_ns = signal->wait_ns, .family = signal->family};
 
@@ -56,14 +56,14 @@ static void judge_turnstile(struct tl_diagnosis *diagnosis, const struct tl_turn
         return;
     tl_remedy_price(diagnosis, &remedy, &finding);
     finding.subject = g_strdup(signal->family->name);
-    tl_explain_serialization(turnstile, &finding);
+    tl_explain_serialization(serializer, &finding);
     tl_diagnosis_add(diagnosis, finding);
 }
 
-void tl_find_stalls(struct tl_diagnosis *diagnosis)
+void tl_find_costly_locks(struct tl_diagnosis *diagnosis)
 {
     const GArray *locks = tl_locks_of(diagnosis->results)->rows;
-    g_autoptr(GArray) turnstiles = tl_find_turnstiles(diagnosis);
+    g_autoptr(GArray) serializers = tl_find_serializers(diagnosis);
 
     for (guint i = 0; i < MIN(locks->len, MOST_CANDIDATES); i++) {
         const struct tl_lock *lock = &g_array_index(locks, struct tl_lock, i);
@@ -71,6 +71,6 @@ void tl_find_stalls(struct tl_diagnosis *diagnosis)
         if (lock->wait_ns >= diagnosis->least_cost_ns && !tl_family_hidden_lock(lock->family))
             judge_lock(diagnosis, lock);
     }
-    for (guint i = 0; i < turnstiles->len; i++)
-        judge_turnstile(diagnosis, &g_array_index(turnstiles, struct tl_turnstile, i));
+    for (guint i = 0; i < serializers->len; i++)
+        judge_serializer(diagnosis, &g_array_index(serializers, struct tl_serializer, i));
 }

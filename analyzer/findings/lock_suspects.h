@@ -1,6 +1,6 @@
 /*
  * The rules about threads that had work and waited their turn: for a lock, or for a condition that
- * acts as one. stalls.c has them priced, and these say what caused the waits.
+ * acts as one. lock_suspects.c has them priced, and these say what caused the waits.
  */
 #pragma once
 
@@ -21,13 +21,13 @@ bool tl_explain_convoy(const struct tl_diagnosis *diagnosis, const struct tl_loc
 void tl_explain_contention(const struct tl_lock *lock, struct tl_finding *finding);
 
 /* A condition, semaphore or futex by which threads take turns. */
-struct tl_turnstile {
+struct tl_serializer {
     const struct tl_signal *signal;
     uint32_t threads;
     int64_t alone_ns, busy_ns; /* exactly one of them had work; any had */
     struct tl_hot_code code;   /* that ran alone */
 };
 
-/* An array of struct tl_turnstile. */
-GArray *tl_find_turnstiles(const struct tl_diagnosis *diagnosis);
-void tl_explain_serialization(const struct tl_turnstile *turnstile, struct tl_finding *finding);
+/* An array of struct tl_serializer. */
+GArray *tl_find_serializers(const struct tl_diagnosis *diagnosis);
+void tl_explain_serialization(const struct tl_serializer *serializer, struct tl_finding *finding);

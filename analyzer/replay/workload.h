@@ -20,7 +20,7 @@ enum tl_action_kind {
     TL_ACTION_RELEASE,  /* likewise */
     /* Brief holds, summed. They wait for a long hold, and can fill no more than the lock's time. */
     TL_ACTION_USE,
-    TL_ACTION_TOLL, /* on a core, in a contended lock's calls */
+    TL_ACTION_LOCK_COST, /* on a core, in a contended lock's calls */
     /* Recorded waiting for a lock, of which the terms keep what the simulation does not explain. */
     TL_ACTION_FRICTION,
     TL_ACTION_KIND_COUNT
@@ -57,37 +57,37 @@ struct tl_script {
     bool is_favoured; /* it keeps a core to itself, as long as that leaves one for the others */
 };
 
-struct tl_play {
+struct tl_workload {
     GArray *scripts; /* struct tl_script */
     GArray *posts;   /* uint32_t, by event: how many it takes */
     uint32_t lock_count;
     GArray *wake_ups_ns; /* float: times from a release until the woken waiter ran, to draw from */
     double grain_ns;     /* about the most that one USE or COMPUTE lasts */
 };
-typedef struct tl_play tl_play;
+typedef struct tl_workload tl_workload;
 
-struct tl_play *tl_play_create(double grain_ns);
-void tl_play_destroy(struct tl_play *play);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_play, tl_play_destroy)
+struct tl_workload *tl_workload_create(double grain_ns);
+void tl_workload_destroy(struct tl_workload *workload);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_workload, tl_workload_destroy)
 
-uint32_t tl_play_add_event(struct tl_play *play, uint32_t posts);
+uint32_t tl_workload_add_event(struct tl_workload *workload, uint32_t posts);
 
-/* Returns its actions, which the play owns. */
-GArray *tl_play_add_script(struct tl_play *play, struct tl_script script);
+/* Returns its actions, which the workload owns. */
+GArray *tl_workload_add_script(struct tl_workload *workload, struct tl_script script);
 
 /* Factors are 1 where nothing changes. */
 struct tl_family_terms {
     bool removed; /* nobody waits for it */
     uint32_t shards;
-    float held;     /* the part of a long hold that keeps the lock */
-    float used;     /* scales its USE */
-    float toll;     /* scales its TOLL */
-    float friction; /* scales its FRICTION; 0 to begin with */
+    float held;      /* the part of a long hold that keeps the lock */
+    float used;      /* scales its USE */
+    float lock_cost; /* scales its LOCK_COST */
+    float friction;  /* scales its FRICTION; 0 to begin with */
 };
 
 struct tl_role_terms {
     float width;    /* how many threads each of its scripts stands for */
-    float crowding; /* scales its TOLL and FRICTION */
+    float crowding; /* scales its LOCK_COST and FRICTION */
     float overhead; /* scales its OVERHEAD and the time that it takes to wake */
     bool lends; /* a thread that runs out of work takes some from the others, if they had more */
     bool may_stop_early; /* once one such role is done, the others have nothing more to do */

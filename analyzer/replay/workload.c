@@ -1,42 +1,42 @@
-#include "play.h"
+#include "workload.h"
 
 static void clear_script(void *script)
 {
     g_array_unref(((struct tl_script *)script)->actions);
 }
 
-struct tl_play *tl_play_create(double grain_ns)
+struct tl_workload *tl_workload_create(double grain_ns)
 {
-    struct tl_play *play = g_new(struct tl_play, 1);
+    struct tl_workload *workload = g_new(struct tl_workload, 1);
 
-    *play = (struct tl_play){g_array_new(false, false, sizeof(struct tl_script)),
-                             g_array_new(false, false, sizeof(uint32_t)),
-                             .wake_ups_ns = g_array_new(false, false, sizeof(float)),
-                             .grain_ns = grain_ns};
-    g_array_set_clear_func(play->scripts, clear_script);
-    return play;
+    *workload = (struct tl_workload){g_array_new(false, false, sizeof(struct tl_script)),
+                                     g_array_new(false, false, sizeof(uint32_t)),
+                                     .wake_ups_ns = g_array_new(false, false, sizeof(float)),
+                                     .grain_ns = grain_ns};
+    g_array_set_clear_func(workload->scripts, clear_script);
+    return workload;
 }
 
-void tl_play_destroy(struct tl_play *play)
+void tl_workload_destroy(struct tl_workload *workload)
 {
-    if (!play)
+    if (!workload)
         return;
-    g_array_unref(play->scripts);
-    g_array_unref(play->posts);
-    g_array_unref(play->wake_ups_ns);
-    g_free(play);
+    g_array_unref(workload->scripts);
+    g_array_unref(workload->posts);
+    g_array_unref(workload->wake_ups_ns);
+    g_free(workload);
 }
 
-uint32_t tl_play_add_event(struct tl_play *play, uint32_t posts)
+uint32_t tl_workload_add_event(struct tl_workload *workload, uint32_t posts)
 {
-    g_array_append_val(play->posts, posts);
-    return play->posts->len - 1;
+    g_array_append_val(workload->posts, posts);
+    return workload->posts->len - 1;
 }
 
-GArray *tl_play_add_script(struct tl_play *play, struct tl_script script)
+GArray *tl_workload_add_script(struct tl_workload *workload, struct tl_script script)
 {
     script.actions = g_array_new(false, false, sizeof(struct tl_action));
-    g_array_append_val(play->scripts, script);
+    g_array_append_val(workload->scripts, script);
     return script.actions;
 }
 
@@ -56,7 +56,8 @@ struct tl_terms *tl_terms_create(double cores, uint32_t family_count, uint32_t r
                                .skipped = TL_ACTION_TRACER,
                                .barrier = TL_NONE};
     for (uint32_t i = 0; i < family_count; i++)
-        terms->families[i] = (struct tl_family_terms){.shards = 1, .held = 1, .used = 1, .toll = 1};
+        terms->families[i] =
+            (struct tl_family_terms){.shards = 1, .held = 1, .used = 1, .lock_cost = 1};
     for (uint32_t i = 0; i < role_count; i++)
         terms->roles[i] = (struct tl_role_terms){.width = 1, .crowding = 1, .overhead = 1};
     for (uint32_t i = 0; i < tag_count; i++)

@@ -4,7 +4,7 @@
 #include <threadlane/analyzer/results.h>
 
 #include "analyzer/common/activity.h"
-#include "play.h"
+#include "workload.h"
 
 struct tl_role {
     const char *name;
@@ -18,7 +18,7 @@ struct tl_role {
     bool shares_work;
 };
 
-struct tl_actor {
+struct tl_participant {
     uint32_t role;
     int64_t work_ns;
     uint64_t acquisitions, signal_waits;
@@ -27,32 +27,33 @@ struct tl_actor {
     const struct tl_thread *woken_by; /* at `quiet_to_ns`; or NULL */
 };
 
-struct tl_cast {
+struct tl_population {
     const struct tl_model *model;
     int64_t from_ns, to_ns;
-    GPtrArray *threads;      /* struct tl_thread: all that are alive in the range */
-    struct tl_actor *actors; /* by thread */
-    GArray *roles;           /* struct tl_role */
+    GPtrArray *threads;                  /* struct tl_thread: all that are alive in the range */
+    struct tl_participant *participants; /* by thread */
+    GArray *roles;                       /* struct tl_role */
     const struct tl_waker_clues *clues;
     /* By family: a lock that is held while awaiting work. Its waiters are idle, not held up. */
     bool *guards_idlers;
     bool *is_contended; /* by family */
 };
 
-struct tl_cast *tl_cast_create(struct tl_results *results);
-void tl_cast_destroy(struct tl_cast *cast);
+struct tl_population *tl_population_create(struct tl_results *results);
+void tl_population_destroy(struct tl_population *population);
 
-static inline struct tl_role *tl_cast_role(const struct tl_cast *cast, uint32_t role)
+static inline struct tl_role *tl_population_role(const struct tl_population *population,
+                                                 uint32_t role)
 {
-    return &g_array_index(cast->roles, struct tl_role, role);
+    return &g_array_index(population->roles, struct tl_role, role);
 }
 
 /* Whether the replay simulates this wait's lock, rather than keeping the wait's cause. */
-bool tl_cast_simulates(const struct tl_cast *cast, const struct tl_wait *wait);
+bool tl_population_simulates(const struct tl_population *population, const struct tl_wait *wait);
 
 /*
  * A thread's wait, with the cause that the replay keeps: no `waker` for a simulated lock, and an
  * inferred one where the kernel did not tell.
  */
-struct tl_wait tl_cast_wait(const struct tl_cast *cast, const struct tl_thread *thread,
-                            uint32_t index);
+struct tl_wait tl_population_wait(const struct tl_population *population,
+                                  const struct tl_thread *thread, uint32_t index);

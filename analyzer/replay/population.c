@@ -1,4 +1,4 @@
-#include "cast.h"
+#include "population.h"
 
 #include <threadlane/analyzer/locks.h>
 #include <threadlane/analyzer/queries.h>
@@ -15,22 +15,22 @@
 #define LOOP_GAP_NS 20000
 #define MOST_SEARCHED_THREADS 256
 
-bool tl_cast_simulates(const struct tl_cast *cast, const struct tl_wait *wait)
+bool tl_population_simulates(const struct tl_population *population, const struct tl_wait *wait)
 {
     return wait->object && wait->object->family->class == TL_FAMILY_LOCK &&
            tl_wait_kind_state(wait->kind) == TL_STATE_LOCK &&
-           !cast->guards_idlers[wait->object->family->index];
+           !population->guards_idlers[wait->object->family->index];
 }
 
 /* A loop of yields or tries ends for a reason that no call tells. It is taken to be the latest
  * work. */
-static void link_to_work(const struct tl_cast *cast, const struct tl_thread *thread,
+static void link_to_work(const struct tl_population *population, const struct tl_thread *thread,
                          struct tl_wait *wait)
 {
     int64_t latest_ns = wait->begin_ns;
 
-    for (guint i = 0; i < cast->threads->len; i++) {
-        const struct tl_thread *other = cast->threads->pdata[i];
+    for (guint i = 0; i < population->threads->len; i++) {
+        const struct tl_thread *other = population->threads->pdata[i];
         uint32_t index = tl_thread_find_wait(other, wait->end_ns - 1);
         int64_t worked_ns = MIN(other->end_ns, wait->end_ns);
 
@@ -47,8 +47,8 @@ static void link_to_work(const struct tl_cast *cast, const struct tl_thread *thr
     }
 }
 
-struct tl_wait tl_cast_wait(const struct tl_cast *cast, const struct tl_thread *thread,
-                            uint32_t index)
+struct tl_wait tl_population_wait(const struct tl_population *population,
+                                  const struct tl_thread *thread, uint32_t index)
 {
     struct tl_wait wait = tl_thread_wait(thread, index);
 
@@ -56,12 +56,13 @@ struct tl_wait tl_cast_wait(const struct tl_cast *cast, const struct tl_thread *
     if (wait.kind == TL_WAIT_JOIN && wait.outcome == TL_OUTCOME_FAILED &&
         index + 1 == thread->wait_count)
         wait.outcome = TL_OUTCOME_UNFINISHED;
-    if (tl_cast_simulates(cast, &wait) || wait.waker == thread || wait.kind == TL_WAIT_TRACER)
+    if (tl_population_simulates(population, &wait) || wait.waker == thread ||
+        wait.kind == TL_WAIT_TRACER)
         wait.waker = NULL;
-    else if (tl_wait_kind_is_busy(wait.kind) && cast->threads->len <= MOST_SEARCHED_THREADS)
-        link_to_work(cast, thread, &wait);
+    else if (tl_wait_kind_is_busy(wait.kind) && population->threads->len <= MOST_SEARCHED_THREADS)
+        link_to_work(population, thread, &wait);
     else
-        tl_infer_waker(cast->clues, thread, &wait);
+        tl_infer_waker(population->clues, thread, &wait);
     return wait;
 }
 
@@ -84,12 +85,12 @@ static bool holders_await_jobs(const struct tl_model *model, const struct tl_loc
     if (wait.kind != TL_WAIT_READ || !wait.object || wait.object->kind != TL_OBJECT_PIPE)
         return false;
 
-    g_autoptr(GHashTable) dialogues = tl_find_dialogues(model);
+    g_autoptr(GHashTable) reply_pipes = tl_find_reply_pipes(model);
 
-    return !g_hash_table_contains(dialogues, wait.object->family);
+    return !g_hash_table_contains(reply_pipes, wait.object->family);
 }
 
-static void find_idlers_locks(struct tl_cast *cast, struct tl_results *results)
+static void find_idlers_locks(struct tl_population *population, struct tl_results *results)
 {
     const GArray *locks = tl_locks_of(results)->rows;
 
@@ -99,93 +100,96 @@ static void find_idlers_locks(struct tl_cast *cast, struct tl_results *results)
             lock->holder_state_ns[TL_STATE_WAIT] + lock->holder_state_ns[TL_STATE_POLL];
 
         if (2 * lock->holder_state_ns[TL_STATE_IO] > lock->wait_ns &&
-            holders_await_jobs(cast->model, lock))
+            holders_await_jobs(population->model, lock))
             idle_ns += lock->holder_state_ns[TL_STATE_IO];
 
         /* Awaiting a database's answer is not idling. */
         if (2 * idle_ns > lock->wait_ns)
             idle_ns -= tl_queries_of(results)->by_lock[lock->family->index].idle_ns;
-        cast->guards_idlers[lock->family->index] = 2 * idle_ns > lock->wait_ns;
+        population->guards_idlers[lock->family->index] = 2 * idle_ns > lock->wait_ns;
     }
 }
 
-static void enlist(struct tl_cast *cast, GHashTable *numbers, const struct tl_thread *thread)
+static void enlist(struct tl_population *population, GHashTable *numbers,
+                   const struct tl_thread *thread)
 {
-    int64_t from_ns = MAX(thread->start_ns, cast->from_ns),
-            to_ns = MIN(thread->end_ns, cast->to_ns);
+    int64_t from_ns = MAX(thread->start_ns, population->from_ns),
+            to_ns = MIN(thread->end_ns, population->to_ns);
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, thread->role));
 
     if (!number) {
         struct tl_role role = {thread->role, .members = g_ptr_array_new()};
 
-        number = g_array_append_val(cast->roles, role)->len;
+        number = g_array_append_val(population->roles, role)->len;
         g_hash_table_insert(numbers, (void *)thread->role, GUINT_TO_POINTER(number));
     }
-    cast->actors[thread->index] = (struct tl_actor){
+    population->participants[thread->index] = (struct tl_participant){
         .role = number - 1,
         .work_ns = tl_thread_work_ns(thread, from_ns, to_ns),
         .pivot_ns = from_ns + (to_ns - from_ns) / 2,
         .quiet_from_ns = from_ns,
         .quiet_to_ns = to_ns,
     };
-    g_ptr_array_add(cast->threads, (void *)thread);
-    g_ptr_array_add(tl_cast_role(cast, number - 1)->members, (void *)thread);
+    g_ptr_array_add(population->threads, (void *)thread);
+    g_ptr_array_add(tl_population_role(population, number - 1)->members, (void *)thread);
 }
 
 /* What matters of a thread that starts others is what it does while they work. */
-static void move_pivots(struct tl_cast *cast)
+static void move_pivots(struct tl_population *population)
 {
-    g_autofree int64_t *most_ns = g_new0(int64_t, cast->model->threads->len);
+    g_autofree int64_t *most_ns = g_new0(int64_t, population->model->threads->len);
 
-    for (guint i = 0; i < cast->threads->len; i++) {
-        const struct tl_thread *thread = cast->threads->pdata[i], *creator = thread->creator;
-        const struct tl_actor *actor = &cast->actors[thread->index];
+    for (guint i = 0; i < population->threads->len; i++) {
+        const struct tl_thread *thread = population->threads->pdata[i], *creator = thread->creator;
+        const struct tl_participant *participant = &population->participants[thread->index];
 
-        if (!creator || actor->work_ns <= most_ns[creator->index] ||
-            actor->pivot_ns >= creator->end_ns)
+        if (!creator || participant->work_ns <= most_ns[creator->index] ||
+            participant->pivot_ns >= creator->end_ns)
             continue;
-        most_ns[creator->index] = actor->work_ns;
-        cast->actors[creator->index].pivot_ns = actor->pivot_ns;
+        most_ns[creator->index] = participant->work_ns;
+        population->participants[creator->index].pivot_ns = participant->pivot_ns;
     }
 }
 
-static void note_tie(struct tl_actor *actor, int64_t at_ns, const struct tl_thread *woken_by)
+static void note_tie(struct tl_participant *participant, int64_t at_ns,
+                     const struct tl_thread *woken_by)
 {
-    if (at_ns <= actor->pivot_ns) {
-        actor->quiet_from_ns = MAX(actor->quiet_from_ns, at_ns);
-    } else if (at_ns < actor->quiet_to_ns) {
-        actor->quiet_to_ns = at_ns;
-        actor->woken_by = woken_by;
+    if (at_ns <= participant->pivot_ns) {
+        participant->quiet_from_ns = MAX(participant->quiet_from_ns, at_ns);
+    } else if (at_ns < participant->quiet_to_ns) {
+        participant->quiet_to_ns = at_ns;
+        participant->woken_by = woken_by;
     }
 }
 
-static void study_waits(struct tl_cast *cast, const struct tl_thread *thread)
+static void study_waits(struct tl_population *population, const struct tl_thread *thread)
 {
-    struct tl_actor *actor = &cast->actors[thread->index];
-    struct tl_role *role = tl_cast_role(cast, actor->role);
+    struct tl_participant *participant = &population->participants[thread->index];
+    struct tl_role *role = tl_population_role(population, participant->role);
 
-    for (uint32_t i = tl_thread_find_wait(thread, cast->from_ns); i < thread->wait_count; i++) {
-        struct tl_wait wait = tl_cast_wait(cast, thread, i);
+    for (uint32_t i = tl_thread_find_wait(thread, population->from_ns); i < thread->wait_count;
+         i++) {
+        struct tl_wait wait = tl_population_wait(population, thread, i);
 
-        if (wait.begin_ns >= cast->to_ns)
+        if (wait.begin_ns >= population->to_ns)
             break;
         role->meets_at_barriers |= wait.kind == TL_WAIT_BARRIER;
-        if (tl_cast_simulates(cast, &wait)) {
+        if (tl_population_simulates(population, &wait)) {
             role->lock_wait_ns += (double)(wait.end_ns - wait.begin_ns);
             role->lock_waits++;
-            cast->is_contended[wait.object->family->index] = true;
+            population->is_contended[wait.object->family->index] = true;
         }
         if (tl_wait_is_join(&wait) && wait.outcome == TL_OUTCOME_DONE) {
-            note_tie(actor, wait.begin_ns, NULL);
-            note_tie(actor, wait.end_ns, NULL);
+            note_tie(participant, wait.begin_ns, NULL);
+            note_tie(participant, wait.end_ns, NULL);
         } else if (wait.waker) {
-            actor->signal_waits++;
-            note_tie(actor, wait.wake_ns, wait.waker);
-            note_tie(&cast->actors[wait.waker->index], wait.wake_ns, NULL);
+            participant->signal_waits++;
+            note_tie(participant, wait.wake_ns, wait.waker);
+            note_tie(&population->participants[wait.waker->index], wait.wake_ns, NULL);
         }
     }
     if (thread->creator)
-        note_tie(&cast->actors[thread->creator->index], thread->start_ns, NULL);
+        note_tie(&population->participants[thread->creator->index], thread->start_ns, NULL);
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -194,7 +198,7 @@ static int compare_starts(const void *left, const void *right)
                       (*(const struct tl_thread *const *)right)->start_ns);
 }
 
-static void study_role(const struct tl_cast *cast, struct tl_role *role)
+static void study_role(const struct tl_population *population, struct tl_role *role)
 {
     guint count = role->members->len, ended = 0;
     g_autofree int64_t *ends_ns = g_new(int64_t, count);
@@ -204,16 +208,16 @@ static void study_role(const struct tl_cast *cast, struct tl_role *role)
     g_ptr_array_sort(role->members, compare_starts);
     for (guint i = 0; i < count; i++) {
         const struct tl_thread *thread = role->members->pdata[i];
-        const struct tl_actor *actor = &cast->actors[thread->index];
+        const struct tl_participant *participant = &population->participants[thread->index];
 
-        ends_ns[i] = MIN(thread->end_ns, cast->to_ns);
-        longest_ns = MAX(longest_ns, ends_ns[i] - MAX(thread->start_ns, cast->from_ns));
-        fewest = MIN(fewest, actor->acquisitions + actor->signal_waits);
-        most = MAX(most, actor->acquisitions + actor->signal_waits);
-        least_work_ns = MIN(least_work_ns, actor->work_ns);
-        most_work_ns = MAX(most_work_ns, actor->work_ns);
-        role->work_ns += (double)actor->work_ns;
-        role->acquisitions += actor->acquisitions;
+        ends_ns[i] = MIN(thread->end_ns, population->to_ns);
+        longest_ns = MAX(longest_ns, ends_ns[i] - MAX(thread->start_ns, population->from_ns));
+        fewest = MIN(fewest, participant->acquisitions + participant->signal_waits);
+        most = MAX(most, participant->acquisitions + participant->signal_waits);
+        least_work_ns = MIN(least_work_ns, participant->work_ns);
+        most_work_ns = MAX(most_work_ns, participant->work_ns);
+        role->work_ns += (double)participant->work_ns;
+        role->acquisitions += participant->acquisitions;
     }
     qsort(ends_ns, count, sizeof *ends_ns, tl_compare_instants);
     for (guint i = 0; i < count; i++) {
@@ -237,53 +241,53 @@ static void clear_role(void *role)
     g_ptr_array_unref(((struct tl_role *)role)->members);
 }
 
-struct tl_cast *tl_cast_create(struct tl_results *results)
+struct tl_population *tl_population_create(struct tl_results *results)
 {
     const struct tl_model *model = results->model;
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    struct tl_cast *cast = g_new(struct tl_cast, 1);
+    struct tl_population *population = g_new(struct tl_population, 1);
 
-    *cast = (struct tl_cast){
+    *population = (struct tl_population){
         .model = model,
         .from_ns = results->selection->from_ns,
         .to_ns = results->selection->to_ns,
         .threads = g_ptr_array_new(),
-        .actors = g_new0(struct tl_actor, model->threads->len),
+        .participants = g_new0(struct tl_participant, model->threads->len),
         .roles = g_array_new(false, false, sizeof(struct tl_role)),
         .clues = tl_waker_clues_of(results),
         .is_contended = g_new0(bool, model->families->len),
         .guards_idlers = g_new0(bool, model->families->len),
     };
-    g_array_set_clear_func(cast->roles, clear_role);
-    find_idlers_locks(cast, results);
+    g_array_set_clear_func(population->roles, clear_role);
+    find_idlers_locks(population, results);
     for (guint i = 0; i < model->threads->len; i++) {
         const struct tl_thread *thread = model->threads->pdata[i];
 
-        if (thread->start_ns < cast->to_ns && thread->end_ns > cast->from_ns)
-            enlist(cast, numbers, thread);
+        if (thread->start_ns < population->to_ns && thread->end_ns > population->from_ns)
+            enlist(population, numbers, thread);
     }
     for (guint i = 0; i < model->tallies->len; i++) {
         const struct tl_tally *tally = &g_array_index(model->tallies, struct tl_tally, i);
 
         if (tl_wait_kind_state(tally->kind) == TL_STATE_LOCK)
-            cast->actors[tally->thread->index].acquisitions += tally->count;
+            population->participants[tally->thread->index].acquisitions += tally->count;
     }
-    move_pivots(cast);
-    for (guint i = 0; i < cast->threads->len; i++)
-        study_waits(cast, cast->threads->pdata[i]);
-    for (guint i = 0; i < cast->roles->len; i++)
-        study_role(cast, tl_cast_role(cast, i));
-    return cast;
+    move_pivots(population);
+    for (guint i = 0; i < population->threads->len; i++)
+        study_waits(population, population->threads->pdata[i]);
+    for (guint i = 0; i < population->roles->len; i++)
+        study_role(population, tl_population_role(population, i));
+    return population;
 }
 
-void tl_cast_destroy(struct tl_cast *cast)
+void tl_population_destroy(struct tl_population *population)
 {
-    if (!cast)
+    if (!population)
         return;
-    g_ptr_array_unref(cast->threads);
-    g_free(cast->actors);
-    g_array_unref(cast->roles);
-    g_free(cast->guards_idlers);
-    g_free(cast->is_contended);
-    g_free(cast);
+    g_ptr_array_unref(population->threads);
+    g_free(population->participants);
+    g_array_unref(population->roles);
+    g_free(population->guards_idlers);
+    g_free(population->is_contended);
+    g_free(population);
 }
