@@ -27,7 +27,7 @@ static void fill_event(const struct tl_decoding_row *row, const struct tl_record
             continue;
         if (field->type == TL_FIELD_TEXT)
             *(const char **)member = tl_record_text(record, i);
-        else if (field->limit == 0 || record->values[i] < field->limit)
+        else
             store_number(member, field->size, record->values[i]);
     }
 }

@@ -27,19 +27,17 @@ struct tl_decoded_field {
     const char *name; /* in the payload, or else in a context */
     enum tl_field_type type;
     uint16_t offset, size; /* its place in struct tl_event; the size is 0 if it has none */
-    uint32_t limit;        /* of an enumeration: a number from here on becomes 0 */
 };
 
 #define TL_MEMBER(member) offsetof(struct tl_event, member), sizeof((struct tl_event){0}.member)
 
 /* clang-format off */
-#define TL_NUMBER(name, member) {name, TL_FIELD_NUMBER, TL_MEMBER(member), 0}
-#define TL_CHOICE(name, member, count) {name, TL_FIELD_NUMBER, TL_MEMBER(member), count}
-#define TL_TEXT(name, member) {name, TL_FIELD_TEXT, TL_MEMBER(member), 0}
+#define TL_NUMBER(name, member) {name, TL_FIELD_NUMBER, TL_MEMBER(member)}
+#define TL_TEXT(name, member) {name, TL_FIELD_TEXT, TL_MEMBER(member)}
 /* These three are left for the row's own function, which asks for them by position. */
-#define TL_RAW_NUMBER(name) {name, TL_FIELD_NUMBER, 0, 0, 0}
-#define TL_RAW_TEXT(name) {name, TL_FIELD_TEXT, 0, 0, 0}
-#define TL_RAW_LIST(name) {name, TL_FIELD_LIST, 0, 0, 0}
+#define TL_RAW_NUMBER(name) {name, TL_FIELD_NUMBER, 0, 0}
+#define TL_RAW_TEXT(name) {name, TL_FIELD_TEXT, 0, 0}
+#define TL_RAW_LIST(name) {name, TL_FIELD_LIST, 0, 0}
 /* clang-format on */
 
 struct tl_reader;

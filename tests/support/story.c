@@ -112,8 +112,12 @@ static uint32_t define_object(struct teller *teller, const char *name, enum tl_o
     id = id ? id : g_hash_table_size(teller->objects) + 1;
     g_hash_table_insert(teller->objects, g_strdup(name), GUINT_TO_POINTER(id));
     tl_builder_feed(&(struct tl_event){.type = TL_EVENT_OBJECT,
-                                       .object = {id, kind, made_at, shared_key,
-                                                  named ? name : NULL, named ? variable : NULL}},
+                                       .object = {.id = id,
+                                                  .kind = kind,
+                                                  .made_at = made_at,
+                                                  .shared_key = shared_key,
+                                                  .name = named ? name : NULL,
+                                                  .variable = named ? variable : NULL}},
                     teller->builder);
     return id;
 }

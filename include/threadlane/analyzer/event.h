@@ -12,6 +12,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include <threadlane/events.h>
 #include <threadlane/recording.h>
 
 /* What the instructions around a frame say of waiting. Recordings store these numbers. */
@@ -81,147 +82,71 @@ enum tl_event_type {
     TL_EVENT_TYPE_COUNT
 };
 
-/* The members have the meaning of the stored fields in docs/recording-format.md. */
+/* Declares a member for each field of a stored event, but for `tid` and `cpu`. */
+#define TL_MEMBERS(event) TL_FIELDS_##event(TL_FIELD_MEMBER)
+#define TL_FIELD_MEMBER(type, name) TL_APPLY(TL_TYPED_MEMBER, name, TL_TYPE_##type)
+#define TL_TYPED_MEMBER(name, stored, read, c_type, limit) TL_MEMBER_##read(c_type name;)
+#define TL_MEMBER_COMMON(declaration)
+#define TL_MEMBER_NUMBER(declaration) declaration
+#define TL_MEMBER_TEXT(declaration) declaration
+#define TL_MEMBER_LIST(declaration) declaration
+
+/* threadlane/events.h lists the stored fields, and docs/recording-format.md gives their meaning. */
+// clang-format off
 struct tl_event {
     enum tl_event_type type;
     int64_t time_ns;
     int32_t tid;
     int32_t cpu;
     union {
-        struct {
-            int32_t pid; /* 0 where a foreign trace does not tell */
-            int32_t parent_tid;
-            bool preexisting; /* its state is unknown until the scheduler mentions it */
-        } task;
+        struct { TL_MEMBERS(task_begin) } task; /* `pid` is 0 where a foreign trace does not tell */
+        struct { TL_MEMBERS(task_found) } found;
+        struct { TL_MEMBERS(switch_out) } switch_out;
+        struct { TL_MEMBERS(scheduler_step) } step;
+        struct { TL_MEMBERS(thread) } thread;
+        struct { TL_MEMBERS(wait) } wait;
+        struct { TL_MEMBERS(hold) } hold;
+        struct { TL_MEMBERS(hold_sample) } hold_sample;
+        struct { TL_MEMBERS(wake) } wake; /* a `count` of UINT32_MAX stands for all waiters */
+        struct { TL_MEMBERS(tally) } tally;
+        struct { TL_MEMBERS(sum) } sum;
+        struct { TL_MEMBERS(transfer) } transfer;
+        struct { TL_MEMBERS(counter) } counter;
+        struct { TL_MEMBERS(loss) } loss; /* `count` is 0 where unknown, and `pid` 0 for any */
+        struct { TL_MEMBERS(sample) } sample;
+        struct { TL_MEMBERS(pause) } pause;
         struct {
             const char *text;
             bool exec;
         } name;
         struct {
-            bool preempted;
-        } switch_out;
-        struct {
             int32_t waker_tid; /* 0 for an interrupt */
         } waking;
         struct {
+            TL_MEMBERS(block_reason)
             enum tl_wait_kind kind;
-            const char *name;
-            uint32_t stack;
         } block_reason;
-        struct {
-            int32_t pid;
-            int32_t creator_tid;
-            int64_t begin_ns;
-            uint32_t routine;
-            uint32_t created_at;
-            bool tracer;
-        } thread;
         struct {
             uint32_t id;
             uint32_t depth;
             const struct tl_frame *frames; /* innermost first */
         } stack;
         struct {
-            uint32_t id;
-            enum tl_object_kind kind;
-            uint32_t made_at;
-            uint64_t shared_key;
-            const char *name; /* a file, a peer, or a variable such as "shards[3].lock"; or NULL */
+            TL_MEMBERS(object) /* `name` is a file, a peer, a variable such as "shards[3].lock" or NULL */
             const char *variable; /* what its siblings share, such as "shards[].lock"; or NULL */
         } object;
         struct {
-            int64_t begin_ns, end_ns;
-            enum tl_wait_kind kind;
-            enum tl_outcome outcome;
-            uint32_t object;
-            uint32_t stack;
-            uint32_t value;
-            uint8_t endless;
-        } wait;
-        struct {
-            int64_t begin_ns, end_ns; /* `begin_ns` is 0 where it was taken before anyone waited */
-            int64_t held_ns;
-            uint32_t count;
-            uint32_t object;
-            uint32_t taken_at, released_at;
-            uint32_t flags; /* enum tl_hold_flag */
-        } hold;
-        struct {
-            int64_t begin_ns, end_ns;
-            uint32_t release_ns;
-            uint32_t count;
-            uint32_t object, taken_at;
-            uint32_t flags; /* enum tl_hold_flag */
-        } hold_sample;
-        struct {
-            int64_t at_ns;
-            uint32_t object;
-            uint32_t stack;
-            uint32_t count; /* the most waiters that it can wake; UINT32_MAX for all */
-        } wake;
-        struct {
-            enum tl_wait_kind kind;
-            uint32_t object;
-            uint32_t stack;
-            uint64_t count, bytes;
-            int64_t time_ns;
-        } tally;
-        struct {
-            enum tl_sum_kind kind;
-            uint32_t stack;
-            uint64_t count, amount;
-            int64_t time_ns;
-        } sum;
-        struct {
-            int64_t begin_ns, end_ns;
-            enum tl_wait_kind kind;
-            enum tl_transfer_interface interface;
-            uint32_t object;
-            uint32_t stack;
-            uint64_t bytes;
-        } transfer;
-        struct {
-            int64_t cpu_ns;
+            TL_MEMBERS(thread_clocks)
             bool polled; /* a `thread_clocks` event; in any other, a `queued_ns` of 0 is unknown */
-            bool runnable;
-            uint32_t sleeps, preemptions;
-            int64_t queued_ns, since_ns;
         } cpu_clock;
         struct {
-            const char *name;
-            int64_t value;
-            uint32_t flags; /* enum tl_counter_flag; with none, the name tells */
-        } counter;
-        struct {
-            int64_t begin_ns, end_ns;
-            uint64_t count; /* 0 where the number is unknown */
-            enum tl_loss_source source;
-            int32_t pid; /* the process whose wrappers lost them, or 0 for any */
-        } loss;
-        struct {
-            uint32_t stack;
-        } sample;
-        struct {
-            bool runnable;
-        } found;
-        struct {
-            bool down;
-        } step;
-        struct {
-            int64_t begin_ns, end_ns; /* `end_ns` is 0 while it is open */
-            enum tl_span_kind kind;
-            uint32_t stack;
-            const char *name; /* NULL or empty for a call */
+            TL_MEMBERS(span) /* `end_ns` is 0 while it is open; `name` is NULL or empty for a call */
             enum tl_query_part part;
             uint32_t gaps_ns;
             const char *fields; /* of an event, as text; or NULL */
         } span;
-        struct {
-            int64_t at_ns;
-            enum tl_pause_scope scope;
-            bool paused;
-        } pause;
     };
 };
+// clang-format on
 
 typedef void tl_event_handler(const struct tl_event *event, void *context);

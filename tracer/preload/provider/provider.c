@@ -19,7 +19,7 @@
 static bool write_record(enum tl_record_type type, const void *record)
 {
     switch (type) {
-        TL_RECORDS(WRITE_CASE)
+        TL_WRAPPER_EVENTS(WRITE_CASE)
     default:
         return false;
     }

@@ -1,4 +1,4 @@
-/* One tracepoint for each row of TL_RECORDS. LTTng reads this file several times. */
+/* One tracepoint for each row of TL_WRAPPER_EVENTS. LTTng reads this file several times. */
 #undef LTTNG_UST_TRACEPOINT_PROVIDER
 #define LTTNG_UST_TRACEPOINT_PROVIDER threadlane
 #undef LTTNG_UST_TRACEPOINT_INCLUDE
@@ -18,13 +18,14 @@
 #define TL_UST_TEXT(name) lttng_ust_field_string(name, record->name)
 #define TL_UST_ADDRESSES(name) \
     lttng_ust_field_sequence_hex(uint64_t, name, record->name.items, uint8_t, record->name.count)
-#define TL_UST_FIELD(type, name) TL_UST_##type(name)
+#define TL_UST_STORED(name, stored, ...) TL_UST_##stored(name)
+#define TL_UST_FIELD(type, name) TL_APPLY(TL_UST_STORED, name, TL_TYPE_##type)
 
 #define TL_UST_EVENT(name, is_definition)                                                    \
     LTTNG_UST_TRACEPOINT_EVENT(threadlane, name,                                             \
                                LTTNG_UST_TP_ARGS(const struct tl_##name##_record *, record), \
                                LTTNG_UST_TP_FIELDS(TL_FIELDS_##name(TL_UST_FIELD)))
-TL_RECORDS(TL_UST_EVENT)
+TL_WRAPPER_EVENTS(TL_UST_EVENT)
 
 #endif
 

@@ -1,14 +1,5 @@
 #include "roster.h"
 
-#define TASK_BEGIN(F) F(I32, tid) F(I32, pid) F(I32, parent_tid) F(U8, preexisting)
-#define SWITCH_IN(F) F(I32, tid)
-#define SWITCH_OUT(F) F(I32, tid) F(U8, preempted)
-#define BLOCK_REASON(F) F(I32, tid) F(TEXT, name) F(U32, stack)
-TL_CTF_CLASS(task_begin, "threadlane:task_begin", TASK_BEGIN);
-TL_CTF_CLASS(switch_in, "threadlane:switch_in", SWITCH_IN);
-TL_CTF_CLASS(switch_out, "threadlane:switch_out", SWITCH_OUT);
-TL_CTF_CLASS(block_reason, "threadlane:block_reason", BLOCK_REASON);
-
 struct tl_roster *tl_roster_create(struct tl_ctf *ctf, const struct tl_programs *programs)
 {
     struct tl_roster *roster = g_new0(struct tl_roster, 1);
@@ -58,8 +49,8 @@ static void write_begin(struct tl_roster *roster, struct tl_place place, const s
                         pid_t parent_tid)
 {
     roster->processes_begun += task->pid == task->tid;
-    tl_ctf_write(roster->ctf, place, &task_begin,
-                 TL_CTF_VALUES({task->tid}, {task->pid}, {MAX(parent_tid, 0)}, {parent_tid < 0}));
+    TL_CTF_WRITE(roster->ctf, place, task_begin, .tid = task->tid, .pid = task->pid,
+                 .parent_tid = MAX(parent_tid, 0), .preexisting = parent_tid < 0);
 }
 
 static void write_end(struct tl_roster *roster, struct tl_place place, const struct tl_task *task)
@@ -155,9 +146,9 @@ static void write_state(struct tl_roster *roster, struct tl_place place, const s
     if (task->paused)
         return;
     if (task->on_core)
-        tl_ctf_write(roster->ctf, place, &switch_in, TL_CTF_VALUES({task->tid}));
+        TL_CTF_WRITE(roster->ctf, place, switch_in, .tid = task->tid);
     else
-        tl_ctf_write(roster->ctf, place, &switch_out, TL_CTF_VALUES({task->tid}, {!task->blocked}));
+        TL_CTF_WRITE(roster->ctf, place, switch_out, .tid = task->tid, .preempted = !task->blocked);
 }
 
 void tl_roster_switch_in(struct tl_roster *roster, struct tl_place place, struct tl_task *task)
@@ -184,8 +175,8 @@ void tl_roster_place_block(struct tl_roster *roster, struct tl_place place, stru
 {
     task->reason = reason;
     if (!task->paused)
-        tl_ctf_write(roster->ctf, place, &block_reason,
-                     TL_CTF_VALUES({task->tid}, {.text = reason}, {stack}));
+        TL_CTF_WRITE(roster->ctf, place, block_reason, .tid = task->tid, .name = reason,
+                     .stack = stack);
 }
 
 uint64_t tl_roster_order(const struct tl_roster *roster, pid_t pid)

@@ -8,9 +8,6 @@
 
 #include <threadlane/recording.h>
 
-#define PAUSE(F) F(U8, scope) F(I32, tid) F(U64, at_ns) F(U8, paused)
-TL_CTF_CLASS(pause_class, "threadlane:pause", PAUSE);
-
 struct tl_pauses {
     struct tl_capture *capture;
     struct tl_shared *shared;   /* or NULL */
@@ -54,9 +51,9 @@ static void write_order(struct tl_pauses *pauses, const struct tl_pause_note *no
 {
     bool paused = note->order & TL_ORDER_PAUSES;
 
-    tl_ctf_write(pauses->capture->ctf, (struct tl_place){0, pauses->drained_ns}, &pause_class,
-                 TL_CTF_VALUES({note->scope}, {note->tid},
-                               {paused ? (int64_t)note->at_ns : pauses->drained_ns}, {paused}));
+    TL_CTF_WRITE(pauses->capture->ctf, ((struct tl_place){0, pauses->drained_ns}), pause,
+                 .scope = note->scope, .tid = note->tid,
+                 .at_ns = paused ? (int64_t)note->at_ns : pauses->drained_ns, .paused = paused);
 }
 
 /* In the recording the last order counts, so one with a later serial number is written again. */

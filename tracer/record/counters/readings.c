@@ -3,9 +3,6 @@
 #include "tracer/record/control/pauses.h"
 #include "tracer/record/system/clock.h"
 
-#define COUNTER(F) F(I32, tid) F(TEXT, name) F(U64, value) F(U8, flags)
-TL_CTF_CLASS(counter_class, "threadlane:counter", COUNTER);
-
 bool tl_look_is_due(struct tl_look_timer *timer, const struct tl_capture *capture, int64_t now_ns,
                     bool *collected)
 {
@@ -41,6 +38,6 @@ void tl_meter_take(struct tl_meter *meter, const struct tl_look *look, int count
     }
     meter->value = value;
     meter->written = true;
-    tl_ctf_write(look->capture->ctf, (struct tl_place){TL_STREAM_POLLED, look->time_ns},
-                 &counter_class, TL_CTF_VALUES({tid}, {.text = row->name}, {value}, {row->flags}));
+    TL_CTF_WRITE(look->capture->ctf, ((struct tl_place){TL_STREAM_POLLED, look->time_ns}), counter,
+                 .tid = tid, .name = row->name, .value = value, .flags = row->flags);
 }

@@ -33,9 +33,8 @@ struct tl_ctf {
     int error;
     int64_t whole_until_ns;
     struct file metadata;
-    GPtrArray *classes;     /* by id; too few to be worth hashing */
-    unsigned recent_ids[2]; /* those of a flood, such as switches in and out, take no search */
-    struct tl_ctf_class record_classes[TL_RECORD_TYPE_COUNT];
+    uint16_t class_ids[TL_RECORD_TYPE_COUNT]; /* the id plus one, or 0 until it is declared */
+    uint16_t class_count;
     int cpu_count;
     struct stream streams[]; /* from TL_STREAM_DEFINITIONS on */
 };
@@ -81,13 +80,6 @@ struct tl_ctf *tl_ctf_create(const char *folder, int cpu_count, GError **error)
 
     ctf->cpu_count = cpu_count;
     ctf->whole_until_ns = INT64_MAX;
-    ctf->classes = g_ptr_array_new();
-    for (size_t i = 0; i < TL_RECORD_TYPE_COUNT; i++) {
-        const struct tl_record_class *class = &tl_record_classes[i];
-
-        ctf->record_classes[i] = (struct tl_ctf_class){
-            g_strconcat("threadlane:", class->name, NULL), class->fields, class->field_count};
-    }
     ctf->folder_fd = mkdir(folder, 0777) == 0 ? open(folder, O_DIRECTORY | O_CLOEXEC) : -1;
     ctf->error = ctf->folder_fd < 0 ? errno : 0;
     create_file(ctf, "metadata", &ctf->metadata);
@@ -108,38 +100,21 @@ void tl_ctf_destroy(struct tl_ctf *ctf)
             close(ctf->streams[i].file.fd);
         g_free(ctf->streams[i].packet);
     }
-    for (size_t i = 0; i < TL_RECORD_TYPE_COUNT; i++)
-        g_free((char *)ctf->record_classes[i].name);
-    g_ptr_array_unref(ctf->classes);
     close(ctf->metadata.fd);
     close(ctf->folder_fd);
     g_free(ctf);
 }
 
-static uint16_t find_class(struct tl_ctf *ctf, const struct tl_ctf_class *class)
+static uint16_t class_id(struct tl_ctf *ctf, enum tl_record_type type)
 {
-    unsigned id = 0;
+    if (!ctf->class_ids[type]) {
+        g_autofree char *description =
+            tl_ctf_describe_class(&tl_record_classes[type], ctf->class_count);
 
-    for (; id < ctf->classes->len; id++) {
-        if (ctf->classes->pdata[id] == class)
-            return id;
+        append_whole(ctf, &ctf->metadata, description, strlen(description));
+        ctf->class_ids[type] = ++ctf->class_count;
     }
-
-    g_autofree char *description = tl_ctf_describe_class(class, id);
-
-    append_whole(ctf, &ctf->metadata, description, strlen(description));
-    g_ptr_array_add(ctf->classes, (void *)class);
-    return id;
-}
-
-static uint16_t class_id(struct tl_ctf *ctf, const struct tl_ctf_class *class)
-{
-    for (unsigned i = 0; i < G_N_ELEMENTS(ctf->recent_ids) && ctf->classes->len; i++) {
-        if (ctf->classes->pdata[ctf->recent_ids[i]] == class)
-            return ctf->recent_ids[i];
-    }
-    ctf->recent_ids[1] = ctf->recent_ids[0];
-    return ctf->recent_ids[0] = find_class(ctf, class);
+    return ctf->class_ids[type] - 1;
 }
 
 static void end_packet(struct tl_ctf *ctf, int number)
@@ -176,10 +151,10 @@ static void create_stream(struct tl_ctf *ctf, int number, struct stream *stream)
 
 /* Leaves room for `size` bytes of payload at the stream's `used`. */
 static struct stream *begin_event(struct tl_ctf *ctf, struct tl_place place,
-                                  const struct tl_ctf_class *class, size_t size)
+                                  enum tl_record_type type, size_t size)
 {
     struct stream *stream = &ctf->streams[place.stream + STREAMS_WITHOUT_CORE];
-    struct tl_ctf_event_header header = {class_id(ctf, class), MAX(place.time_ns, stream->last_ns)};
+    struct tl_ctf_event_header header = {class_id(ctf, type), MAX(place.time_ns, stream->last_ns)};
 
     if (!stream->packet)
         create_stream(ctf, place.stream, stream);
@@ -195,38 +170,6 @@ static struct stream *begin_event(struct tl_ctf *ctf, struct tl_place place,
     return stream;
 }
 
-static uint8_t *encode_value(uint8_t *out, enum tl_record_field_type type, union tl_ctf_value value)
-{
-    switch (type) {
-    case TL_RECORD_FIELD_U8:
-        *out = value.number;
-        return out + 1;
-    case TL_RECORD_FIELD_I32:
-    case TL_RECORD_FIELD_U32:
-        return mempcpy(out, &(uint32_t){value.number}, sizeof(uint32_t));
-    case TL_RECORD_FIELD_U64:
-        return mempcpy(out, &value.number, sizeof value.number);
-    case TL_RECORD_FIELD_TEXT:
-        out = mempcpy(out, value.text, strnlen(value.text, TL_MAX_TEXT_BYTES));
-        *out = '\0';
-        return out + 1;
-    default:
-        g_assert_not_reached();
-    }
-}
-
-void tl_ctf_write(struct tl_ctf *ctf, struct tl_place place, const struct tl_ctf_class *class,
-                  const union tl_ctf_value *values)
-{
-    struct stream *stream =
-        begin_event(ctf, place, class, class->field_count * (TL_MAX_TEXT_BYTES + 1));
-    uint8_t *out = stream->packet + stream->used;
-
-    for (size_t i = 0; i < class->field_count; i++)
-        out = encode_value(out, class->fields[i].type, values[i]);
-    stream->used = out - stream->packet;
-}
-
 void tl_ctf_write_record(struct tl_ctf *ctf, struct tl_place place, enum tl_record_type type,
                          const void *record)
 {
@@ -238,7 +181,7 @@ void tl_ctf_write_record(struct tl_ctf *ctf, struct tl_place place, enum tl_reco
 void tl_ctf_write_encoded(struct tl_ctf *ctf, struct tl_place place, enum tl_record_type type,
                           const uint8_t *payload, size_t size)
 {
-    struct stream *stream = begin_event(ctf, place, &ctf->record_classes[type], size);
+    struct stream *stream = begin_event(ctf, place, type, size);
 
     memcpy(stream->packet + stream->used, payload, size);
     stream->used += size;

@@ -1,7 +1,7 @@
 /*
  * Writes the recorder's CTF 1.8 trace.
  *
- * An event class is declared in the metadata when it is first used, so each source keeps its own.
+ * An event class is declared in the metadata when it is first used.
  * The files hold only whole declarations and whole packets, even after a failed write. From such a
  * failure on, that file's events are dropped.
  */
@@ -24,26 +24,6 @@ struct tl_place {
     int64_t time_ns;
 };
 
-struct tl_ctf_class {
-    const char *name;
-    const struct tl_record_field *fields;
-    size_t field_count;
-};
-
-#define TL_CTF_FIELD(type, name) {#name, TL_RECORD_FIELD_##type},
-/* Defines `variable` from a list in the manner of TL_FIELDS_wait. */
-#define TL_CTF_CLASS(variable, event_name, FIELDS)                                    \
-    static const struct tl_record_field variable##_fields[] = {FIELDS(TL_CTF_FIELD)}; \
-    static const struct tl_ctf_class variable = {event_name, variable##_fields,       \
-                                                 G_N_ELEMENTS(variable##_fields)}
-
-union tl_ctf_value {
-    int64_t number;
-    const char *text;
-};
-
-#define TL_CTF_VALUES(...) ((const union tl_ctf_value[]){__VA_ARGS__})
-
 struct tl_ctf;
 
 /* Makes `folder`. */
@@ -51,10 +31,10 @@ struct tl_ctf *tl_ctf_create(const char *folder, int cpu_count, GError **error);
 /* Does not flush. */
 void tl_ctf_destroy(struct tl_ctf *ctf);
 
-/* One value for each field, all of which are numbers or text. */
-void tl_ctf_write(struct tl_ctf *ctf, struct tl_place place, const struct tl_ctf_class *class,
-                  const union tl_ctf_value *values);
-/* An event that the wrappers also write, from its `struct tl_NAME_record`, or already encoded. */
+#define TL_CTF_WRITE(ctf, place, name, ...) \
+    tl_ctf_write_record(ctf, place, TL_RECORD_##name, &(struct tl_##name##_record){__VA_ARGS__})
+
+/* An event from its `struct tl_NAME_record`, or already encoded. */
 void tl_ctf_write_record(struct tl_ctf *ctf, struct tl_place place, enum tl_record_type type,
                          const void *record);
 void tl_ctf_write_encoded(struct tl_ctf *ctf, struct tl_place place, enum tl_record_type type,

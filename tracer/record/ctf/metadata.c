@@ -48,7 +48,7 @@ char *tl_ctf_describe_trace(void)
 
 /* Readers drop a field's first underscore, which keeps names such as "event" from being keywords.
  */
-char *tl_ctf_describe_class(const struct tl_ctf_class *class, unsigned id)
+char *tl_ctf_describe_class(const struct tl_record_class *class, unsigned id)
 {
     GString *text = g_string_new(NULL);
 

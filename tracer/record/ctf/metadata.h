@@ -1,7 +1,9 @@
 /* The text that describes the recorder's trace, and the stored layouts that it promises. */
 #pragma once
 
-#include "ctf.h"
+#include "tracer/shared/records.h"
+
+#include <glib.h>
 
 #define TL_CTF_MAGIC 0xc1fc1fc1
 
@@ -18,4 +20,4 @@ struct __attribute__((packed)) tl_ctf_event_header {
 };
 
 char *tl_ctf_describe_trace(void);
-char *tl_ctf_describe_class(const struct tl_ctf_class *class, unsigned id);
+char *tl_ctf_describe_class(const struct tl_record_class *class, unsigned id);

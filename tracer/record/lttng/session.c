@@ -115,9 +115,9 @@ bool tl_session_start(const char *output, uint64_t buffer_bytes, char *const *ot
     }
     for (size_t i = 0; i < TL_RECORD_TYPE_COUNT; i++) {
         const struct tl_record_class *class = &tl_record_classes[i];
-        g_autofree char *name = g_strconcat("threadlane:", class->name, NULL);
 
-        if (!enable_event(handle, name,
+        if (class->is_from_wrappers &&
+            !enable_event(handle, class->name,
                           class->is_definition ? TL_DEFINITIONS_CHANNEL : TL_EVENTS_CHANNEL, error))
             return false;
     }

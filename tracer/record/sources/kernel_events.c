@@ -6,9 +6,6 @@
 #include <event-parse.h>
 #include <inttypes.h>
 
-#define EVENT(F) F(I32, tid) F(TEXT, name) F(TEXT, fields)
-TL_CTF_CLASS(event_class, "threadlane:event", EVENT);
-
 struct kernel_events {
     struct tep_handle *formats;
     struct trace_seq text;
@@ -31,9 +28,8 @@ static void write_hit(struct kernel_events *self, struct tl_capture *capture,
     trace_seq_reset(&self->text);
     tep_print_fields(&self->text, hit, raw.size, format);
     trace_seq_terminate(&self->text);
-    tl_ctf_write(
-        capture->ctf, record->place, &event_class,
-        TL_CTF_VALUES({record->tid}, {.text = name}, {.text = g_strchug(self->text.buffer)}));
+    TL_CTF_WRITE(capture->ctf, record->place, event, .tid = record->tid, .name = name,
+                 .fields = g_strchug(self->text.buffer));
 }
 
 static void handle(void *state, struct tl_capture *capture, const struct tl_perf_record *record)

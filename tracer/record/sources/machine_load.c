@@ -5,9 +5,6 @@
 /* /proc/stat counts in hundredths of a second, so closer readings would be mostly rounding. */
 #define INTERVAL_NS (100 * TL_MILLISECOND_NS)
 
-#define COUNTER(F) F(I32, tid) F(TEXT, name) F(U64, value)
-TL_CTF_CLASS(counter, "threadlane:counter", COUNTER);
-
 struct machine_load {
     struct tl_core_times first;
     int64_t first_ns;   /* 0 where the times cannot be read */
@@ -19,8 +16,8 @@ struct machine_load {
 static void write_busy(struct machine_load *self, struct tl_capture *capture, int64_t now_ns)
 {
     self->last_ns = now_ns;
-    tl_ctf_write(capture->ctf, (struct tl_place){TL_STREAM_POLLED, now_ns}, &counter,
-                 TL_CTF_VALUES({0}, {.text = "machine.busy_ns"}, {self->busy_ns}));
+    TL_CTF_WRITE(capture->ctf, ((struct tl_place){TL_STREAM_POLLED, now_ns}), plain_counter,
+                 .tid = 0, .name = "machine.busy_ns", .value = self->busy_ns);
 }
 
 /* The kernel measures idle time but only samples busy time, so busy is what is not idle. */

@@ -16,12 +16,6 @@
 
 #define STATE_KEY "\nState:\t"
 
-#define THREAD_CLOCKS(F) \
-    F(I32, tid)          \
-    F(U64, cpu_ns)       \
-    F(U64, queued_ns) F(U32, sleeps) F(U32, preemptions) F(U8, runnable) F(U64, since_ns)
-TL_CTF_CLASS(thread_clocks, "threadlane:thread_clocks", THREAD_CLOCKS);
-
 /* All are 0 where the kernel keeps none. */
 struct clocks {
     int64_t cpu_ns, queued_ns, stays;
@@ -46,11 +40,11 @@ static void write_clocks(struct tl_capture *capture, struct tl_task *task, const
 {
     task->cpu_ns = clocks.cpu_ns;
     task->queued_ns = clocks.queued_ns;
-    tl_ctf_write(capture->ctf, (struct tl_place){TL_STREAM_POLLED, clocks.at_ns}, &thread_clocks,
-                 TL_CTF_VALUES({task->tid}, {clocks.cpu_ns}, {clocks.queued_ns},
-                               {status_number(status, "\nvoluntary_ctxt_switches:")},
-                               {status_number(status, "\nnonvoluntary_ctxt_switches:")},
-                               {!task->blocked}, {task->seen_ns}));
+    TL_CTF_WRITE(capture->ctf, ((struct tl_place){TL_STREAM_POLLED, clocks.at_ns}), thread_clocks,
+                 .tid = task->tid, .cpu_ns = clocks.cpu_ns, .queued_ns = clocks.queued_ns,
+                 .sleeps = status_number(status, "\nvoluntary_ctxt_switches:"),
+                 .preemptions = status_number(status, "\nnonvoluntary_ctxt_switches:"),
+                 .runnable = !task->blocked, .since_ns = task->seen_ns);
 }
 
 static struct clocks read_clocks(pid_t pid, pid_t tid)

@@ -5,9 +5,6 @@
 
 #include <unistd.h>
 
-#define TASK_FOUND(F) F(I32, tid) F(U8, runnable) F(I32, cpu)
-TL_CTF_CLASS(task_found, "threadlane:task_found", TASK_FOUND);
-
 static void meet_thread(struct tl_capture *capture, pid_t tid)
 {
     struct tl_place place = {TL_STREAM_POLLED, capture->start_ns};
@@ -24,8 +21,8 @@ static void meet_thread(struct tl_capture *capture, pid_t tid)
     task->cpu = status.cpu < capture->machine.cpu_count ? status.cpu : -1;
     tl_roster_name(capture->roster, place, task, g_strchomp(name), false);
     if (capture->scheduler != TL_SOURCE_NONE)
-        tl_ctf_write(capture->ctf, place, &task_found,
-                     TL_CTF_VALUES({tid}, {!task->blocked}, {status.cpu}));
+        TL_CTF_WRITE(capture->ctf, place, task_found, .tid = tid, .runnable = !task->blocked,
+                     .cpu = status.cpu);
 }
 
 /* The master of a forking server does little, and would pass for an idle server. */

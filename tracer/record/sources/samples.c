@@ -11,9 +11,6 @@
 /* It holds one light sample, which wakes the recorder long before the next. */
 #define LEAST_LIGHT_RING_BYTES (64 << 10)
 
-#define SAMPLE(F) F(I32, tid) F(U32, stack)
-TL_CTF_CLASS(sample, "threadlane:sample", SAMPLE);
-
 struct samples {
     bool throttled;
 };
@@ -47,7 +44,7 @@ static void handle(void *state, struct tl_capture *capture, const struct tl_perf
                                        &snapshot, in_kernel);
 
     capture->sampling.too_deep += capture->stacks->outgrew_copy;
-    tl_ctf_write(capture->ctf, record->place, &sample, TL_CTF_VALUES({record->tid}, {stack}));
+    TL_CTF_WRITE(capture->ctf, record->place, sample, .tid = record->tid, .stack = stack);
 }
 
 static void count_loss(void *state G_GNUC_UNUSED, struct tl_capture *capture,

@@ -24,9 +24,6 @@
 #define MOST_THREADS_A_CORE 8
 #define LATE_NS (50 * TL_MILLISECOND_NS)
 
-#define STEP(F) F(U8, down)
-TL_CTF_CLASS(step_class, "threadlane:scheduler_step", STEP);
-
 struct step_downs {
     bool down, was_late;
     int raised_niceness, niceness;
@@ -36,8 +33,8 @@ struct step_downs {
 
 static void write_step(struct tl_capture *capture, bool down)
 {
-    tl_ctf_write(capture->ctf, (struct tl_place){TL_STREAM_POLLED, tl_now_ns()}, &step_class,
-                 TL_CTF_VALUES({down}));
+    TL_CTF_WRITE(capture->ctf, ((struct tl_place){TL_STREAM_POLLED, tl_now_ns()}), scheduler_step,
+                 .down = down);
 }
 
 /* The stretch that is stated covers all the time in which any core had them off. */

@@ -9,9 +9,6 @@
 /* The usual period of a quota. */
 #define INTERVAL_NS (100 * TL_MILLISECOND_NS)
 
-#define COUNTER(F) F(I32, tid) F(TEXT, name) F(U64, value) F(U32, flags)
-TL_CTF_CLASS(counter, "threadlane:counter", COUNTER);
-
 struct throttling {
     char *membership;
     struct tl_quota quota;
@@ -22,9 +19,9 @@ struct throttling {
 
 static void write_count(struct tl_capture *capture, int64_t now_ns, const char *name, int64_t count)
 {
-    tl_ctf_write(capture->ctf, (struct tl_place){TL_STREAM_POLLED, now_ns}, &counter,
-                 TL_CTF_VALUES({0}, {.text = name}, {count},
-                               {TL_COUNTER_CUMULATIVE | TL_COUNTER_OF_MACHINE}));
+    TL_CTF_WRITE(capture->ctf, ((struct tl_place){TL_STREAM_POLLED, now_ns}), wide_counter,
+                 .tid = 0, .name = name, .value = count,
+                 .flags = TL_COUNTER_CUMULATIVE | TL_COUNTER_OF_MACHINE);
 }
 
 static void take_reading(struct throttling *self, struct tl_capture *capture, int64_t now_ns)

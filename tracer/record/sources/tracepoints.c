@@ -13,15 +13,6 @@
 
 #define HOST_NAMESPACE_INODE 0xeffffffc
 
-// clang-format off
-#define SCHED_SWITCH(F) \
-    F(TEXT, prev_comm) F(I32, prev_tid) F(I32, prev_prio) F(I32, prev_state) \
-    F(TEXT, next_comm) F(I32, next_tid) F(I32, next_prio)
-#define SCHED_WAKING(F) F(TEXT, comm) F(I32, tid) F(I32, prio) F(I32, target_cpu) F(I32, waker_tid)
-// clang-format on
-TL_CTF_CLASS(sched_switch, "sched_switch", SCHED_SWITCH);
-TL_CTF_CLASS(sched_waking, "sched_waking", SCHED_WAKING);
-
 /* The kernel's fields, and their places in these lists. */
 static const char *const switch_fields[] = {"prev_comm", "prev_pid", "prev_prio", "prev_state",
                                             "next_comm", "next_pid", "next_prio", NULL};
@@ -109,14 +100,14 @@ static void handle_switch(struct tracepoints *self, struct tl_capture *capture,
     int64_t state = tl_tracepoint_number(point, hit, PREV_STATE);
 
     if ((prev && !prev->paused) || (next && !next->paused))
-        tl_ctf_write(
-            capture->ctf, record->place, &sched_switch,
-            TL_CTF_VALUES({.text = tl_tracepoint_text(point, hit, PREV_COMM)},
-                          {stored_tid(self, prev, prev_id)},
-                          {tl_tracepoint_number(point, hit, PREV_PRIO) - REAL_TIME_PRIORITIES},
-                          {state}, {.text = tl_tracepoint_text(point, hit, NEXT_COMM)},
-                          {stored_tid(self, next, next_id)},
-                          {tl_tracepoint_number(point, hit, NEXT_PRIO) - REAL_TIME_PRIORITIES}));
+        TL_CTF_WRITE(
+            capture->ctf, record->place, sched_switch,
+            .prev_comm = tl_tracepoint_text(point, hit, PREV_COMM),
+            .prev_tid = stored_tid(self, prev, prev_id),
+            .prev_prio = tl_tracepoint_number(point, hit, PREV_PRIO) - REAL_TIME_PRIORITIES,
+            .prev_state = state, .next_comm = tl_tracepoint_text(point, hit, NEXT_COMM),
+            .next_tid = stored_tid(self, next, next_id),
+            .next_prio = tl_tracepoint_number(point, hit, NEXT_PRIO) - REAL_TIME_PRIORITIES);
     if (next)
         tl_task_enter_core(next, record->place.stream);
     if (prev)
@@ -137,12 +128,11 @@ static void handle_waking(struct tracepoints *self, struct tl_capture *capture,
         !(tl_tracepoint_number(point, hit, WAKER_FLAGS) & TL_TRACEPOINT_IN_INTERRUPT) &&
         tl_roster_find(capture->roster, record->tid);
 
-    tl_ctf_write(
-        capture->ctf, record->place, &sched_waking,
-        TL_CTF_VALUES({.text = tl_tracepoint_text(point, hit, WOKEN_COMM)}, {woken->tid},
-                      {tl_tracepoint_number(point, hit, WOKEN_PRIO) - REAL_TIME_PRIORITIES},
-                      {tl_tracepoint_number(point, hit, WOKEN_CPU)},
-                      {by_program ? record->tid : 0}));
+    TL_CTF_WRITE(capture->ctf, record->place, sched_waking,
+                 .comm = tl_tracepoint_text(point, hit, WOKEN_COMM), .tid = woken->tid,
+                 .prio = tl_tracepoint_number(point, hit, WOKEN_PRIO) - REAL_TIME_PRIORITIES,
+                 .target_cpu = tl_tracepoint_number(point, hit, WOKEN_CPU),
+                 .waker_tid = by_program ? record->tid : 0);
 }
 
 static void handle_scheduling(void *state, struct tl_capture *capture,
