@@ -16,7 +16,7 @@ GOptionGroup *tl_input_options(struct tl_input *input)
 {
     const GOptionEntry entries[] = {
         {"from", 0, 0, G_OPTION_ARG_FILENAME, &input->from,
-         "Start at this time in the recording, such as 1.5s or 200ms", "TIME"},
+         "Start at this time in the recording, such as 1.5s, 200ms or 14:03:07.250", "TIME"},
         {"to", 0, 0, G_OPTION_ARG_FILENAME, &input->to, "End at this time", "TIME"},
         {"thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->threads,
          "Keep threads with this id, name or role; may be repeated", "ID|GLOB"},

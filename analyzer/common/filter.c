@@ -1,6 +1,7 @@
 #include <threadlane/analyzer/filter.h>
 
 #include <threadlane/analyzer/marks.h>
+#include <threadlane/analyzer/time_of_day.h>
 
 #include <math.h>
 #include <string.h>
@@ -34,11 +35,32 @@ bool tl_parse_duration(const char *text, int64_t *duration_ns, GError **error)
     return false;
 }
 
+/* A range may reach beyond the recording at either end, but must meet it. */
+static bool read_time_of_day(const struct tl_model *model, const char *text, enum tl_mark_edge edge,
+                             int64_t after_ns, int64_t *time_ns, GError **error)
+{
+    if (!tl_run_parse_time_of_day(model->run, text, MAX(after_ns, 0), model->duration_ns, time_ns,
+                                  error))
+        return false;
+    if (edge == TL_MARK_BEGINNING ? *time_ns < model->duration_ns : *time_ns > 0) {
+        *time_ns = MAX(*time_ns, 0);
+        return true;
+    }
+
+    g_autofree char *dates = tl_run_describe_dates(model->run, 0, model->duration_ns);
+
+    g_set_error(error, TL_ERROR, TL_ERROR_FAILED, "%s is %s the recording, which is of %s", text,
+                edge == TL_MARK_BEGINNING ? "after" : "before", dates);
+    return false;
+}
+
 static bool read_edge(const struct tl_model *model, const char *text, enum tl_mark_edge edge,
                       int64_t after_ns, int64_t *time_ns, GError **error)
 {
     if (g_str_has_prefix(text, TL_MARK_PREFIX))
         return tl_marks_find(model, text + strlen(TL_MARK_PREFIX), edge, after_ns, time_ns, error);
+    if (strchr(text, ':'))
+        return read_time_of_day(model, text, edge, after_ns, time_ns, error);
     return tl_parse_duration(text, time_ns, error);
 }
 

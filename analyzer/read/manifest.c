@@ -1,5 +1,6 @@
 #include "manifest.h"
 
+#include <threadlane/analyzer/time_of_day.h>
 #include <threadlane/recording.h>
 
 #include "analyzer/common/json_fields.h"
@@ -117,6 +118,7 @@ static void read_details(json_object *root, struct tl_run *run)
     if (run->scheduler == TL_SCHEDULER_NONE && read_flag(root, "thread_clocks"))
         run->scheduler = TL_SCHEDULER_CLOCKS;
     read_startup(root, run);
+    tl_run_parse_start(run, tl_json_text(root, "started_at", ""));
     run->timed_out = read_flag(root, "timed_out");
     run->handled_signals = read_flag(root, "handled_signals");
     run->attached = read_flag(root, "attached");

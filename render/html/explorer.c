@@ -1,3 +1,4 @@
+#include <threadlane/analyzer/time_of_day.h>
 #include <threadlane/render/explorer.h>
 
 #include "scene.h"
@@ -76,7 +77,9 @@ static json_object *describe_scene(struct tl_html *html, struct tl_results *resu
         .families = {describe_family},
         .texts = {describe_text},
     };
+    g_autofree char *start = tl_run_format_start(results->model->run);
 
+    tl_put_text(scene.data, "startedAt", start);
     tl_put_integer(scene.data, "from", results->selection->from_ns);
     tl_put_integer(scene.data, "to", results->selection->to_ns);
     tl_put_integer(scene.data, "duration", results->model->duration_ns);

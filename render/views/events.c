@@ -2,10 +2,13 @@
 #include "views.h"
 #include "wait_order.h"
 
+#include <threadlane/analyzer/time_of_day.h>
+
 #define BATCH_SIZE (1 << 20)
 
 static const struct tl_column columns[] = {
     {"start_ns", "Start", TL_INSTANT},
+    {"time_of_day", "Time of day", TL_TEXT, TL_PEOPLE_ONLY | TL_OPTIONAL | TL_SPARSE},
     {"end_ns", "End", TL_INSTANT, TL_DATA_ONLY},
     {"wait_ns", "Wait", TL_DURATION},
     {"thread_id", "Thread ID", TL_ID, TL_DATA_ONLY},
@@ -34,16 +37,20 @@ struct events {
 static void add_event(struct tl_table *table, size_t index, void *context)
 {
     const struct events *events = context;
+    const struct tl_run *run = events->selection->model->run;
     struct tl_selected_wait selected = tl_wait_order_get(events->order, index);
     const struct tl_wait *wait = &selected.wait;
     const struct tl_object *object = wait->object;
     bool moved_data = wait->kind == TL_WAIT_READ || wait->kind == TL_WAIT_WRITE;
 
     TL_TABLE_ADD(
-        table, tl_integer(selected.from_ns), tl_integer(selected.to_ns),
-        tl_integer(selected.to_ns - selected.from_ns), tl_integer(selected.thread->index),
-        tl_integer(selected.thread->tid), tl_text(selected.thread->name),
-        tl_text(tl_wait_kind_name(wait->kind)),
+        table, tl_integer(selected.from_ns),
+        run->started_at_us
+            ? tl_table_printf(table, "%s", tl_run_time_of_day(run, selected.from_ns).text)
+            : tl_absent(),
+        tl_integer(selected.to_ns), tl_integer(selected.to_ns - selected.from_ns),
+        tl_integer(selected.thread->index), tl_integer(selected.thread->tid),
+        tl_text(selected.thread->name), tl_text(tl_wait_kind_name(wait->kind)),
         object ? tl_integer(object->family->index) : tl_absent(),
         tl_text(object ? object->family->name : NULL), tl_text(object ? object->name : NULL),
         wait->stack->caller ? tl_caller_cell(table, wait->stack) : tl_text(wait->call),

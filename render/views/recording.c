@@ -2,6 +2,7 @@
 #include "views.h"
 
 #include <threadlane/analyzer/disturbance.h>
+#include <threadlane/analyzer/time_of_day.h>
 #include <threadlane/analyzer/units.h>
 #include <threadlane/render/text.h>
 
@@ -32,6 +33,7 @@ static const struct tl_column columns[] = {
     {"command", "Command", TL_TEXT},
     {"arguments", "Arguments", TL_TEXTS, TL_DATA_ONLY},
     {"host", "Host", TL_TEXT, TL_SPARSE},
+    {"started_at", "Started at", TL_TEXT, TL_SPARSE},
     {"duration_ns", "Duration", TL_DURATION, .compare = TL_LOWER_IS_BETTER},
     {"from_ns", "Reported from", TL_INSTANT},
     {"to_ns", "Reported to", TL_INSTANT},
@@ -129,15 +131,16 @@ static struct tl_table *build(struct tl_results *results)
     struct tl_table *table = tl_table_create(columns);
     g_autofree char *command = command_line(run);
     g_autofree char *ending = tl_run_describe_ending(run);
+    g_autofree char *start = tl_run_format_start(run);
 
     TL_TABLE_ADD(
         table, command ? tl_table_printf(table, "%s", command) : tl_absent(),
         tl_texts((const char *const *)run->command), tl_text(run->host),
-        tl_integer(model->duration_ns), tl_integer(results->selection->from_ns),
-        tl_integer(results->selection->to_ns), tl_integer(paused_ns(results->selection)),
-        tl_integer(run->cpus), run->cpu_quota > 0 ? tl_real(run->cpu_quota) : tl_absent(),
-        tl_integer(run->exit_status), tl_integer(run->timed_out),
-        ending ? tl_table_printf(table, "%s", ending) : tl_absent(),
+        start ? tl_table_printf(table, "%s", start) : tl_absent(), tl_integer(model->duration_ns),
+        tl_integer(results->selection->from_ns), tl_integer(results->selection->to_ns),
+        tl_integer(paused_ns(results->selection)), tl_integer(run->cpus),
+        run->cpu_quota > 0 ? tl_real(run->cpu_quota) : tl_absent(), tl_integer(run->exit_status),
+        tl_integer(run->timed_out), ending ? tl_table_printf(table, "%s", ending) : tl_absent(),
         tl_text(tl_scheduler_name(run->scheduler)),
         tl_integer(run->scheduler == TL_SCHEDULER_CLOCKS),
         tl_integer(stepped_down_ns(results->selection)), tl_real(tl_disturbance_of(results)->share),
@@ -160,6 +163,7 @@ static void write_facts(struct tl_page *page, const struct tl_model *model)
     const struct tl_run *run = model->run;
     g_autoptr(GString) line = g_string_new(NULL);
     g_autofree char *ending = tl_run_describe_ending(run);
+    g_autofree char *dates = tl_run_describe_dates(run, 0, model->duration_ns);
 
     g_string_printf(line, "%s on %s", tl_figure_duration(model->duration_ns).text,
                     tl_figure_plural(run->cpus, "core").text);
@@ -172,15 +176,22 @@ static void write_facts(struct tl_page *page, const struct tl_model *model)
     if (ending)
         g_string_append_printf(line, ", %s", ending);
     tl_page_text(page, "%s, scheduler data: %s", line->str, tl_scheduler_describe(run->scheduler));
+    if (dates)
+        tl_page_text(page, "Recorded %s", dates);
 }
 
 static void write_filters(struct tl_page *page, const struct tl_selection *selection)
 {
+    const struct tl_run *run = selection->model->run;
     g_autoptr(GString) line = g_string_new(NULL);
 
     if (selection->timed)
         g_string_append_printf(line, ", from %s to %s", tl_figure_duration(selection->from_ns).text,
                                tl_figure_duration(selection->to_ns).text);
+    if (selection->timed && run->started_at_us)
+        g_string_append_printf(line, " (%s to %s)",
+                               tl_run_time_of_day(run, selection->from_ns).text,
+                               tl_run_time_of_day(run, selection->to_ns).text);
     if (selection->threads->len < selection->model->threads->len)
         g_string_append_printf(line, ", %s",
                                tl_figure_plural(selection->threads->len, "thread").text);

@@ -9,7 +9,7 @@ import { BANK, report, selectedRange, shownRows, typeRange } from "./reading.js"
 
 const FROM_SEGMENTS = ["threads", "cores", "placement", "utilization"];
 const FOLLOWERS = [...FROM_SEGMENTS, "locks", "waits", "events"];
-const PEOPLE_ONLY = ["share", "caller", "doing", "label"];
+const PEOPLE_ONLY = ["share", "caller", "doing", "label", "time_of_day"];
 
 const whole = report(BANK);
 const length = whole.recording.duration_ns;

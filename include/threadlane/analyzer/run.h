@@ -34,11 +34,13 @@ struct tl_run {
     int64_t end_ns;      /* on the events' clock; TL_UNMEASURED where only the events tell */
     /* On that clock too: the tracer's start-up, which is cut out. `start_ns` is that much late. */
     int64_t startup_begin_ns, startup_end_ns;
-    int32_t pid;         /* the launched program, or 0 */
-    uint32_t cpus;       /* cores that the program was allowed on */
-    double cpu_quota;    /* the cgroup's limit in cores, or 0 */
-    int64_t exit_status; /* as a shell gives it, or TL_UNMEASURED */
-    int64_t steal_ns;    /* or TL_UNMEASURED */
+    int64_t started_at_us; /* `start_ns` counted from 1970, or 0 where that is unknown */
+    int32_t utc_offset_s;  /* of the recording machine's time zone */
+    int32_t pid;           /* the launched program, or 0 */
+    uint32_t cpus;         /* cores that the program was allowed on */
+    double cpu_quota;      /* the cgroup's limit in cores, or 0 */
+    int64_t exit_status;   /* as a shell gives it, or TL_UNMEASURED */
+    int64_t steal_ns;      /* or TL_UNMEASURED */
     enum tl_scheduler scheduler;
     struct tl_run_sampling sampling;
     bool timed_out;       /* --duration ended it, so its exit status is not its own doing */

@@ -20,6 +20,7 @@ import { firstWhere, offsetsOf, readSheet } from "#page/sheets.js";
  * @property {number} from
  * @property {number} to
  * @property {number} duration of the whole run
+ * @property {string | null} startedAt as in RFC 3339
  * @property {boolean} filtered by more than its range
  * @property {Range[]} pauses when none of the selected threads was collected
  * @property {number} slotNs above 1, segments are summed within slots of this length

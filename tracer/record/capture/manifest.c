@@ -1,5 +1,6 @@
 #include "manifest.h"
 
+#include "tracer/record/system/clock.h"
 #include "tracer/record/system/failure.h"
 
 #include <threadlane/recording.h>
@@ -88,6 +89,16 @@ static json_object *list_outside_pipes(void)
     return list;
 }
 
+static json_object *describe_instant(int64_t time_ns)
+{
+    int64_t since_epoch_us = g_get_real_time() - (tl_now_ns() - time_ns) / 1000;
+    g_autoptr(GDateTime) second = g_date_time_new_from_unix_local(since_epoch_us / G_USEC_PER_SEC);
+    g_autoptr(GDateTime) date = g_date_time_add(second, since_epoch_us % G_USEC_PER_SEC);
+    g_autofree char *spelled = g_date_time_format(date, "%FT%T.%f%:z");
+
+    return text(spelled);
+}
+
 static json_object *describe(const struct tl_capture *capture, int exit_status)
 {
     bool finished = capture->end_ns, has_startup = finished && capture->startup.end_ns;
@@ -116,6 +127,7 @@ static json_object *describe(const struct tl_capture *capture, int exit_status)
         {"attached", json_object_new_boolean(capture->options->pid != 0)},
         {"outside_pipes", capture->options->pid ? NULL : list_outside_pipes()},
         {"pid", json_object_new_int(capture->pid)},
+        {"started_at", describe_instant(capture->start_ns)},
         {"start_ns", json_object_new_int64(capture->start_ns)},
         {"end_ns", number_if(finished, capture->end_ns)},
         {"startup_begin_ns", number_if(has_startup, capture->startup.begin_ns)},

@@ -5,6 +5,7 @@ import { waitSites, waitsOf } from "#page/range/tally.js";
 import { blame, familyOf, isLockWait, overlap, scene, waits } from "#page/recording.js";
 import { HANDOFF, UNATTRIBUTED } from "#page/recording.js";
 import { stacks } from "#page/stacks.js";
+import { timeOfDay } from "#page/time_of_day.js";
 import { listOf } from "#page/table_data.js";
 import { mainStates } from "#page/wording.js";
 
@@ -142,6 +143,7 @@ function eventRow(wait, range) {
     const call = scene.texts[waits.call[wait]] ?? null;
     return {
         start_ns: Math.max(waits.start[wait], range.from),
+        time_of_day: timeOfDay(Math.max(waits.start[wait], range.from)) || null,
         wait_ns: overlap(waits.start[wait], waits.length[wait], range),
         ...{ thread_id: thread.id, tid: thread.tid, thread: thread.name, kind },
         object: scene.families[familyOf(wait)]?.name ?? null,

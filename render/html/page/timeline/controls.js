@@ -2,6 +2,7 @@
 import { find, findAs } from "#page/dom.js";
 import { familyOf, overlap, scene, waits, whole } from "#page/recording.js";
 import { selectRange, state, update, watch } from "#page/state.js";
+import { parseTimeOfDay, timeOfDay } from "#page/time_of_day.js";
 import { fitSelection, glideTo, stepThroughWaits, zoomed } from "#page/timeline/navigation.js";
 import { duration, exactTime, parseTime } from "#page/units.js";
 
@@ -46,17 +47,21 @@ function startFamilyMenu() {
     });
 }
 
+/** @param {string} text */
+const parseEdge = (text) => (text.includes(":") ? parseTimeOfDay(text) : parseTime(text));
+
 function startRangeForm() {
     const form = find("#range");
     const [from, to] = ["from", "to"].map((name) => findAs(`[name=${name}]`, HTMLInputElement));
     form.addEventListener("submit", (event) => {
-        const range = { from: parseTime(from.value), to: parseTime(to.value) };
+        const range = { from: parseEdge(from.value), to: parseEdge(to.value) };
         event.preventDefault();
         if (range.from < range.to && range.from < whole.to && range.to > whole.from)
             return selectRange(range);
         const limits = `${exactTime(whole.from)} and ${exactTime(whole.to)}`;
+        const example = timeOfDay(whole.from) || "200ms";
         to.setCustomValidity(
-            `Give a start and a later end between ${limits}, such as 1.5s or 200ms.`,
+            `Give a start and a later end between ${limits}, such as 1.5s or ${example}.`,
         );
         to.reportValidity();
     });
@@ -88,7 +93,8 @@ export function startControls() {
     });
     watch(["view"], () => {
         const { from, to } = state.view;
-        find("#span").textContent = `${duration(Math.round(to - from))} in view`;
+        const since = timeOfDay(from) && `, from ${timeOfDay(from)}`;
+        find("#span").textContent = `${duration(Math.round(to - from))} in view${since}`;
         Object.assign(find("#span").dataset, { from, to });
     });
     startFamilyMenu();

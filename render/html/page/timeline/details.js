@@ -5,6 +5,7 @@ import { blame, exactSegments, familyOf, isLockWait, scene, segments } from "#pa
 import { HANDOFF, spans, threadName, timeByState, waitEnd, waits, whole } from "#page/recording.js";
 import { stackElement } from "#page/stacks.js";
 import { selectRange, state, update, watch } from "#page/state.js";
+import { moment } from "#page/time_of_day.js";
 import { fitSelection, rangeOf, showThread } from "#page/timeline/navigation.js";
 import { spanName, spanTime } from "#page/timeline/span_tracks.js";
 import { segmentLines } from "#page/timeline/thread_tracks.js";
@@ -79,7 +80,7 @@ function explainWait(wait) {
     const explanation = {
         title: `${threadName(thread)} waited ${duration(waits.length[wait])}: ${waitTitle(wait)}`,
         facts: [
-            `From ${instant(range.from)} to ${instant(range.to)}.`,
+            `From ${moment(range.from)} to ${instant(range.to)}.`,
             ENDINGS[scene.outcomes[waits.outcome[wait]]] ?? "",
             waits.bytes[wait] ? `It moved ${bytes(waits.bytes[wait])}.` : "",
             range.from < whole.from || range.to > whole.to

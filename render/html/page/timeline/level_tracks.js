@@ -1,9 +1,10 @@
 // Tracks that show a level over time, such as the recorded counters.
 import { readings, scene } from "#page/recording.js";
 import { offsetsOf } from "#page/sheets.js";
+import { moment } from "#page/time_of_day.js";
 import { cssColor } from "#page/timeline/colors.js";
 import { Coverage } from "#page/timeline/coverage.js";
-import { bytes, count, instant, roundUp } from "#page/units.js";
+import { bytes, count, roundUp } from "#page/units.js";
 
 /** @import { Paint } from "#page/timeline/colors.js" */
 /** @import { Frame, Track } from "#page/timeline/frame.js" */
@@ -49,7 +50,7 @@ export function levelTrack({ name, layerNames, cover, paints, fullLevel, word = 
             const lines = layerNames.map(
                 (layer, i) => `${layer}: ${word(Math.max(levels[column * layers + i], 0))}`,
             );
-            return { lines: [name, ...lines, `at ${instant(time)}`] };
+            return { lines: [name, ...lines, `at ${moment(time)}`] };
         },
     };
 }

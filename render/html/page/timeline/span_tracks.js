@@ -3,10 +3,11 @@
 import { groupBy } from "#page/range/tally.js";
 import { overlap, scene, spans } from "#page/recording.js";
 import { firstWhere } from "#page/sheets.js";
+import { moment } from "#page/time_of_day.js";
 import { cssColor } from "#page/timeline/colors.js";
 import { Coverage } from "#page/timeline/coverage.js";
 import { CAPTION_PX } from "#page/timeline/frame.js";
-import { duration, instant } from "#page/units.js";
+import { duration } from "#page/units.js";
 
 /** @import { Range } from "#page/recording.js" */
 /** @import { Box, Frame, Track } from "#page/timeline/frame.js" */
@@ -25,7 +26,7 @@ export const spanName = (span) =>
 
 /** @param {number} span */
 export const spanTime = (span) =>
-    `${spans.length[span] ? `${duration(spans.length[span])} from` : "at"} ${instant(spans.start[span])}`;
+    `${spans.length[span] ? `${duration(spans.length[span])} from` : "at"} ${moment(spans.start[span])}`;
 
 /** The marks that belong to no thread. */
 export const RUN = -1;

@@ -4,10 +4,11 @@ import { segmentStart, segmentsIn, threadName, timeByState, toSlots } from "#pag
 import { LOCK, RUNNING, waitEnd, waits, waitsIn } from "#page/recording.js";
 import { stacks } from "#page/stacks.js";
 import { state } from "#page/state.js";
+import { moment } from "#page/time_of_day.js";
 import { mix, stateEntry } from "#page/timeline/colors.js";
 import { Coverage } from "#page/timeline/coverage.js";
 import { CAPTION_PX } from "#page/timeline/frame.js";
-import { duration, instant, percent } from "#page/units.js";
+import { duration, percent } from "#page/units.js";
 import { meaningOf, sharesOf, subjectOf, waitTitle } from "#page/wording.js";
 
 /** @import { Range } from "#page/recording.js" */
@@ -140,7 +141,7 @@ export function segmentLines(segment) {
     const moved = segments.migrations[segment] ? ", coming from another" : "";
     return [
         stateEntry(which, meaning + moved),
-        `${duration(segments.length[segment])} from ${instant(segmentStart[segment])}`,
+        `${duration(segments.length[segment])} from ${moment(segmentStart[segment])}`,
     ];
 }
 
@@ -153,7 +154,7 @@ function shareLines(threads, pixel) {
     const stateNs = scene.states.map(() => 0);
     for (const thread of threads) timeByState(thread, range, stateNs);
     const entries = sharesOf(stateNs).map((part) => stateEntry(part.state, percent(part.share)));
-    const heading = `In ${duration(Math.ceil(range.to - range.from))} from ${instant(range.from)}:`;
+    const heading = `In ${duration(Math.ceil(range.to - range.from))} from ${moment(range.from)}:`;
     return entries.length ? [heading, ...entries] : [];
 }
 
