@@ -79,8 +79,8 @@ static void free_site(void *site)
 
 struct walk {
     int64_t idle_ns;
-    int64_t joined_ns;   /* when another thread set out to join this one; or 0 */
-    int64_t start_up_ns; /* its work before the first nap */
+    int64_t joined_ns;    /* when another thread set out to join this one; or 0 */
+    int64_t first_nap_ns; /* what it did before that is its start-up */
     bool was_empty, began_idle, has_found;
 };
 
@@ -102,7 +102,7 @@ static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
     if (site->last_thread != thread->index) {
         site->last_thread = thread->index;
         site->threads++;
-        walk->start_up_ns = tl_thread_work_ns(thread, thread->own_from_ns, nap->wait.begin_ns);
+        walk->first_nap_ns = nap->wait.begin_ns;
     }
     if (walk->joined_ns > nap->wait.begin_ns && walk->joined_ns < nap->wait.end_ns &&
         tl_is_joined_in_last_nap(thread, walk->joined_ns)) {
@@ -127,7 +127,8 @@ static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
     site->work_ns += round.work_ns;
     site->woke += round.woke;
     if (!walk->has_found)
-        walk->began_idle = 2 * walk->start_up_ns < MAX(round.work_ns, START_UP_NS);
+        walk->began_idle = 2 * tl_thread_work_ns(thread, thread->own_from_ns, walk->first_nap_ns) <
+                           MAX(round.work_ns, START_UP_NS);
     walk->has_found = true;
     walk->was_empty = false;
     walk->idle_ns = nap->wait.end_ns;

@@ -3,40 +3,12 @@
 #include "assets.h"
 
 #include <string.h>
-#include <threadlane/analyzer/code.h>
 #include <threadlane/render/text.h>
 
 /* Whatever a name holds, the browser then fetches nothing. */
 #define POLICY                                                                                  \
     "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src " \
     "data:"
-
-static json_object *describe_frame(const void *frame, G_GNUC_UNUSED void *context)
-{
-    g_autofree char *text = tl_frame_describe_fully(frame);
-
-    return tl_shown_text(text);
-}
-
-static json_object *describe_stack(const void *item, void *frames)
-{
-    const struct tl_stack *stack = item;
-    const struct tl_frame *caller = stack->caller;
-    json_object *described = json_object_new_object(), *places = json_object_new_array();
-    g_autofree char *code = tl_caller_describe(stack);
-    g_autofree char *line =
-        caller ? g_strdup_printf("%s:%u", caller->file ? caller->file : "", caller->line) : NULL;
-
-    for (uint32_t i = 0; i < stack->depth; i++)
-        json_object_array_add(places,
-                              json_object_new_int64(tl_pool_place(frames, stack->frames[i])));
-    json_object_object_add(described, "frames", places);
-    json_object_object_add(described, "callerDepth", json_object_new_int64(stack->caller_depth));
-    json_object_object_add(described, "code", tl_shown_text(code));
-    json_object_object_add(described, "function", tl_shown_text(caller ? caller->function : NULL));
-    json_object_object_add(described, "line", tl_shown_text(line));
-    return described;
-}
 
 static void write_element(FILE *out, const char *tag, const char *attributes, const char *text)
 {
@@ -57,7 +29,7 @@ struct tl_html *tl_html_begin(FILE *out, const char *title)
 {
     struct tl_html *html = g_new(struct tl_html, 1);
 
-    *html = (struct tl_html){out, "document.js", {describe_stack, &html->frames}, {describe_frame}};
+    *html = (struct tl_html){out, "document.js"};
     fputs("<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
           "<meta http-equiv=\"Content-Security-Policy\" content=\"" POLICY "\">\n"
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -96,8 +68,7 @@ static void write_modules(FILE *out, const char *entry)
 
 void tl_html_end(struct tl_html *html)
 {
-    tl_html_data(html, "stacks", tl_pool_take(&html->stacks));
-    tl_html_data(html, "frames", tl_pool_take(&html->frames));
+    tl_html_data(html, "stacks", tl_html_describe_stacks(html));
     write_modules(html->out, html->entry);
     fputs("</body>\n</html>\n", html->out);
     g_free(html);
@@ -106,12 +77,14 @@ void tl_html_end(struct tl_html *html)
 void tl_html_data(struct tl_html *html, const char *name, json_object *data)
 {
     const char *text = json_object_to_json_string_ext(data, JSON_C_TO_STRING_NOSLASHESCAPE);
-    /* JSON has a '<' only within strings. With none left, no name can end the block. */
-    g_auto(GStrv) parts = g_strsplit(text, "<", -1);
 
     fprintf(html->out, "<script type=\"application/json\" data-name=\"%s\">", name);
-    for (size_t i = 0; parts[i]; i++)
-        fprintf(html->out, "%s%s", i ? "\\u003c" : "", parts[i]);
+    /* JSON has a '<' only within strings. With none left, no name can end the block. */
+    for (const char *bracket; (bracket = strchr(text, '<')); text = bracket + 1) {
+        fwrite(text, 1, (size_t)(bracket - text), html->out);
+        fputs("\\u003c", html->out);
+    }
+    fputs(text, html->out);
     fputs("</script>\n", html->out);
     json_object_put(data);
 }

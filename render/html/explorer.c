@@ -34,11 +34,6 @@ static json_object *describe_object(const void *item, void *families)
     return described;
 }
 
-static json_object *describe_text(const void *text, G_GNUC_UNUSED void *context)
-{
-    return tl_shown_text(text);
-}
-
 static void put_pauses(json_object *data, const GArray *pauses)
 {
     json_object *list = tl_put_list(data, "pauses");
@@ -73,9 +68,6 @@ static json_object *describe_scene(struct tl_html *html, struct tl_results *resu
         .detail = options->detail,
         .data = json_object_new_object(),
         .sheets = json_object_new_object(),
-        .objects = {describe_object, &scene.families},
-        .families = {describe_family},
-        .texts = {describe_text},
     };
     g_autofree char *start = tl_run_format_start(results->model->run);
 
@@ -92,9 +84,12 @@ static json_object *describe_scene(struct tl_html *html, struct tl_results *resu
     tl_scene_add_spans(&scene);
     tl_scene_add_levels(&scene);
     json_object_object_add(scene.data, "sheets", scene.sheets);
-    json_object_object_add(scene.data, "objects", tl_pool_take(&scene.objects));
-    json_object_object_add(scene.data, "families", tl_pool_take(&scene.families));
-    json_object_object_add(scene.data, "texts", tl_pool_take(&scene.texts));
+    json_object_object_add(scene.data, "objects",
+                           tl_pool_describe(&scene.objects, describe_object, &scene.families));
+    json_object_object_add(scene.data, "families",
+                           tl_pool_describe(&scene.families, describe_family, NULL));
+    json_object_object_add(scene.data, "texts",
+                           tl_pool_describe(&scene.texts, tl_describe_text, NULL));
     return scene.data;
 }
 

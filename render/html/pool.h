@@ -1,20 +1,24 @@
-/* A JSON list of things that many rows refer to by their place, each described once. */
+/* Things that many rows refer to by their place, so that each is described once. */
 #pragma once
 
 #include <glib.h>
 #include <json.h>
 
-struct tl_json_pool {
-    json_object *(*describe)(const void *item, void *context);
-    void *context;
-    json_object *list;  /* NULL until it is needed */
+/* Empty when zeroed. The items must outlive it. */
+struct tl_pool {
+    GPtrArray *items;
     GHashTable *places; /* by the item's address */
 };
 
 /* -1 for NULL. */
-int64_t tl_pool_place(struct tl_json_pool *pool, const void *item);
-/* Hands over the list, and leaves the pool empty. */
-json_object *tl_pool_take(struct tl_json_pool *pool);
+int64_t tl_pool_place(struct tl_pool *pool, const void *item);
+
+/* These two leave the pool empty. The items come in the order of their places. */
+GPtrArray *tl_pool_take(struct tl_pool *pool);
+typedef json_object *tl_describer(const void *item, void *context);
+json_object *tl_pool_describe(struct tl_pool *pool, tl_describer *describe, void *context);
 
 /* Any bytes as a string that is fit to be shown, or NULL as null. */
 json_object *tl_shown_text(const char *text);
+/* The same as a tl_describer. */
+json_object *tl_describe_text(const void *text, void *unused);

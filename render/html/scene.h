@@ -11,7 +11,7 @@ struct tl_page_scene {
     struct tl_results *results;
     size_t detail;
     json_object *data, *sheets;
-    struct tl_json_pool objects, families, texts;
+    struct tl_pool objects, families, texts;
 };
 
 /* States, kinds and colours; threads and their lanes. */

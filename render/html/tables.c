@@ -3,6 +3,8 @@
 
 #include "render/table/fields.h"
 
+#include <math.h>
+
 /* Of a list within a row, and of a node's children. */
 #define MAX_INNER_ROWS 200
 
@@ -58,11 +60,42 @@ static json_object *describe_columns(const struct tl_column *columns)
     return list;
 }
 
-static json_object *describe_rows(struct tl_html *html, struct tl_table *table, size_t max_rows,
-                                  size_t max_inner_rows);
+/* How much of a table goes into the page. */
+struct limits {
+    size_t rows, inner_rows;
+    double share; /* a row of a tree must have more; NAN until that is worked out */
+};
+
+static void gather_shares(struct tl_table *tree, int children, int share, GArray *shares)
+{
+    for (size_t i = 0; tree && i < tl_table_row_count(tree); i++) {
+        const struct tl_cell *row = tl_table_row(tree, i);
+
+        g_array_append_val(shares, row[share].real);
+        gather_shares(row[children].table, children, share, shares);
+    }
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    return TL_COMPARE(*(const double *)b, *(const double *)a);
+}
+
+/* A tree has a few rows for each distinct stack. This share leaves the largest of them. */
+static double cutting_share(struct tl_table *tree, int children, int share)
+{
+    g_autoptr(GArray) shares = g_array_new(false, false, sizeof(double));
+
+    gather_shares(tree, children, share, shares);
+    g_array_sort(shares, largest_first);
+    return shares->len > TL_HTML_MAX_ROWS ? g_array_index(shares, double, TL_HTML_MAX_ROWS) : -1;
+}
+
+static json_object *describe_rows(struct tl_html *html, struct tl_table *table,
+                                  struct limits limits);
 
 static json_object *describe_cell(struct tl_html *html, enum tl_column_type type,
-                                  struct tl_cell cell, size_t max_rows)
+                                  struct tl_cell cell, struct limits limits)
 {
     if (!cell.present)
         return NULL;
@@ -82,28 +115,39 @@ static json_object *describe_cell(struct tl_html *html, enum tl_column_type type
                                  : NULL;
     case TL_LIST:
     case TL_CHILDREN:
-        return describe_rows(html, cell.table, max_rows, MAX_INNER_ROWS);
+        return describe_rows(html, cell.table,
+                             (struct limits){limits.inner_rows, MAX_INNER_ROWS,
+                                             type == TL_LIST ? NAN : limits.share});
     default:
         return json_object_new_int64(cell.integer);
     }
 }
 
-static json_object *describe_rows(struct tl_html *html, struct tl_table *table, size_t max_rows,
-                                  size_t max_inner_rows)
+static json_object *describe_rows(struct tl_html *html, struct tl_table *table,
+                                  struct limits limits)
 {
     g_autoptr(GArray) fields = fields_of(tl_table_columns(table));
     json_object *described = json_object_new_object(), *rows = json_object_new_array();
     size_t count = tl_table_row_count(table);
+    int children = tl_children_column(tl_table_columns(table));
+    int share = tl_column_find(tl_table_columns(table), "share");
+    bool tree = children >= 0 && share >= 0;
 
-    for (size_t r = 0; r < MIN(count, max_rows); r++) {
+    if (tree && isnan(limits.share))
+        limits.share = cutting_share(table, children, share);
+    for (size_t r = 0; r < MIN(count, limits.rows); r++) {
         const struct tl_cell *row = tl_table_row(table, r);
+
+        if (tree && row[share].real <= limits.share)
+            continue;
+
         json_object *cells = json_object_new_array_ext((int)fields->len);
 
         for (size_t i = 0; i < fields->len; i++) {
             const struct tl_field *field = tl_fields_at(fields, i);
 
-            json_object_array_add(cells, describe_cell(html, field->column->type,
-                                                       tl_field_cell(field, row), max_inner_rows));
+            json_object_array_add(
+                cells, describe_cell(html, field->column->type, tl_field_cell(field, row), limits));
         }
         json_object_array_add(rows, cells);
     }
@@ -115,8 +159,8 @@ static json_object *describe_rows(struct tl_html *html, struct tl_table *table, 
 json_object *tl_html_describe_table(struct tl_html *html, struct tl_table *table, bool record,
                                     size_t max_rows)
 {
-    json_object *described =
-        describe_rows(html, table, max_rows, record ? TL_HTML_MAX_ROWS : MAX_INNER_ROWS);
+    json_object *described = describe_rows(
+        html, table, (struct limits){max_rows, record ? TL_HTML_MAX_ROWS : MAX_INNER_ROWS, NAN});
 
     json_object_object_add(described, "columns", describe_columns(tl_table_columns(table)));
     json_object_object_add(described, "record", json_object_new_boolean(record));

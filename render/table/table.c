@@ -179,15 +179,25 @@ static int compare_rows(const void *left, const void *right, void *by)
     }
 }
 
+static void make_all_rows(struct tl_table *table)
+{
+    clear_rows(table);
+    for (size_t i = 0; i < table->source.count; i++)
+        table->source.add_row(table, i, table->source.context);
+    table->source.add_row = NULL;
+}
+
 bool tl_table_sort(struct tl_table *table, const char *key, GError **error)
 {
     if (table->source.sort)
         return table->source.sort(key, table->source.context, error);
+    if (table->source.add_row)
+        make_all_rows(table);
 
     g_autoptr(GArray) fields = tl_fields_create(table->columns, TL_PEOPLE_ONLY);
     g_autoptr(GString) keys = g_string_new(NULL);
 
-    for (size_t i = 0; i < fields->len && !table->source.add_row; i++) {
+    for (size_t i = 0; i < fields->len; i++) {
         const struct tl_field *field = tl_fields_at(fields, i);
 
         if (field->column->type != TL_TEXT && !tl_type_is_number(field->column->type))

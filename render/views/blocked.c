@@ -43,24 +43,51 @@ static const struct tl_column columns[] = {
     {0},
 };
 
-static struct tl_table *nodes_table(const struct tl_blocked *blocked)
+/* There are several nodes for each distinct stack, so their rows are made on demand. */
+struct rows {
+    struct tl_results *results;
+    GPtrArray *nodes; /* struct tl_blocked_node */
+};
+
+static void destroy_rows(void *rows)
+{
+    g_ptr_array_unref(((struct rows *)rows)->nodes);
+    g_free(rows);
+}
+
+/* The nodes from `first` on that are at least `depth` deep and at most `deepest`, less the noise.
+ */
+static struct tl_row_source rows_from(struct tl_results *results, guint first, uint32_t depth,
+                                      uint32_t deepest,
+                                      void (*add_row)(struct tl_table *, size_t, void *))
+{
+    const struct tl_blocked *blocked = tl_blocked_of(results);
+    struct tl_blocked_node *nodes = (void *)blocked->nodes->data;
+    struct rows *rows = g_new(struct rows, 1);
+
+    *rows = (struct rows){results, g_ptr_array_new()};
+    for (guint i = first; i < blocked->nodes->len && nodes[i].depth >= depth; i++)
+        if (nodes[i].depth <= deepest &&
+            (double)nodes[i].inclusive_ns / (double)blocked->total_ns >=
+                results->selection->min_share)
+            g_ptr_array_add(rows->nodes, &nodes[i]);
+    return (struct tl_row_source){rows->nodes->len, add_row, .context = rows,
+                                  .destroy = destroy_rows};
+}
+
+static void add_node(struct tl_table *table, size_t index, void *context)
 {
     static const char *const level_names[] = {
         [TL_BLOCKED_STATE] = "state",
         [TL_BLOCKED_OBJECT] = "object",
         [TL_BLOCKED_FUNCTION] = "function",
     };
-    struct tl_table *table = tl_table_create(node_columns);
+    const struct rows *rows = context;
+    const struct tl_blocked_node *node = rows->nodes->pdata[index];
 
-    for (guint i = 0; i < blocked->nodes->len; i++) {
-        const struct tl_blocked_node *node =
-            &g_array_index(blocked->nodes, struct tl_blocked_node, i);
-
-        TL_TABLE_ADD(table, tl_integer(node->depth), tl_text(level_names[node->level]),
-                     tl_text(tl_state_name(node->state)), tl_text(node->name),
-                     tl_text(node->module), TIME_CELLS(node, blocked->total_ns));
-    }
-    return table;
+    TL_TABLE_ADD(table, tl_integer(node->depth), tl_text(level_names[node->level]),
+                 tl_text(tl_state_name(node->state)), tl_text(node->name), tl_text(node->module),
+                 TIME_CELLS(node, tl_blocked_of(rows->results)->total_ns));
 }
 
 /* How many of the calls beneath a node to fold into its row. */
@@ -76,34 +103,33 @@ static guint foldable_calls(const struct tl_blocked_node *node, const struct tl_
     return chain > CHAIN_END + 1 ? chain - CHAIN_END : 0;
 }
 
-/* The siblings from `*next` on, which moves past them and their descendants. */
-static struct tl_table *siblings_table(const struct tl_blocked *blocked, uint32_t depth,
-                                       guint *next)
+static void add_branch(struct tl_table *table, size_t index, void *context)
 {
+    const struct rows *rows = context;
+    const struct tl_blocked *blocked = tl_blocked_of(rows->results);
     const struct tl_blocked_node *nodes = (const void *)blocked->nodes->data;
-    struct tl_table *table = tl_table_create(tree_columns);
+    const struct tl_blocked_node *node = rows->nodes->pdata[index];
+    guint folded = foldable_calls(node, nodes + blocked->nodes->len);
+    uint32_t depth = node->depth + 1 + folded;
+    struct tl_row_source children =
+        rows_from(rows->results, (guint)(node - nodes) + 1 + folded, depth, depth, add_branch);
 
-    while (*next < blocked->nodes->len && nodes[*next].depth == depth) {
-        const struct tl_blocked_node *node = &nodes[*next];
-        guint folded = foldable_calls(node, nodes + blocked->nodes->len);
-
-        *next += 1 + folded;
-        TL_TABLE_ADD(table,
-                     folded ? tl_table_printf(table, "%s, then %u calls", node->name, folded)
-                            : tl_text(node->name),
-                     TIME_CELLS(node, blocked->total_ns),
-                     tl_nested(siblings_table(blocked, depth + 1 + folded, next)));
-    }
-    return table;
+    TL_TABLE_ADD(table,
+                 folded ? tl_table_printf(table, "%s, then %u calls", node->name, folded)
+                        : tl_text(node->name),
+                 TIME_CELLS(node, blocked->total_ns),
+                 tl_nested(tl_table_create_lazy(tree_columns, children)));
 }
 
 static struct tl_table *build(struct tl_results *results)
 {
-    const struct tl_blocked *blocked = tl_blocked_of(results);
     struct tl_table *table = tl_table_create(columns);
+    struct tl_row_source nodes = rows_from(results, 0, 0, UINT32_MAX, add_node);
+    struct tl_row_source states = rows_from(results, 0, 0, 0, add_branch);
 
-    TL_TABLE_ADD(table, tl_integer(blocked->total_ns), tl_nested(nodes_table(blocked)),
-                 tl_nested(siblings_table(blocked, 0, &(guint){0})));
+    TL_TABLE_ADD(table, tl_integer(tl_blocked_of(results)->total_ns),
+                 tl_nested(tl_table_create_lazy(node_columns, nodes)),
+                 tl_nested(tl_table_create_lazy(tree_columns, states)));
     return table;
 }
 

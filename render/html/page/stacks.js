@@ -1,24 +1,57 @@
+// The stacks, as render/html/stacks.c stored them. Rows elsewhere refer to one by its place.
 import { element, readData } from "#page/dom.js";
+import { readSheet } from "#page/sheets.js";
+
+/** @import { StoredSheet } from "#page/sheets.js" */
 
 /**
- * @typedef {object} Stack
- * @property {number[]} frames innermost first
- * @property {number} callerDepth the first frame that is neither runtime nor a mere wrapper
- * @property {string} code that frame, for people
- * @property {string | null} function
- * @property {string | null} line with its file
+ * @typedef {object} StoredStacks
+ * @property {StoredSheet} stacks
+ * @property {StoredSheet} calls
+ * @property {[string, string, string | null, number][]} frames
+ * @property {string[]} codes
  */
 
-export const stacks = /** @type {Stack[]} */ (readData("stacks"));
-const frames = /** @type {string[]} */ (readData("frames"));
+const stored = /** @type {StoredStacks} */ (readData("stacks"));
+const rows = await readSheet(stored.stacks, ["depth", "callerDepth", "code"]);
+const calls = await readSheet(stored.calls, ["frame"]);
 
-/** @param {number} place */
-export function stackElement(place) {
-    const stack = stacks[place];
-    if (!stack.frames.length) return element("p", "muted", "No stack was recorded.");
-    const items = stack.frames.map((frame, depth) => {
-        const role = depth < stack.callerDepth ? "muted" : "";
-        return element("li", depth === stack.callerDepth ? "caller" : role, frames[frame]);
+/** `text` says all of a frame, for people, and `name` is that of its function. */
+export const frames = stored.frames.map(([text, name, file, line]) => ({ text, name, file, line }));
+export const stackCount = rows.rows;
+
+const offsets = new Uint32Array(stackCount + 1);
+rows.depth.forEach((depth, stack) => (offsets[stack + 1] = offsets[stack] + depth));
+
+/**
+ * Places in `frames`, innermost first.
+ * @param {number} stack
+ */
+export const framesOf = (stack) => calls.frame.subarray(offsets[stack], offsets[stack + 1]);
+
+/** @param {number} stack */
+export const isRecorded = (stack) => rows.depth[stack] > 0;
+
+/**
+ * The first frame that is neither runtime nor a mere wrapper.
+ * @param {number} stack
+ */
+export const callerOf = (stack) =>
+    isRecorded(stack) ? frames[framesOf(stack)[rows.callerDepth[stack]]] : null;
+
+/**
+ * That frame, in short: "pay (bank.c:12)".
+ * @param {number} stack
+ */
+export const codeOf = (stack) => stored.codes[rows.code[stack]];
+
+/** @param {number} stack */
+export function stackElement(stack) {
+    if (!isRecorded(stack)) return element("p", "muted", "No stack was recorded.");
+    const callerDepth = rows.callerDepth[stack];
+    const items = [...framesOf(stack)].map((frame, depth) => {
+        const role = depth < callerDepth ? "muted" : "";
+        return element("li", depth === callerDepth ? "caller" : role, frames[frame].text);
     });
     return element("ol", "stack", ...items);
 }

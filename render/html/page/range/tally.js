@@ -1,6 +1,6 @@
 // What the tables of a range have in common: quantiles, groups, and time charged to code.
 import { overlap, selectedThreads, waits, waitsIn } from "#page/recording.js";
-import { stacks } from "#page/stacks.js";
+import { callerOf, codeOf, isRecorded } from "#page/stacks.js";
 
 /** @import { Range } from "#page/recording.js" */
 
@@ -69,19 +69,19 @@ export function measure(list, range) {
  */
 export function siteRows(charges, totalNs, moreCells = () => ({})) {
     charges.sort((a, b) => b.ns - a.ns || b.count - a.count);
-    const sites = groupBy(
-        charges,
-        ({ stack }) => `${stacks[stack].function} ${stacks[stack].line}`,
-    );
+    const sites = groupBy(charges, ({ stack }) => {
+        const caller = callerOf(stack);
+        return `${caller?.name} ${caller?.file} ${caller?.line}`;
+    });
     const rows = [...sites.values()].map((parts) => {
         const ns = Math.round(sum(parts.map((part) => part.ns)));
-        const stack = stacks[parts[0].stack];
+        const [{ stack }] = parts;
         return {
-            caller: stack.code,
+            caller: codeOf(stack),
             wait_ns: ns,
             share: totalNs ? ns / totalNs : null,
             count: sum(parts.map((part) => part.count)),
-            stack: stack.frames.length ? parts[0].stack : null,
+            stack: isRecorded(stack) ? stack : null,
             ...moreCells(parts),
         };
     });

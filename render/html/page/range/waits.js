@@ -4,7 +4,7 @@ import { groupBy, measure, quantile, siteRows, sum } from "#page/range/tally.js"
 import { waitSites, waitsOf } from "#page/range/tally.js";
 import { blame, familyOf, isLockWait, overlap, scene, waits } from "#page/recording.js";
 import { HANDOFF, UNATTRIBUTED } from "#page/recording.js";
-import { stacks } from "#page/stacks.js";
+import { callerOf, codeOf, isRecorded } from "#page/stacks.js";
 import { timeOfDay } from "#page/time_of_day.js";
 import { listOf } from "#page/table_data.js";
 import { mainStates } from "#page/wording.js";
@@ -120,7 +120,7 @@ export function signalRows(range) {
     const rows = [...groupBy(all, familyOf)].map(([family, list]) => {
         const figures = waitFigures(list, range);
         const woken = list.filter(
-            (wait) => waits.waker[wait] >= 0 && stacks[waits.wakerStack[wait]].frames.length,
+            (wait) => waits.waker[wait] >= 0 && isRecorded(waits.wakerStack[wait]),
         );
         return {
             ...scene.families[family],
@@ -139,7 +139,7 @@ export function signalRows(range) {
 function eventRow(wait, range) {
     const thread = scene.threads[waits.thread[wait]];
     const kind = scene.waitKinds[waits.kind[wait]].name;
-    const stack = stacks[waits.stack[wait]];
+    const stack = waits.stack[wait];
     const call = scene.texts[waits.call[wait]] ?? null;
     return {
         start_ns: Math.max(waits.start[wait], range.from),
@@ -147,12 +147,12 @@ function eventRow(wait, range) {
         wait_ns: overlap(waits.start[wait], waits.length[wait], range),
         ...{ thread_id: thread.id, tid: thread.tid, thread: thread.name, kind },
         object: scene.families[familyOf(wait)]?.name ?? null,
-        caller: stack.frames.length ? stack.code : call,
+        caller: isRecorded(stack) ? codeOf(stack) : call,
         waker_tid: scene.threads[waits.waker[wait]]?.tid ?? null,
-        waker_function: stacks[waits.wakerStack[wait]].function,
+        waker_function: callerOf(waits.wakerStack[wait])?.name ?? null,
         outcome: scene.outcomes[waits.outcome[wait]],
         bytes: ["read", "write"].includes(kind) && !call ? waits.bytes[wait] : null,
-        stack: stack.frames.length ? waits.stack[wait] : null,
+        stack: isRecorded(stack) ? stack : null,
     };
 }
 

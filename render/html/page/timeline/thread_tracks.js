@@ -2,7 +2,7 @@
 import { exactSegments, familyOf, isLockWait, overlap, scene, segments } from "#page/recording.js";
 import { segmentStart, segmentsIn, threadName, timeByState, toSlots } from "#page/recording.js";
 import { LOCK, RUNNING, waitEnd, waits, waitsIn } from "#page/recording.js";
-import { stacks } from "#page/stacks.js";
+import { codeOf, isRecorded } from "#page/stacks.js";
 import { state } from "#page/state.js";
 import { moment } from "#page/time_of_day.js";
 import { mix, stateEntry } from "#page/timeline/colors.js";
@@ -125,11 +125,11 @@ function longestOf(first, stop, lengthOf) {
 
 /** @param {number} wait */
 function waitLines(wait) {
-    const stack = stacks[waits.stack[wait]];
+    const stack = waits.stack[wait];
     const verb = isLockWait(wait) ? "Released" : "Woken";
     return [
         `Waited ${duration(waits.length[wait])}: ${waitTitle(wait)}`,
-        stack.frames.length ? `in ${stack.code}` : null,
+        isRecorded(stack) ? `in ${codeOf(stack)}` : null,
         waits.waker[wait] >= 0 ? `${verb} by ${threadName(waits.waker[wait])}` : null,
     ];
 }
