@@ -87,7 +87,7 @@ bool tl_span_is_in_range(const struct tl_named_span *span, const struct tl_selec
 
 struct tally {
     struct tl_span_total total;
-    GArray *lengths_ns;
+    struct tl_rows *lengths_ns;
     struct tl_placed_mark outermost; /* the latest that was counted */
 };
 
@@ -109,13 +109,13 @@ static void count_span(GHashTable *tallies, const struct tl_placed_mark *mark)
     if (!tally) {
         tally = g_new0(struct tally, 1);
         tally->total.name = span->name;
-        tally->lengths_ns = g_array_new(false, false, sizeof length_ns);
+        tally->lengths_ns = tl_rows_create(sizeof length_ns);
         g_hash_table_insert(tallies, (void *)span->name, tally);
     }
     tally->outermost = *mark;
     tally->total.count++;
     tally->total.time_ns += length_ns;
-    g_array_append_val(tally->lengths_ns, length_ns);
+    tl_rows_append(tally->lengths_ns, &length_ns, 1);
 
     struct tl_segment_cursor cursor = tl_segments_in(mark->thread, span->begin_ns, span->end_ns);
 
@@ -167,7 +167,7 @@ static void *analyze(struct tl_results *results)
     for (struct tally *tally; g_hash_table_iter_next(&each, NULL, (void **)&tally);) {
         tally->total.median_ns = tl_quantile(tally->lengths_ns, 0.5);
         tally->total.max_ns = tl_quantile(tally->lengths_ns, 1);
-        g_array_unref(tally->lengths_ns);
+        tl_rows_destroy(tally->lengths_ns);
         g_array_append_val(marks->totals, tally->total);
     }
     g_array_sort(marks->totals, compare_totals);

@@ -288,6 +288,20 @@ void tl_selection_destroy(struct tl_selection *selection)
     g_free(selection);
 }
 
+bool tl_selection_is_whole(const struct tl_selection *selection)
+{
+    const struct tl_model *model = selection->model;
+
+    for (guint i = 0; i < model->threads->len; i++) {
+        const struct tl_thread *thread = model->threads->pdata[i];
+
+        if (!selection->has_thread[i] && overlaps(selection, thread->start_ns, thread->end_ns))
+            return false;
+    }
+    return selection->from_ns == 0 && selection->to_ns == model->duration_ns &&
+           !selection->has_object && !selection->has_stack && selection->min_share == 0;
+}
+
 bool tl_selection_admits(const struct tl_selection *selection, const struct tl_object *object,
                          const struct tl_stack *stack)
 {

@@ -4,7 +4,7 @@
 
 #include <threadlane/analyzer/run.h>
 
-int64_t tl_quantile(GArray *list, double share)
+int64_t tl_quantile(struct tl_rows *list, double share)
 {
     if (!list || !list->len)
         return TL_UNMEASURED;

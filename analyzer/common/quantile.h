@@ -1,9 +1,7 @@
 /* Exact quantiles of many durations, in linear time. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
+#include "analyzer/model/rows.h"
 
-/* The nearest-rank quantile of a list of int64_t, which it reorders; TL_UNMEASURED if it is empty.
- */
-int64_t tl_quantile(GArray *values, double share);
+/* The nearest-rank quantile of rows of int64_t, which it reorders; TL_UNMEASURED with none. */
+int64_t tl_quantile(struct tl_rows *list, double share);

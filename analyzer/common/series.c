@@ -2,6 +2,10 @@
 
 #include <glib.h>
 
+#include "analyzer/model/layout.h"
+
+const struct tl_layout tl_series_layout = TL_LAYOUT(tl_series);
+
 struct tl_series *tl_series_create(int64_t from_ns, int64_t to_ns)
 {
     struct tl_series *series = g_new0(struct tl_series, 1);

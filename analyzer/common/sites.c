@@ -1,5 +1,12 @@
 #include <threadlane/analyzer/sites.h>
 
+#include "analyzer/model/layout.h"
+
+static const struct tl_layout site_layout = TL_LAYOUT(tl_site, TL_MEMBER(LINK, tl_site, stack));
+const struct tl_layout tl_sites_layout =
+    TL_LAYOUT(tl_sites, TL_MEMBER(ARRAY, tl_sites, by_caller, &site_layout),
+              TL_MEMBER(ARRAY, tl_sites, by_stack, &site_layout));
+
 static GArray *site_list(void)
 {
     return g_array_new(false, false, sizeof(struct tl_site));

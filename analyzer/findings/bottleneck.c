@@ -26,7 +26,7 @@
 struct watch {
     const struct tl_diagnosis *diagnosis;
     const struct tl_population *population;
-    const GArray *stretches;
+    const struct tl_critical_path *path;
     guint next_stretch;
     int working, with_work, lock_waiters;
     int64_t parallel_ns; /* with several threads at work */
@@ -96,15 +96,14 @@ static void elapse(int64_t from_ns, int64_t to_ns, void *context)
     if (watch->lock_waiters > 0 || watch->working == 0 ||
         watch->working + 1 > watch->diagnosis->capacity)
         return;
-    for (; watch->next_stretch < watch->stretches->len; watch->next_stretch++) {
-        const struct tl_path_stretch *stretch =
-            &g_array_index(watch->stretches, struct tl_path_stretch, watch->next_stretch);
+    for (; watch->next_stretch < watch->path->stretch_count; watch->next_stretch++) {
+        struct tl_path_stretch stretch = tl_path_stretch(watch->path, watch->next_stretch);
 
-        if (stretch->end_ns > from_ns && stretch->start_ns < to_ns &&
-            watch->works[stretch->thread->index])
-            charge(watch, stretch->thread, MAX(from_ns, stretch->start_ns),
-                   MIN(to_ns, stretch->end_ns));
-        if (stretch->end_ns >= to_ns)
+        if (stretch.end_ns > from_ns && stretch.start_ns < to_ns &&
+            watch->works[stretch.thread->index])
+            charge(watch, stretch.thread, MAX(from_ns, stretch.start_ns),
+                   MIN(to_ns, stretch.end_ns));
+        if (stretch.end_ns >= to_ns)
             break;
     }
 }
@@ -435,7 +434,7 @@ void tl_find_bottleneck(struct tl_diagnosis *diagnosis)
     g_autofree bool *is_lone = g_new0(bool, population->model->samples->len + 1);
     struct watch watch = {diagnosis,
                           population,
-                          path->stretches,
+                          path,
                           .works = works,
                           .role_working = role_working,
                           .lone_ns = lone_ns,

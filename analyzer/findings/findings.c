@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyzer/common/activity.h"
+#include "analyzer/model/layout.h"
 #include "analyzer/replay/replay.h"
 #include "own_line.h"
 
@@ -123,16 +124,25 @@ static int compare_findings(const void *first, const void *second)
     return -TL_COMPARE(rank(first), rank(second));
 }
 
-static void clear_finding(void *element)
-{
-    struct tl_finding *finding = element;
+static const struct tl_layout link_layout =
+    TL_LAYOUT(tl_deadlock_link, TL_MEMBER(LINK, tl_deadlock_link, thread),
+              TL_MEMBER(LINK, tl_deadlock_link, holds), TL_MEMBER(LINK, tl_deadlock_link, taken_at),
+              TL_MEMBER(LINK, tl_deadlock_link, wants), TL_MEMBER(LINK, tl_deadlock_link, stack));
+static const struct tl_layout stuck_layout = TL_LAYOUT(
+    tl_stuck_thread, TL_MEMBER(LINK, tl_stuck_thread, thread),
+    TL_MEMBER(LINK, tl_stuck_thread, wait.object), TL_MEMBER(LINK, tl_stuck_thread, wait.stack),
+    TL_MEMBER(TEXT, tl_stuck_thread, wait.call), TL_MEMBER(LINK, tl_stuck_thread, wait.waker),
+    TL_MEMBER(LINK, tl_stuck_thread, wait.waker_stack), TL_MEMBER(TEXT, tl_stuck_thread, awaits));
+static const struct tl_layout finding_layout = TL_LAYOUT(
+    tl_finding, TL_MEMBER(OWN_TEXT, tl_finding, subject), TL_MEMBER(OWN_TEXT, tl_finding, message),
+    TL_MEMBER(OWN_TEXT, tl_finding, advice), TL_MEMBER(OWN_TEXT, tl_finding, next_limit),
+    TL_MEMBER(LINK, tl_finding, place), TL_MEMBER(LINK, tl_finding, family),
+    TL_MEMBER(ARRAY, tl_finding, cycle, &link_layout),
+    TL_MEMBER(ARRAY, tl_finding, stuck, &stuck_layout));
 
-    g_free(finding->subject);
-    g_free(finding->message);
-    g_free(finding->advice);
-    g_free(finding->next_limit);
-    g_clear_pointer(&finding->cycle, g_array_unref);
-    g_clear_pointer(&finding->stuck, g_array_unref);
+static void clear_finding(void *finding)
+{
+    tl_layout_clear(&finding_layout, finding);
 }
 
 static void *analyze(struct tl_results *results)
@@ -164,21 +174,16 @@ static void *analyze(struct tl_results *results)
     return findings;
 }
 
-static void destroy(void *result)
-{
-    struct tl_findings *findings = result;
-
-    g_array_unref(findings->rows);
-    g_free(findings->verdict.message);
-    g_ptr_array_unref(findings->verdict.caveats);
-    g_free(findings);
-}
+static const struct tl_layout layout = TL_LAYOUT(
+    tl_findings, TL_MEMBER(ARRAY, tl_findings, rows, &finding_layout),
+    TL_MEMBER(TEXT, tl_findings, verdict.kind), TL_MEMBER(OWN_TEXT, tl_findings, verdict.message),
+    TL_MEMBER(TEXT_LIST, tl_findings, verdict.caveats));
 
 const struct tl_findings *tl_findings_of(struct tl_results *results)
 {
-    static const struct tl_analysis analysis = {analyze, destroy};
+    static const struct tl_stored_analysis analysis = {"findings", analyze, .layout = &layout};
 
-    return tl_results_get(results, &analysis);
+    return tl_results_get_stored(results, &analysis);
 }
 
 bool tl_has_finding(struct tl_results *results, enum tl_finding_kind kind)

@@ -14,13 +14,14 @@ static struct tl_stuck_thread *stuck_at(const GArray *stuck, guint index)
 }
 
 /* Adds a standstill of these threads, if there is one that the selection includes. */
-static bool gather(const struct tl_selection *selection, struct tl_thread *const *threads,
-                   guint count, struct tl_standstill *hang)
+static bool gather(struct tl_results *results, struct tl_thread *const *threads, guint count,
+                   struct tl_standstill *hang)
 {
+    const struct tl_selection *selection = results->selection;
     struct tl_standstill found;
     bool chosen = false;
 
-    if (!tl_standstill_find(selection->model, threads, count, &found))
+    if (!tl_standstill_find(results, threads, count, &found))
         return false;
     for (guint i = 0; i < found.stuck->len; i++) {
         const struct tl_stuck_thread *one = stuck_at(found.stuck, i);
@@ -294,12 +295,12 @@ void tl_find_hang(struct tl_diagnosis *diagnosis)
     struct tl_standstill hang = {
         INT64_MAX, 0, g_array_new(false, false, sizeof(struct tl_stuck_thread)), g_ptr_array_new()};
 
-    if (!gather(selection, threads, count, &hang)) {
+    if (!gather(diagnosis->results, threads, count, &hang)) {
         for (guint first = 0, end = 0; first < count; first = end) {
             while (end < count && threads[end]->process == threads[first]->process)
                 end++;
             if (end - first < count)
-                gather(selection, threads + first, end - first, &hang);
+                gather(diagnosis->results, threads + first, end - first, &hang);
         }
         add_parents(&hang);
     }

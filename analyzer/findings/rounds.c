@@ -2,44 +2,62 @@
 
 #include "analyzer/common/activity.h"
 #include "analyzer/model/bisect.h"
+#include "analyzer/model/layout.h"
+#include "analyzer/model/rows.h"
 #include "analyzer/waits/hold_times.h"
 
-/* By thread: the instants at which it woke another, in order. */
+struct waker {
+    struct tl_rows *instants_ns; /* at which it woke or started another, in order */
+};
+
+struct wakers {
+    GArray *by_thread; /* struct waker */
+};
+
 static void *list_wakes(struct tl_results *results)
 {
     const GPtrArray *threads = results->model->threads;
-    GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    GArray *by_thread =
+        g_array_set_size(g_array_new(false, false, sizeof(struct waker)), threads->len);
+    struct waker *wakers = (void *)by_thread->data;
 
     for (guint i = 0; i < threads->len; i++)
-        g_ptr_array_add(lists, g_array_new(false, false, sizeof(int64_t)));
+        wakers[i].instants_ns = tl_rows_create(sizeof(int64_t));
     for (guint i = 0; i < threads->len; i++) {
         const struct tl_thread *thread = threads->pdata[i];
 
         if (thread->creator)
-            g_array_append_val(lists->pdata[thread->creator->index], thread->start_ns);
+            tl_rows_append(wakers[thread->creator->index].instants_ns, &thread->start_ns, 1);
         for (uint32_t j = 0; j < thread->wait_count; j++) {
             struct tl_wait wait = tl_thread_wait(thread, j);
 
             if (wait.waker && tl_wait_kind_state(wait.kind) != TL_STATE_LOCK &&
                 wait.kind != TL_WAIT_JOIN)
-                g_array_append_val(lists->pdata[wait.waker->index], wait.wake_ns);
+                tl_rows_append(wakers[wait.waker->index].instants_ns, &wait.wake_ns, 1);
         }
     }
-    for (guint i = 0; i < lists->len; i++)
-        g_array_sort(lists->pdata[i], tl_compare_instants);
-    return lists;
+    for (guint i = 0; i < threads->len; i++)
+        tl_rows_sort(wakers[i].instants_ns, tl_compare_instants);
+    return g_memdup2(&(struct wakers){by_thread}, sizeof(struct wakers));
 }
+
+static const struct tl_layout waker_layout = TL_LAYOUT(waker, TL_MEMBER(ROWS, waker, instants_ns));
+static const struct tl_layout layout =
+    TL_LAYOUT(wakers, TL_MEMBER(ARRAY, wakers, by_thread, &waker_layout));
 
 static bool woke_in(struct tl_results *results, const struct tl_thread *thread, int64_t from_ns,
                     int64_t to_ns)
 {
-    static const struct tl_analysis analysis = {list_wakes, (GDestroyNotify)g_ptr_array_unref};
-    const GArray *wakes =
-        ((const GPtrArray *)tl_results_get(results, &analysis))->pdata[thread->index];
+    static const struct tl_stored_analysis analysis = {"wakes", list_wakes, &layout,
+                                                       .ignores_selection = true};
+    static _Thread_local uint32_t hint;
+    const struct wakers *wakers = tl_results_get_stored(results, &analysis);
+    const struct tl_rows *wakes =
+        g_array_index(wakers->by_thread, struct waker, thread->index).instants_ns;
     uint32_t first;
 
-    TL_BISECT(first, wakes->len, g_array_index(wakes, int64_t, first) >= from_ns);
-    return first < wakes->len && g_array_index(wakes, int64_t, first) <= to_ns;
+    TL_BISECT_NEAR(first, wakes->len, hint, TL_ROW(wakes, int64_t, first) >= from_ns);
+    return first < wakes->len && TL_ROW(wakes, int64_t, first) <= to_ns;
 }
 
 struct tl_round tl_round_after(struct tl_results *results, const struct tl_thread *thread,

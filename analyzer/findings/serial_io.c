@@ -192,7 +192,6 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
     }
 
     bool server = tl_diagnosis_serves(diagnosis);
-    g_autoptr(GHashTable) reply_pipes = tl_find_reply_pipes(diagnosis->selection->model);
     int64_t work_ns = tl_states_ns(path->state_ns, tl_state_is_runnable);
     int64_t exposed_ns = io->busy_ns - io->overlapped_ns;
 
@@ -203,7 +202,8 @@ void tl_find_serial_io(struct tl_diagnosis *diagnosis)
         if (kind == TL_OBJECT_FILE)
             work_ns -= tl_states_ns(file->state_ns, tl_state_is_runnable);
         /* A one-way pipe has a buffer, so its two ends work side by side already. */
-        if (kind == TL_OBJECT_PIPE && !g_hash_table_contains(reply_pipes, file->family))
+        if (kind == TL_OBJECT_PIPE &&
+            !tl_pipe_ends_of(diagnosis->results)[file->family->index].is_answered)
             continue;
         if (kind != TL_OBJECT_SOCKET || !server)
             add_file(kind == TL_OBJECT_FILE ? &disks : &streams, file,

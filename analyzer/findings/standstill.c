@@ -96,9 +96,8 @@ static bool awaits_own_pipe(const struct tl_run *run, const struct tl_wait *wait
  * A signal's handler may be what writes to a pipe that is being read. That is not to be expected of
  * one that another process has written to, nor while a second pipe is full.
  */
-static bool may_await_a_handler(const struct tl_model *model, const GArray *stuck)
+static bool may_await_a_handler(struct tl_results *results, const GArray *stuck)
 {
-    g_autoptr(GHashTable) pipes = NULL;
     bool may = false;
 
     for (guint i = 0; i < stuck->len; i++) {
@@ -108,11 +107,11 @@ static bool may_await_a_handler(const struct tl_model *model, const GArray *stuc
             return false;
         if (one->wait.kind != TL_WAIT_READ)
             continue;
-        pipes = pipes ?: tl_find_pipe_ends(model);
 
-        const struct tl_pipe_ends *ends = g_hash_table_lookup(pipes, one->wait.object->family);
+        const struct tl_pipe_ends *ends =
+            &tl_pipe_ends_of(results)[one->wait.object->family->index];
 
-        may |= !ends || !ends->writer || ends->writer->process == one->thread->process;
+        may |= !ends->writer || ends->writer->process == one->thread->process;
     }
     return may;
 }
@@ -212,9 +211,10 @@ static bool awaits_a_signal(const struct tl_run *run, const GArray *stuck)
     return awaits && !tl_has_starved_pool(stuck);
 }
 
-bool tl_standstill_find(const struct tl_model *model, struct tl_thread *const *threads, guint count,
+bool tl_standstill_find(struct tl_results *results, struct tl_thread *const *threads, guint count,
                         struct tl_standstill *standstill)
 {
+    const struct tl_model *model = results->model;
     g_autoptr(GArray) stuck = g_array_new(false, false, sizeof(struct tl_stuck_thread));
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     bool is_whole_run = count == model->threads->len;
@@ -240,7 +240,7 @@ bool tl_standstill_find(const struct tl_model *model, struct tl_thread *const *t
     struct tl_standstill found = {start_ns, end_ns, stuck, others};
 
     if (!stuck->len || end_ns - start_ns < LEAST_STANDSTILL_NS || !awaits_only_its_own(stuck) ||
-        is_parked_on_purpose(stuck, count) || may_await_a_handler(model, stuck) ||
+        is_parked_on_purpose(stuck, count) || may_await_a_handler(results, stuck) ||
         awaits_a_signal(model->run, stuck) ||
         (others->len && !tl_tickers_are_bystanders(threads, count, &found)))
         return false;

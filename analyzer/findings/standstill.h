@@ -4,7 +4,7 @@
 #include "stuck.h"
 
 /* Whether these threads, all of a process or of the run, ended in one. It is then filled in. */
-bool tl_standstill_find(const struct tl_model *model, struct tl_thread *const *threads, guint count,
+bool tl_standstill_find(struct tl_results *results, struct tl_thread *const *threads, guint count,
                         struct tl_standstill *standstill);
 void tl_standstill_clear(struct tl_standstill *standstill);
 

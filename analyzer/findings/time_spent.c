@@ -102,19 +102,18 @@ static void tell_timer(const struct tl_critical_path *path, int64_t length_ns, G
 {
     struct tl_sites sites = {0};
 
-    for (guint i = 0; i < path->stretches->len; i++) {
-        const struct tl_path_stretch *stretch =
-            &g_array_index(path->stretches, struct tl_path_stretch, i);
+    for (guint i = 0; i < path->stretch_count; i++) {
+        struct tl_path_stretch stretch = tl_path_stretch(path, i);
 
-        for (uint32_t j = tl_thread_find_wait(stretch->thread, stretch->start_ns);
-             j < stretch->thread->wait_count; j++) {
-            struct tl_wait wait = tl_thread_wait(stretch->thread, j);
+        for (uint32_t j = tl_thread_find_wait(stretch.thread, stretch.start_ns);
+             j < stretch.thread->wait_count; j++) {
+            struct tl_wait wait = tl_thread_wait(stretch.thread, j);
 
-            if (wait.begin_ns >= stretch->end_ns)
+            if (wait.begin_ns >= stretch.end_ns)
                 break;
             if (tl_wait_is_timer(&wait))
                 tl_sites_charge(&sites, wait.stack)->wait_ns +=
-                    MIN(wait.end_ns, stretch->end_ns) - MAX(wait.begin_ns, stretch->start_ns);
+                    MIN(wait.end_ns, stretch.end_ns) - MAX(wait.begin_ns, stretch.start_ns);
         }
     }
     tl_sites_finish(&sites);

@@ -6,9 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <threadlane/analyzer/results.h>
+
+#include "analyzer/model/storage.h"
 #include "codec.h"
 
 #define SUFFIX ".index"
+#define RESULT_SUFFIX ".result"
 /* A file that is still being written after this long was left by a command that was killed. */
 #define ABANDONED_S 3600
 
@@ -109,17 +113,6 @@ void tl_cache_entry_destroy(struct tl_cache_entry *entry)
     g_free(entry);
 }
 
-struct tl_model *tl_cache_load(const struct tl_cache_entry *entry)
-{
-    g_autoptr(GMappedFile) file = g_mapped_file_new(entry->path, false, NULL);
-    struct tl_model *model = file ? tl_index_read(file, entry->stamp) : NULL;
-
-    /* Its time tells how recently it was used. */
-    if (model)
-        utimensat(AT_FDCWD, entry->path, NULL, 0);
-    return model;
-}
-
 static int compare_newest_first(const FTSENT **left, const FTSENT **right)
 {
     const struct timespec *a = &(*left)->fts_statp->st_mtim, *b = &(*right)->fts_statp->st_mtim;
@@ -128,9 +121,9 @@ static int compare_newest_first(const FTSENT **left, const FTSENT **right)
 }
 
 /* A command that has an index mapped keeps it, though its name goes. */
-static void trim(const struct tl_cache_options *options)
+static void trim(const char *folder, uint64_t most_bytes)
 {
-    FTS *walk = fts_open((char *[]){(char *)options->folder, NULL},
+    FTS *walk = fts_open((char *[]){(char *)folder, NULL},
                          FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_newest_first);
     uint64_t kept_bytes = 0;
 
@@ -140,10 +133,11 @@ static void trim(const struct tl_cache_options *options)
 
         uint64_t bytes = (uint64_t)file->fts_statp->st_size;
 
-        if (!g_str_has_suffix(file->fts_name, SUFFIX)) {
+        if (!g_str_has_suffix(file->fts_name, SUFFIX) &&
+            !g_str_has_suffix(file->fts_name, RESULT_SUFFIX)) {
             if (file->fts_statp->st_mtim.tv_sec < time(NULL) - ABANDONED_S)
                 unlink(file->fts_path);
-        } else if (bytes > options->most_bytes || (kept_bytes += bytes) > options->most_bytes) {
+        } else if (bytes > most_bytes || (kept_bytes += bytes) > most_bytes) {
             unlink(file->fts_path);
         }
     }
@@ -151,18 +145,96 @@ static void trim(const struct tl_cache_options *options)
         fts_close(walk);
 }
 
-void tl_cache_store(const struct tl_cache_entry *entry, const struct tl_model *model)
+static void note_use(const char *path)
 {
-    g_autofree char *draft = g_strconcat(entry->path, ".XXXXXX", NULL);
-    int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
-    FILE *stream = fd >= 0 ? fdopen(fd, "w") : NULL;
+    struct timespec now;
 
-    if (!stream)
+    /* The kernel's own stamps are too coarse to order files that were used together. */
+    clock_gettime(CLOCK_REALTIME, &now);
+    utimensat(AT_FDCWD, path, (struct timespec[]){now, now}, 0);
+}
+
+/* A file gets its name only once it is whole. */
+static FILE *open_draft(const char *path, char **draft)
+{
+    *draft = g_strconcat(path, ".XXXXXX", NULL);
+
+    int fd = g_mkstemp_full(*draft, O_WRONLY | O_CLOEXEC, 0600);
+
+    return fd >= 0 ? fdopen(fd, "w") : NULL;
+}
+
+static bool close_draft(FILE *stream, bool is_whole, const char *draft, const char *path)
+{
+    if (fclose(stream) == 0 && is_whole && rename(draft, path) == 0)
+        return true;
+    unlink(draft);
+    return false;
+}
+
+static char *name_result(const struct tl_model *model, const struct tl_stored_analysis *analysis)
+{
+    return g_strconcat(((const struct tl_stored_model *)model)->index_path, "-", analysis->name,
+                       RESULT_SUFFIX, NULL);
+}
+
+static void *load_result(const struct tl_model *model, const struct tl_stored_analysis *analysis)
+{
+    g_autofree char *path = name_result(model, analysis);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+
+    note_use(path);
+    return file ? tl_index_read_result(model, analysis->layout, file) : NULL;
+}
+
+static void save_result(const struct tl_model *model, const struct tl_stored_analysis *analysis,
+                        const void *result)
+{
+    g_autofree char *path = name_result(model, analysis), *draft = NULL;
+    FILE *stream = open_draft(path, &draft);
+
+    if (!stream ||
+        !close_draft(stream, tl_index_write_result(model, analysis->layout, result, stream), draft,
+                     path))
         return;
 
-    bool is_whole = tl_index_write(model, entry->stamp, stream);
+    const struct tl_stored_model *stored = (const struct tl_stored_model *)model;
+    g_autofree char *folder = g_path_get_dirname(path);
 
-    if (fclose(stream) != 0 || !is_whole || rename(draft, entry->path) != 0)
-        unlink(draft);
-    trim(entry->options);
+    /* Where both do not fit, the result goes rather than the index. */
+    note_use(stored->index_path);
+    trim(folder, stored->cache_bytes);
+}
+
+static void offer_store(const struct tl_cache_entry *entry, struct tl_model *model)
+{
+    static const struct tl_result_store store = {load_result, save_result};
+
+    ((struct tl_stored_model *)model)->index_path = g_strdup(entry->path);
+    ((struct tl_stored_model *)model)->cache_bytes = entry->options->most_bytes;
+    model->store = &store;
+}
+
+struct tl_model *tl_cache_load(const struct tl_cache_entry *entry)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(entry->path, false, NULL);
+    struct tl_model *model = file ? tl_index_read(file, entry->stamp) : NULL;
+
+    if (!model)
+        return NULL;
+    note_use(entry->path);
+    offer_store(entry, model);
+    return model;
+}
+
+void tl_cache_store(const struct tl_cache_entry *entry, struct tl_model *model)
+{
+    g_autofree char *draft = NULL;
+    FILE *stream = open_draft(entry->path, &draft);
+    bool is_stored = stream && close_draft(stream, tl_index_write(model, entry->stamp, stream),
+                                           draft, entry->path);
+
+    trim(entry->options->folder, entry->options->most_bytes);
+    if (is_stored && g_file_test(entry->path, G_FILE_TEST_EXISTS))
+        offer_store(entry, model);
 }

@@ -19,4 +19,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_cache_entry, tl_cache_entry_destroy)
 struct tl_model *tl_cache_load(const struct tl_cache_entry *entry);
 
 /* A failure leaves no index, and costs only time. */
-void tl_cache_store(const struct tl_cache_entry *entry, const struct tl_model *model);
+void tl_cache_store(const struct tl_cache_entry *entry, struct tl_model *model);

@@ -26,18 +26,16 @@ struct tl_model *tl_model_load(const char *path, const struct tl_model_options *
     g_autoptr(tl_cache_entry) entry = recording ? tl_cache_find(path, options) : NULL;
     struct tl_model *model = entry ? tl_cache_load(entry) : NULL;
 
+    /* A limit on the size of files is no reason to die for a cache. */
+    if (entry)
+        signal(SIGXFSZ, SIG_IGN);
+    tl_rows_spill_to(entry ? options->cache.folder : NULL);
     if (model || !recording)
         return model;
 
-    /* A limit on the size of files is no reason to die for a cache. */
-    sighandler_t on_size = signal(SIGXFSZ, SIG_IGN);
-
-    tl_rows_spill_to(entry ? options->cache.folder : NULL);
     model = build(&recording, options, error);
-    tl_rows_spill_to(NULL);
     /* What went wrong in reading, such as a lack of memory, may not go wrong again. */
     if (model && entry && !model->run->damaged)
         tl_cache_store(entry, model);
-    signal(SIGXFSZ, on_size);
     return model;
 }

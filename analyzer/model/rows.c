@@ -15,9 +15,13 @@
 #define MOST_MAPPINGS 32000
 /* The largest page of any architecture. */
 #define EXTENT_ALIGNMENT (64 << 10)
-#define MOVES_PER_ROW 64
+/* An extent is followed by a hole in the file, into which it grows with no copy. */
+#define SPAN_FACTOR 1024
+#define MOST_SPARE_SPAN ((size_t)1 << 30)
+#define MOVES_PER_ROW 8
 
 static struct {
+    GMutex lock;
     char *folder;
     int fd;
     int64_t end;
@@ -44,26 +48,41 @@ static bool open_scratch_file(void)
 }
 
 /* The blocks are reserved first, since a store into a hole of a full disk is a SIGBUS. */
+static bool reserve_blocks(int64_t offset, size_t bytes)
+{
+    if ((scratch.fd >= 0 || open_scratch_file()) &&
+        fallocate(scratch.fd, 0, offset, (off_t)bytes) == 0)
+        return true;
+    tl_rows_spill_to(NULL);
+    return false;
+}
+
 static bool map_extent(struct tl_rows *rows)
 {
-    size_t bytes = room_bytes(rows);
+    size_t bytes = room_bytes(rows), span = MIN(bytes * SPAN_FACTOR, bytes + MOST_SPARE_SPAN);
 
     if (!scratch.folder || bytes < LEAST_MAPPED_BYTES || scratch.mappings == MOST_MAPPINGS ||
-        scratch.heap_bytes + bytes < HEAP_ALLOWANCE)
+        scratch.heap_bytes + bytes < HEAP_ALLOWANCE || !reserve_blocks(scratch.end, bytes))
         return false;
-    if ((scratch.fd < 0 && !open_scratch_file()) ||
-        fallocate(scratch.fd, 0, scratch.end, (off_t)bytes) != 0) {
-        tl_rows_spill_to(NULL);
-        return false;
-    }
     rows->data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, scratch.fd, scratch.end);
     if (rows->data == MAP_FAILED)
         return false;
     rows->home = TL_ROWS_IN_SCRATCH_FILE;
     rows->offset = scratch.end;
-    scratch.end += (int64_t)(bytes + -bytes % EXTENT_ALIGNMENT);
+    rows->limit = scratch.end += (int64_t)(span + -span % EXTENT_ALIGNMENT);
     scratch.mappings++;
     return true;
+}
+
+static bool widen_extent(struct tl_rows *rows, size_t old_bytes)
+{
+    size_t bytes = room_bytes(rows);
+
+    if (rows->home != TL_ROWS_IN_SCRATCH_FILE || !scratch.folder ||
+        (int64_t)bytes > rows->limit - rows->offset || !reserve_blocks(rows->offset, bytes))
+        return false;
+    rows->data = mremap(rows->data, old_bytes, bytes, MREMAP_MAYMOVE);
+    return rows->data != MAP_FAILED;
 }
 
 static void release(const struct tl_rows *rows)
@@ -76,15 +95,20 @@ static void release(const struct tl_rows *rows)
         munmap(rows->data, room_bytes(rows));
         /* This also spares the kernel writing those pages out. */
         fallocate(scratch.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, rows->offset,
-                  (off_t)room_bytes(rows));
+                  rows->limit - rows->offset);
+    } else {
+        g_mapped_file_unref(rows->lender);
     }
 }
 
 static void grow(struct tl_rows *rows, uint32_t len)
 {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch.lock);
     struct tl_rows old = *rows;
 
     rows->room = (uint32_t)CLAMP(2 * (uint64_t)old.room, len, UINT32_MAX);
+    if (widen_extent(rows, room_bytes(&old)))
+        return;
     if (!map_extent(rows)) {
         rows->home = TL_ROWS_ON_HEAP;
         scratch.heap_bytes += room_bytes(rows);
@@ -103,6 +127,8 @@ struct tl_rows *tl_rows_create(size_t row_size)
 
 void tl_rows_destroy(struct tl_rows *rows)
 {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch.lock);
+
     if (rows)
         release(rows);
     g_free(rows);
@@ -134,6 +160,29 @@ void tl_rows_remove(struct tl_rows *rows, uint32_t first, uint32_t count)
                 (rows->len - first) * size);
 }
 
+/* The libraries' sorts would take as much heap as the rows fill. `spare` has room for half. */
+static void merge_sort(char *rows, size_t count, size_t size, GCompareFunc compare, char *spare)
+{
+    if (count < 2)
+        return;
+
+    size_t half = count / 2;
+    char *right = rows + half * size, *end = rows + count * size;
+    char *left = spare, *left_end = spare + half * size;
+
+    merge_sort(rows, half, size, compare, spare);
+    merge_sort(right, count - half, size, compare, spare);
+    if (compare(right - size, right) <= 0)
+        return;
+    memcpy(spare, rows, half * size);
+    for (; left < left_end; rows += size) {
+        char **next = right < end && compare(left, right) > 0 ? &right : &left;
+
+        memcpy(rows, *next, size);
+        *next += size;
+    }
+}
+
 /* Events are written a little late, so what is filed from them is only a little out of order. */
 void tl_rows_sort(struct tl_rows *rows, GCompareFunc compare)
 {
@@ -150,8 +199,10 @@ void tl_rows_sort(struct tl_rows *rows, GCompareFunc compare)
         TL_BISECT(place, i, compare(rows->data + place * size, row) > 0);
         moves += i - place;
         if (moves > (uint64_t)MOVES_PER_ROW * rows->len) {
-            g_qsort_with_data(rows->data, (int)rows->len, size,
-                              (GCompareDataFunc)(void (*)(void))compare, NULL);
+            g_autoptr(tl_rows) spare = tl_rows_create(size);
+
+            tl_rows_resize(spare, rows->len / 2);
+            merge_sort(rows->data, rows->len, size, compare, spare->data);
             return;
         }
         memcpy(lifted, row, size);

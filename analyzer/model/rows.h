@@ -18,10 +18,13 @@ struct tl_rows {
     uint32_t len, room;
     uint16_t row_size;
     enum tl_rows_home home : 16;
-    int64_t offset; /* in the scratch file */
+    int64_t offset, limit; /* in the scratch file: where they are, and up to where they can grow */
+    GMappedFile *lender;
 };
 typedef struct tl_rows tl_rows;
 
+/* With no alignment, GCC reads a bit-field one byte at a time. */
+#define TL_PACKED(alignment) __attribute__((packed, aligned(alignment)))
 #define TL_ROW(rows, type, index) (((type *)(void *)(rows)->data)[index])
 
 /* Where scratch files are made from now on. With NULL, or a full disk, all rows are on the heap. */
@@ -36,5 +39,5 @@ void tl_rows_resize(struct tl_rows *rows, uint32_t len);
 void tl_rows_append(struct tl_rows *rows, const void *first, uint32_t count);
 void tl_rows_remove(struct tl_rows *rows, uint32_t first, uint32_t count);
 
-/* A stable sort that takes linear time and no memory where little is out of place. */
+/* A stable sort, which takes linear time where little is out of place. */
 void tl_rows_sort(struct tl_rows *rows, GCompareFunc compare);

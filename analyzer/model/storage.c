@@ -86,7 +86,10 @@ void tl_model_destroy(struct tl_model *model)
     g_hash_table_unref(stored->frames);
     g_ptr_array_unref(stored->contexts);
     g_clear_pointer(&stored->spare_before_ns, g_array_unref);
-    g_clear_pointer(&stored->index, g_mapped_file_unref);
+    g_free(stored->index_path);
+    g_free(stored->index_stamp);
+    g_clear_pointer(&stored->numbered, g_ptr_array_unref);
+    g_clear_pointer(&stored->numbers, g_hash_table_unref);
     g_free(stored);
 }
 

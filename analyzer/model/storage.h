@@ -10,8 +10,6 @@
 #include "bisect.h"
 #include "rows.h"
 
-/* With no alignment, GCC reads a bit-field one byte at a time. */
-#define TL_PACKED(alignment) __attribute__((packed, aligned(alignment)))
 #define TL_STORED_NO_CPU TL_MAX_CPUS
 #define TL_STORED_NO_WAIT ((1U << 30) - 1)
 
@@ -106,7 +104,11 @@ struct tl_stored_model {
     GStringChunk *text;
     GHashTable *frames;  /* struct tl_frame, as a set */
     GPtrArray *contexts; /* struct tl_context */
-    GMappedFile *index;  /* which holds its rows; NULL if it was built */
+    /* These are NULL unless it has an index. */
+    char *index_path, *index_stamp; /* the stamp is what a result that links into it must have */
+    uint64_t cache_bytes;           /* the limit of its folder */
+    GPtrArray *numbered;            /* what can be linked to, by its number there */
+    GHashTable *numbers;            /* the reverse, if this process wrote the index */
     int64_t slot_ns;
     GArray *spare_before_ns; /* double: the spare core time before each slot; NULL if unmeasured */
 };

@@ -1,11 +1,20 @@
 #include <threadlane/analyzer/critical_path.h>
 
+#include "analyzer/model/layout.h"
+#include "analyzer/model/rows.h"
 #include "inferred_wakers.h"
 #include "path_ends.h"
 
 /* Where waits of different classes nest, the first of these has the time. */
 static const enum tl_family_class precedence[] = {TL_FAMILY_LOCK, TL_FAMILY_FILE, TL_FAMILY_SIGNAL};
 #define CLASS_COUNT G_N_ELEMENTS(precedence)
+
+/* In the order of the walk: the latest first. */
+struct TL_PACKED(4) stored_stretch {
+    int64_t start_ns : 48;
+    int64_t end_ns : 48;
+    uint32_t thread;
+};
 
 /* A wait that the walk is inside. It leaves it on passing `begin_ns`. */
 struct window {
@@ -75,16 +84,15 @@ static struct tl_path_object *object_of(struct walk *walk, const struct tl_famil
 
 static void extend_stretch(struct walk *walk, int64_t start_ns)
 {
-    GArray *stretches = walk->path->stretches;
-    struct tl_path_stretch stretch = {start_ns, walk->now_ns, walk->thread};
-    struct tl_path_stretch *later =
-        stretches->len ? &g_array_index(stretches, struct tl_path_stretch, stretches->len - 1)
-                       : NULL;
+    struct tl_rows *stretches = walk->path->stretches;
+    struct stored_stretch stretch = {start_ns, walk->now_ns, walk->thread->index};
+    struct stored_stretch *later =
+        stretches->len ? &TL_ROW(stretches, struct stored_stretch, stretches->len - 1) : NULL;
 
-    if (later && later->thread == walk->thread && later->start_ns == walk->now_ns)
+    if (later && later->thread == stretch.thread && later->start_ns == walk->now_ns)
         later->start_ns = start_ns;
     else
-        g_array_append_val(stretches, stretch);
+        tl_rows_append(stretches, &stretch, 1);
     walk->thread_ns[walk->thread->index] += walk->now_ns - start_ns;
     walk->path->length_ns += walk->now_ns - start_ns;
 }
@@ -240,17 +248,10 @@ static int compare_objects(const void *left, const void *right)
 static void list_results(const struct walk *walk, const struct tl_model *model)
 {
     struct tl_critical_path *path = walk->path;
-    struct tl_path_stretch *stretches = (void *)path->stretches->data;
     GArray *lists[] = {[TL_FAMILY_LOCK] = path->locks,
                        [TL_FAMILY_SIGNAL] = path->signals,
                        [TL_FAMILY_FILE] = path->files};
 
-    for (guint early = 0, late = path->stretches->len; early + 1 < late; early++, late--) {
-        struct tl_path_stretch swapped = stretches[early];
-
-        stretches[early] = stretches[late - 1];
-        stretches[late - 1] = swapped;
-    }
     for (guint i = 0; i < model->threads->len; i++) {
         struct tl_path_thread row = {model->threads->pdata[i], walk->thread_ns[i]};
 
@@ -284,7 +285,8 @@ static struct tl_critical_path *trace_path(struct tl_results *results, bool foll
                         .objects = objects,
                         .clues = tl_waker_clues_of(results)};
 
-    path->stretches = g_array_new(false, false, sizeof(struct tl_path_stretch));
+    path->model = model;
+    path->stretches = tl_rows_create(sizeof(struct stored_stretch));
     path->threads = g_array_new(false, false, sizeof(struct tl_path_thread));
     path->locks = g_array_new(false, false, sizeof(struct tl_path_object));
     path->files = g_array_new(false, false, sizeof(struct tl_path_object));
@@ -293,6 +295,7 @@ static struct tl_critical_path *trace_path(struct tl_results *results, bool foll
         walk.windows[i] = g_array_new(false, false, sizeof(struct window));
 
     walk_back(&walk);
+    path->stretch_count = path->stretches->len;
     list_results(&walk, model);
     for (size_t i = 0; i < CLASS_COUNT; i++)
         g_array_unref(walk.windows[i]);
@@ -309,28 +312,38 @@ static void *analyze_waiters(struct tl_results *results)
     return trace_path(results, false);
 }
 
-static void destroy(void *result)
-{
-    struct tl_critical_path *path = result;
-
-    g_array_unref(path->stretches);
-    g_array_unref(path->threads);
-    g_array_unref(path->locks);
-    g_array_unref(path->files);
-    g_array_unref(path->signals);
-    g_free(path);
-}
+static const struct tl_layout thread_layout =
+    TL_LAYOUT(tl_path_thread, TL_MEMBER(LINK, tl_path_thread, thread));
+static const struct tl_layout object_layout =
+    TL_LAYOUT(tl_path_object, TL_MEMBER(LINK, tl_path_object, family));
+static const struct tl_layout layout =
+    TL_LAYOUT(tl_critical_path, TL_MEMBER(LINK, tl_critical_path, model),
+              TL_MEMBER(ROWS, tl_critical_path, stretches),
+              TL_MEMBER(ARRAY, tl_critical_path, threads, &thread_layout),
+              TL_MEMBER(ARRAY, tl_critical_path, locks, &object_layout),
+              TL_MEMBER(ARRAY, tl_critical_path, files, &object_layout),
+              TL_MEMBER(ARRAY, tl_critical_path, signals, &object_layout));
 
 const struct tl_critical_path *tl_critical_path_of(struct tl_results *results)
 {
-    static const struct tl_analysis analysis = {analyze, destroy};
+    static const struct tl_stored_analysis analysis = {"path", analyze, .layout = &layout};
 
-    return tl_results_get(results, &analysis);
+    return tl_results_get_stored(results, &analysis);
 }
 
 const struct tl_critical_path *tl_waiters_path_of(struct tl_results *results)
 {
-    static const struct tl_analysis analysis = {analyze_waiters, destroy};
+    static const struct tl_stored_analysis analysis = {"waiters", analyze_waiters,
+                                                       .layout = &layout};
 
-    return tl_results_get(results, &analysis);
+    return tl_results_get_stored(results, &analysis);
+}
+
+struct tl_path_stretch tl_path_stretch(const struct tl_critical_path *path, uint32_t index)
+{
+    const struct stored_stretch *stretch =
+        &TL_ROW(path->stretches, struct stored_stretch, path->stretch_count - 1 - index);
+
+    return (struct tl_path_stretch){stretch->start_ns, stretch->end_ns,
+                                    path->model->threads->pdata[stretch->thread]};
 }

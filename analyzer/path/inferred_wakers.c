@@ -11,7 +11,7 @@
 
 struct tl_waker_clues {
     const struct tl_model *model;
-    GHashTable *pipes;   /* struct tl_pipe_ends, by family; NULL where the kernel names wakers */
+    const struct tl_pipe_ends *pipes; /* by family; NULL where the kernel names wakers */
     GPtrArray *children; /* struct tl_thread: the main ones of child processes, by their ends */
 };
 
@@ -21,7 +21,7 @@ static void *gather(struct tl_results *results)
     struct tl_waker_clues clues = {model, NULL, g_ptr_array_new()};
 
     if (tl_model_scheduler_in(model, 0, model->duration_ns) != TL_SCHEDULER_TRACEPOINTS)
-        clues.pipes = tl_find_pipe_ends(model);
+        clues.pipes = tl_pipe_ends_of(results);
     for (guint i = 0; i < model->threads->len; i++) {
         struct tl_thread *thread = model->threads->pdata[i];
 
@@ -36,7 +36,6 @@ static void destroy(void *result)
 {
     struct tl_waker_clues *clues = result;
 
-    g_clear_pointer(&clues->pipes, g_hash_table_unref);
     g_ptr_array_unref(clues->children);
     g_free(clues);
 }
@@ -51,8 +50,8 @@ const struct tl_waker_clues *tl_waker_clues_of(struct tl_results *results)
 static void link_to_pipe(const struct tl_waker_clues *clues, const struct tl_thread *thread,
                          struct tl_wait *wait)
 {
-    const struct tl_pipe_ends *ends = g_hash_table_lookup(clues->pipes, wait->object->family);
-    const struct tl_thread *peer = !ends || ends->crowded        ? NULL
+    const struct tl_pipe_ends *ends = &clues->pipes[wait->object->family->index];
+    const struct tl_thread *peer = ends->crowded                 ? NULL
                                    : wait->kind == TL_WAIT_READ  ? ends->writer
                                    : wait->kind == TL_WAIT_WRITE ? ends->reader
                                                                  : NULL;

@@ -118,15 +118,15 @@ const GArray *tl_holder_profiles_of(struct tl_results *results)
 static void *analyze_path(struct tl_results *results)
 {
     const struct tl_model *model = results->model;
-    const GArray *stretches = tl_critical_path_of(results)->stretches;
+    const struct tl_critical_path *path = tl_critical_path_of(results);
     g_autoptr(GHashTable) counts = tl_counts_create();
 
-    for (guint i = 0; i < stretches->len; i++) {
-        const struct tl_path_stretch *stay = &g_array_index(stretches, struct tl_path_stretch, i);
+    for (guint i = 0; i < path->stretch_count; i++) {
+        struct tl_path_stretch stay = tl_path_stretch(path, i);
         const struct tl_sample *sample;
 
-        for (uint32_t place = tl_samples_find(model, stay->thread, stay->start_ns);
-             (sample = tl_sample_before(model, place, stay->thread, stay->end_ns)); place++)
+        for (uint32_t place = tl_samples_find(model, stay.thread, stay.start_ns);
+             (sample = tl_sample_before(model, place, stay.thread, stay.end_ns)); place++)
             tl_counts_add(counts, sample->stack);
     }
     return tl_profile_create(counts);

@@ -67,7 +67,7 @@ struct tl_wait tl_population_wait(const struct tl_population *population,
 }
 
 /* Whether a typical hold is one read of a pipe: no request went before it, to be answered. */
-static bool holders_await_jobs(const struct tl_model *model, const struct tl_lock *lock)
+static bool holders_await_jobs(struct tl_results *results, const struct tl_lock *lock)
 {
     const struct tl_object *object = lock->family->objects->pdata[0];
 
@@ -82,12 +82,8 @@ static bool holders_await_jobs(const struct tl_model *model, const struct tl_loc
 
     struct tl_wait wait = tl_thread_wait(hold.thread, index);
 
-    if (wait.kind != TL_WAIT_READ || !wait.object || wait.object->kind != TL_OBJECT_PIPE)
-        return false;
-
-    g_autoptr(GHashTable) reply_pipes = tl_find_reply_pipes(model);
-
-    return !g_hash_table_contains(reply_pipes, wait.object->family);
+    return wait.kind == TL_WAIT_READ && wait.object && wait.object->kind == TL_OBJECT_PIPE &&
+           !tl_pipe_ends_of(results)[wait.object->family->index].is_answered;
 }
 
 static void find_idlers_locks(struct tl_population *population, struct tl_results *results)
@@ -100,7 +96,7 @@ static void find_idlers_locks(struct tl_population *population, struct tl_result
             lock->holder_state_ns[TL_STATE_WAIT] + lock->holder_state_ns[TL_STATE_POLL];
 
         if (2 * lock->holder_state_ns[TL_STATE_IO] > lock->wait_ns &&
-            holders_await_jobs(population->model, lock))
+            holders_await_jobs(results, lock))
             idle_ns += lock->holder_state_ns[TL_STATE_IO];
 
         /* Awaiting a database's answer is not idling. */

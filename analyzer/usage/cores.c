@@ -1,6 +1,7 @@
 #include <threadlane/analyzer/cores.h>
 
 #include "analyzer/common/quantile.h"
+#include "analyzer/model/layout.h"
 
 struct core_tally {
     struct tl_core core;
@@ -19,11 +20,11 @@ static void count_stay(struct core_tally *tally, struct tl_thread_placement *pla
     }
 }
 
-static void sum_latencies(struct tl_thread_placement *placement, GArray *latencies_ns)
+static void sum_latencies(struct tl_thread_placement *placement, struct tl_rows *latencies_ns)
 {
     placement->wakeups = latencies_ns->len;
     for (guint i = 0; i < latencies_ns->len; i++)
-        placement->latency_ns += g_array_index(latencies_ns, int64_t, i);
+        placement->latency_ns += TL_ROW(latencies_ns, int64_t, i);
     placement->median_latency_ns = tl_quantile(latencies_ns, 0.5);
     placement->p99_latency_ns = tl_quantile(latencies_ns, 0.99);
     placement->max_latency_ns = tl_quantile(latencies_ns, 1);
@@ -35,7 +36,7 @@ static struct tl_thread_placement place_thread(const struct tl_selection *select
 {
     struct tl_thread_placement placement = {.thread = thread};
     struct tl_segment_cursor cursor = tl_segments_in(thread, selection->from_ns, selection->to_ns);
-    g_autoptr(GArray) latencies_ns = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(tl_rows) latencies_ns = tl_rows_create(sizeof(int64_t));
     struct tl_segment segment;
 
     while (tl_segment_next(&cursor, &segment)) {
@@ -47,7 +48,7 @@ static struct tl_thread_placement place_thread(const struct tl_selection *select
         placement.preemptions += segment.switched_out && segment.state == TL_STATE_PREEMPTED;
         placement.migrations += segment.migrated;
         if (segment.state == TL_STATE_READY)
-            g_array_append_val(latencies_ns, length_ns);
+            tl_rows_append(latencies_ns, &length_ns, 1);
         if (segment.cpu < 0)
             continue;
         tallies[segment.cpu].core.context_switches += segment.switched_out;
@@ -88,18 +89,15 @@ static void *analyze(struct tl_results *results)
     return cores;
 }
 
-static void destroy(void *result)
-{
-    struct tl_cores *cores = result;
-
-    g_array_unref(cores->cores);
-    g_array_unref(cores->threads);
-    g_free(cores);
-}
+static const struct tl_layout placement_layout =
+    TL_LAYOUT(tl_thread_placement, TL_MEMBER(LINK, tl_thread_placement, thread));
+static const struct tl_layout layout =
+    TL_LAYOUT(tl_cores, TL_MEMBER(ARRAY, tl_cores, cores),
+              TL_MEMBER(ARRAY, tl_cores, threads, &placement_layout));
 
 const struct tl_cores *tl_cores_of(struct tl_results *results)
 {
-    static const struct tl_analysis analysis = {analyze, destroy};
+    static const struct tl_stored_analysis analysis = {"cores", analyze, .layout = &layout};
 
-    return tl_results_get(results, &analysis);
+    return tl_results_get_stored(results, &analysis);
 }

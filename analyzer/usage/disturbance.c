@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "analyzer/common/activity.h"
+#include "analyzer/model/layout.h"
 
 /*
  * What recording adds to each, as bench/operations measures it in virtual machines of about 3 GHz.
@@ -106,6 +107,38 @@ static void charge_samples(const struct tl_model *model, struct account *account
     }
 }
 
+struct accounts {
+    GArray *by_thread; /* struct account */
+};
+
+static void *charge_threads(struct tl_results *results)
+{
+    const struct tl_model *model = results->model;
+    GArray *by_thread =
+        g_array_set_size(g_array_new(false, true, sizeof(struct account)), model->threads->len);
+    struct account *accounts = (void *)by_thread->data;
+
+    for (guint i = 0; i < model->threads->len; i++) {
+        charge_switches(model, model->threads->pdata[i], &accounts[i]);
+        charge_birth(model->run, model->threads->pdata[i], accounts);
+    }
+    charge_calls(model, accounts);
+    charge_samples(model, accounts);
+    return g_memdup2(&(struct accounts){by_thread}, sizeof(struct accounts));
+}
+
+static const struct tl_layout accounts_layout =
+    TL_LAYOUT(accounts, TL_MEMBER(ARRAY, accounts, by_thread));
+
+static const struct account *accounts_of(struct tl_results *results)
+{
+    static const struct tl_stored_analysis analysis = {"costs", charge_threads, &accounts_layout,
+                                                       .ignores_selection = true};
+    const struct accounts *accounts = tl_results_get_stored(results, &analysis);
+
+    return (const void *)accounts->by_thread->data;
+}
+
 static double sum_costs(const struct account *account)
 {
     double sum_ns = 0;
@@ -131,13 +164,12 @@ static struct account follow_path(const struct tl_critical_path *path,
 {
     struct account on_path = {.cost_ns[TL_COST_LOADING] = (double)path->state_ns[TL_STATE_TRACER]};
 
-    for (guint i = 0; i < path->stretches->len; i++) {
-        const struct tl_path_stretch *stretch =
-            &g_array_index(path->stretches, struct tl_path_stretch, i);
-        int64_t busy_ns = tl_thread_states_ns(stretch->thread, stretch->start_ns, stretch->end_ns,
+    for (guint i = 0; i < path->stretch_count; i++) {
+        struct tl_path_stretch stretch = tl_path_stretch(path, i);
+        int64_t busy_ns = tl_thread_states_ns(stretch.thread, stretch.start_ns, stretch.end_ns,
                                               tl_state_computes);
 
-        add_part(&on_path, &accounts[stretch->thread->index], (double)busy_ns);
+        add_part(&on_path, &accounts[stretch.thread->index], (double)busy_ns);
     }
     add_part(&on_path, all, (double)tl_states_ns(path->state_ns, tl_state_queues));
     return on_path;
@@ -168,15 +200,9 @@ static void *analyze(struct tl_results *results)
         return disturbance;
     }
 
-    g_autofree struct account *accounts = g_new0(struct account, model->threads->len + 1);
+    const struct account *accounts = accounts_of(results);
     struct account all = {0};
 
-    for (guint i = 0; i < model->threads->len; i++) {
-        charge_switches(model, model->threads->pdata[i], &accounts[i]);
-        charge_birth(run, model->threads->pdata[i], accounts);
-    }
-    charge_calls(model, accounts);
-    charge_samples(model, accounts);
     for (guint i = 0; i < model->threads->len; i++)
         add_part(&all, &accounts[i], accounts[i].busy_ns);
 
@@ -189,9 +215,11 @@ static void *analyze(struct tl_results *results)
     return disturbance;
 }
 
+static const struct tl_layout layout = TL_LAYOUT(tl_disturbance);
+
 const struct tl_disturbance *tl_disturbance_of(struct tl_results *results)
 {
-    static const struct tl_analysis analysis = {analyze, g_free};
+    static const struct tl_stored_analysis analysis = {"disturbance", analyze, .layout = &layout};
 
-    return tl_results_get(results, &analysis);
+    return tl_results_get_stored(results, &analysis);
 }

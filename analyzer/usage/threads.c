@@ -1,5 +1,7 @@
 #include <threadlane/analyzer/threads.h>
 
+#include "analyzer/model/layout.h"
+
 static struct tl_thread_times times_of(const struct tl_selection *selection,
                                        const struct tl_thread *thread)
 {
@@ -35,19 +37,16 @@ static void *analyze(struct tl_results *results)
     return threads;
 }
 
-static void destroy(void *result)
-{
-    struct tl_threads *threads = result;
-
-    g_array_unref(threads->rows);
-    g_free(threads);
-}
+static const struct tl_layout times_layout =
+    TL_LAYOUT(tl_thread_times, TL_MEMBER(LINK, tl_thread_times, thread));
+static const struct tl_layout layout =
+    TL_LAYOUT(tl_threads, TL_MEMBER(ARRAY, tl_threads, rows, &times_layout));
 
 const struct tl_threads *tl_threads_of(struct tl_results *results)
 {
-    static const struct tl_analysis analysis = {analyze, destroy};
+    static const struct tl_stored_analysis analysis = {"threads", analyze, .layout = &layout};
 
-    return tl_results_get(results, &analysis);
+    return tl_results_get_stored(results, &analysis);
 }
 
 bool tl_state_is_measured(const struct tl_run *run, enum tl_state state)

@@ -4,6 +4,7 @@
 
 #include "analyzer/common/activity.h"
 #include "analyzer/common/sweep.h"
+#include "analyzer/model/layout.h"
 
 /* The kernel counts the machine's time in ticks of 10 ms, so closer readings are mostly noise. */
 #define MACHINE_WINDOW_NS 50000000
@@ -174,20 +175,15 @@ static void *analyze(struct tl_results *results)
     return utilization;
 }
 
-static void destroy(void *result)
-{
-    struct tl_utilization *utilization = result;
-
-    g_array_unref(utilization->level_ns);
-    g_free(utilization->program);
-    g_free(utilization->others);
-    g_free(utilization->queued);
-    g_free(utilization);
-}
+static const struct tl_layout layout =
+    TL_LAYOUT(tl_utilization, TL_MEMBER(ARRAY, tl_utilization, level_ns),
+              TL_MEMBER(BLOCK, tl_utilization, program, &tl_series_layout),
+              TL_MEMBER(BLOCK, tl_utilization, others, &tl_series_layout),
+              TL_MEMBER(BLOCK, tl_utilization, queued, &tl_series_layout));
 
 const struct tl_utilization *tl_utilization_of(struct tl_results *results)
 {
-    static const struct tl_analysis analysis = {analyze, destroy};
+    static const struct tl_stored_analysis analysis = {"utilization", analyze, .layout = &layout};
 
-    return tl_results_get(results, &analysis);
+    return tl_results_get_stored(results, &analysis);
 }

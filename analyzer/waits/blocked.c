@@ -1,6 +1,7 @@
 #include <threadlane/analyzer/blocked.h>
 
 #include "analyzer/common/activity.h"
+#include "analyzer/model/layout.h"
 
 /* A node of the growing tree. Its parent, name and module identify it. */
 struct branch {
@@ -189,17 +190,15 @@ static void *analyze(struct tl_results *results)
     return blocked;
 }
 
-static void destroy(void *result)
-{
-    struct tl_blocked *blocked = result;
-
-    g_array_unref(blocked->nodes);
-    g_free(blocked);
-}
+static const struct tl_layout node_layout =
+    TL_LAYOUT(tl_blocked_node, TL_MEMBER(TEXT, tl_blocked_node, name),
+              TL_MEMBER(TEXT, tl_blocked_node, module));
+static const struct tl_layout layout =
+    TL_LAYOUT(tl_blocked, TL_MEMBER(ARRAY, tl_blocked, nodes, &node_layout));
 
 const struct tl_blocked *tl_blocked_of(struct tl_results *results)
 {
-    static const struct tl_analysis analysis = {analyze, destroy};
+    static const struct tl_stored_analysis analysis = {"blocked", analyze, .layout = &layout};
 
-    return tl_results_get(results, &analysis);
+    return tl_results_get_stored(results, &analysis);
 }

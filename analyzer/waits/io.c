@@ -1,6 +1,7 @@
 #include <threadlane/analyzer/io.h>
 
 #include "analyzer/common/sweep.h"
+#include "analyzer/model/layout.h"
 
 /* Calls that the file table adds up. Only the part inside the range is in `time_ns`. */
 struct operations {
@@ -241,20 +242,18 @@ static void *analyze(struct tl_results *results)
     return io;
 }
 
-static void destroy(void *result)
-{
-    struct tl_io *io = result;
-
-    g_array_unref(io->files);
-    g_free(io->in_flight);
-    g_free(io->busy);
-    g_free(io->overlapped);
-    g_free(io);
-}
+static const struct tl_layout file_layout =
+    TL_LAYOUT(tl_io_file, TL_MEMBER(LINK, tl_io_file, family), TL_MEMBER(TEXT, tl_io_file, name),
+              TL_MEMBER(LINK, tl_io_file, stack));
+static const struct tl_layout layout =
+    TL_LAYOUT(tl_io, TL_MEMBER(ARRAY, tl_io, files, &file_layout),
+              TL_MEMBER(BLOCK, tl_io, in_flight, &tl_series_layout),
+              TL_MEMBER(BLOCK, tl_io, busy, &tl_series_layout),
+              TL_MEMBER(BLOCK, tl_io, overlapped, &tl_series_layout));
 
 const struct tl_io *tl_io_of(struct tl_results *results)
 {
-    static const struct tl_analysis analysis = {analyze, destroy};
+    static const struct tl_stored_analysis analysis = {"io", analyze, .layout = &layout};
 
-    return tl_results_get(results, &analysis);
+    return tl_results_get_stored(results, &analysis);
 }

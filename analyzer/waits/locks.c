@@ -6,12 +6,13 @@
 #include <threadlane/analyzer/hidden_locks.h>
 
 #include "analyzer/common/quantile.h"
+#include "analyzer/model/layout.h"
 #include "hold_times.h"
 #include "queue.h"
 
 struct family_sums {
     struct tl_lock lock;
-    GArray *durations_ns; /* int64_t */
+    struct tl_rows *durations_ns; /* int64_t */
     double hold_ns, idle_core_wait_ns;
 };
 
@@ -74,8 +75,8 @@ static void add_wait(struct sums *sums, const struct tl_selected_wait *selected)
     waiter->count += selected->starts_inside;
     waiter->wait_ns += wait_ns;
     if (!family->durations_ns)
-        family->durations_ns = g_array_new(false, false, sizeof wait_ns);
-    g_array_append_val(family->durations_ns, wait_ns);
+        family->durations_ns = tl_rows_create(sizeof wait_ns);
+    tl_rows_append(family->durations_ns, &wait_ns, 1);
 }
 
 /* Divides a holder's share by what it was doing. Past the end of its life, that is unknown. */
@@ -88,10 +89,10 @@ static void add_holder_states(struct tl_site *holder, const struct tl_blame *bla
 
     for (struct tl_segment segment; tl_segment_next(&cursor, &segment);) {
         passed_ns += segment.end_ns - segment.start_ns;
-        int64_t due_ns = (int64_t)((__int128)share->wait_ns * passed_ns / length_ns);
+        int64_t owed_ns = (int64_t)((__int128)share->wait_ns * passed_ns / length_ns);
 
-        holder->state_ns[segment.state] += due_ns - given_ns;
-        given_ns = due_ns;
+        holder->state_ns[segment.state] += owed_ns - given_ns;
+        given_ns = owed_ns;
     }
     holder->state_ns[TL_STATE_UNKNOWN] += share->wait_ns - given_ns;
 }
@@ -162,7 +163,7 @@ static void gather_instances(const struct sums *sums, struct tl_lock *lock)
 static struct tl_lock finish_lock(const struct sums *sums, const struct tl_family *family)
 {
     struct family_sums *own = &sums->families[family->index];
-    g_autoptr(GArray) durations_ns = own->durations_ns;
+    g_autoptr(tl_rows) durations_ns = own->durations_ns;
     struct tl_lock lock = own->lock;
     bool scheduled = sums->selection->model->run->scheduler != TL_SCHEDULER_NONE;
 
@@ -198,14 +199,13 @@ static int compare_locks(const void *left, const void *right)
                                     : TL_COMPARE(b->acquisitions, a->acquisitions);
 }
 
-static void clear_lock(void *pointer)
-{
-    struct tl_lock *lock = pointer;
-
-    g_array_unref(lock->instances);
-    tl_sites_clear(&lock->waiters);
-    tl_sites_clear(&lock->holders);
-}
+static const struct tl_layout instance_layout =
+    TL_LAYOUT(tl_lock_instance, TL_MEMBER(LINK, tl_lock_instance, object));
+static const struct tl_layout lock_layout =
+    TL_LAYOUT(tl_lock, TL_MEMBER(LINK, tl_lock, family),
+              TL_MEMBER(ARRAY, tl_lock, instances, &instance_layout),
+              TL_MEMBER(INSIDE, tl_lock, waiters, &tl_sites_layout),
+              TL_MEMBER(INSIDE, tl_lock, holders, &tl_sites_layout));
 
 static void *analyze(struct tl_results *results)
 {
@@ -225,7 +225,6 @@ static void *analyze(struct tl_results *results)
     }
     tl_blame_walk(results->selection, add_blame, &sums);
     locks->rows = g_array_new(false, false, sizeof(struct tl_lock));
-    g_array_set_clear_func(locks->rows, clear_lock);
     for (guint i = 0; i < model->families->len; i++) {
         struct tl_lock lock = finish_lock(&sums, model->families->pdata[i]);
 
@@ -233,24 +232,19 @@ static void *analyze(struct tl_results *results)
         if (lock.instances->len)
             g_array_append_val(locks->rows, lock);
         else
-            clear_lock(&lock);
+            tl_layout_clear(&lock_layout, &lock);
     }
     tl_hold_times_estimate(results->selection, locks->rows);
     g_array_sort(locks->rows, compare_locks);
     return locks;
 }
 
-static void destroy(void *result)
-{
-    struct tl_locks *locks = result;
-
-    g_array_unref(locks->rows);
-    g_free(locks);
-}
+static const struct tl_layout layout =
+    TL_LAYOUT(tl_locks, TL_MEMBER(ARRAY, tl_locks, rows, &lock_layout));
 
 const struct tl_locks *tl_locks_of(struct tl_results *results)
 {
-    static const struct tl_analysis analysis = {analyze, destroy};
+    static const struct tl_stored_analysis analysis = {"locks", analyze, .layout = &layout};
 
-    return tl_results_get(results, &analysis);
+    return tl_results_get_stored(results, &analysis);
 }

@@ -1,27 +1,49 @@
 #include "pipes.h"
 
-static void note_call(GHashTable *pipes, const struct tl_thread *thread,
+#include "analyzer/model/layout.h"
+
+struct pipes {
+    GArray *by_family; /* struct tl_pipe_ends */
+};
+
+static void note_call(struct tl_pipe_ends *pipes, const struct tl_thread *thread,
                       const struct tl_object *object, enum tl_wait_kind kind)
 {
     if (!object || object->kind != TL_OBJECT_PIPE ||
         (kind != TL_WAIT_READ && kind != TL_WAIT_WRITE))
         return;
-    struct tl_pipe_ends *ends = g_hash_table_lookup(pipes, object->family);
 
-    if (!ends) {
-        ends = g_new0(struct tl_pipe_ends, 1);
-        g_hash_table_insert(pipes, (void *)object->family, ends);
-    }
-
+    struct tl_pipe_ends *ends = &pipes[object->family->index];
     const struct tl_thread **end = kind == TL_WAIT_READ ? &ends->reader : &ends->writer;
 
     ends->crowded |= *end && *end != thread;
     *end = thread;
 }
 
-GHashTable *tl_find_pipe_ends(const struct tl_model *model)
+static void *route(const struct tl_thread *from, const struct tl_thread *to)
 {
-    GHashTable *pipes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return GSIZE_TO_POINTER((gsize)from->index * TL_MAX_THREADS + to->index);
+}
+
+static void find_answered(struct tl_pipe_ends *pipes, guint count)
+{
+    g_autoptr(GHashTable) routes = g_hash_table_new(NULL, NULL);
+
+    for (struct tl_pipe_ends *ends = pipes; ends < pipes + count; ends++) {
+        if (ends->reader && ends->writer)
+            g_hash_table_add(routes, route(ends->writer, ends->reader));
+    }
+    for (struct tl_pipe_ends *ends = pipes; ends < pipes + count; ends++)
+        ends->is_answered = ends->reader && ends->writer &&
+                            g_hash_table_contains(routes, route(ends->reader, ends->writer));
+}
+
+static void *analyze(struct tl_results *results)
+{
+    const struct tl_model *model = results->model;
+    GArray *by_family = g_array_set_size(g_array_new(false, true, sizeof(struct tl_pipe_ends)),
+                                         model->families->len + 1);
+    struct tl_pipe_ends *pipes = (void *)by_family->data;
 
     for (guint i = 0; i < model->tallies->len; i++) {
         const struct tl_tally *tally = &g_array_index(model->tallies, struct tl_tally, i);
@@ -37,37 +59,20 @@ GHashTable *tl_find_pipe_ends(const struct tl_model *model)
             note_call(pipes, thread, wait.object, wait.kind);
         }
     }
-    return pipes;
+    find_answered(pipes, model->families->len);
+    return g_memdup2(&(struct pipes){by_family}, sizeof(struct pipes));
 }
 
-static void *route(const struct tl_thread *from, const struct tl_thread *to)
+static const struct tl_layout ends_layout = TL_LAYOUT(
+    tl_pipe_ends, TL_MEMBER(LINK, tl_pipe_ends, reader), TL_MEMBER(LINK, tl_pipe_ends, writer));
+static const struct tl_layout layout =
+    TL_LAYOUT(pipes, TL_MEMBER(ARRAY, pipes, by_family, &ends_layout));
+
+const struct tl_pipe_ends *tl_pipe_ends_of(struct tl_results *results)
 {
-    return GSIZE_TO_POINTER((gsize)from->index * TL_MAX_THREADS + to->index);
-}
+    static const struct tl_stored_analysis analysis = {"pipes", analyze, &layout,
+                                                       .ignores_selection = true};
+    const struct pipes *pipes = tl_results_get_stored(results, &analysis);
 
-GHashTable *tl_find_reply_pipes(const struct tl_model *model)
-{
-    g_autoptr(GHashTable) pipes = tl_find_pipe_ends(model);
-    g_autoptr(GHashTable) routes = g_hash_table_new(NULL, NULL);
-    GHashTable *reply_pipes = g_hash_table_new(NULL, NULL);
-    GHashTableIter entries;
-    void *family, *value;
-
-    for (g_hash_table_iter_init(&entries, pipes);
-         g_hash_table_iter_next(&entries, &family, &value);) {
-        const struct tl_pipe_ends *ends = value;
-
-        if (ends->reader && ends->writer)
-            g_hash_table_add(routes, route(ends->writer, ends->reader));
-        else
-            g_hash_table_iter_remove(&entries);
-    }
-    for (g_hash_table_iter_init(&entries, pipes);
-         g_hash_table_iter_next(&entries, &family, &value);) {
-        const struct tl_pipe_ends *ends = value;
-
-        if (g_hash_table_contains(routes, route(ends->reader, ends->writer)))
-            g_hash_table_add(reply_pipes, family);
-    }
-    return reply_pipes;
+    return (const void *)pipes->by_family->data;
 }

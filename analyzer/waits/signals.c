@@ -1,5 +1,7 @@
 #include <threadlane/analyzer/signals.h>
 
+#include "analyzer/model/layout.h"
+
 static void add_wait(struct tl_signal *signal, const struct tl_selected_wait *selected)
 {
     const struct tl_wait *wait = &selected->wait;
@@ -27,14 +29,6 @@ static int compare_signals(const void *left, const void *right)
                       ((const struct tl_signal *)left)->wait_ns);
 }
 
-static void clear_signal(void *pointer)
-{
-    struct tl_signal *signal = pointer;
-
-    tl_sites_clear(&signal->waiters);
-    tl_sites_clear(&signal->wakers);
-}
-
 static void *analyze(struct tl_results *results)
 {
     guint family_count = results->model->families->len;
@@ -49,7 +43,6 @@ static void *analyze(struct tl_results *results)
             add_wait(&by_family[object->family->index], &selected);
     }
     signals->rows = g_array_new(false, false, sizeof(struct tl_signal));
-    g_array_set_clear_func(signals->rows, clear_signal);
     for (guint i = 0; i < family_count; i++) {
         if (!by_family[i].family)
             continue;
@@ -61,17 +54,16 @@ static void *analyze(struct tl_results *results)
     return signals;
 }
 
-static void destroy(void *result)
-{
-    struct tl_signals *signals = result;
-
-    g_array_unref(signals->rows);
-    g_free(signals);
-}
+static const struct tl_layout signal_layout =
+    TL_LAYOUT(tl_signal, TL_MEMBER(LINK, tl_signal, family),
+              TL_MEMBER(INSIDE, tl_signal, waiters, &tl_sites_layout),
+              TL_MEMBER(INSIDE, tl_signal, wakers, &tl_sites_layout));
+static const struct tl_layout layout =
+    TL_LAYOUT(tl_signals, TL_MEMBER(ARRAY, tl_signals, rows, &signal_layout));
 
 const struct tl_signals *tl_signals_of(struct tl_results *results)
 {
-    static const struct tl_analysis analysis = {analyze, destroy};
+    static const struct tl_stored_analysis analysis = {"signals", analyze, .layout = &layout};
 
-    return tl_results_get(results, &analysis);
+    return tl_results_get_stored(results, &analysis);
 }

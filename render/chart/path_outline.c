@@ -57,26 +57,25 @@ void tl_draw_critical_path(const struct tl_swimlanes *swimlanes, struct tl_legen
          swimlanes->results->selection->threads->len == model->threads->len))
         return;
 
-    const GArray *stretches = tl_critical_path_of(swimlanes->results)->stretches;
+    const struct tl_critical_path *path = tl_critical_path_of(swimlanes->results);
     g_autofree struct outline *outlines = g_new0(struct outline, swimlanes->placed->len);
 
-    for (guint i = 0; i < stretches->len; i++) {
-        const struct tl_path_stretch *stretch =
-            &g_array_index(stretches, struct tl_path_stretch, i);
-        const struct tl_placed_lane *lane = tl_swimlanes_find(swimlanes, stretch->thread);
+    for (guint i = 0; i < path->stretch_count; i++) {
+        struct tl_path_stretch stretch = tl_path_stretch(path, i);
+        const struct tl_placed_lane *lane = tl_swimlanes_find(swimlanes, stretch.thread);
 
         if (!lane)
             continue;
 
         struct outline *outline = &outlines[lane - lanes];
-        double left = tl_timeline_x(timeline, stretch->start_ns);
+        double left = tl_timeline_x(timeline, stretch.start_ns);
 
         /* Between threads of one group the path stays on its lane. */
         if (left > outline->right) {
             any_brief |= end_stay(timeline, lane->box, outline);
             outline->left = left;
         }
-        outline->right = tl_timeline_x(timeline, stretch->end_ns);
+        outline->right = tl_timeline_x(timeline, stretch.end_ns);
     }
     for (guint i = 0; i < swimlanes->placed->len; i++) {
         any_brief |= end_stay(timeline, lanes[i].box, &outlines[i]);

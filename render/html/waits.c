@@ -89,13 +89,13 @@ static const struct tl_sheet_column path_columns[] = {{"thread"}, {"start", true
 
 static void fill_path(struct tl_sheet *sheet, void *results)
 {
-    const GArray *stretches = tl_critical_path_of(results)->stretches;
+    const struct tl_critical_path *path = tl_critical_path_of(results);
 
-    for (guint i = 0; i < stretches->len; i++) {
-        const struct tl_path_stretch *stay = &g_array_index(stretches, struct tl_path_stretch, i);
+    for (guint i = 0; i < path->stretch_count; i++) {
+        struct tl_path_stretch stay = tl_path_stretch(path, i);
 
-        if (tl_sheet_admits(sheet, stay->end_ns - stay->start_ns))
-            TL_SHEET_ADD(sheet, stay->thread->index, stay->start_ns, stay->end_ns - stay->start_ns);
+        if (tl_sheet_admits(sheet, stay.end_ns - stay.start_ns))
+            TL_SHEET_ADD(sheet, stay.thread->index, stay.start_ns, stay.end_ns - stay.start_ns);
     }
 }
 

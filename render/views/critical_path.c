@@ -75,7 +75,7 @@ static struct tl_table *build(struct tl_results *results)
     struct tl_table *table = tl_table_create(columns);
 
     TL_TABLE_ADD(table, tl_integer(path->length_ns), tl_states_cell(run, path->state_ns),
-                 tl_integer(path->stretches->len), threads_cell(path),
+                 tl_integer(path->stretch_count), threads_cell(path),
                  objects_cell(run, path->locks, path->length_ns),
                  objects_cell(run, path->files, path->length_ns),
                  objects_cell(run, path->signals, path->length_ns));

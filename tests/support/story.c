@@ -3,10 +3,9 @@
 #include <inttypes.h>
 
 #include <string.h>
-#include <sys/mman.h>
 
-#include "analyzer/index/codec.h"
 #include "testing.h"
+#include "through_index.h"
 
 /* Stories start here on the events' clock, so that 0 can keep its meaning of "unknown". */
 #define ORIGIN_NS INT64_C(1000000000000)
@@ -457,20 +456,6 @@ static int compare_lines(const void *a, const void *b)
 {
     return TL_COMPARE(g_ascii_strtoll(*(char *const *)a, NULL, 10),
                       g_ascii_strtoll(*(char *const *)b, NULL, 10));
-}
-
-/* So every test of an analysis also shows that an index keeps what that analysis reads. */
-static struct tl_model *through_an_index(struct tl_model *built)
-{
-    FILE *stream = fdopen(memfd_create("index", MFD_CLOEXEC), "w");
-
-    assert_true(tl_index_write(built, "story", stream));
-    tl_model_destroy(built);
-
-    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fileno(stream), false, NULL);
-
-    fclose(stream);
-    return tl_index_read(file, "story");
 }
 
 struct story *story_tell_lines(const char *const *lines)

@@ -5,7 +5,7 @@
 /* A shell function for each script. */
 #define ASK                                                \
     "ask() { \"$0\" report \"${1:-large}\" --format json " \
-    "--view={recording,findings,threads,locks,waits}; }; "
+    "--view={recording,findings,threads,locks,waits} $2; }; "
 
 static char *expected;
 
@@ -41,7 +41,7 @@ static int record_large(void **state G_GNUC_UNUSED)
 
 TEST(the_first_command_writes_the_index_and_the_second_reads_it)
 {
-    assert_right("ask; ls \"$cache\"/*.index >/dev/null");
+    assert_right("ask; ls \"$cache\"/*.index \"$cache\"/*-findings.result >/dev/null");
     assert_right(
         "ask >/dev/null; before=$(ls -i \"$cache\"); ask; [[ $(ls -i \"$cache\") == $before ]]");
 }
@@ -60,11 +60,29 @@ TEST(charts_pages_and_ranges_are_the_same)
     assert_string_not_equal(ended->out, "");
 }
 
+TEST(a_stored_result_does_not_answer_for_a_filter)
+{
+    g_autoptr(outcome) ended = script(
+        "filter() {\n"
+        "    for filter in '--from 50ms' '--thread 1' '--min-percent 30' '--module token*'; do\n"
+        "        \"$0\" report large --format json $filter\n"
+        "    done\n"
+        "}\n"
+        "set -f; without=$(THREADLANE_CACHE_SIZE=0 filter | cksum); ask >/dev/null\n"
+        "[[ $(filter | cksum) == $without ]]; ask");
+
+    assert_true(g_str_equal(ended->out, expected));
+}
+
 TEST(a_cut_or_damaged_index_is_built_again)
 {
     assert_right("ask >/dev/null; truncate -s -1000 \"$cache\"/*; ask");
     assert_right("ask >/dev/null; truncate -s 0 \"$cache\"/*; ask");
-    assert_right("ask >/dev/null; index=(\"$cache\"/*)\n"
+    assert_right("ask >/dev/null; for result in \"$cache\"/*.result; do\n"
+                 "    printf x | dd of=\"$result\" bs=1 seek=24 conv=notrunc status=none\n"
+                 "done; ask");
+    assert_right("ask >/dev/null; rm \"$cache\"/*.index; ask >/dev/null; ask");
+    assert_right("ask >/dev/null; index=(\"$cache\"/*.index)\n"
                  "yes | dd of=\"$index\" bs=4K seek=200 count=1 conv=notrunc status=none; ask");
 }
 
@@ -93,13 +111,13 @@ TEST(a_cache_that_cannot_be_written_is_done_without)
 
 TEST(the_index_that_was_used_longest_ago_goes_first)
 {
-    assert_right("ask >/dev/null; first=(\"$cache\"/*)\n"
-                 "export THREADLANE_CACHE_SIZE=$(($(stat -c %s \"$first\") * 5 / 2))\n"
-                 "\"$0\" report large --skip-frame a >/dev/null\n"
-                 "second=$(ls \"$cache\"/* | grep -vF \"$first\"); touch -d '1 minute ago' "
-                 "\"$cache\"/*; ask\n"
-                 "\"$0\" report large --skip-frame b >/dev/null\n"
-                 "[[ -e $first && ! -e $second && $(ls \"$cache\" | wc -l) == 2 ]]");
+    assert_right("ask >/dev/null; first=(\"$cache\"/*.index)\n"
+                 "export THREADLANE_CACHE_SIZE=$(($(cat \"$cache\"/* | wc -c) * 9 / 4))\n"
+                 "ask large --skip-frame=a >/dev/null\n"
+                 "second=$(ls \"$cache\"/*.index | grep -vF \"$first\"); ask\n"
+                 "ask large --skip-frame=b >/dev/null\n"
+                 "[[ -e $first && ! -e $second && $(ls \"$cache\"/*.index | wc -l) == 2 ]]\n"
+                 "(($(cat \"$cache\"/* | wc -c) <= THREADLANE_CACHE_SIZE))");
 }
 
 TEST(a_small_recording_is_not_cached)
@@ -124,6 +142,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_command_writes_the_index_and_the_second_reads_it),
         cmocka_unit_test(charts_pages_and_ranges_are_the_same),
+        cmocka_unit_test(a_stored_result_does_not_answer_for_a_filter),
         cmocka_unit_test(a_cut_or_damaged_index_is_built_again),
         cmocka_unit_test(a_recording_that_changed_is_read_again),
         cmocka_unit_test(commands_may_run_at_once_or_be_killed),

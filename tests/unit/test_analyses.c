@@ -113,14 +113,14 @@ TEST(blocked_time_forms_a_tree_under_state_and_object)
 
 static void assert_route(const struct story *told, const char *expected)
 {
-    const GArray *stretches = tl_critical_path_of(told->results)->stretches;
+    const struct tl_critical_path *path = tl_critical_path_of(told->results);
     g_autoptr(GString) route = g_string_new(NULL);
 
-    for (guint i = 0; i < stretches->len; i++) {
-        const struct tl_path_stretch *stay = &g_array_index(stretches, struct tl_path_stretch, i);
+    for (guint i = 0; i < path->stretch_count; i++) {
+        struct tl_path_stretch stay = tl_path_stretch(path, i);
 
-        g_string_append_printf(route, "%d:%d-%d ", stay->thread->tid, (int)(stay->start_ns / MS),
-                               (int)(stay->end_ns / MS));
+        g_string_append_printf(route, "%d:%d-%d ", stay.thread->tid, (int)(stay.start_ns / MS),
+                               (int)(stay.end_ns / MS));
     }
     assert_string_equal(route->str, expected);
 }
@@ -242,10 +242,9 @@ static void check_path(const struct story *told)
         locks_ns += g_array_index(path->locks, struct tl_path_object, i).ns;
     for (int state = 0; state < TL_STATE_COUNT; state++)
         states_ns += path->state_ns[state];
-    for (guint i = 0; i < path->stretches->len; i++) {
-        assert_int_equal(g_array_index(path->stretches, struct tl_path_stretch, i).start_ns,
-                         reached_ns);
-        reached_ns = g_array_index(path->stretches, struct tl_path_stretch, i).end_ns;
+    for (guint i = 0; i < path->stretch_count; i++) {
+        assert_int_equal(tl_path_stretch(path, i).start_ns, reached_ns);
+        reached_ns = tl_path_stretch(path, i).end_ns;
     }
     assert_int_equal(path->length_ns, reached_ns - told->selection->from_ns);
     assert_int_equal(threads_ns, path->length_ns);

@@ -27,14 +27,19 @@ struct tl_path_object {
 };
 
 struct tl_critical_path {
-    int64_t length_ns; /* the sum of the stretches, of `threads` and of `state_ns` */
-    GArray *stretches; /* struct tl_path_stretch, in order of time; there can be millions */
-    GArray *threads;   /* struct tl_path_thread, longest first */
-    GArray *locks;     /* struct tl_path_object, longest first */
-    GArray *files;     /* likewise, for I/O calls outside those waits */
-    GArray *signals;   /* likewise, for conditions and their kin outside both; joins left out */
+    int64_t length_ns;      /* the sum of the stretches, of `threads` and of `state_ns` */
+    uint32_t stretch_count; /* there can be millions */
+    GArray *threads;        /* struct tl_path_thread, longest first */
+    GArray *locks;          /* struct tl_path_object, longest first */
+    GArray *files;          /* likewise, for I/O calls outside those waits */
+    GArray *signals; /* likewise, for conditions and their kin outside both; joins left out */
     int64_t state_ns[TL_STATE_COUNT];
+    const struct tl_model *model; /* these two are for tl_path_stretch */
+    struct tl_rows *stretches;
 };
+
+/* In order of time. */
+struct tl_path_stretch tl_path_stretch(const struct tl_critical_path *path, uint32_t index);
 
 const struct tl_critical_path *tl_critical_path_of(struct tl_results *results);
 

@@ -39,6 +39,9 @@ struct tl_selection *tl_selection_create(const struct tl_model *model,
 void tl_selection_destroy(struct tl_selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_selection, tl_selection_destroy)
 
+/* Whether it leaves nothing out. */
+bool tl_selection_is_whole(const struct tl_selection *selection);
+
 /* Whether the lock and module filters admit a call. `object` may be NULL. */
 bool tl_selection_admits(const struct tl_selection *selection, const struct tl_object *object,
                          const struct tl_stack *stack);

@@ -277,6 +277,7 @@ struct tl_model {
     GArray *pauses;       /* struct tl_pause: when no thread was collected; NULL if never */
     GArray *step_downs;   /* likewise: when `tracepoints` gave only what `switches` does */
     GArray *losses;       /* struct tl_loss, in order of `begin_ns` */
+    const struct tl_result_store *store; /* NULL unless it has an index */
 };
 typedef struct tl_model tl_model;
 
