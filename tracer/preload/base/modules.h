@@ -1,9 +1,7 @@
-/*
- * The ELF files in this process. They are found with _dl_find_object(), which takes no lock, and
- * each is announced before the first stack or object that lies in it.
- */
+/* The ELF files in this process. They are found with _dl_find_object(), which takes no lock. */
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -33,6 +31,16 @@ static inline bool tl_modules_is_allocator(uintptr_t address)
 void tl_modules_set_up(void);
 const char *tl_modules_own_path(void);
 
+struct tl_module {
+    const struct link_map *link;
+    const ElfW(Phdr) * headers;
+    size_t header_count;
+};
+
+bool tl_modules_find(const void *address, struct tl_module *module);
+/* From the start of its first segment of that type to the end of its last. */
+struct tl_code_range tl_module_span(const struct tl_module *module, uint32_t segment_type);
+
 /* Both are empty for an address in no module. */
 struct tl_code_range tl_modules_find_range(const void *address);
 struct tl_code_range tl_modules_find_relro(const void *address);
@@ -42,8 +50,3 @@ struct tl_code_range tl_modules_find_relro(const void *address);
  * gets each word, and returns what is to stand there.
  */
 void tl_modules_substitute(struct tl_code_range range, uintptr_t (*replace)(uintptr_t word));
-
-void tl_modules_announce(uintptr_t address);
-
-/* Call after dlclose(). */
-void tl_modules_forget_unloaded(void);

@@ -9,7 +9,7 @@
 
 #include "thread.h"
 
-/* Under the guard, as are all below. Test it before storing or counting an instant's event. */
+/* Under the guard, as is the next. Test it before storing or counting an instant's event. */
 static inline bool tl_is_collecting(void)
 {
     return tl_self.paused_since_ns == 0;
@@ -20,9 +20,3 @@ static inline bool tl_is_paused_since(uint64_t begin_ns)
 {
     return !tl_is_collecting() && begin_ns >= tl_self.paused_since_ns;
 }
-
-void tl_pause_process(bool pauses);
-void tl_pause_thread(bool pauses);
-
-/* For a new thread, or the first of a forked child or a new program. */
-void tl_pause_begin_life(void);

@@ -1,4 +1,4 @@
-/* This process's part in the recording: its start, its forks and its end. */
+/* This process's state in the recording. life/process_life.h starts and ends it. */
 #pragma once
 
 #include "tracer/shared/layout.h"
@@ -26,33 +26,15 @@ struct tl_own_process {
 
 extern struct tl_own_process tl_process __attribute__((visibility("hidden")));
 
-enum tl_process_state {
-    TL_PROCESS_RECORDED,
-    TL_PROCESS_NOT_YET,
-    TL_PROCESS_NEVER,
-};
-
-/* Joins the recording, if this image or this forked child has not done so yet. */
-enum tl_process_state tl_process_start(void);
-
 /* Makes every thread drop what it has cached about objects and call sites. */
 void tl_process_advance_epoch(void);
 
 /* False in a child of vfork(), which must leave its parent's memory alone, and in a sandbox. */
 bool tl_process_is_own(void);
 
-/* The calling thread's id in the recorder's PID namespace, or 0 if that cannot be known. */
+/* The caller's ids in the recorder's PID namespace, or 0 if they cannot be known. */
+int32_t tl_process_find_pid(void);
 int32_t tl_process_find_tid(void);
-
-/* Lets programs that are started under this user id find the shared memory. */
-void tl_process_share_with(uint32_t uid);
-
-/* Ends recording in this process, whose seccomp filter might kill it for the tracer's system calls.
- */
-void tl_process_leave_for_sandbox(void);
-
-/* Records the end of all threads, just before the process exits. */
-void tl_process_end(void);
 
 void tl_process_count_shortfall(enum tl_shortfall shortfall);
 

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "object.h"
 #include "process.h"
 
 #include <errno.h>
@@ -25,10 +26,10 @@ static inline uintptr_t tl_caller_address(struct tl_caller caller)
     return (uintptr_t)caller.frame[1];
 }
 
-/* The private half of a `struct tl_held_lock`, at the same index. */
 /* Set in the address of a hold that is being timed, which keeps its release off the quick way. */
 #define TL_HOLDING_TIMED ((uintptr_t)1 << 62)
 
+/* The private half of a `struct tl_held_lock`, at the same index. */
 struct tl_holding {
     uintptr_t address;
     struct tl_watched_object *object;
@@ -58,32 +59,20 @@ struct tl_own_thread {
 
 extern __thread struct tl_own_thread tl_self __attribute__((visibility("hidden")));
 
-/* Who started a thread, as far as that is known. */
-struct tl_thread_origin {
-    int32_t creator_tid;
-    uint32_t routine, created_at;
-    uint64_t created_ns; /* or 0 */
-    bool may_use_lttng;
-};
-
-bool tl_thread_set_up(void);
+/* Adds a slot to those of this process, or takes it out again. */
+void tl_thread_flip_ownership(const struct tl_thread_slot *slot);
 
 /* In a forked child: the slots are those of its parent. */
 void tl_thread_forget_slots(void);
 
-/* The first thing that a thread started through the wrappers does. */
-void tl_thread_begin(const struct tl_thread_origin *origin, struct tl_caller caller);
-
 /* Goes through the slots of this process's threads, from NULL to NULL. */
 struct tl_thread_slot *tl_thread_next_slot(const struct tl_thread_slot *after);
 
-void tl_thread_record_name(bool is_new_program);
-void tl_thread_record_end(struct tl_thread_slot *slot);
-
-/* The part of tl_enter() for a new thread, a forked child or a new epoch. */
+/*
+ * The slow parts of tl_enter(): for a new thread, a forked child or a new epoch; and after a pause
+ * or a resume. They reset every layer, so life/ defines them. No other call goes to a higher layer.
+ */
 bool tl_thread_catch_up(void);
-
-/* The part of tl_enter() after an order to pause or resume. */
 void tl_pause_catch_up(void);
 
 static inline void tl_set_busy(bool is_busy)
@@ -126,4 +115,12 @@ static inline void tl_leave(void)
 {
     errno = tl_self.saved_errno;
     tl_set_busy(false);
+}
+
+static inline bool tl_is_in_critical_section(void)
+{
+    for (unsigned i = tl_self.held_count; i-- > 0;)
+        if (!tl_object_kind_has(tl_self.held[i].object->kind, TL_TRAIT_LASTING))
+            return true;
+    return false;
 }

@@ -1,8 +1,8 @@
 #include "lttng.h"
 
-#include "emit.h"
 #include "lttng_choice.h"
 #include "lttng_threads.h"
+#include "queue.h"
 #include "tracer/preload/base/modules.h"
 
 #include <threadlane/recording.h>
@@ -171,7 +171,7 @@ static void load(void)
     if (!is_heard) {
         if (loaded)
             tl_lttng_leave();
-        tl_emit(TL_RECORD_wait, &delay);
+        tl_queue_record(TL_RECORD_wait, &delay);
     }
     pthread_sigmask(SIG_SETMASK, &program_mask, NULL);
     pthread_setcancelstate(cancel_state, NULL);
@@ -201,6 +201,13 @@ bool tl_lttng_is_loaded(void)
     return writer != NULL;
 }
 
+__attribute__((noinline)) static void end_join(void)
+{
+    struct tl_wait_record delay;
+    if (tl_lttng_end_join(&delay) && !tl_lttng_write(TL_RECORD_wait, &delay))
+        tl_queue_record(TL_RECORD_wait, &delay);
+}
+
 bool tl_lttng_write(enum tl_record_type type, const void *record)
 {
     /* Even a thread that LTTng knows may allocate in it, when more libraries have been loaded. */
@@ -215,7 +222,7 @@ bool tl_lttng_write(enum tl_record_type type, const void *record)
     bool is_written = provider && provider->write(type, record);
     atomic_store_explicit(&tl_self.slot->is_in_tracepoint, false, memory_order_release);
     if (is_joining)
-        tl_lttng_end_join();
+        end_join();
     return is_written;
 }
 
@@ -313,8 +320,10 @@ static void *run_listener(void *data)
     tl_self.is_busy = true;
     tl_self.is_tracer = true;
     own_listener->tid = gettid();
-    TL_EMIT(thread, .tid = own_listener->tid, .pid = tl_process.pid, .begin_ns = tl_now_ns(),
-            .tracer = true);
+    tl_queue_record(TL_RECORD_thread, &(struct tl_thread_record){.tid = own_listener->tid,
+                                                                 .pid = tl_process.pid,
+                                                                 .begin_ns = tl_now_ns(),
+                                                                 .tracer = true});
     if (setjmp(own_listener->end) == 0)
         own_listener->routine(own_listener->argument);
     return NULL;

@@ -1,6 +1,5 @@
 #include "lttng_choice.h"
 
-#include "emit.h"
 #include "tracer/preload/base/modules.h"
 #include "tracer/preload/unwind/unwind.h"
 #include "tracer/shared/tight_limits.h"

@@ -1,6 +1,5 @@
 #include "lttng_threads.h"
 
-#include "emit.h"
 #include "lttng_choice.h"
 #include "tracer/preload/base/arena.h"
 #include "tracer/preload/base/pause.h"
@@ -71,16 +70,16 @@ bool tl_lttng_begin_join(const struct tl_provider *provider, enum tl_record_type
 }
 
 /* Allocating can still put the thread to sleep. Being preempted is no delay of the tracer's. */
-void tl_lttng_end_join(void)
+bool tl_lttng_end_join(struct tl_wait_record *delay)
 {
     uint64_t begin_ns = join_begin_ns, end_ns = tl_now_ns();
     bool was_held_up =
         end_ns - begin_ns >= LEAST_RECORDED_DELAY_NS && count_sleeps() != sleeps_before_join;
     is_anyone_joining = false;
     tl_self.has_joined_lttng = true;
-    if (was_held_up && tl_is_collecting())
-        TL_EMIT(wait, .tid = tl_self.tid, .begin_ns = begin_ns, .end_ns = end_ns,
-                .kind = TL_WAIT_TRACER);
+    *delay = (struct tl_wait_record){
+        .tid = tl_self.tid, .begin_ns = begin_ns, .end_ns = end_ns, .kind = TL_WAIT_TRACER};
+    return was_held_up && tl_is_collecting();
 }
 
 void tl_lttng_hand_on(const struct tl_provider *provider)

@@ -12,7 +12,8 @@
 
 /* For a thread that has not joined. If this returns true, it must write, and then end the join. */
 bool tl_lttng_begin_join(const struct tl_provider *provider, enum tl_record_type type);
-void tl_lttng_end_join(void);
+/* Returns whether joining held the thread up, so that `delay` is to be recorded. */
+bool tl_lttng_end_join(struct tl_wait_record *delay);
 
 /* For a thread that has joined and will write no more, before LTTng's destructor runs. */
 void tl_lttng_hand_on(const struct tl_provider *provider);

@@ -58,10 +58,10 @@ static void plan_next(struct tl_shared_tally *tally, uint64_t now_ns)
     review_pace(now_us);
 }
 
-void tl_hold_sample_begin(const struct tl_call_site *site, struct tl_holding *holding)
+void tl_hold_sample_begin(struct tl_shared_tally *tally, struct tl_holding *holding)
 {
     holding->address |= TL_HOLDING_TIMED;
-    holding->tally = site->tally;
+    holding->tally = tally;
     /* The first reading brings the clock's code and data into the cache. */
     tl_now_ns();
     uint64_t before_ns = tl_now_ns(), now_ns = tl_now_ns();

@@ -3,14 +3,6 @@
 #include "stacks.h"
 #include "tracer/preload/output/emit.h"
 
-/* Keeps a sum short enough that spreading its held time evenly over it misleads nobody. */
-#define MAX_SUM_NS 1000000
-
-/* The lock's word of waiters during each sum. While that is unchanged, so are the waiters. */
-static __thread uint64_t summed_waiters[TL_MAX_SUMMED_HOLDS];
-/* A bit for each sum that is open. */
-static __thread unsigned open_sums;
-
 static void remove_held(unsigned index)
 {
     struct tl_thread_slot *slot = tl_self.slot;
@@ -87,13 +79,13 @@ void tl_holds_take(const struct tl_request *request, uint64_t begin_ns, uint32_t
     if (tl_self.held_count == TL_MAX_HELD_LOCKS)
         remove_held(0);
     /* A lock that others release has no holds to speak of, and a recursive one has just one. */
-    bool is_due = tl_hold_sample_is_due(site);
+    bool is_due = tl_hold_sample_is_due(site->tally);
     bool is_timed = is_due && !site->object->is_released_by_others && find_held(request->lock) < 0;
     tl_holds_push(request->lock, site, stack, begin_ns, flags);
     if (is_due)
         site->tally->untimed = is_timed ? 0 : INT16_MAX;
     if (is_timed)
-        tl_hold_sample_begin(site, &tl_self.held[tl_self.held_count - 1]);
+        tl_hold_sample_begin(site->tally, &tl_self.held[tl_self.held_count - 1]);
 }
 
 int tl_lock_finish(const struct tl_request *request, const struct tl_open_wait *wait, int error)
@@ -138,67 +130,6 @@ static void note_release(const volatile void *lock, enum tl_object_kind kind,
         release->end_ns = tl_now_ns();
 }
 
-static void close_sum(unsigned index)
-{
-    struct tl_hold_record *sum = &tl_self.slot->summed_holds[index];
-    struct tl_deferred deferred = {.type = TL_RECORD_hold, .record.hold = *sum};
-    open_sums &= ~(1U << index);
-    sum->count = 0;
-    if (deferred.record.hold.count > 0)
-        tl_defer(&deferred);
-}
-
-void tl_holds_close_sums(void)
-{
-    while (open_sums != 0)
-        close_sum(__builtin_ctz(open_sums));
-}
-
-/* The sum for that lock and those sites, or else a free place. A thread often alternates between
- * sites. */
-static unsigned find_sum(const struct tl_held_lock *held, uint32_t released_at)
-{
-    for (unsigned index = 0; index < TL_MAX_SUMMED_HOLDS; index++) {
-        const struct tl_hold_record *sum = &tl_self.slot->summed_holds[index];
-        if (sum->count > 0 && sum->object == held->origin.object &&
-            sum->taken_at == held->origin.stack && sum->released_at == released_at &&
-            sum->flags == held->flags)
-            return index;
-    }
-    if (open_sums == (1U << TL_MAX_SUMMED_HOLDS) - 1)
-        tl_holds_close_sums();
-    return __builtin_ctz(~open_sums);
-}
-
-static void record_hold(const struct tl_release *release, uint32_t released_at)
-{
-    const struct tl_held_lock *held = &release->held;
-    uint64_t held_ns = held->begin_ns ? release->end_ns - held->begin_ns : 0;
-    unsigned index = find_sum(held, released_at);
-    struct tl_hold_record *sum = &tl_self.slot->summed_holds[index];
-    if (sum->count > 0 && release->waiters == summed_waiters[index] && sum->begin_ns != 0 &&
-        held->begin_ns >= sum->end_ns && release->end_ns - sum->begin_ns <= MAX_SUM_NS) {
-        sum->end_ns = release->end_ns;
-        sum->held_ns += held_ns;
-        sum->count++;
-        return;
-    }
-    close_sum(index);
-    *sum = (struct tl_hold_record){
-        .tid = tl_self.tid,
-        .begin_ns = held->begin_ns,
-        .end_ns = release->end_ns,
-        .held_ns = held_ns,
-        .count = 1,
-        .object = held->origin.object,
-        .taken_at = held->origin.stack,
-        .released_at = released_at,
-        .flags = held->flags,
-    };
-    summed_waiters[index] = release->waiters;
-    open_sums |= 1U << index;
-}
-
 static void record_sample(const struct tl_hold_sample_record *sample, uint64_t release_ns)
 {
     struct tl_deferred deferred = {.type = TL_RECORD_hold_sample, .record.hold_sample = *sample};
@@ -224,7 +155,7 @@ void tl_release_end(struct tl_caller caller, const struct tl_release *release)
     if (release->sample.count > 0)
         record_sample(&release->sample, tl_now_ns() - release->sample.end_ns);
     if (release->end_ns != 0)
-        record_hold(release, tl_stack_capture());
+        tl_hold_sums_add(release, tl_stack_capture());
     tl_emit_deferred_unless_locked();
     tl_leave();
 }
@@ -242,6 +173,6 @@ void tl_release_for_wait(const void *mutex, const struct tl_open_wait *wait)
         return;
     if (wait->begin_ns != 0)
         release.end_ns = wait->begin_ns;
-    record_hold(&release, wait->origin.stack);
-    tl_holds_close_sums();
+    tl_hold_sums_add(&release, wait->origin.stack);
+    tl_hold_sums_close();
 }

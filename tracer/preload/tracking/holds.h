@@ -8,6 +8,7 @@
 #pragma once
 
 #include "hold_samples.h"
+#include "hold_sums.h"
 #include "sites.h"
 #include "waits.h"
 
@@ -36,14 +37,6 @@ static inline bool tl_deadline_is_valid(clockid_t clock, const struct timespec *
            (!deadline || (deadline->tv_nsec >= 0 && deadline->tv_nsec < 1000000000));
 }
 
-/* What is noted before the real release, to be recorded after it. */
-struct tl_release {
-    struct tl_held_lock held;
-    uint64_t end_ns; /* 0 if nobody waited */
-    uint64_t waiters;
-    struct tl_hold_sample_record sample; /* its `count` is 0 unless the hold was timed */
-};
-
 /* Fills `release` in place: copying what was just stored would stall the critical section. */
 void tl_release_begin(struct tl_caller caller, const volatile void *lock, enum tl_object_kind kind,
                       struct tl_release *release);
@@ -61,9 +54,6 @@ void tl_holds_forget(const volatile void *lock);
 
 /* Under the guard. A whole release of the mutex that a condition wait, just opened, gives up. */
 void tl_release_for_wait(const void *mutex, const struct tl_open_wait *wait);
-
-/* Under the guard. Ends the sums of repeated holds, which must not span a wait. */
-void tl_holds_close_sums(void);
 
 /* Under the guard, with room on the list. */
 static inline void tl_holds_push(const volatile void *lock, const struct tl_call_site *site,
@@ -95,7 +85,7 @@ static inline const struct tl_call_site *tl_lock_prepare_quickly(const volatile 
     tl_set_busy(true);
     const struct tl_call_site *site =
         tl_site_peek(tl_site_key(lock, kind), (uintptr_t)return_address);
-    if (TL_LIKELY(site && !tl_hold_sample_is_due(site))) {
+    if (TL_LIKELY(site && !tl_hold_sample_is_due(site->tally))) {
         /* It is read with the lock held, where a cache miss would hold up others. */
         __builtin_prefetch(site->object->waiters);
         return site;

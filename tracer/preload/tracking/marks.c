@@ -1,13 +1,8 @@
 #include "marks.h"
 
-#include "objects.h"
 #include "tracer/preload/base/arena.h"
 #include "tracer/preload/base/pause.h"
-#include "tracer/preload/base/real.h"
 #include "tracer/preload/output/emit.h"
-
-#define THREADLANE_DISABLE /* only its numbers are wanted here */
-#include <threadlane/threadlane.h>
 
 #include <string.h>
 
@@ -43,14 +38,14 @@ void tl_marks_forget(void)
     unwritten_count = 0;
 }
 
-static void mark(const char *name)
+void tl_marks_add(const char *name)
 {
     uint64_t now_ns = tl_now_ns();
     if (tl_is_collecting())
         write_span(name, now_ns, now_ns);
 }
 
-static void begin_span(const char *name)
+void tl_marks_begin_span(const char *name)
 {
     if (!tl_is_collecting() && !unwritten)
         unwritten = tl_arena_borrow(MAX_UNWRITTEN_SPANS * sizeof *unwritten);
@@ -65,45 +60,10 @@ static void begin_span(const char *name)
     span->begin_ns = tl_now_ns();
 }
 
-static void end_span(void)
+void tl_marks_end_span(void)
 {
     if (unwritten_count > 0)
         unwritten_count--;
     else
         TL_EMIT(span_end, .tid = tl_self.tid, .end_ns = tl_now_ns(), .kind = TL_SPAN_MARK);
-}
-
-/* A request that a later header added is ignored. */
-TL_EXPORT void threadlane_request(int request, const volatile void *lock, const char *text)
-{
-    if (!tl_enter(TL_CALLER))
-        return;
-    text = text ? text : "";
-    tl_self.has_span_edge = true;
-    switch (request) {
-    case THREADLANE_MARK_:
-        mark(text);
-        break;
-    case THREADLANE_SPAN_BEGIN_:
-        begin_span(text);
-        break;
-    case THREADLANE_SPAN_END_:
-        end_span();
-        break;
-    case THREADLANE_PAUSE_:
-    case THREADLANE_RESUME_:
-        tl_pause_process(request == THREADLANE_PAUSE_);
-        break;
-    case THREADLANE_PAUSE_THREAD_:
-    case THREADLANE_RESUME_THREAD_:
-        tl_pause_thread(request == THREADLANE_PAUSE_THREAD_);
-        break;
-    case THREADLANE_NAME_LOCK_:
-        if (lock && *text)
-            tl_object_label(lock, text);
-        break;
-    default:
-        break;
-    }
-    tl_leave();
 }

@@ -1,5 +1,6 @@
 #include "objects.h"
 
+#include "announcements.h"
 #include "stacks.h"
 #include "tracer/preload/base/arena.h"
 #include "tracer/preload/base/mappings.h"

@@ -1,5 +1,6 @@
 #include "stacks.h"
 
+#include "announcements.h"
 #include "tracer/preload/base/arena.h"
 #include "tracer/preload/base/modules.h"
 #include "tracer/preload/output/emit.h"

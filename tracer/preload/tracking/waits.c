@@ -1,7 +1,7 @@
 #include "waits.h"
 
-#include "conditions.h"
-#include "holds.h"
+#include "hold_sums.h"
+#include "signalled.h"
 #include "stacks.h"
 #include "tracer/preload/base/pause.h"
 #include "tracer/preload/output/emit.h"
@@ -68,7 +68,7 @@ struct tl_open_wait tl_wait_open(enum tl_wait_kind kind, struct tl_watched_objec
     /* First of all, so that the holder learns of it as early as can be. */
     count_waiter(object, 1);
     uint64_t requested_ns = is_for_lock(kind) ? tl_now_ns() : 0;
-    tl_holds_close_sums();
+    tl_hold_sums_close();
     tl_emit_deferred_unless_locked();
     struct tl_origin origin = {tl_object_id(object), tl_stack_capture()};
 

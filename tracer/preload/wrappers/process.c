@@ -3,7 +3,10 @@
 #include "wrapper.h"
 
 #include "tracer/preload/base/optional.h"
+#include "tracer/preload/life/process_life.h"
+#include "tracer/preload/life/thread_life.h"
 #include "tracer/preload/output/lttng.h"
+#include "tracer/preload/tracking/announcements.h"
 #include "tracer/preload/tracking/stacks.h"
 
 #include <dlfcn.h>
@@ -113,7 +116,7 @@ TL_WRAPPER(int, dlclose, (void *handle))
     int result = TL_REAL(dlclose)(handle);
     tl_optional_forget_unloaded();
     if (tl_enter(TL_CALLER)) {
-        tl_modules_forget_unloaded();
+        tl_modules_forget_unloaded(tl_objects_forget_within);
         tl_leave();
     }
     return result;

@@ -2,6 +2,7 @@
 
 #include "tracer/preload/base/real.h"
 #include "tracer/preload/io/files.h"
+#include "tracer/preload/life/process_life.h"
 #include "tracer/preload/output/lttng.h"
 
 #include <linux/seccomp.h>

@@ -3,6 +3,7 @@
 
 #include "tracer/preload/base/arena.h"
 #include "tracer/preload/life/early_pages.h"
+#include "tracer/preload/life/thread_life.h"
 #include "tracer/preload/output/emit.h"
 #include "tracer/preload/output/lttng.h"
 #include "tracer/preload/tracking/stacks.h"

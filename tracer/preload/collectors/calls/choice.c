@@ -6,6 +6,7 @@
 #include "tracer/preload/base/mappings.h"
 #include "tracer/preload/base/modules.h"
 #include "tracer/preload/base/process.h"
+#include "tracer/preload/tracking/announcements.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>

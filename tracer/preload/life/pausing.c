@@ -1,8 +1,9 @@
-#include "pause.h"
+#include "pausing.h"
 
+#include "tracer/preload/base/pause.h"
 #include "tracer/preload/output/emit.h"
-#include "tracer/preload/tracking/holds.h"
 #include "tracer/preload/tracking/marks.h"
+#include "tracer/preload/tracking/sites.h"
 
 #include <sys/param.h>
 
