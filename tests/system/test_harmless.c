@@ -91,7 +91,8 @@ TEST(a_name_with_two_functions_is_wrapped_by_version)
         "list() { nm -D --defined-only \"$1\" | awk '{ print $3, $1 }'; }\n"
         "list $(ldd /bin/sh | grep -o '/[^ ]*/libc.so.6') | sed 's/@[^ ]*//' | sort -u |\n"
         "  cut -d' ' -f1 | uniq -d >twofold; grep -x fmemopen twofold\n"
-        "list \"$(threadlane record -o r --collect allocations,queries printenv LD_PRELOAD)\" |\n"
+        "for one in $(threadlane record -o r --collect allocations,queries printenv LD_PRELOAD |\n"
+        "  tr : ' '); do list $one; done |\n"
         "  cut -d' ' -f1 >ours; grep -x read ours; grep -Fxf twofold ours",
         "fmemopen\nread\n");
 }

@@ -17,4 +17,5 @@ typedef bool tl_mapping_test(const struct tl_own_mapping *mapping, void *context
 bool tl_mappings_search(tl_mapping_test *is_wanted, void *context, struct tl_own_mapping *mapping);
 
 /* The offset is that of the address itself. */
-bool tl_mappings_find(uintptr_t address, struct tl_own_mapping *mapping);
+bool tl_mappings_find(uintptr_t address, struct tl_own_mapping *mapping)
+    TL_CORE_API(tl_mappings_find);

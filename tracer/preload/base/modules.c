@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 struct tl_modules tl_modules;
+TL_EXPORT_CORE_DATA(tl_modules);
 
 bool tl_modules_find(const void *address, struct tl_module *module)
 {
@@ -77,10 +78,11 @@ void tl_modules_substitute(struct tl_code_range range, uintptr_t (*replace)(uint
 
 void tl_modules_set_up(void)
 {
-    tl_modules.own = tl_modules_find_range(&tl_modules);
+    TL_EACH_LIBRARY (library)
+        tl_modules.own[tl_modules.own_count++] = tl_modules_find_range(*library);
     tl_modules.libc = tl_modules_find_range(gnu_get_libc_version());
     void *allocate = dlsym(RTLD_DEFAULT, "malloc");
-    if (tl_range_contains(tl_modules.own, (uintptr_t)allocate))
+    if (tl_modules_find_own((uintptr_t)allocate))
         allocate = dlsym(RTLD_NEXT, "malloc");
     if (!tl_range_contains(tl_modules.libc, (uintptr_t)allocate))
         tl_modules.allocator = tl_modules_find_range(allocate);

@@ -1,15 +1,13 @@
 #include "optional.h"
 
 #include "arena.h"
+#include "libraries.h"
 #include "list.h"
 #include "thread.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
-
-extern const char *const __start_tl_optional_names[] __attribute__((visibility("hidden")));
-extern const char *const __stop_tl_optional_names[] __attribute__((visibility("hidden")));
 
 /* What one module's calls lead to. */
 struct binding {
@@ -29,6 +27,18 @@ static const struct link_map *module_of(const void *address)
     return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
 }
 
+/* A name's place among those of all libraries. For NULL, their number. */
+static size_t index_of(const char *const *name)
+{
+    size_t index = 0;
+    TL_EACH_LIBRARY (library) {
+        if (name >= (*library)->optionals && name < (*library)->optionals_end)
+            return index + (name - (*library)->optionals);
+        index += (*library)->optionals_end - (*library)->optionals;
+    }
+    return index;
+}
+
 /*
  * All names are looked up at once. The thread that starts a team may be in a constructor, where it
  * holds the loader's lock, and the others would wait for that for ever.
@@ -37,13 +47,14 @@ static void look_up_all(struct binding *binding, const char *path)
 {
     int saved_errno = errno;
     void *handle = path[0] ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    for (const char *const *name = __start_tl_optional_names; name < __stop_tl_optional_names;
-         name++) {
-        void *function = dlsym(RTLD_NEXT, *name);
-        if (!function && handle)
-            function = dlsym(handle, *name);
-        binding->functions[name - __start_tl_optional_names] = function;
-    }
+    TL_EACH_LIBRARY (library)
+        for (const char *const *name = (*library)->optionals; name < (*library)->optionals_end;
+             name++) {
+            void *function = dlsym(RTLD_NEXT, *name);
+            if (!function && handle)
+                function = dlsym(handle, *name);
+            binding->functions[index_of(name)] = function;
+        }
     if (handle)
         dlclose(handle);
     dlerror();
@@ -57,7 +68,7 @@ static const struct binding *bind_module(const struct link_map *module)
     for (const struct binding *binding = bindings; binding; binding = binding->next)
         if (binding->module == module)
             return binding;
-    size_t count = __stop_tl_optional_names - __start_tl_optional_names;
+    size_t count = index_of(NULL);
     struct binding *binding = tl_arena_allocate(sizeof *binding + count * sizeof(void *));
     if (!binding)
         return NULL;
@@ -74,7 +85,7 @@ static const struct binding *bind_module(const struct link_map *module)
 
 void *tl_optional_find(const char *const *name, void *code)
 {
-    size_t index = name - __start_tl_optional_names;
+    size_t index = index_of(name);
     if (code && code == last_code && last_used->module && last_used->functions[index])
         return last_used->functions[index];
     const struct binding *own = bind_module(module_of(code)), *binding = own;

@@ -34,7 +34,7 @@
 #define TL_OPTIONAL_REAL(name) \
     ((__typeof__(&(name)))TL_OPTIONAL_FOR(name, __builtin_return_address(0)))
 
-void *tl_optional_find(const char *const *name, void *code);
+void *tl_optional_find(const char *const *name, void *code) TL_CORE_API(tl_optional_find);
 
 /* Call after dlclose(). */
 void tl_optional_forget_unloaded(void);

@@ -7,6 +7,7 @@
 
 static struct tl_process_gate gate_before_start;
 struct tl_own_process tl_process = {.gate = &gate_before_start};
+TL_EXPORT_CORE_DATA(tl_process);
 static _Atomic uint32_t last_epoch;
 
 void tl_process_count_shortfall(enum tl_shortfall shortfall)

@@ -1,6 +1,7 @@
 /* This process's state in the recording. life/process_life.h starts and ends it. */
 #pragma once
 
+#include "libraries.h"
 #include "tracer/shared/layout.h"
 
 #define TL_LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -24,7 +25,7 @@ struct tl_own_process {
     bool is_sandboxed; /* by a seccomp filter, so the tracer makes no more system calls */
 };
 
-extern struct tl_own_process tl_process __attribute__((visibility("hidden")));
+extern struct tl_own_process tl_process TL_CORE_DATA(tl_process);
 
 /* Makes every thread drop what it has cached about objects and call sites. */
 void tl_process_advance_epoch(void);
@@ -36,7 +37,8 @@ bool tl_process_is_own(void);
 int32_t tl_process_find_pid(void);
 int32_t tl_process_find_tid(void);
 
-void tl_process_count_shortfall(enum tl_shortfall shortfall);
+void tl_process_count_shortfall(enum tl_shortfall shortfall)
+    TL_CORE_API(tl_process_count_shortfall);
 
 static inline uint64_t tl_now_ns(void)
 {

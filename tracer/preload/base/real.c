@@ -1,11 +1,10 @@
 #include "real.h"
 
+#include "libraries.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
-
-extern struct tl_real __start_tl_reals[] __attribute__((visibility("hidden")));
-extern struct tl_real __stop_tl_reals[] __attribute__((visibility("hidden")));
 
 /* For the names in x86_64.map, under which glibc also keeps an older function; else NULL. */
 static const char *find_current_version(__attribute__((unused)) const char *name)
@@ -41,7 +40,8 @@ void *tl_real_resolve(struct tl_real *real)
 
 void tl_real_resolve_all(void)
 {
-    for (struct tl_real *real = __start_tl_reals; real < __stop_tl_reals; real++)
-        if (!real->address)
-            tl_real_resolve(real);
+    TL_EACH_LIBRARY (library)
+        for (struct tl_real *real = (*library)->reals; real < (*library)->reals_end; real++)
+            if (!real->address)
+                tl_real_resolve(real);
 }

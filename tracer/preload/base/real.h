@@ -1,6 +1,8 @@
 /* How a wrapper is declared, and how it reaches the function that it stands in front of. */
 #pragma once
 
+#include "libraries.h"
+
 #include <stddef.h>
 
 struct tl_real {
@@ -21,7 +23,7 @@ struct tl_real {
 
 #define TL_REAL(name) ((__typeof__(&(name)))tl_real_address(&real_##name))
 
-void *tl_real_resolve(struct tl_real *real);
+void *tl_real_resolve(struct tl_real *real) TL_CORE_API(tl_real_resolve);
 void tl_real_resolve_all(void);
 
 static inline void *tl_real_address(struct tl_real *real)

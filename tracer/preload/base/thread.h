@@ -57,7 +57,7 @@ struct tl_own_thread {
     struct tl_holding held[TL_MAX_HELD_LOCKS];
 };
 
-extern __thread struct tl_own_thread tl_self __attribute__((visibility("hidden")));
+extern __thread struct tl_own_thread tl_self TL_CORE_API(tl_self);
 
 /* Adds a slot to those of this process, or takes it out again. */
 void tl_thread_flip_ownership(const struct tl_thread_slot *slot);
@@ -72,8 +72,8 @@ struct tl_thread_slot *tl_thread_next_slot(const struct tl_thread_slot *after);
  * The slow parts of tl_enter(): for a new thread, a forked child or a new epoch; and after a pause
  * or a resume. They reset every layer, so life/ defines them. No other call goes to a higher layer.
  */
-bool tl_thread_catch_up(void);
-void tl_pause_catch_up(void);
+bool tl_thread_catch_up(void) TL_CORE_API(tl_thread_catch_up);
+void tl_pause_catch_up(void) TL_CORE_API(tl_pause_catch_up);
 
 static inline void tl_set_busy(bool is_busy)
 {

@@ -79,19 +79,23 @@ static bool would_be_harmed(const char *program, bool searches_path)
                                                              : has_foreign_loader(program, 0);
 }
 
-/* Where this library stands in an entry of the environment, or NULL. */
-static const char *find_own_path(const char *entry)
+/* Where the first of the tracer's libraries stands in some text, or NULL. */
+static char *find_own_library(const char *text)
 {
-    return strncmp(entry, PRELOAD_PREFIX, strlen(PRELOAD_PREFIX)) == 0
-               ? strstr(entry, tl_modules_own_path())
-               : NULL;
+    const char *path = tl_modules_own_path(), *suffix = strrchr(path, '.');
+    return suffix ? memmem(text, strlen(text), path, suffix - path) : NULL;
+}
+
+static bool preloads_tracer(const char *entry)
+{
+    return strncmp(entry, PRELOAD_PREFIX, strlen(PRELOAD_PREFIX)) == 0 && find_own_library(entry);
 }
 
 size_t tl_successor_measure(const char *program, bool searches_path, char *const environment[])
 {
     size_t count = 0, text_bytes = 0;
     for (; environment && environment[count]; count++)
-        if (find_own_path(environment[count]))
+        if (preloads_tracer(environment[count]))
             text_bytes += strlen(environment[count]) + 1;
     if (text_bytes == 0 || !would_be_harmed(program, searches_path))
         return 0;
@@ -106,14 +110,17 @@ char **tl_successor_strip(char *const environment[], char **room)
     char *text = (char *)&room[count + 1];
     for (size_t i = 0; i < count; i++) {
         char *entry = environment[i];
-        const char *own = find_own_path(entry);
-        if (own) {
-            const char *rest = own + strlen(tl_modules_own_path());
-            rest += strspn(rest, ": ");
-            if (own == entry + strlen(PRELOAD_PREFIX) && *rest == '\0')
+        if (preloads_tracer(entry)) {
+            char *copy = text;
+            text = stpcpy(copy, entry) + 1;
+            for (char *own; (own = find_own_library(copy));) {
+                const char *rest = own + strcspn(own, ": ");
+                rest += strspn(rest, ": ");
+                memmove(own, rest, strlen(rest) + 1);
+            }
+            if (strcmp(copy, PRELOAD_PREFIX) == 0)
                 continue;
-            entry = text;
-            text = stpcpy(mempcpy(text, environment[i], own - environment[i]), rest) + 1;
+            entry = copy;
         }
         room[kept++] = entry;
     }

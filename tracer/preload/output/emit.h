@@ -7,7 +7,7 @@
 #include "queue.h"
 #include "tracer/preload/base/thread.h"
 
-void tl_emit(enum tl_record_type type, const void *record);
+void tl_emit(enum tl_record_type type, const void *record) TL_CORE_API(tl_emit);
 
 #define TL_EMIT(name, ...) tl_emit(TL_RECORD_##name, &(struct tl_##name##_record){__VA_ARGS__})
 

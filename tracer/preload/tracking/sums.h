@@ -13,10 +13,12 @@ struct tl_sum_chain {
 };
 
 /* Returns a zeroed sum, or NULL if there is no room. */
-struct tl_sum *tl_sums_append(struct tl_sum_chain *chain, enum tl_chain which);
+struct tl_sum *tl_sums_append(struct tl_sum_chain *chain, enum tl_chain which)
+    TL_CORE_API(tl_sums_append);
 
 /* Leaves the chain to the recorder, which writes and frees it, and begins an empty one. */
-bool tl_sums_hand_over(struct tl_sum_chain *chain, enum tl_chain which);
+bool tl_sums_hand_over(struct tl_sum_chain *chain, enum tl_chain which)
+    TL_CORE_API(tl_sums_hand_over);
 
 /* Finds a thread's sums by a key of the collector's choice, which is never 0. */
 struct tl_sum_index {
@@ -43,5 +45,6 @@ static inline struct tl_sum *tl_sum_index_find(const struct tl_sum_index *index,
 }
 
 /* Without memory it does nothing, and the key gets another sum next time. */
-void tl_sum_index_add(struct tl_sum_index *index, uint64_t key, struct tl_sum *sum);
-void tl_sum_index_clear(struct tl_sum_index *index);
+void tl_sum_index_add(struct tl_sum_index *index, uint64_t key, struct tl_sum *sum)
+    TL_CORE_API(tl_sum_index_add);
+void tl_sum_index_clear(struct tl_sum_index *index) TL_CORE_API(tl_sum_index_clear);

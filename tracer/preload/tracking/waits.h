@@ -50,7 +50,7 @@ void tl_wait_interrupt(void);
 /* The thread's waits for readiness, summed until somebody zeroes this. */
 extern __thread struct tl_polling {
     uint64_t time_ns, end_ns;
-} tl_polling __attribute__((visibility("hidden")));
+} tl_polling TL_CORE_API(tl_polling);
 
 /* Since its last wait, the thread has tried for something without waiting, and not got it. */
 extern __thread bool tl_has_tried_in_vain __attribute__((visibility("hidden")));

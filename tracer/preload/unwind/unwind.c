@@ -132,7 +132,7 @@ unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STA
     bool goes_on = follow(&walk, (uintptr_t)&caller.frame[1], &walk.address);
     while (goes_on && walk.address != 0 && depth < TL_MAX_STACK_DEPTH) {
         uintptr_t address = walk.address & ADDRESS_MASK;
-        if (!tl_range_contains(tl_modules.own, address))
+        if (!tl_modules_find_own(address))
             addresses[depth++] = address;
         goes_on = step_to_caller(&walk, find_rule(address, generation));
     }

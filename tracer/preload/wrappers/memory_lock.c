@@ -14,12 +14,13 @@
 static struct tl_code_range find_programs_part(const struct tl_own_mapping *mapping)
 {
     struct tl_code_range range = mapping->range;
+    const struct tl_code_range *own = tl_modules_find_own(range.start);
     if (!mapping->is_accessible || range.start == (uintptr_t)tl_process.shared ||
         tl_lttng_contains(range.start) || tl_lttng_has_stack_in(range) ||
         strstr(mapping->path, "/shm-ust-"))
         range.start = range.end;
-    else if (tl_range_contains(tl_modules.own, range.start))
-        range.start = MIN(range.end, roundup(tl_modules.own.end, getpagesize()));
+    else if (own)
+        range.start = MIN(range.end, roundup(own->end, getpagesize()));
     return range;
 }
 

@@ -19,7 +19,7 @@ enum tl_scheduler_source {
 /* By enum tl_scheduler_source, and NULL-terminated. */
 extern const char *const tl_scheduler_source_names[];
 
-/* The folders of tracer/preload/collectors, in alphabetical order, and NULL-terminated. */
+/* Those of tracer/shared/collectors.h, NULL-terminated. */
 extern const char *const tl_collector_names[];
 
 /* The names given to `--event`. Each list may be NULL. */

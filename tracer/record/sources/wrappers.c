@@ -10,6 +10,7 @@
 #include "tracer/record/system/cgroup.h"
 #include "tracer/record/system/failure.h"
 #include "tracer/record/system/preload_path.h"
+#include "tracer/shared/collectors.h"
 #include "tracer/shared/layout.h"
 #include "tracer/shared/shared.h"
 #include "tracer/shared/tight_limits.h"
@@ -20,7 +21,7 @@
 #include <sys/resource.h>
 
 struct wrappers {
-    char *library;
+    char *libraries;
     char *traces;
     struct tl_daemon daemon;
     GError *daemon_error;
@@ -35,17 +36,27 @@ static void store_record(void *ctf, enum tl_record_type type, uint64_t written_n
     tl_ctf_write_encoded(ctf, (struct tl_place){stream, (int64_t)written_ns}, type, payload, size);
 }
 
-const char *const tl_collector_names[] = {"allocations", "calls", "queries", NULL};
+#define COLLECTOR_NAME(name) #name,
+const char *const tl_collector_names[] = {TL_COLLECTORS(COLLECTOR_NAME) NULL};
 
-static char *find_library(const struct tl_record_options *options, GError **error)
+/* As a value of LD_PRELOAD. The core comes last, since it looks behind itself for real functions.
+ */
+static char *find_libraries(const struct tl_record_options *options, GError **error)
 {
-    g_autoptr(GString) name = g_string_new("libthreadlane-preload");
+    g_autofree char *list = tl_preload_path(TL_PRELOAD_LIBRARY ".so", error);
+    g_autofree char *folder = g_path_get_dirname(list ?: "");
 
-    for (int i = 0; tl_collector_names[i]; i++) {
-        if (options->collectors & 1U << i)
-            g_string_append_printf(name, "+%s", tl_collector_names[i]);
+    for (int i = 0; list && tl_collector_names[i]; i++) {
+        if (!(options->collectors & 1U << i))
+            continue;
+
+        g_autofree char *name = g_strdup_printf(TL_PRELOAD_LIBRARY "-%s.so", tl_collector_names[i]);
+        g_autofree char *installed = tl_library_path(name, error);
+        g_autofree char *rest = list;
+
+        list = installed ? g_strdup_printf("%s/%s:%s", folder, name, rest) : NULL;
     }
-    return tl_preload_path(g_string_append(name, ".so")->str, error);
+    return g_steal_pointer(&list);
 }
 
 static bool wanted(const struct tl_capture *capture)
@@ -90,12 +101,12 @@ static bool start(void *state, struct tl_capture *capture, GError **error)
                          capture->executable.obstacle);
     if (capture->executable.refuses_preload || !has_room_for_wrappers(capture))
         return true;
-    self->library = find_library(capture->options, error);
-    if (self->library &&
+    self->libraries = find_libraries(capture->options, error);
+    if (self->libraries &&
         (capture->options->events.program || has_room_for_lttng(&self->daemon_error)))
         tl_daemon_launch(&self->daemon, self->traces, capture->options, capture->machine.cpu_count,
                          &self->daemon_error);
-    return self->library;
+    return self->libraries;
 }
 
 static void set_variable(struct tl_capture *capture, const char *name, const char *value)
@@ -108,7 +119,7 @@ static void begin(void *state, struct tl_capture *capture)
     struct wrappers *self = state;
     g_autoptr(GError) error = NULL;
 
-    if (!self->library)
+    if (!self->libraries)
         return;
     if (self->daemon_error || !tl_daemon_await(&self->daemon, &self->daemon_error)) {
         tl_daemon_clear(&self->daemon);
@@ -131,7 +142,7 @@ static void begin(void *state, struct tl_capture *capture)
         .binary_fds = capture->binary_fds,
     };
 
-    if (strstr(strrchr(self->library, '/'), "+calls") &&
+    if (strstr(self->libraries, "/" TL_PRELOAD_LIBRARY "-calls.so") &&
         !tl_call_rules_have(&options.call_rules, TL_GLOB_MODULE))
         tl_call_rules_add(&options.call_rules, TL_GLOB_MODULE, "*");
     self->shared = tl_shared_create(&options, store_record, capture->ctf, &error);
@@ -141,7 +152,7 @@ static void begin(void *state, struct tl_capture *capture)
     }
 
     const char *others = g_environ_getenv(capture->environment, "LD_PRELOAD");
-    g_autofree char *libraries = g_strjoin(":", self->library, others, NULL);
+    g_autofree char *libraries = g_strjoin(":", self->libraries, others, NULL);
     /* A program's own __asan_default_options() displaces that of the wrappers. */
     g_autofree char *asan_options =
         g_strjoin(":", "verify_asan_link_order=0",
@@ -245,7 +256,7 @@ static void clear(void *state)
     tl_daemon_clear(&self->daemon);
     tl_shared_destroy(self->shared);
     g_clear_error(&self->daemon_error);
-    g_free(self->library);
+    g_free(self->libraries);
     g_free(self->traces);
 }
 

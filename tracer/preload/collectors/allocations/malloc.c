@@ -60,7 +60,7 @@ __attribute__((constructor)) static void look_for_own_allocator(void)
     if (!tl_enter(TL_CALLER))
         return;
     const void *first = dlsym(RTLD_DEFAULT, "malloc");
-    if (!tl_range_contains(tl_modules.own, (uintptr_t)first) && !is_stub(first))
+    if (!tl_modules_find_own((uintptr_t)first) && !is_stub(first))
         tl_process_count_shortfall(TL_SHORT_OF_MALLOC);
     tl_leave();
 }
