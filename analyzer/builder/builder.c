@@ -37,6 +37,7 @@ static void settle(struct tl_builder *builder)
     tl_step_downs_settle(builder);
     tl_found_states_settle(builder); /* needs the pauses */
     tl_objects_merge_shared(builder);
+    tl_round_trips_settle(builder); /* adds contexts */
     tl_builder_resolve_contexts(builder);
 
     tl_amounts_settle(builder);

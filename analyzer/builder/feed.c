@@ -245,6 +245,7 @@ static void (*const feeders[TL_EVENT_TYPE_COUNT])(struct tl_builder *, const str
     [TL_EVENT_COUNTER] = feed_counter,
     [TL_EVENT_SPAN] = tl_spans_feed,
     [TL_EVENT_SPAN_END] = tl_spans_feed,
+    [TL_EVENT_ROUND_TRIPS] = tl_round_trips_feed,
     [TL_EVENT_SAMPLE] = tl_samples_feed,
     [TL_EVENT_TASK_FOUND] = feed_found,
     [TL_EVENT_STEP] = tl_step_downs_feed,

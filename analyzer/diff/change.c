@@ -135,28 +135,39 @@ static bool interval_passes(const struct tl_change *change, double threshold)
     return least > 0 && least >= threshold;
 }
 
+static void judge(struct tl_change *change, enum tl_direction good, double floor)
+{
+    double amount = tl_change_amount(change);
+    double threshold = fmax(floor, TL_CHANGE_OWN_SHARE * fabs(change->median[TL_BEFORE]));
+    bool is_slight = amount == 0 || fabs(amount) < threshold;
+
+    change->counts =
+        !isnan(amount) && !is_slight && (isnan(change->low) || interval_passes(change, threshold));
+    change->verdict = is_slight                 ? TL_VERDICT_SAME
+                      : !change->counts         ? TL_VERDICT_INCONCLUSIVE
+                      : good == TL_GOOD_NEITHER ? TL_VERDICT_CHANGED
+                      : amount * good > 0       ? TL_VERDICT_BETTER
+                                                : TL_VERDICT_WORSE;
+}
+
 struct tl_change tl_change_of(GArray *const values[TL_SIDES], enum tl_direction good, double floor)
 {
     struct tl_change change = {
         .median = {median_of(values[TL_BEFORE]), median_of(values[TL_AFTER])},
         .low = NAN,
         .high = NAN,
-        .verdict = TL_VERDICT_INCONCLUSIVE,
     };
-    double amount = tl_change_amount(&change);
-    double threshold = fmax(floor, TL_CHANGE_OWN_SHARE * fabs(change.median[TL_BEFORE]));
 
-    if (isnan(amount))
-        return change;
     if (values[TL_BEFORE]->len > 1 && values[TL_AFTER]->len > 1)
         set_interval(&change, values[TL_BEFORE], values[TL_AFTER]);
-    if (amount == 0 || fabs(amount) < threshold) {
-        change.verdict = TL_VERDICT_SAME;
-    } else if (isnan(change.low) || interval_passes(&change, threshold)) {
-        change.counts = true;
-        change.verdict = good == TL_GOOD_NEITHER ? TL_VERDICT_CHANGED
-                         : amount * good > 0     ? TL_VERDICT_BETTER
-                                                 : TL_VERDICT_WORSE;
-    }
+    judge(&change, good, floor);
     return change;
+}
+
+void tl_change_bound(struct tl_change *change, double low, double high, enum tl_direction good,
+                     double floor)
+{
+    change->low = low;
+    change->high = high;
+    judge(change, good, floor);
 }

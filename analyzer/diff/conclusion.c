@@ -139,12 +139,27 @@ static void note_moves(struct tl_diff *diff, struct shift fall, struct shift ris
                                         state.largest->label));
 }
 
-static void append_total(const struct tl_diff *diff, GString *text, const char *name,
-                         const struct tl_change *change)
+static struct tl_figure value_of(enum tl_unit unit, double value)
 {
-    double from = change->median[TL_BEFORE], to = change->median[TL_AFTER];
+    struct tl_figure number;
 
-    g_string_append_printf(text, "%s ", name);
+    g_snprintf(number.text, sizeof number.text, "%.3g", value);
+    return unit == TL_UNIT_NS      ? time_of(value)
+           : unit == TL_UNIT_COUNT ? tl_figure_count(llround(value))
+           : unit == TL_UNIT_BYTES ? tl_figure_bytes(llround(value))
+           : unit == TL_UNIT_SHARE ? tl_figure_percent(value)
+                                   : number;
+}
+
+static void append_figure(const struct tl_diff *diff, GString *text, const char *before,
+                          struct tl_diff_figure figure)
+{
+    const struct tl_change *change = tl_diff_change(figure);
+    enum tl_unit unit = tl_diff_measure_at(figure.section, figure.measure)->unit;
+    double from = change->median[TL_BEFORE], to = change->median[TL_AFTER];
+    g_autofree char *name = tl_diff_figure_name(diff, figure);
+
+    g_string_append_printf(text, "%s%s ", before, name);
     if (change->verdict == TL_VERDICT_SAME && from == 0 && to == 0) {
         g_string_append(text, "is still 0");
         return;
@@ -164,7 +179,7 @@ static void append_total(const struct tl_diff *diff, GString *text, const char *
     else
         g_string_append_printf(text, "%s %s", to < from ? "fell" : "rose",
                                tl_figure_percent(fabs(to - from) / from).text);
-    g_string_append_printf(text, " (%s → %s)", time_of(from).text, time_of(to).text);
+    g_string_append_printf(text, " (%s → %s)", value_of(unit, from).text, value_of(unit, to).text);
 }
 
 static void append_cause(GString *text, const struct tl_change *lock_wait, struct shift fall,
@@ -237,68 +252,151 @@ static char *describe_breakage(const struct tl_diff *diff)
     return NULL;
 }
 
-/* Wall time is what a user pays. Lock wait decides where that stays put, as in a timed run. */
-static enum tl_verdict weigh_totals(const struct tl_diff *diff)
+static struct tl_diff_figure total(const struct tl_diff *diff, enum tl_diff_total which)
 {
-    static const enum tl_diff_total by_rank[] = {TL_TOTAL_DEADLOCKS, TL_TOTAL_DURATION,
-                                                 TL_TOTAL_LOCK_WAIT};
-    enum tl_verdict verdict = TL_VERDICT_SAME;
-
-    for (size_t i = 0; i < G_N_ELEMENTS(by_rank); i++) {
-        const struct tl_change *change = tl_diff_total(diff, by_rank[i]);
-
-        if (change->counts)
-            return change->verdict;
-        if (change->verdict != TL_VERDICT_SAME && !isnan(tl_change_amount(change)))
-            verdict = TL_VERDICT_INCONCLUSIVE;
-    }
-    return verdict;
+    return (struct tl_diff_figure){diff->totals, diff->totals->rows->pdata[0], which};
 }
 
-void tl_diff_conclude(struct tl_diff *diff)
+static bool is_same_figure(struct tl_diff_figure a, struct tl_diff_figure b)
+{
+    return a.row == b.row && a.measure == b.measure;
+}
+
+/* The first figure of the criteria that has this verdict, with the place of its criterion. */
+static struct tl_diff_figure first_with(const struct tl_diff *diff, enum tl_verdict verdict,
+                                        unsigned *rank)
+{
+    for (*rank = 0; tl_diff_criteria[*rank].name; ++*rank) {
+        g_autoptr(GArray) figures = tl_diff_figures_of(diff, &tl_diff_criteria[*rank]);
+
+        for (guint i = 0; i < figures->len; i++) {
+            struct tl_diff_figure figure = g_array_index(figures, struct tl_diff_figure, i);
+            /* Maxima and CPU time scatter so often that they would leave most runs in doubt. */
+            bool scatters = is_same_figure(figure, total(diff, TL_TOTAL_CPU)) ||
+                            tl_diff_measure_at(figure.section, figure.measure)->statistic ==
+                                TL_STATISTIC_MAXIMUM;
+
+            if (tl_diff_change(figure)->verdict == verdict &&
+                !(scatters && verdict == TL_VERDICT_INCONCLUSIVE))
+                return figure;
+        }
+    }
+    return (struct tl_diff_figure){0};
+}
+
+struct weighing {
+    struct tl_diff_figure decisive;
+    struct tl_diff_figure worse; /* the first criterion that is; or no figure */
+};
+
+/* Wall time is what a user pays. The rest decides where that stays put, as in a timed run. */
+static struct weighing weigh(const struct tl_diff *diff)
+{
+    unsigned better_rank = 0, worse_rank = 0;
+    struct tl_diff_figure better = first_with(diff, TL_VERDICT_BETTER, &better_rank);
+    struct tl_diff_figure worse = first_with(diff, TL_VERDICT_WORSE, &worse_rank);
+    /* Quicker requests do not make up for slower ones. */
+    bool is_worse = worse.row && (worse_rank <= better_rank || (worse.section == diff->requests &&
+                                                                better.section == diff->requests));
+    struct tl_diff_figure decisive = is_worse ? worse
+                                     : better.row
+                                         ? better
+                                         : first_with(diff, TL_VERDICT_INCONCLUSIVE, &better_rank);
+
+    return (struct weighing){decisive.row ? decisive : total(diff, TL_TOTAL_DURATION), worse};
+}
+
+/* What decided comes first, so that the verdict stands next to its reason. */
+static void append_reasons(const struct tl_diff *diff, GString *text, struct weighing weighing)
+{
+    struct tl_diff_figure wall = total(diff, TL_TOTAL_DURATION);
+    struct tl_diff_figure lock_wait = total(diff, TL_TOTAL_LOCK_WAIT);
+    const struct tl_change *decisive = tl_diff_change(weighing.decisive);
+    const struct tl_change *waiting = tl_diff_change(lock_wait);
+    bool is_wall = is_same_figure(weighing.decisive, wall);
+
+    append_figure(diff, text, "", weighing.decisive);
+    if (!is_same_figure(weighing.decisive, lock_wait) && !isnan(tl_change_amount(waiting)) &&
+        (is_wall || waiting->counts))
+        append_figure(diff, text,
+                      decisive->counts && waiting->counts && decisive->verdict != waiting->verdict
+                          ? " though "
+                          : " and ",
+                      lock_wait);
+    if (is_wall || waiting->counts)
+        append_cause(text, waiting, find_shift(diff->locks, TL_GOOD_FALL),
+                     find_shift(diff->locks, TL_GOOD_RISE));
+    if (!is_wall)
+        append_figure(diff, text, "; ", wall);
+    if (decisive->verdict == TL_VERDICT_BETTER && weighing.worse.row &&
+        !is_same_figure(weighing.worse, lock_wait))
+        append_figure(diff, text, "; but ", weighing.worse);
+    g_string_append_c(text, '.');
+}
+
+static void append_row(const struct tl_diff *diff, GString *text, const char *opening,
+                       struct tl_diff_figure figure)
+{
+    g_autoptr(GString) clause = g_string_new(NULL);
+
+    append_figure(diff, clause, "", figure);
+    if (!strstr(text->str, clause->str))
+        g_string_append_printf(text, " %s: %s.", opening, clause->str);
+}
+
+static char *word_headline(const struct tl_diff *diff, struct weighing weighing, bool uneven)
 {
     static const char *const openings[] = {[TL_VERDICT_SAME] = "No change",
                                            [TL_VERDICT_BETTER] = "Better",
                                            [TL_VERDICT_WORSE] = "Worse",
                                            [TL_VERDICT_INCONCLUSIVE] = "Inconclusive"};
-    const struct tl_change *lock_wait = tl_diff_total(diff, TL_TOTAL_LOCK_WAIT);
-    const struct tl_change *wall = tl_diff_total(diff, TL_TOTAL_DURATION);
     const struct tl_change *deadlocks = tl_diff_total(diff, TL_TOTAL_DEADLOCKS);
-    struct shift fall = find_shift(diff->locks, TL_GOOD_FALL);
-    struct shift rise = find_shift(diff->locks, TL_GOOD_RISE);
-    g_autofree char *breakage = describe_breakage(diff);
-    /* The length of an attached run is the user's choice, and every total grows with it. */
-    bool uneven =
-        (count_runs(diff, TL_BEFORE, was_attached) || count_runs(diff, TL_AFTER, was_attached)) &&
-        !deadlocks->counts && wall->counts;
-    bool opposed = wall->counts && lock_wait->counts && wall->verdict != lock_wait->verdict;
+    struct tl_diff_figure worst = tl_diff_find_extreme(diff, TL_VERDICT_WORSE);
+    struct tl_diff_figure best = tl_diff_find_extreme(diff, TL_VERDICT_BETTER);
+    bool only_in_detail = diff->verdict == TL_VERDICT_SAME && (worst.row || best.row);
     GString *text = g_string_new(NULL);
 
-    diff->verdict = weigh_totals(diff);
-    /* A program that fails early is quick, and waits for nothing. */
-    if (uneven || ((breakage || tl_diff_lacks_data(diff)) && diff->verdict != TL_VERDICT_WORSE))
-        diff->verdict = TL_VERDICT_INCONCLUSIVE;
     if (tl_diff_lacks_data(diff))
         g_string_printf(text, "Data are missing from %s. ",
                         !diff->lacks_data[TL_AFTER]    ? "the earlier side"
                         : !diff->lacks_data[TL_BEFORE] ? "the later side"
                                                        : "both sides");
-    g_string_append_printf(text, "%s: ", openings[diff->verdict]);
-    if (deadlocks->counts)
-        g_string_append(text, tl_change_amount(deadlocks) > 0 ? "there is a new deadlock; "
-                                                              : "a deadlock is gone; ");
-    else if (breakage)
-        g_string_append_printf(text, "%s; ", breakage);
+    g_string_append_printf(text, "%s: ", only_in_detail ? "Same totals" : openings[diff->verdict]);
+    if (deadlocks->counts && tl_change_amount(deadlocks) > 0)
+        g_string_append(text, "there is a new deadlock; ");
+    else if (diff->breakage)
+        g_string_append_printf(text, "%s; ", diff->breakage);
+    else if (deadlocks->counts)
+        g_string_append(text, "a deadlock is gone; ");
     else if (uneven)
         g_string_append(text, "attached runs compare only if they are equally long; ");
-    append_total(diff, text, "wall time", wall);
-    if (!isnan(tl_change_amount(lock_wait))) {
-        append_total(diff, text, opposed ? " though lock wait" : " and lock wait", lock_wait);
-        append_cause(text, lock_wait, fall, rise);
-    }
-    diff->message = g_string_free(g_string_append_c(text, '.'), false);
+    append_reasons(diff, text, weighing);
+    if (worst.row && !uneven)
+        append_row(diff, text, "Worst row", worst);
+    else if (only_in_detail)
+        append_row(diff, text, "Best row", best);
+    return g_string_free(text, false);
+}
+
+void tl_diff_conclude(struct tl_diff *diff)
+{
+    const struct tl_change *deadlocks = tl_diff_total(diff, TL_TOTAL_DEADLOCKS);
+    struct weighing weighing = weigh(diff);
+    /* The length of an attached run is the user's choice, and every total grows with it. */
+    bool uneven =
+        (count_runs(diff, TL_BEFORE, was_attached) || count_runs(diff, TL_AFTER, was_attached)) &&
+        !deadlocks->counts && tl_diff_total(diff, TL_TOTAL_DURATION)->counts;
+
+    diff->breakage = describe_breakage(diff);
+    diff->verdict = (deadlocks->counts ? deadlocks : tl_diff_change(weighing.decisive))->verdict;
+    if (uneven || (tl_diff_lacks_data(diff) && diff->verdict != TL_VERDICT_WORSE))
+        diff->verdict = TL_VERDICT_INCONCLUSIVE;
+    /* A program that fails early is quick, and waits for nothing. */
+    if (diff->breakage)
+        diff->verdict = TL_VERDICT_WORSE;
+    diff->message = word_headline(diff, weighing, uneven);
     if (tl_diff_lacks_data(diff))
         return;
     note_regroupings(diff);
-    note_moves(diff, fall, rise);
+    note_moves(diff, find_shift(diff->locks, TL_GOOD_FALL), find_shift(diff->locks, TL_GOOD_RISE));
 }

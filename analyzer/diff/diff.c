@@ -6,10 +6,15 @@
 #include <threadlane/analyzer/disturbance.h>
 #include <threadlane/analyzer/findings.h>
 #include <threadlane/analyzer/locks.h>
+#include <threadlane/analyzer/requests.h>
 #include <threadlane/analyzer/threads.h>
 #include <threadlane/analyzer/utilization.h>
 
 #define MEASURES(...) ((const struct tl_diff_measure[]){__VA_ARGS__, {0}})
+#define LATENCY(key, title, kind)                                                   \
+    {                                                                               \
+        key, title, TL_UNIT_NS, TL_GOOD_FALL, .built_in = true, .statistic = (kind) \
+    }
 
 static struct tl_diff_section *build_in(struct tl_diff *diff, const char *key, const char *title,
                                         const struct tl_diff_measure *measures)
@@ -46,11 +51,20 @@ struct tl_diff *tl_diff_create(const char *before_path, const char *after_path)
         diff->runs[side] = g_array_new(false, false, sizeof(struct tl_diff_run));
         g_array_set_clear_func(diff->runs[side], clear_run);
     }
-    diff->totals = build_in(
-        diff, "totals", "Totals",
-        MEASURES({"duration_ns", "Wall time", TL_UNIT_NS, TL_GOOD_FALL, .built_in = true},
-                 {"lock_wait_ns", "Lock wait", TL_UNIT_NS, TL_GOOD_FALL, .built_in = true},
-                 {"deadlocks", "Deadlocks", TL_UNIT_COUNT, TL_GOOD_FALL, .built_in = true}));
+    diff->totals =
+        build_in(diff, "totals", "Totals",
+                 MEASURES({"duration_ns", "Wall time", TL_UNIT_NS, TL_GOOD_FALL, .built_in = true},
+                          {"lock_wait_ns", "Lock wait", TL_UNIT_NS, TL_GOOD_FALL, .built_in = true},
+                          {"deadlocks", "Deadlocks", TL_UNIT_COUNT, TL_GOOD_FALL, .built_in = true},
+                          {"cpu_ns", "CPU time", TL_UNIT_NS, TL_GOOD_FALL, .built_in = true},
+                          {"longest_wait_ns", "Longest lock wait", TL_UNIT_NS, TL_GOOD_FALL,
+                           .built_in = true, .statistic = TL_STATISTIC_MAXIMUM}));
+    diff->requests = build_in(diff, "requests", "Requests",
+                              MEASURES(LATENCY("p50_ns", "p50", TL_STATISTIC_PERCENTILE),
+                                       LATENCY("p90_ns", "p90", TL_STATISTIC_PERCENTILE),
+                                       LATENCY("p99_ns", "p99", TL_STATISTIC_PERCENTILE),
+                                       LATENCY("max_ns", "Longest", TL_STATISTIC_MAXIMUM),
+                                       {"count", "Count", TL_UNIT_COUNT, .good = TL_GOOD_NEITHER}));
     diff->states =
         build_in(diff, "states", "Thread time by state",
                  MEASURES({"ns", "Time", TL_UNIT_NS, TL_GOOD_NEITHER, .built_in = true}));
@@ -79,6 +93,7 @@ void tl_diff_destroy(struct tl_diff *diff)
     g_ptr_array_unref(diff->notes);
     g_ptr_array_unref(diff->warnings);
     g_free(diff->message);
+    g_free(diff->breakage);
     g_free(diff);
 }
 
@@ -107,6 +122,20 @@ static unsigned count_deadlocks(struct tl_results *results)
     return deadlocks;
 }
 
+static double measured(int64_t figure)
+{
+    return figure == TL_UNMEASURED ? NAN : (double)figure;
+}
+
+static double longest_lock_wait_ns(const GArray *locks)
+{
+    int64_t longest_ns = 0;
+
+    for (guint i = 0; i < locks->len; i++)
+        longest_ns = MAX(longest_ns, g_array_index(locks, struct tl_lock, i).max_wait_ns);
+    return (double)longest_ns;
+}
+
 static void read_totals(struct tl_diff *diff, const struct tl_diff_run *run,
                         struct tl_results *results)
 {
@@ -117,6 +146,35 @@ static void read_totals(struct tl_diff *diff, const struct tl_diff_run *run,
     tl_diff_read(diff, row, TL_TOTAL_LOCK_WAIT,
                  run->saw_locks ? (double)tl_locks_of(results)->wait_ns : NAN);
     tl_diff_read(diff, row, TL_TOTAL_DEADLOCKS, run->saw_locks ? (double)run->deadlocks : NAN);
+    tl_diff_read(diff, row, TL_TOTAL_CPU,
+                 tl_state_is_measured(run->facts, TL_STATE_RUNNING)
+                     ? (double)tl_threads_of(results)->state_ns[TL_STATE_RUNNING]
+                     : NAN);
+    tl_diff_read(diff, row, TL_TOTAL_LONGEST_WAIT,
+                 run->saw_locks ? longest_lock_wait_ns(tl_locks_of(results)->rows) : NAN);
+}
+
+static void read_percentile(const struct tl_diff *diff, struct tl_diff_row *row, unsigned measure,
+                            struct tl_percentile percentile)
+{
+    tl_diff_read_within(diff, row, measure, measured(percentile.ns), measured(percentile.low_ns),
+                        measured(percentile.high_ns));
+}
+
+static void read_requests(struct tl_diff *diff, const GPtrArray *services)
+{
+    for (guint i = 0; i < services->len; i++) {
+        const struct tl_service *service = services->pdata[i];
+        struct tl_diff_row *row =
+            row_for(diff, tl_diff_section(diff, diff->requests->key, NULL),
+                    service->listener ? TL_SUBJECT_FILE : TL_SUBJECT_TEXT, service->name);
+
+        read_percentile(diff, row, TL_REQUESTS_P50, service->p50);
+        read_percentile(diff, row, TL_REQUESTS_P90, service->p90);
+        read_percentile(diff, row, TL_REQUESTS_P99, service->p99);
+        tl_diff_read(diff, row, TL_REQUESTS_MAX, measured(service->max_ns));
+        tl_diff_read(diff, row, TL_REQUESTS_COUNT, measured(service->count));
+    }
 }
 
 static void read_threads(struct tl_diff *diff, struct tl_results *results)
@@ -206,6 +264,7 @@ void tl_diff_add_run(struct tl_diff *diff, enum tl_side side, const char *path,
     g_array_append_val(diff->runs[side], run);
     tl_subjects_add_run(diff->subjects, side, results);
     read_totals(diff, &run, results);
+    read_requests(diff, tl_services_of(results));
     read_threads(diff, results);
     if (run.saw_locks)
         read_locks(diff, locks);
@@ -269,11 +328,4 @@ double tl_diff_floor(const struct tl_diff *diff, enum tl_unit unit)
                                     [TL_UNIT_NUMBER] = 0.05};
 
     return unit == TL_UNIT_NS ? diff->floor_ns : floors[unit];
-}
-
-bool tl_diff_regressed(const struct tl_diff *diff, enum tl_diff_total total, double share)
-{
-    const struct tl_change *change = tl_diff_total(diff, total);
-
-    return change->verdict == TL_VERDICT_WORSE && tl_change_rose_by(change, share);
 }

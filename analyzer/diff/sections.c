@@ -5,6 +5,11 @@
 
 /* A profile has hundreds of rows, and chance moves one in 370 by this many standard deviations. */
 #define CHANCE_DEVIATIONS 3
+/* Recording itself adds about this much to a request. */
+#define PERCENTILE_FLOOR_NS 1000
+/* One preemption lengthens a maximum by some milliseconds, which only repeats can tell. */
+#define MAXIMUM_FLOOR_NS 1000000
+#define SINGLE_MAXIMUM_FLOOR_NS 10000000
 
 static guint hash_names(const void *pointer)
 {
@@ -110,12 +115,19 @@ struct tl_diff_row *tl_diff_row(struct tl_diff_section *section, struct tl_diff_
     return row;
 }
 
+void tl_diff_read_within(const struct tl_diff *diff, struct tl_diff_row *row, unsigned measure,
+                         double value, double low, double high)
+{
+    struct tl_diff_reading reading = {
+        diff->side, diff->runs[diff->side]->len - 1, measure, value, low, high};
+
+    g_array_append_val(row->readings, reading);
+}
+
 void tl_diff_read(const struct tl_diff *diff, struct tl_diff_row *row, unsigned measure,
                   double value)
 {
-    struct tl_diff_reading reading = {diff->side, diff->runs[diff->side]->len - 1, measure, value};
-
-    g_array_append_val(row->readings, reading);
+    tl_diff_read_within(diff, row, measure, value, value, value);
 }
 
 static void join_rows(struct tl_diff_section *section)
@@ -157,6 +169,11 @@ struct sum {
     unsigned readings, measured;
 };
 
+static bool is_amount(const struct tl_diff_section *section, unsigned measure)
+{
+    return tl_diff_measure_at(section, measure)->statistic == TL_STATISTIC_AMOUNT;
+}
+
 /* One value for each run that measured it. Shares cannot be summed, so they are averaged. */
 static GArray *values_of(const struct tl_diff_section *section, enum tl_side side,
                          const struct sum *sums, unsigned measure)
@@ -169,7 +186,7 @@ static GArray *values_of(const struct tl_diff_section *section, enum tl_side sid
         struct sum sum = sums[run * section->measures->len + measure];
         double value = averaged ? sum.value / MAX(sum.measured, 1) : sum.value;
 
-        if (sum.measured || !sum.readings)
+        if (sum.measured || (!sum.readings && is_amount(section, measure)))
             g_array_append_val(values, value);
     }
     return values;
@@ -192,7 +209,10 @@ static struct sum *sum_readings(const struct tl_diff *diff, const struct tl_diff
 
         sum->readings++;
         sum->measured += !isnan(reading.value);
-        sum->value += isnan(reading.value) ? 0 : reading.value;
+        if (is_amount(section, reading.measure))
+            sum->value += isnan(reading.value) ? 0 : reading.value;
+        else
+            sum->value = fmax(sum->value, reading.value);
         row->runs[side] += !present[reading.run];
         present[reading.run] = true;
     }
@@ -226,18 +246,47 @@ static double chance_ns(const struct tl_diff_section *section, GArray *const val
     return CHANCE_DEVIATIONS * sqrt(variance);
 }
 
-/* Missing data make a figure smaller. Wall time is known without them, but is no gain either. */
+/* Missing data make an amount smaller. Other figures keep their size, but are no gain either. */
 static void discount_missing_data(const struct tl_diff *diff, struct tl_change *change,
-                                  bool is_wall_time)
+                                  bool shrinks)
 {
     bool explains =
-        !is_wall_time && diff->lacks_data[tl_change_amount(change) > 0 ? TL_BEFORE : TL_AFTER];
+        shrinks && diff->lacks_data[tl_change_amount(change) > 0 ? TL_BEFORE : TL_AFTER];
 
     if (change->verdict != TL_VERDICT_SAME &&
         (explains || (change->verdict == TL_VERDICT_BETTER && tl_diff_lacks_data(diff)))) {
         change->verdict = TL_VERDICT_INCONCLUSIVE;
         change->counts = false;
     }
+}
+
+static double floor_of(const struct tl_diff *diff, const struct tl_diff_measure *measure)
+{
+    if (measure->statistic == TL_STATISTIC_PERCENTILE)
+        return PERCENTILE_FLOOR_NS;
+    if (measure->statistic == TL_STATISTIC_MAXIMUM)
+        return isnan(diff->confidence) ? SINGLE_MAXIMUM_FLOOR_NS : MAXIMUM_FLOOR_NS;
+    /* One deadlock is enough, as is one more thread or lock. */
+    if (measure->built_in && measure->unit == TL_UNIT_COUNT)
+        return 1;
+    return tl_diff_floor(diff, measure->unit);
+}
+
+/* Without repeats, a percentile still has the interval that the number of its requests gives it. */
+static void bound_percentile(struct tl_diff_row *row, unsigned measure, double floor)
+{
+    double low[] = {NAN, NAN}, high[] = {NAN, NAN};
+
+    for (guint i = 0; i < row->readings->len; i++) {
+        struct tl_diff_reading reading = g_array_index(row->readings, struct tl_diff_reading, i);
+
+        if (reading.measure == measure) {
+            low[reading.side] = fmin(low[reading.side], reading.low);
+            high[reading.side] = fmax(high[reading.side], reading.high);
+        }
+    }
+    tl_change_bound(&row->changes[measure], low[TL_AFTER] - high[TL_BEFORE],
+                    high[TL_AFTER] - low[TL_BEFORE], TL_GOOD_FALL, floor);
 }
 
 static void compare_row(const struct tl_diff *diff, const struct tl_diff_section *section,
@@ -253,22 +302,23 @@ static void compare_row(const struct tl_diff *diff, const struct tl_diff_section
         const struct tl_diff_measure *measure = tl_diff_measure_at(section, i);
         g_autoptr(GArray) before = values_of(section, TL_BEFORE, before_sums, i);
         g_autoptr(GArray) after = values_of(section, TL_AFTER, after_sums, i);
-        /* One deadlock is enough, as is one more thread or lock. */
-        bool exact = measure->built_in && measure->unit == TL_UNIT_COUNT;
 
         g_array_set_size(before, measured[TL_BEFORE] ? before->len : 0);
         g_array_set_size(after, measured[TL_AFTER] ? after->len : 0);
 
         GArray *values[] = {before, after};
-        double least = exact ? 1 : tl_diff_floor(diff, measure->unit);
+        double least = floor_of(diff, measure);
 
         if (measure->unit == TL_UNIT_NS)
             least = fmax(least, chance_ns(section, values));
         row->changes[i] = tl_change_of(values, measure->good, least);
+        if (measure->statistic == TL_STATISTIC_PERCENTILE && isnan(row->changes[i].low))
+            bound_percentile(row, i, least);
         if (comparable && !(row->runs[TL_BEFORE] && row->runs[TL_AFTER]))
             row->changes[i].verdict = row->runs[TL_AFTER] ? TL_VERDICT_NEW : TL_VERDICT_GONE;
         discount_missing_data(diff, &row->changes[i],
-                              section == diff->totals && i == TL_TOTAL_DURATION);
+                              is_amount(section, i) &&
+                                  !(section == diff->totals && i == TL_TOTAL_DURATION));
     }
     g_clear_pointer(&row->readings, g_array_unref);
 }

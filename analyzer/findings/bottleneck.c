@@ -1,9 +1,9 @@
 /* One stage, thread or serial phase that computes while others await it and cores are idle. */
 #include "analyzer/common/activity.h"
+#include "analyzer/common/hot_code.h"
 #include "analyzer/common/sweep.h"
 #include "analyzer/profile/counts.h"
 #include "analyzer/replay/replay.h"
-#include "hot_code.h"
 #include "remedy.h"
 #include "rounds.h"
 #include "stuck.h"

@@ -2,9 +2,9 @@
 #include <threadlane/analyzer/profile.h>
 
 #include "analyzer/common/activity.h"
+#include "analyzer/common/hot_code.h"
 #include "analyzer/replay/replay.h"
 #include "analyzer/waits/hold_times.h"
-#include "hot_code.h"
 #include "remedy.h"
 
 #define LEAST_THREADS 40

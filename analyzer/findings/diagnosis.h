@@ -60,6 +60,7 @@ void tl_find_throttling(struct tl_diagnosis *diagnosis);
 void tl_find_oversubscription(struct tl_diagnosis *diagnosis);
 void tl_find_serial_io(struct tl_diagnosis *diagnosis);
 void tl_find_migration(struct tl_diagnosis *diagnosis);
+void tl_find_stall(struct tl_diagnosis *diagnosis);
 
 /* After the rules, with their findings in order. */
 struct tl_run_verdict tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis);

@@ -13,10 +13,23 @@
 
 /* Deadlocks come first, since the other rules leave a hang alone; causes come before symptoms. */
 static void (*const rules[])(struct tl_diagnosis *) = {
-    tl_find_deadlocks,        tl_find_hang,      tl_find_costly_locks, tl_find_hidden_locks,
-    tl_find_starvation,       tl_find_barging,   tl_find_herd,         tl_find_polling,
-    tl_find_spinning,         tl_find_churn,     tl_find_imbalance,    tl_find_throttling,
-    tl_find_oversubscription, tl_find_serial_io, tl_find_migration,    tl_find_bottleneck,
+    tl_find_deadlocks,
+    tl_find_hang,
+    tl_find_costly_locks,
+    tl_find_hidden_locks,
+    tl_find_starvation,
+    tl_find_barging,
+    tl_find_herd,
+    tl_find_polling,
+    tl_find_spinning,
+    tl_find_churn,
+    tl_find_imbalance,
+    tl_find_throttling,
+    tl_find_oversubscription,
+    tl_find_serial_io,
+    tl_find_migration,
+    tl_find_bottleneck,
+    tl_find_stall,
 };
 
 const char *tl_finding_kind_name(enum tl_finding_kind kind)
@@ -39,6 +52,7 @@ const char *tl_finding_kind_name(enum tl_finding_kind kind)
         [TL_FINDING_CHURN] = "churn",
         [TL_FINDING_THROTTLING] = "throttling",
         [TL_FINDING_HANG] = "hang",
+        [TL_FINDING_STALL] = "stall",
     };
 
     return names[kind];
@@ -116,6 +130,8 @@ static int64_t paced_ns(const struct tl_critical_path *path)
 
 static int64_t rank(const struct tl_finding *finding)
 {
+    if (finding->stalled)
+        return finding->rank_ns;
     return finding->cycle || finding->stuck ? INT64_MAX : finding->cost_ns;
 }
 
@@ -133,12 +149,15 @@ static const struct tl_layout stuck_layout = TL_LAYOUT(
     TL_MEMBER(LINK, tl_stuck_thread, wait.object), TL_MEMBER(LINK, tl_stuck_thread, wait.stack),
     TL_MEMBER(TEXT, tl_stuck_thread, wait.call), TL_MEMBER(LINK, tl_stuck_thread, wait.waker),
     TL_MEMBER(LINK, tl_stuck_thread, wait.waker_stack), TL_MEMBER(TEXT, tl_stuck_thread, awaits));
+static const struct tl_layout stalled_layout =
+    TL_LAYOUT(tl_stalled_thread, TL_MEMBER(LINK, tl_stalled_thread, thread));
 static const struct tl_layout finding_layout = TL_LAYOUT(
     tl_finding, TL_MEMBER(OWN_TEXT, tl_finding, subject), TL_MEMBER(OWN_TEXT, tl_finding, message),
     TL_MEMBER(OWN_TEXT, tl_finding, advice), TL_MEMBER(OWN_TEXT, tl_finding, next_limit),
     TL_MEMBER(LINK, tl_finding, place), TL_MEMBER(LINK, tl_finding, family),
     TL_MEMBER(ARRAY, tl_finding, cycle, &link_layout),
-    TL_MEMBER(ARRAY, tl_finding, stuck, &stuck_layout));
+    TL_MEMBER(ARRAY, tl_finding, stuck, &stuck_layout),
+    TL_MEMBER(ARRAY, tl_finding, stalled, &stalled_layout), TL_MEMBER(LINK, tl_finding, stack));
 
 static void clear_finding(void *finding)
 {

@@ -4,8 +4,8 @@
  */
 #include <threadlane/analyzer/profile.h>
 
+#include "analyzer/common/hot_code.h"
 #include "diagnosis.h"
-#include "hot_code.h"
 #include "remedy.h"
 #include "teams.h"
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "analyzer/common/hot_code.h"
 #include "diagnosis.h"
-#include "hot_code.h"
 
 #include <threadlane/analyzer/signals.h>
 

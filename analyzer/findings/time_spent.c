@@ -3,8 +3,8 @@
 #include <threadlane/analyzer/profile.h>
 
 #include "analyzer/common/activity.h"
+#include "analyzer/common/hot_code.h"
 #include "analyzer/replay/population.h"
-#include "hot_code.h"
 
 #define NOTABLE_SHARE 0.05
 /* With fewer samples, the hottest function is a matter of chance. */

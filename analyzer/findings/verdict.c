@@ -86,6 +86,16 @@ static int64_t idle_lock_wait_ns(const struct tl_diagnosis *diagnosis)
     return sum_ns;
 }
 
+/* A stall has no cost, and may stand before it. NULL if there is none. */
+static const struct tl_finding *costliest(const struct tl_diagnosis *diagnosis)
+{
+    for (guint i = 0; i < diagnosis->rows->len; i++) {
+        if (!g_array_index(diagnosis->rows, struct tl_finding, i).stalled)
+            return &g_array_index(diagnosis->rows, struct tl_finding, i);
+    }
+    return NULL;
+}
+
 static struct limit name_limit(const struct tl_diagnosis *diagnosis,
                                const struct tl_utilization *utilization)
 {
@@ -99,8 +109,8 @@ static struct limit name_limit(const struct tl_diagnosis *diagnosis,
     if (lost_cores_to_others(diagnosis, utilization))
         return (struct limit){"busy_machine",
                               "Other work took the cores, so record again on a quiet machine"};
-    if (diagnosis->rows->len && g_array_index(diagnosis->rows, struct tl_finding, 0).cost_ns >=
-                                    (1 - SATURATED_SHARE) * diagnosis->own_ns)
+    if (costliest(diagnosis) &&
+        costliest(diagnosis)->cost_ns >= (1 - SATURATED_SHARE) * diagnosis->own_ns)
         return (struct limit){"held_back", "Held back"};
     if (wanted >= SATURATED_SHARE * diagnosis->capacity)
         return (struct limit){"cpu_bound", "CPU-bound"};
@@ -200,7 +210,8 @@ static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
 
         blamed_ns +=
             blames_a_lock(finding) || finding->kind == TL_FINDING_HERD ? finding->cost_ns : 0;
-        is_explained |= blames_a_lock(finding) || finding->kind == TL_FINDING_SPINNING ||
+        is_explained |= blames_a_lock(finding) || finding->stalled ||
+                        finding->kind == TL_FINDING_SPINNING ||
                         finding->cost_ns >= diagnosis->least_cost_ns;
     }
     if (gain_ns >= blamed_ns + diagnosis->least_cost_ns && !is_filtered)
@@ -230,10 +241,23 @@ static void judge_locks(const struct tl_diagnosis *diagnosis, GString *verdict)
     /* The lock with the most waiting leads every other table, so say it if that misleads. */
     if (blamed_ns && !tl_diagnosis_blames(diagnosis, busiest->family) &&
         !tl_diagnosis_has(diagnosis, TL_FINDING_HERD) &&
-        busiest->wait_ns > g_array_index(diagnosis->rows, struct tl_finding, 0).thread_ns)
+        busiest->wait_ns > costliest(diagnosis)->thread_ns)
         g_string_append_printf(verdict, " Threads waited most for %s, %s, but that delays little.",
                                tl_lock_in_words(busiest->family), TL_TIME(busiest->wait_ns));
     tell_ceiling(diagnosis, verdict);
+}
+
+static void tell_stall(const struct tl_diagnosis *diagnosis, GString *verdict)
+{
+    int64_t longest_ns = 0;
+
+    for (guint i = 0; i < diagnosis->rows->len; i++) {
+        const struct tl_finding *finding = &g_array_index(diagnosis->rows, struct tl_finding, i);
+
+        longest_ns = MAX(longest_ns, finding->stalled ? finding->end_ns - finding->start_ns : 0);
+    }
+    if (longest_ns)
+        g_string_append_printf(verdict, " There was a stall of %s.", TL_TIME(longest_ns));
 }
 
 /* A verdict that needs no figures; or one of kind NULL. */
@@ -284,6 +308,7 @@ struct tl_run_verdict tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis)
     tl_tell_time_spent(diagnosis, verdict.unexplained_ns, strcmp(limit.kind, "cpu_bound") == 0,
                        message);
     judge_locks(diagnosis, message);
+    tell_stall(diagnosis, message);
     tl_caveats_of_recording(tl_replay_of(diagnosis->results), verdict.caveats);
     verdict.kind = limit.kind;
     verdict.message = g_string_free(message, false);

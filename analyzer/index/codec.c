@@ -25,7 +25,7 @@ static const struct tl_layout thread_layout = TL_LAYOUT(
     TL_MEMBER(LINK, tl_stored_thread, base.created_at),
     TL_MEMBER(ARRAY, tl_stored_thread, base.pauses), TL_MEMBER(LINK, tl_stored_thread, contexts),
     TL_MEMBER(ROWS, tl_stored_thread, segments), TL_MEMBER(ROWS, tl_stored_thread, waits),
-    TL_MEMBER(ROWS, tl_stored_thread, spans));
+    TL_MEMBER(ROWS, tl_stored_thread, spans), TL_MEMBER(ROWS, tl_stored_thread, trips));
 static const struct tl_layout object_layout = TL_LAYOUT(
     tl_stored_object, TL_MEMBER(TEXT, tl_stored_object, base.name),
     TL_MEMBER(LINK, tl_stored_object, base.family), TL_MEMBER(LINK, tl_stored_object, base.made_at),

@@ -1,6 +1,8 @@
 /* Owns the stored model, and unpacks it. */
 #include "storage.h"
 
+#include <threadlane/analyzer/round_trips.h>
+
 static void destroy_thread(void *pointer)
 {
     struct tl_stored_thread *thread = pointer;
@@ -8,6 +10,7 @@ static void destroy_thread(void *pointer)
     tl_rows_destroy(thread->segments);
     tl_rows_destroy(thread->waits);
     g_clear_pointer(&thread->spans, tl_rows_destroy);
+    g_clear_pointer(&thread->trips, tl_rows_destroy);
     g_clear_pointer(&thread->base.pauses, g_array_unref);
     g_free(thread);
 }
@@ -188,7 +191,7 @@ struct tl_hold tl_object_hold(const struct tl_object *object, uint32_t index)
  * Threads may share a hint, which costs only time.
  */
 #define HINTS 1024
-static _Thread_local uint32_t segment_hints[HINTS], wait_hints[HINTS];
+static _Thread_local uint32_t segment_hints[HINTS], wait_hints[HINTS], trip_hints[HINTS];
 
 uint32_t tl_thread_find_segment(const struct tl_thread *thread, int64_t time_ns)
 {
@@ -209,6 +212,37 @@ uint32_t tl_thread_find_wait(const struct tl_thread *thread, int64_t time_ns)
 
     TL_BISECT_NEAR(index, stored->waits->len, wait_hints[thread->index % HINTS],
                    tl_stored_wait_at(stored, index)->end_ns > time_ns);
+    return index;
+}
+
+uint32_t tl_thread_round_trip_count(const struct tl_thread *thread)
+{
+    return TL_LENGTH(((const struct tl_stored_thread *)thread)->trips);
+}
+
+struct tl_round_trip tl_thread_round_trip(const struct tl_thread *thread, uint32_t index)
+{
+    const struct tl_stored_thread *stored = (const struct tl_stored_thread *)thread;
+    const struct tl_stored_trip *trip = &TL_ROW(stored->trips, struct tl_stored_trip, index);
+    const struct tl_context *context = tl_context_at(stored->contexts, trip->context);
+
+    return (struct tl_round_trip){trip->begin_ns, trip->end_ns, &context->object->base,
+                                  context->key.flags};
+}
+
+int64_t tl_thread_longest_round_trip_ns(const struct tl_thread *thread)
+{
+    return ((const struct tl_stored_thread *)thread)->longest_trip_ns;
+}
+
+uint32_t tl_thread_find_round_trip(const struct tl_thread *thread, int64_t time_ns)
+{
+    const struct tl_rows *trips = ((const struct tl_stored_thread *)thread)->trips;
+    uint32_t index = 0;
+
+    if (trips)
+        TL_BISECT_NEAR(index, trips->len, trip_hints[thread->index % HINTS],
+                       TL_ROW(trips, struct tl_stored_trip, index).end_ns > time_ns);
     return index;
 }
 

@@ -78,6 +78,12 @@ struct TL_PACKED(4) tl_stored_span {
     uint32_t fields; /* a context whose `call` is their text, or 0 */
 };
 
+struct TL_PACKED(4) tl_stored_trip {
+    int64_t begin_ns : 48;
+    int64_t end_ns : 48;
+    uint32_t context; /* with the listening socket, and the round trip's flags */
+};
+
 _Static_assert(TL_STATE_COUNT <= 16, "a stored state has four bits");
 _Static_assert(sizeof(struct tl_stored_segment) == 12, "packed");
 _Static_assert(sizeof(struct tl_stored_wait) == 28, "packed");
@@ -86,9 +92,11 @@ _Static_assert(sizeof(struct tl_stored_hold) == 24, "packed");
 struct tl_stored_thread {
     struct tl_thread base;
     const GPtrArray *contexts;
-    struct tl_rows *segments;      /* struct tl_stored_segment */
-    struct tl_rows *waits;         /* struct tl_stored_wait */
-    struct tl_rows *spans;         /* struct tl_stored_span; NULL while there is none */
+    struct tl_rows *segments; /* struct tl_stored_segment */
+    struct tl_rows *waits;    /* struct tl_stored_wait */
+    struct tl_rows *spans;    /* struct tl_stored_span; NULL while there is none */
+    struct tl_rows *trips;    /* struct tl_stored_trip; likewise */
+    int64_t longest_trip_ns;
     struct tl_thread_draft *draft; /* only while the model is built */
 };
 

@@ -249,6 +249,7 @@ static void on_other_event(struct tl_reader *reader, const struct tl_record *rec
     E(tally, TL_EVENT_TALLY, tally) \
     E(sum, TL_EVENT_SUM, sum) \
     E(transfer, TL_EVENT_TRANSFER, transfer) \
+    E(round_trips, TL_EVENT_ROUND_TRIPS, round_trips) \
     E(counter, TL_EVENT_COUNTER, counter) \
     E(loss, TL_EVENT_LOSS, loss) \
     E(sample, TL_EVENT_SAMPLE, sample) \

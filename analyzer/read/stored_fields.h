@@ -3,12 +3,6 @@
 
 #include "record.h"
 
-/* A list of numbers inside a record. */
-struct tl_numbers {
-    const uint64_t *items;
-    uint32_t count;
-};
-
 // clang-format off
 /* The row of a stored event. `translate` gets its fields with one of the next two macros. */
 #define TL_STORED_ROW(name, type, translate) \

@@ -53,6 +53,9 @@
 #define TL_FIELDS_query(F) \
     F(TID, tid) F(NS, begin_ns) F(NS, end_ns) F(U32, gaps_ns) \
     F(ENUM(tl_query_part, TL_QUERY_PART_COUNT), part) F(U32, stack) F(U64, statement)
+#define TL_FIELDS_round_trips(F) \
+    F(TID, tid) F(U32, listener) F(NS, begin_ns) F(NS, end_ns) F(FLAGS, flags) F(NS, base_ns) \
+    F(ADDRESSES, earlier)
 #define TL_FIELDS_loss(F) \
     F(NS, begin_ns) F(NS, end_ns) F(U64, count) \
     F(ENUM(tl_loss_source, TL_LOSS_SCHEDULER + 1), source) F(I32, pid)
@@ -81,7 +84,8 @@
     E(statement, true) \
     E(query, false) \
     E(loss, false) \
-    E(hold_sample, false)
+    E(hold_sample, false) \
+    E(round_trips, false)
 
 #define TL_FIELDS_task_begin(F) F(TID, tid) F(I32, pid) F(I32, parent_tid) F(BOOL, preexisting)
 #define TL_FIELDS_task_found(F) F(TID, tid) F(BOOL, runnable) F(CPU, cpu)

@@ -104,6 +104,19 @@ enum tl_hold_flag {
     TL_HOLD_CROSSES_ORDER = 1 << 3,
 };
 
+/* Of a round trip: from a read on an accepted connection to the write that answered it. */
+enum tl_trip_flag {
+    TL_TRIP_PARTIAL = 1 << 0,     /* it began before the recording, or was not yet answered */
+    TL_TRIP_SET_ASIDE = 1 << 1,   /* meanwhile its thread polled, and read other requests */
+    TL_TRIP_HANDED_OVER = 1 << 2, /* another thread had read it */
+    TL_TRIP_PIPELINED = 1 << 3,   /* it held several requests */
+    TL_TRIP_UNPAIRED = 1 << 4,    /* on its connection, a write need not answer the last read */
+    TL_TRIP_ENCRYPTED = 1 << 5,
+};
+
+/* A packed round trip is its flags, over its length, over its end less `base_ns`. */
+#define TL_TRIP_TIME_BITS 28
+
 enum tl_transfer_interface {
     TL_TRANSFER_POSIX_AIO,
     TL_TRANSFER_LIBAIO,

@@ -18,6 +18,7 @@ static const struct {
 } finding_looks[TL_FINDING_KIND_COUNT] = {
     [TL_FINDING_DEADLOCK] = {"Deadlock", TL_STATE_LOCK},
     [TL_FINDING_HANG] = {"Hang", TL_STATE_WAIT},
+    [TL_FINDING_STALL] = {"Stall", TL_STATE_LOCK},
     [TL_FINDING_THROTTLING] = {"Throttling", TL_STATE_PREEMPTED},
     [TL_FINDING_CONTENTION] = {"Contention", TL_STATE_LOCK},
     [TL_FINDING_SERIALIZATION] = {"Serialization", TL_STATE_BLOCKED},
@@ -34,7 +35,7 @@ static const struct {
     [TL_FINDING_HERD] = {"Thundering herd", TL_STATE_READY},
     [TL_FINDING_CHURN] = {"Churn", TL_STATE_RUNNING},
 };
-_Static_assert(TL_FINDING_KIND_COUNT == 17, "each kind of finding needs a title");
+_Static_assert(TL_FINDING_KIND_COUNT == 18, "each kind of finding needs a title");
 
 static void conclude(struct tl_chart *chart, struct tl_results *results)
 {

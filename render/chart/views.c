@@ -1,7 +1,13 @@
 #include "views.h"
 
 const struct tl_chart_view *const tl_chart_views[] = {
-    &tl_threads_chart, &tl_locks_chart, &tl_cores_chart, &tl_utilization_chart, &tl_io_chart, NULL,
+    &tl_threads_chart,
+    &tl_locks_chart,
+    &tl_cores_chart,
+    &tl_utilization_chart,
+    &tl_io_chart,
+    &tl_requests_chart,
+    NULL,
 };
 
 static bool check_range(const char *option, int value, int least, int most, GError **error)

@@ -5,7 +5,7 @@
 #include <threadlane/render/swimlanes.h>
 
 extern const struct tl_chart_view tl_threads_chart, tl_locks_chart, tl_cores_chart,
-    tl_utilization_chart, tl_io_chart;
+    tl_utilization_chart, tl_io_chart, tl_requests_chart;
 
 /* A duration, or a dash where it was not measured. */
 static inline struct tl_figure tl_chart_duration(int64_t duration_ns)

@@ -54,12 +54,11 @@ static bool is_telling(const struct line *line)
     if (g_str_equal(line->section->key, "findings") &&
         is_in_most_runs(line, TL_BEFORE) != is_in_most_runs(line, TL_AFTER))
         return true;
-    /* Where rows differ in their units, as counters do, some have no figure in the leading one. */
-    if (named && measure->unit != tl_diff_measure_at(line->section, line->section->lead)->unit &&
-        !isnan(tl_change_amount(&line->row->changes[line->section->lead])))
+    if (!tl_diff_figure_is_shown(line->diff,
+                                 (struct tl_diff_figure){line->section, line->row, line->measure}))
         return false;
-    if (line->row->names.subjects[1] && measure->good == TL_GOOD_NEITHER)
-        return false;
+    if (line->section == line->diff->requests)
+        return true;
     if (measure->built_in && measure->unit == TL_UNIT_NS)
         return !named || tl_diff_is_large(line->diff, change);
     return change->counts;
@@ -143,15 +142,13 @@ GPtrArray *tl_diff_tables(const struct tl_diff *diff, const struct tl_diff_secti
                           bool all)
 {
     GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)tl_table_destroy);
-    /* Of a lock, its wait tells enough. */
-    bool lead_only = !all && section == diff->locks;
-    bool name_measure = !lead_only && count_shown_measures(section) > 1;
+    bool name_measure = (all || section != diff->locks) && count_shown_measures(section) > 1;
 
     for (enum tl_unit unit = 0; unit < G_N_ELEMENTS(columns); unit++) {
         g_autoptr(tl_table) table = tl_table_create(columns[unit]);
 
         for (guint i = 0; i < section->rows->len; i++) {
-            for (unsigned k = 0; k < (lead_only ? 1 : section->measures->len); k++) {
+            for (unsigned k = 0; k < section->measures->len; k++) {
                 struct line line = {diff, section, section->rows->pdata[i], k};
                 const struct tl_diff_measure *measure = tl_diff_measure_at(section, k);
                 const double *median = line.row->changes[k].median;

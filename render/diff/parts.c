@@ -10,8 +10,9 @@ const char *const tl_diff_side_names[TL_SIDES] = {"before", "after"};
 /* Sections that are not listed follow these. A list within a view stays with that view. */
 static unsigned rank_of(const struct tl_diff_section *section)
 {
-    static const char *const order[] = {"totals",    "states", "locks",         "threads",
-                                        "placement", "io",     "critical_path", "findings"};
+    static const char *const order[] = {"totals", "requests",      "states",
+                                        "locks",  "threads",       "placement",
+                                        "io",     "critical_path", "findings"};
     g_autofree char *view = g_strndup(section->key, strcspn(section->key, "."));
     unsigned rank = 0;
 
@@ -36,16 +37,20 @@ GPtrArray *tl_diff_ordered_sections(const struct tl_diff *diff)
 
 char *tl_diff_describe_method(const struct tl_diff *diff)
 {
-    g_autofree char *floors =
-        g_strdup_printf("%.0f%% of itself and, for a time, %g%% of the earlier duration (%s)",
-                        100 * TL_CHANGE_OWN_SHARE, 100 * MAX(TL_CHANGE_RUN_SHARE, diff->min_share),
-                        tl_figure_duration(llround(diff->floor_ns)).text);
+    g_autofree char *floors = g_strdup_printf(
+        "%.0f%% of itself and, for a summed time, %g%% of the earlier duration (%s)",
+        100 * TL_CHANGE_OWN_SHARE, 100 * MAX(TL_CHANGE_RUN_SHARE, diff->min_share),
+        tl_figure_duration(llround(diff->floor_ns)).text);
 
     if (isnan(diff->confidence))
         return g_strdup_printf("A single run cannot tell a change from noise, so thresholds apply: "
                                "a change counts from %s. 'threadlane record --repeat 5' gives "
-                               "confidence intervals.",
-                               floors);
+                               "confidence intervals.%s",
+                               floors,
+                               diff->requests->rows->len
+                                   ? " Those of the percentiles here come from the number of "
+                                     "requests, and leave out how runs differ."
+                                   : "");
     return g_strdup_printf(
         "Each change lies in its interval with about %.0f%% confidence%s. A change counts "
         "when all of its interval is at least %s.",

@@ -3,12 +3,13 @@
 
 #include <threadlane/analyzer/blame.h>
 #include <threadlane/analyzer/critical_path.h>
+#include <threadlane/analyzer/requests.h>
 
 /* By thread, and then by time. They are not clipped to the range. */
 static const struct tl_sheet_column wait_columns[] = {
     {"thread", true}, {"start", true}, {"length"},    {"kind"},  {"outcome"},
     {"object"},       {"stack"},       {"call"},      {"bytes"}, {"waker"},
-    {"wakerStack"},   {"wakeLead"},    {"continued"}, {0},
+    {"wakerStack"},   {"wakeLead"},    {"continued"}, {"idle"},  {0},
 };
 
 static void fill_waits(struct tl_sheet *sheet, void *context)
@@ -27,7 +28,7 @@ static void fill_waits(struct tl_sheet *sheet, void *context)
                      tl_pool_place(stacks, wait->stack), tl_pool_place(&scene->texts, wait->call),
                      wait->bytes, wait->waker ? (int64_t)wait->waker->index : -1,
                      tl_pool_place(stacks, wait->waker_stack), wait->end_ns - wait->wake_ns,
-                     wait->continued);
+                     wait->continued, tl_wait_is_idle(selected.thread, wait));
     }
 }
 

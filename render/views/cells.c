@@ -2,6 +2,7 @@
 
 #include <threadlane/analyzer/code.h>
 #include <threadlane/analyzer/threads.h>
+#include <threadlane/analyzer/time_of_day.h>
 #include <threadlane/analyzer/units.h>
 
 #define STATE_COLUMN(key, title) {key, title, TL_DURATION, TL_SPARSE, TL_NO_DIRECTION},
@@ -23,10 +24,11 @@ struct tl_cell tl_states_cell(const struct tl_run *run, const int64_t state_ns[T
     return tl_nested(record);
 }
 
-struct tl_cell tl_doing_cell(struct tl_table *table, const int64_t state_ns[TL_STATE_COUNT])
+static struct tl_cell doing_cell(struct tl_table *table, const int64_t state_ns[TL_STATE_COUNT],
+                                 const char *on_lock)
 {
-    static const char *const phrases[TL_STATE_COUNT] = {
-        [TL_STATE_READY] = "waking up",       [TL_STATE_LOCK] = "on another lock",
+    const char *const phrases[TL_STATE_COUNT] = {
+        [TL_STATE_READY] = "waking up",       [TL_STATE_LOCK] = on_lock,
         [TL_STATE_WAIT] = "waiting",          [TL_STATE_IO] = "in I/O",
         [TL_STATE_POLL] = "polling",          [TL_STATE_SLEEP] = "asleep",
         [TL_STATE_MEMORY] = "in page faults", [TL_STATE_TRACER] = "in the tracer",
@@ -58,6 +60,19 @@ struct tl_cell tl_doing_cell(struct tl_table *table, const int64_t state_ns[TL_S
                                    tl_figure_percent(share).text);
     }
     return tl_table_printf(table, "%s", text->str);
+}
+
+struct tl_cell tl_doing_cell(struct tl_table *table, const int64_t state_ns[TL_STATE_COUNT])
+{
+    return doing_cell(table, state_ns, "on a lock");
+}
+
+struct tl_cell tl_time_of_day_cell(struct tl_table *table, const struct tl_run *run,
+                                   int64_t instant_ns)
+{
+    return run->started_at_us
+               ? tl_table_printf(table, "%s", tl_run_time_of_day(run, instant_ns).text)
+               : tl_absent();
 }
 
 struct tl_cell tl_function_cell(const struct tl_stack *stack)
@@ -116,7 +131,8 @@ struct tl_cell tl_holders_cell(const struct tl_run *run, const GArray *sites, in
     for (size_t i = 0; i < sites->len; i++) {
         const struct tl_site *site = &g_array_index(sites, struct tl_site, i);
 
-        TL_TABLE_ADD(table, SITE_CELLS(table, site, total_ns), tl_doing_cell(table, site->state_ns),
+        TL_TABLE_ADD(table, SITE_CELLS(table, site, total_ns),
+                     doing_cell(table, site->state_ns, "on another lock"),
                      tl_states_cell(run, site->state_ns));
     }
     return tl_nested(table);

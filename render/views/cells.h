@@ -38,6 +38,14 @@ struct tl_cell tl_holders_cell(const struct tl_run *run, const GArray *sites, in
 struct tl_cell tl_function_cell(const struct tl_stack *stack);
 struct tl_cell tl_line_cell(const struct tl_stack *stack);
 
+/* An instant as a log shows it, for people. Absent where the run does not tell when it started. */
+#define TL_TIME_OF_DAY_COLUMN                                                           \
+    {                                                                                   \
+        "time_of_day", "Time of day", TL_TEXT, TL_PEOPLE_ONLY | TL_OPTIONAL | TL_SPARSE \
+    }
+struct tl_cell tl_time_of_day_cell(struct tl_table *table, const struct tl_run *run,
+                                   int64_t instant_ns);
+
 /* The main states for people: "preempted 81%, running 17%". */
 struct tl_cell tl_doing_cell(struct tl_table *table, const int64_t state_ns[TL_STATE_COUNT]);
 

@@ -2,13 +2,13 @@
 #include "views.h"
 #include "wait_order.h"
 
-#include <threadlane/analyzer/time_of_day.h>
+#include <threadlane/analyzer/requests.h>
 
 #define BATCH_SIZE (1 << 20)
 
 static const struct tl_column columns[] = {
     {"start_ns", "Start", TL_INSTANT},
-    {"time_of_day", "Time of day", TL_TEXT, TL_PEOPLE_ONLY | TL_OPTIONAL | TL_SPARSE},
+    TL_TIME_OF_DAY_COLUMN,
     {"end_ns", "End", TL_INSTANT, TL_DATA_ONLY},
     {"wait_ns", "Wait", TL_DURATION},
     {"thread_id", "Thread ID", TL_ID, TL_DATA_ONLY},
@@ -25,6 +25,7 @@ static const struct tl_column columns[] = {
     {"waker_function", "Waker's code", TL_TEXT, TL_OPTIONAL | TL_SPARSE},
     {"outcome", "Outcome", TL_TEXT, TL_OPTIONAL},
     {"bytes", "Bytes", TL_BYTES, TL_OPTIONAL | TL_SPARSE},
+    {"idle", "Idle", TL_BOOLEAN, TL_DATA_ONLY},
     {"stack", "Stack", TL_STACK},
     {0},
 };
@@ -44,10 +45,7 @@ static void add_event(struct tl_table *table, size_t index, void *context)
     bool moved_data = wait->kind == TL_WAIT_READ || wait->kind == TL_WAIT_WRITE;
 
     TL_TABLE_ADD(
-        table, tl_integer(selected.from_ns),
-        run->started_at_us
-            ? tl_table_printf(table, "%s", tl_run_time_of_day(run, selected.from_ns).text)
-            : tl_absent(),
+        table, tl_integer(selected.from_ns), tl_time_of_day_cell(table, run, selected.from_ns),
         tl_integer(selected.to_ns), tl_integer(selected.to_ns - selected.from_ns),
         tl_integer(selected.thread->index), tl_integer(selected.thread->tid),
         tl_text(selected.thread->name), tl_text(tl_wait_kind_name(wait->kind)),
@@ -57,7 +55,8 @@ static void add_event(struct tl_table *table, size_t index, void *context)
         TL_CALLER_CELLS(wait->stack), tl_text(wait->call),
         wait->waker ? tl_integer(wait->waker->tid) : tl_absent(),
         tl_function_cell(wait->waker_stack), tl_text(tl_outcome_name(wait->outcome)),
-        moved_data && !wait->call ? tl_integer(wait->bytes) : tl_absent(), tl_frames(wait->stack));
+        moved_data && !wait->call ? tl_integer(wait->bytes) : tl_absent(),
+        tl_integer(tl_wait_is_idle(selected.thread, wait)), tl_frames(wait->stack));
 }
 
 static bool sort_events(const char *key, void *context, GError **error)
@@ -89,7 +88,7 @@ static struct tl_table *build(struct tl_results *results)
     struct events *events = g_new(struct events, 1);
 
     events->selection = results->selection;
-    events->order = tl_wait_order_create(results->selection, TL_LONGEST_FIRST, BATCH_SIZE);
+    events->order = tl_wait_order_create(results->selection, TL_IDLE_LAST, BATCH_SIZE);
     return tl_table_create_lazy(columns, (struct tl_row_source){
                                              .count = tl_wait_order_count(events->order),
                                              .add_row = add_event,
@@ -103,7 +102,7 @@ const struct tl_view tl_events_view = {
     .name = "events",
     .key = "events",
     .title = "Waits",
-    .summary = "every wait, longest first",
+    .summary = "every wait, longest first, but those for work or for a timer last",
     .on_request = true,
     .build = build,
 };

@@ -1,6 +1,7 @@
 #include "cells.h"
 #include "views.h"
 
+#include <threadlane/analyzer/code.h>
 #include <threadlane/analyzer/findings.h>
 #include <threadlane/analyzer/units.h>
 #include <threadlane/render/report.h>
@@ -38,6 +39,16 @@ static const struct tl_column group_columns[] = {
     {"stack", "Stack", TL_STACK},   {0},
 };
 
+static const struct tl_column stalled_columns[] = {
+    {"thread_id", "Thread ID", TL_ID, TL_DATA_ONLY},
+    {"tid", "TID", TL_ID},
+    {"name", "Thread", TL_TEXT},
+    {"in", "Stalled in", TL_TEXT},
+    {"start_ns", "From", TL_INSTANT},
+    {"end_ns", "To", TL_INSTANT},
+    {0},
+};
+
 static const struct tl_column columns[] = {
     {"kind", "Kind", TL_TEXT, .compare = TL_NAMES_ROW},
     {"subject", "Subject", TL_TEXT, .compare = TL_NAMES_ROW},
@@ -57,6 +68,8 @@ static const struct tl_column columns[] = {
     {"end_ns", "To", TL_INSTANT, TL_DATA_ONLY},
     {"stuck", "Stuck", TL_LIST, TL_DATA_ONLY, .columns = stuck_columns},
     {"groups", "Stuck", TL_LIST, TL_PEOPLE_ONLY, .columns = group_columns},
+    {"stalled", "Who suffered", TL_LIST, .columns = stalled_columns},
+    {"stack", "Stack", TL_STACK},
     {0},
 };
 
@@ -124,6 +137,23 @@ static struct tl_table *group_table(const GArray *stuck)
     return table;
 }
 
+static struct tl_table *stalled_table(const GArray *stalled)
+{
+    static const char *const kinds[TL_STALLED_KIND_COUNT] = {[TL_STALLED_REQUEST] = "request",
+                                                             [TL_STALLED_EVENT_LOOP] = "event_loop",
+                                                             [TL_STALLED_LOCK_WAIT] = "lock_wait"};
+    struct tl_table *table = tl_table_create(stalled_columns);
+
+    for (guint i = 0; stalled && i < stalled->len; i++) {
+        const struct tl_stalled_thread *one = &g_array_index(stalled, struct tl_stalled_thread, i);
+
+        TL_TABLE_ADD(table, tl_integer(one->thread->index), tl_integer(one->thread->tid),
+                     tl_text(one->thread->name), tl_text(kinds[one->kind]),
+                     tl_integer(one->start_ns), tl_integer(one->end_ns));
+    }
+    return table;
+}
+
 static struct tl_table *build(struct tl_results *results)
 {
     const GArray *findings = tl_findings_of(results)->rows;
@@ -133,18 +163,19 @@ static struct tl_table *build(struct tl_results *results)
         const struct tl_finding *finding = &g_array_index(findings, struct tl_finding, i);
         const struct tl_frame *place = finding->place;
 
-        TL_TABLE_ADD(
-            table, tl_text(tl_finding_kind_name(finding->kind)), tl_text(finding->subject),
-            tl_text(finding->message), tl_text(finding->advice), tl_integer(finding->thread_ns),
-            tl_integer(finding->cost_ns),
-            tl_share(finding->cost_ns, tl_findings_of(results)->whole_ns),
-            tl_integer(finding->low_ns), tl_integer(finding->high_ns), tl_text(finding->next_limit),
-            tl_text(place ? place->function : NULL), tl_text(place ? place->file : NULL),
-            place && place->line ? tl_integer(place->line) : tl_absent(),
-            tl_nested(cycle_table(finding->cycle)),
-            finding->end_ns ? tl_integer(finding->start_ns) : tl_absent(),
-            finding->end_ns ? tl_integer(finding->end_ns) : tl_absent(),
-            tl_nested(stuck_table(finding->stuck)), tl_nested(group_table(finding->stuck)));
+        TL_TABLE_ADD(table, tl_text(tl_finding_kind_name(finding->kind)), tl_text(finding->subject),
+                     tl_text(finding->message), tl_text(finding->advice),
+                     tl_integer(finding->thread_ns), tl_integer(finding->cost_ns),
+                     tl_share(finding->cost_ns, tl_findings_of(results)->whole_ns),
+                     tl_integer(finding->low_ns), tl_integer(finding->high_ns),
+                     tl_text(finding->next_limit), tl_text(place ? place->function : NULL),
+                     tl_text(place ? place->file : NULL),
+                     place && place->line ? tl_integer(place->line) : tl_absent(),
+                     tl_nested(cycle_table(finding->cycle)),
+                     finding->end_ns ? tl_integer(finding->start_ns) : tl_absent(),
+                     finding->end_ns ? tl_integer(finding->end_ns) : tl_absent(),
+                     tl_nested(stuck_table(finding->stuck)), tl_nested(group_table(finding->stuck)),
+                     tl_nested(stalled_table(finding->stalled)), tl_frames(finding->stack));
     }
     return table;
 }
@@ -193,6 +224,14 @@ static void write_finding(struct tl_page *page, const struct tl_finding *finding
         page->indent += page->hang;
         tl_page_list(page, threads, TL_DEFAULT_TOP);
         page->indent -= page->hang;
+    } else if (finding->stalled) {
+        g_autofree char *stack = finding->stack ? tl_stack_describe(finding->stack) : NULL;
+
+        tl_page_item(page, label, "%s: %s, for %s", kind, finding->subject,
+                     tl_figure_duration(finding->end_ns - finding->start_ns).text);
+        tl_page_item(page, "", "%s", finding->message);
+        if (stack)
+            tl_page_item(page, "", "Stack: %s", stack);
     } else {
         tl_page_item(page, label, "%s: %s, costing about %s (%s)", kind, finding->subject,
                      tl_figure_duration(finding->cost_ns).text,

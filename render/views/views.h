@@ -5,6 +5,7 @@
 
 extern const struct tl_view tl_recording_view;
 extern const struct tl_view tl_findings_view, tl_verdict_view;
+extern const struct tl_view tl_requests_view;
 extern const struct tl_view tl_threads_view;
 extern const struct tl_view tl_locks_view;
 extern const struct tl_view tl_signals_view, tl_blocked_view;

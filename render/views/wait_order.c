@@ -1,6 +1,7 @@
 #include "wait_order.h"
 
 #include <stdlib.h>
+#include <threadlane/analyzer/requests.h>
 
 #define SAMPLES_PER_BATCH 256
 
@@ -32,8 +33,11 @@ static int compare_entries(const void *left, const void *right)
 
 static struct entry entry_of(const struct tl_wait_order *order, const struct tl_selected_wait *wait)
 {
-    int64_t rank = order->sorting == TL_LONGEST_FIRST ? wait->from_ns - wait->to_ns : wait->from_ns;
+    int64_t rank =
+        order->sorting == TL_EARLIEST_FIRST ? wait->from_ns : wait->from_ns - wait->to_ns;
 
+    if (order->sorting == TL_IDLE_LAST && tl_wait_is_idle(wait->thread, &wait->wait))
+        rank += TL_MAX_DURATION_NS + 1;
     return (struct entry){rank, wait->thread->index, wait->index};
 }
 

@@ -8,6 +8,7 @@
 
 enum tl_wait_sorting {
     TL_LONGEST_FIRST,
+    TL_IDLE_LAST, /* and otherwise the longest first */
     TL_EARLIEST_FIRST,
 };
 

@@ -269,6 +269,14 @@ VERB(transfer)
     event->transfer.interface = absent(word[5]) ? TL_TRANSFER_LIBAIO : TL_TRANSFER_POSIX_AIO;
 }
 
+VERB(trip)
+{
+    event->round_trips.listener = define_object(teller, word[0], TL_OBJECT_SOCKET, 0, 0);
+    event->round_trips.begin_ns = instant(word[1]);
+    event->round_trips.end_ns = instant(word[2]);
+    event->round_trips.flags = number(word[3], 0);
+}
+
 VERB(close)
 {
     event->span.kind = SPELLED(tl_span_kind_name, TL_SPAN_KIND_COUNT, word[0]);
@@ -365,6 +373,7 @@ static const struct verb {
     {"transfer", TL_EVENT_TRANSFER, tell_transfer},
     {"span", TL_EVENT_SPAN, tell_span},
     {"close", TL_EVENT_SPAN_END, tell_close},
+    {"trip", TL_EVENT_ROUND_TRIPS, tell_trip},
     {"sample", TL_EVENT_SAMPLE, tell_sample},
     {"found", TL_EVENT_TASK_FOUND, tell_found},
     {"clocks", TL_EVENT_CPU_CLOCK, tell_clocks},

@@ -30,6 +30,7 @@
  *     transfer KIND OBJECT BEGIN END BYTES [posix]
  *     span KIND NAME BEGIN END [STACK [first|later|prepare [GAPS]]]    END is - if it is open
  *     close KIND
+ *     trip LISTENER BEGIN END [FLAGS]    a round trip; FLAGS is a number
  *     sample STACK
  *     found runnable|asleep
  *     clocks CPU [QUEUED SLEEPS PREEMPTIONS runnable|asleep|own]    with the source `clocks`

@@ -207,8 +207,8 @@ TEST(rows_match_through_lines_and_thread_counts)
     assert_row(diff, "states", "lock", 50000, 10000, "changed");
     assert_true(row_in(diff, "threads", "serve")->changes[TL_MEASURE_MEMBERS].median[1] == 3);
     assert_string_equal(diff->message,
-                        "Better: wall time is about the same (100 µs → 100 µs) and "
-                        "lock wait fell 80% (50.0 µs → 10.0 µs), above all on ledger.");
+                        "Better: lock wait fell 80% (50.0 µs → 10.0 µs), above all on ledger; "
+                        "wall time is about the same (100 µs → 100 µs).");
 }
 
 TEST(a_renamed_lock_is_known_by_its_users_and_no_other_is_taken_for_it)
@@ -265,7 +265,8 @@ TEST(contention_that_only_moved_is_no_gain)
 
     assert_int_equal(diff->verdict, TL_VERDICT_SAME);
     assert_contains(diff->message, "contention only moved from queue to journal");
-    assert_false(tl_diff_regressed(diff, TL_TOTAL_LOCK_WAIT, 0));
+    assert_true(g_str_has_prefix(diff->message, "Same totals: "));
+    assert_contains(diff->message, "Worst row: wait of journal under \"Locks\" rose to 38 times");
 }
 
 TEST(repeats_give_medians_and_join_a_lock_that_a_rare_user_renames)
@@ -290,8 +291,8 @@ TEST(repeats_give_medians_and_join_a_lock_that_a_rare_user_renames)
     assert_int_equal(json_int(json, "/locks/0/high_ns"), 10004);
     assert_int_equal(json_int(json, "/duration/after_ns"), 2 * DURATION_NS - 2);
     assert_int_equal(tl_diff_typical_run(diff, TL_AFTER), 2);
-    assert_true(tl_diff_regressed(diff, TL_TOTAL_DURATION, 0.99));
-    assert_false(tl_diff_regressed(diff, TL_TOTAL_DURATION, 1.01));
+    assert_true(tl_change_rose_by(tl_diff_total(diff, TL_TOTAL_DURATION), 0.99));
+    assert_false(tl_change_rose_by(tl_diff_total(diff, TL_TOTAL_DURATION), 1.01));
 }
 
 TEST(what_one_side_did_not_collect_is_not_zero)
@@ -355,7 +356,7 @@ TEST(failing_early_is_no_improvement)
     g_autoptr(tl_diff) diff =
         compare_stories(tell(DURATION_NS, WAITERS({"ledger", "pay<serve", 9000})), crashed);
 
-    assert_true(g_str_has_prefix(diff->message, "Inconclusive: the program now fails"));
+    assert_true(g_str_has_prefix(diff->message, "Worse: the program now fails"));
 }
 
 static struct story *tell_deadlock(void)
@@ -386,7 +387,7 @@ TEST(a_deadlock_in_some_runs_is_not_lost_in_the_median)
         add(diff, TL_AFTER, i < 2 ? tell_deadlock() : tell(DURATION_NS, WAITERS({0})));
     }
     tl_diff_finish(diff);
-    assert_contains(diff->message, "Inconclusive: the program now deadlocks in 2 of 5 runs; ");
+    assert_contains(diff->message, "Worse: the program now deadlocks in 2 of 5 runs; ");
 }
 
 TEST(totals_that_disagree_are_told_apart)

@@ -157,9 +157,9 @@ TEST(a_view_keeps_the_recording_and_follows_the_filter)
     assert_int_equal(json_object_object_length(root), 4);
     assert_int_equal(json_int(root, "/recording/from_ns"), 200);
     assert_null(json_at(root, "/locks/0/acquisitions"));
-    assert_int_equal(json_int(root, "/events/0/wait_ns"), 700);
-    assert_int_equal(json_int(root, "/events/1/wait_ns"), 500);
-    assert_int_equal(json_int(root, "/events/1/waker_tid"), 3);
+    /* The main thread's longer wait is a join, and so idle. */
+    assert_int_equal(json_int(root, "/events/0/wait_ns"), 500);
+    assert_int_equal(json_int(root, "/events/0/waker_tid"), 3);
 }
 
 TEST(every_view_prints_in_every_format)

@@ -9,6 +9,7 @@
 #include "call_rules.h"
 #include "control.h"
 #include "records.h"
+#include "requests.h"
 
 #include <stdatomic.h>
 #include <time.h>
@@ -152,7 +153,19 @@ struct tl_thread_slot {
 
     /* The latest database calls, unwritten if `begin_ns` is set. `end_ns` is 0 during a call. */
     struct tl_query_record query;
+
+    struct tl_slot_requests requests;
 };
+
+/* The longest of the request in progress, and of those that ended since the last call; or 0. */
+static inline uint64_t tl_slot_take_longest_request_ns(struct tl_thread_slot *slot, uint64_t now_ns)
+{
+    uint64_t since_ns = slot->end_ns ? 0 : slot->requests.open_since_ns;
+    uint64_t open_ns = since_ns != 0 && since_ns < now_ns ? now_ns - since_ns : 0;
+    uint64_t ended_ns = atomic_exchange(&slot->requests.longest_ns, 0);
+
+    return open_ns > ended_ns ? open_ns : ended_ns;
+}
 
 /*
  * The queue is a ring of cells. A writer claims whole cells by advancing `queue_head`, fills them

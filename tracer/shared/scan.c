@@ -11,6 +11,7 @@
 
 /* Waits this long are stated this often, so that a hang shows even if the recorder is killed. */
 #define RESTATE_INTERVAL_NS 1000000000
+#define MOST_COPYING_TRIES 100
 
 static bool has_ended(int32_t pid)
 {
@@ -75,6 +76,44 @@ static void state_query(struct tl_shared *shared, const struct tl_thread_slot *s
         tl_shared_write(shared, TL_RECORD_query, &query);
 }
 
+/* Returns false if the thread was changing it. */
+static bool copy_batch(const struct tl_slot_requests *requests, struct tl_trip_batch *batch)
+{
+    uint32_t version = requests->version;
+    *batch = requests->batch;
+    atomic_thread_fence(memory_order_acquire);
+    return version % 2 == 0 && version == requests->version;
+}
+
+static void state_answered_requests(struct tl_shared *shared, struct tl_thread_slot *slot)
+{
+    struct tl_trip_batch batch;
+    for (int tries = 0; tries < MOST_COPYING_TRIES; tries++) {
+        if (!copy_batch(&slot->requests, &batch))
+            continue;
+        struct tl_round_trips_record record = tl_trip_batch_record(&batch, slot->tid);
+        if (batch.end_ns != 0)
+            tl_shared_write(shared, TL_RECORD_round_trips, &record);
+        slot->requests.stated_end_ns = batch.end_ns;
+        return;
+    }
+}
+
+/* What a thread read before it ended of its own accord, such as an order to quit, was no request.
+ */
+static void state_requests(struct tl_shared *shared, struct tl_thread_slot *slot, uint64_t end_ns)
+{
+    struct tl_round_trips_record open = {.tid = slot->tid,
+                                         .begin_ns = slot->requests.open_since_ns,
+                                         .end_ns = end_ns,
+                                         .flags = TL_TRIP_PARTIAL};
+    open.listener = slot->requests.open_listener;
+    state_answered_requests(shared, slot);
+    if (open.begin_ns != 0 && open.begin_ns < end_ns && slot->end_ns == 0 &&
+        open.begin_ns == slot->requests.open_since_ns)
+        tl_shared_write(shared, TL_RECORD_round_trips, &open);
+}
+
 static void write_tally(void *shared, const struct tl_tally_record *tally)
 {
     tl_shared_write(shared, TL_RECORD_tally, tally);
@@ -92,6 +131,7 @@ static void collect(struct tl_shared *shared, struct tl_thread_slot *slot, uint6
     state_wait(shared, slot, end_ns, end_ns);
     state_holds(shared, slot, end_ns);
     state_query(shared, slot, end_ns);
+    state_requests(shared, slot, end_ns);
     tl_layout_visit_tallies(shared->layout, slot, is_gone, write_tally, shared);
     tl_shared_collect_sums(shared, slot, end_ns, is_gone);
     if (is_gone) {
@@ -149,6 +189,8 @@ static void scan_slots(struct tl_shared *shared, uint64_t now_ns, bool is_last_t
             collect(shared, slot, known_ns, false);
         else if (restates)
             state_wait(shared, slot, known_ns - RESTATE_INTERVAL_NS, known_ns);
+        if (restates && slot->requests.stated_end_ns != slot->requests.batch.end_ns)
+            state_answered_requests(shared, slot);
     }
     tl_shared_state_heaps(shared);
 }

@@ -1,8 +1,8 @@
 /*
  * Stage 1: puts what was filed on the run's clock, in order, and inside its thread's life.
  * Reads: the drafts, and the run's facts.
- * Writes: threads, pauses, objects, tallies, transfers, counters, losses, spans and samples; and
- * each thread's waits, in order and without overlaps.
+ * Writes: threads, pauses, objects, tallies, transfers, counters, losses, spans, round trips and
+ * samples; and each thread's waits, in order and without overlaps.
  */
 #pragma once
 
@@ -11,6 +11,7 @@
 void tl_pauses_feed(struct tl_builder *builder, const struct tl_event *event);
 void tl_step_downs_feed(struct tl_builder *builder, const struct tl_event *event);
 void tl_spans_feed(struct tl_builder *builder, const struct tl_event *event);
+void tl_round_trips_feed(struct tl_builder *builder, const struct tl_event *event);
 void tl_samples_feed(struct tl_builder *builder, const struct tl_event *event);
 
 void tl_lives_settle(struct tl_builder *builder);
@@ -19,6 +20,7 @@ void tl_step_downs_settle(struct tl_builder *builder);
 void tl_found_states_settle(struct tl_builder *builder);
 void tl_amounts_settle(struct tl_builder *builder);
 void tl_spans_settle(struct tl_builder *builder);
+void tl_round_trips_settle(struct tl_builder *builder);
 void tl_waits_settle(struct tl_builder *builder);
 void tl_samples_settle(struct tl_builder *builder);
 

@@ -28,7 +28,7 @@ const char *tl_verdict_name(enum tl_verdict verdict);
 
 struct tl_change {
     double median[TL_SIDES]; /* NAN where it was not measured */
-    double low, high;        /* the interval of the change; NAN unless both sides have repeats */
+    double low, high;        /* the interval of the change; NAN where there is none */
     bool counts;             /* it passes the floors, and so does all of its interval */
     enum tl_verdict verdict;
 };
@@ -42,6 +42,10 @@ enum tl_direction {
 
 /* `values` are arrays of double, and get sorted. A change below `floor` does not count. */
 struct tl_change tl_change_of(GArray *const values[TL_SIDES], enum tl_direction good, double floor);
+
+/* Judges a change anew, by an interval that does not come from repeats. */
+void tl_change_bound(struct tl_change *change, double low, double high, enum tl_direction good,
+                     double floor);
 
 /* How often an interval from so many runs holds the true change; NAN where there is none. */
 double tl_change_confidence(unsigned before_runs, unsigned after_runs);

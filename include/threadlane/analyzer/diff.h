@@ -17,12 +17,20 @@ enum tl_unit {
     TL_UNIT_NUMBER
 };
 
+/* An amount grows with the run. The other two describe single waits or requests. */
+enum tl_statistic {
+    TL_STATISTIC_AMOUNT,
+    TL_STATISTIC_PERCENTILE,
+    TL_STATISTIC_MAXIMUM,
+};
+
 struct tl_diff_measure {
     const char *key, *title;
     enum tl_unit unit;
     enum tl_direction good;
     bool built_in; /* tl_diff_add_run reads it */
     bool detail;   /* for programs, not for people */
+    enum tl_statistic statistic;
 };
 
 /* What names a row, outermost first: a lock, then a function that waited for it. */
@@ -57,7 +65,17 @@ struct tl_diff_section {
 enum tl_diff_total {
     TL_TOTAL_DURATION,
     TL_TOTAL_LOCK_WAIT,
-    TL_TOTAL_DEADLOCKS
+    TL_TOTAL_DEADLOCKS,
+    TL_TOTAL_CPU,
+    TL_TOTAL_LONGEST_WAIT
+};
+/* The first measures of `requests`. */
+enum {
+    TL_REQUESTS_P50,
+    TL_REQUESTS_P90,
+    TL_REQUESTS_P99,
+    TL_REQUESTS_MAX,
+    TL_REQUESTS_COUNT
 };
 /* The first measures of `locks` and of `threads`. */
 enum {
@@ -85,12 +103,13 @@ struct tl_diff {
     enum tl_side side;      /* of the latest run */
     struct tl_subjects *subjects;
     GStringChunk *texts;
-    GPtrArray *sections; /* struct tl_diff_section, beginning with these four */
-    struct tl_diff_section *totals, *states, *locks, *threads;
+    GPtrArray *sections; /* struct tl_diff_section, beginning with these five */
+    struct tl_diff_section *totals, *requests, *states, *locks, *threads;
     /* Once finished. */
     bool lacks_data[TL_SIDES]; /* beyond the limits that all runs share, such as being attached */
     enum tl_verdict verdict;
-    char *message;       /* the verdict in one sentence */
+    char *message;       /* the verdict in one sentence, and the worst row in another */
+    char *breakage;      /* "the program now fails"; or NULL */
     GPtrArray *notes;    /* char *: locks that were split or merged, and waiting that moved */
     GPtrArray *warnings; /* char *: reasons to doubt the comparison */
     double confidence;   /* of the intervals; NAN for single runs */
@@ -126,10 +145,38 @@ void tl_diff_finish(struct tl_diff *diff);
 const struct tl_change *tl_diff_total(const struct tl_diff *diff, enum tl_diff_total total);
 /* The least change of that unit that counts, whatever its share of the earlier value. */
 double tl_diff_floor(const struct tl_diff *diff, enum tl_unit unit);
-/* Whether a total got worse, and by more than `share` of its earlier value. */
-bool tl_diff_regressed(const struct tl_diff *diff, enum tl_diff_total total, double share);
 /* The number of a side's run of median duration. */
 unsigned tl_diff_typical_run(const struct tl_diff *diff, enum tl_side side);
+
+/* One measure of one row. */
+struct tl_diff_figure {
+    const struct tl_diff_section *section;
+    const struct tl_diff_row *row; /* NULL for no figure */
+    unsigned measure;
+};
+
+/* "wall time", or "p99 of requests to tcp at 0.0.0.0:80". */
+char *tl_diff_figure_name(const struct tl_diff *diff, struct tl_diff_figure figure);
+/* Whether people get it by default if its change counts. The others repeat what those say. */
+bool tl_diff_figure_is_shown(const struct tl_diff *diff, struct tl_diff_figure figure);
+
+static inline const struct tl_change *tl_diff_change(struct tl_diff_figure figure)
+{
+    return &figure.row->changes[figure.measure];
+}
+
+/* A measure that can decide the verdict, and that a gate can test. */
+struct tl_diff_criterion {
+    const char *name; /* after --fail-on */
+    bool of_requests; /* else of the totals */
+    unsigned measure;
+};
+
+/* In the order in which they decide; the last has no name. */
+extern const struct tl_diff_criterion tl_diff_criteria[];
+
+/* An array of struct tl_diff_figure: one for each row in which both sides measured it. */
+GArray *tl_diff_figures_of(const struct tl_diff *diff, const struct tl_diff_criterion *criterion);
 
 static inline bool tl_diff_lacks_data(const struct tl_diff *diff)
 {

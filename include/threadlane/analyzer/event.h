@@ -79,7 +79,14 @@ enum tl_event_type {
     TL_EVENT_SUM,          /* `sum` */
     TL_EVENT_HOLD_SAMPLE,  /* `hold_sample` */
     TL_EVENT_STEP,         /* `step`: the scheduler's tracepoints went off, or on again */
+    TL_EVENT_ROUND_TRIPS,  /* `round_trips` */
     TL_EVENT_TYPE_COUNT
+};
+
+/* A list of numbers inside a stored event. */
+struct tl_numbers {
+    const uint64_t *items;
+    uint32_t count;
 };
 
 /* Declares a member for each field of a stored event, but for `tid` and `cpu`. */
@@ -115,6 +122,7 @@ struct tl_event {
         struct { TL_MEMBERS(loss) } loss; /* `count` is 0 where unknown, and `pid` 0 for any */
         struct { TL_MEMBERS(sample) } sample;
         struct { TL_MEMBERS(pause) } pause;
+        struct { TL_MEMBERS(round_trips) } round_trips;
         struct {
             const char *text;
             bool exec;

@@ -21,6 +21,7 @@ enum tl_finding_kind {
     TL_FINDING_CHURN,
     TL_FINDING_THROTTLING,
     TL_FINDING_HANG,
+    TL_FINDING_STALL,
     TL_FINDING_KIND_COUNT
 };
 
@@ -44,13 +45,27 @@ struct tl_stuck_thread {
     uint32_t group;     /* equal for threads that await the like in the same stack */
 };
 
+enum tl_stalled_kind {
+    TL_STALLED_REQUEST,
+    TL_STALLED_EVENT_LOOP,
+    TL_STALLED_LOCK_WAIT,
+    TL_STALLED_KIND_COUNT
+};
+
+/* One thread that a stall held up. */
+struct tl_stalled_thread {
+    const struct tl_thread *thread;
+    enum tl_stalled_kind kind;
+    int64_t start_ns, end_ns;
+};
+
 struct tl_finding {
     enum tl_finding_kind kind;
     char *subject; /* a lock, condition, file or role */
     char *message; /* the evidence */
     char *advice;  /* one sentence */
     int64_t thread_ns;
-    /* The wall time that its fix gains in a replay. TL_UNMEASURED for a deadlock or a hang. */
+    /* The wall time that its fix gains in a replay. TL_UNMEASURED for a deadlock, hang or stall. */
     int64_t cost_ns, low_ns, high_ns;
     char *next_limit;               /* what would then hold the run back; or NULL */
     const struct tl_frame *place;   /* the code to change; or NULL */
@@ -58,6 +73,9 @@ struct tl_finding {
     GArray *cycle;                  /* struct tl_deadlock_link; NULL unless a deadlock */
     GArray *stuck;                  /* struct tl_stuck_thread, by group; NULL unless a hang */
     int64_t start_ns, end_ns;       /* of a finding that is one stretch of time; else both 0 */
+    GArray *stalled;                /* struct tl_stalled_thread; NULL unless a stall */
+    const struct tl_stack *stack;   /* of a stall's root cause; or NULL */
+    int64_t rank_ns;                /* places a stall among the costs of the others */
 };
 
 /* What limits the run as a whole. */

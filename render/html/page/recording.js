@@ -50,7 +50,8 @@ const stored = scene.sheets;
 export const [segments, waits, blame, path, spans, readings, others] = await Promise.all([
     readSheet(stored.segments, ["thread", "length", "state", "cpu", "switches", "migrations"]),
     readSheet(stored.waits, ["thread", "start", "length", "kind", "outcome", "object", "stack",
-                             "call", "bytes", "waker", "wakerStack", "wakeLead", "continued"]),
+                             "call", "bytes", "waker", "wakerStack", "wakeLead", "continued",
+                             "idle"]),
     readSheet(stored.blame, ["object", "start", "length", "waiters", "elsewhere", "holder", "stack",
                              "heldFor", "holds"]),
     readSheet(stored.path, ["thread", "start", "length"]),

@@ -3,10 +3,11 @@ import { button, element, find, readData } from "#page/dom.js";
 import { followers } from "#page/range/followers.js";
 import { groupBy } from "#page/range/tally.js";
 import { scene, waitsIn, waits, whole } from "#page/recording.js";
+import { stackElement } from "#page/stacks.js";
 import { state, watch } from "#page/state.js";
 import { placeTables, tableElement } from "#page/table.js";
 import { asList, readTable } from "#page/table_data.js";
-import { showFamily, showThread, showWait } from "#page/timeline/navigation.js";
+import { showFamily, showStretch, showThread, showWait } from "#page/timeline/navigation.js";
 import { duration, exactTime, percent } from "#page/units.js";
 
 /** @import { Linker } from "#page/table.js" */
@@ -38,6 +39,10 @@ function linkToWait(row) {
     return wait < stop && waits.start[wait] <= from ? () => showWait(wait) : null;
 }
 
+/** @param {Row} row */
+const linkToStretch = (row) => () =>
+    showStretch(Number(row.thread_id), { from: Number(row.start_ns), to: Number(row.end_ns) });
+
 /**
  * Where the rows of a view, or of a list within it, lead on the timeline.
  * @type {Record<string, ((row: Row) => (() => void) | null) | undefined>}
@@ -48,6 +53,7 @@ const LINKS = {
     locks: linkToFamily,
     waits: linkToFamily,
     events: linkToWait,
+    "requests/slowest": linkToStretch,
     "critical_path/threads": linkToThread,
     "critical_path/locks": linkToFamily,
     "critical_path/files": linkToFamily,
@@ -128,7 +134,9 @@ function findingElement(finding, table) {
         typeof finding.cost_ns === "number"
             ? `costs about ${duration(finding.cost_ns)} (${percent(Number(finding.share))})`
             : "";
-    const listed = finding.kind === "hang" ? "groups" : "cycle";
+    const listed = { hang: "groups", stall: "stalled" }[String(finding.kind)] ?? "cycle";
+    /** @type {Linker} */
+    const linker = (_, row) => (listed === "stalled" ? linkToStretch(row) : null);
     const threads = asList(finding[listed]);
     const columns = table.columns.find(({ key }) => key === listed)?.columns ?? [];
     const kind = element("span", "kind", String(finding.kind).replaceAll("_", " "));
@@ -138,7 +146,8 @@ function findingElement(finding, table) {
         threads.count ? "finding wide" : "finding",
         element("h3", "", kind, name, element("span", "muted", cost)),
         element("p", "", String(finding.message)),
-        threads.count ? tableElement({ columns, record: false, list: threads }) : null,
+        threads.count ? tableElement({ columns, record: false, list: threads }, linker) : null,
+        typeof finding.stack === "number" ? stackElement(finding.stack) : null,
         element("p", "", element("b", "", "Fix: "), String(finding.advice)),
     );
 }

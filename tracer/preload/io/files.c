@@ -53,10 +53,38 @@ struct tl_watched_object *tl_file_find(int fd)
 void tl_files_forget(unsigned first_fd, unsigned last_fd)
 {
     /* LTTng's threads number their descriptors apart. */
-    unsigned extent = tl_self.is_tracer ? 0 : cache_extent;
+    if (tl_self.is_tracer)
+        return;
+    tl_requests_forget(first_fd, last_fd);
+    unsigned extent = cache_extent;
     for (unsigned index = first_fd % CACHE_SIZE;
          index < extent && index - first_fd % CACHE_SIZE <= last_fd - first_fd; index++)
         atomic_store_explicit(&cache[index], 0, memory_order_relaxed);
+}
+
+static void begin_for_requests(struct tl_io_call *io, int fd)
+{
+    enum tl_wait_kind kind = io->wait.kind;
+    io->accepts = kind == TL_WAIT_PEER && io->file;
+    if (kind == TL_WAIT_POLL || io->accepts)
+        tl_requests_poll();
+    if ((kind == TL_WAIT_READ || kind == TL_WAIT_WRITE) && io->file &&
+        io->file->kind == TL_OBJECT_SOCKET)
+        io->connection = tl_requests_find(fd);
+    if (io->connection && kind == TL_WAIT_READ)
+        tl_requests_begin_read(&io->reception);
+    else if (io->connection)
+        tl_requests_begin_write(io->connection, io->wait.begin_ns);
+}
+
+static void end_for_requests(const struct tl_io_call *io, ssize_t result, uint64_t end_ns)
+{
+    if (io->accepts && result >= 0)
+        tl_requests_accept((int)result, tl_object_id(io->file));
+    else if (io->connection && io->wait.kind == TL_WAIT_READ)
+        tl_requests_end_read(io->connection, &io->reception, io->wait.begin_ns, end_ns);
+    else if (io->connection)
+        tl_requests_end_write(io->connection, result);
 }
 
 struct tl_io_call tl_io_begin(struct tl_caller caller, enum tl_wait_kind kind, int fd)
@@ -66,6 +94,8 @@ struct tl_io_call tl_io_begin(struct tl_caller caller, enum tl_wait_kind kind, i
         return io;
     io.file = tl_file_find(fd);
     io.wait = tl_wait_open(kind, io.file, 0);
+    if (io.wait.begin_ns != 0)
+        begin_for_requests(&io, fd);
     tl_leave();
     return io;
 }
@@ -114,6 +144,7 @@ void tl_io_end(struct tl_caller caller, struct tl_io_call *io, ssize_t result)
     bool is_in_vain = wait->kind == TL_WAIT_POLL ||
                       (wait->kind == TL_WAIT_READ ? result <= 0 : result < 0 && !is_on_disk);
 
+    end_for_requests(io, result, end_ns);
     if (!is_in_vain)
         tl_retries_end();
     if (time_ns < (is_on_disk || was_refused ? QUICK_FILE_CALL_NS : QUICK_CALL_NS)) {

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "requests.h"
 #include "tracer/preload/tracking/waits.h"
 
 #include <sys/types.h>
@@ -20,8 +21,22 @@ void tl_files_forget(unsigned first_fd, unsigned last_fd);
 struct tl_io_call {
     struct tl_open_wait wait;
     struct tl_watched_object *file;
-    uint64_t end_ns; /* 0 until it is known */
+    uint64_t end_ns;                  /* 0 until it is known */
+    struct tl_connection *connection; /* for a read or a write on an accepted one; else NULL */
+    struct tl_reception reception;
+    bool accepts;
 };
+
+/* Between a read and tl_io_end(): where it put the first `room` bytes of its `result`. */
+static inline ssize_t tl_io_received(struct tl_io_call *io, const void *data, size_t room,
+                                     ssize_t result)
+{
+    if (result > 0) {
+        io->reception.data = data;
+        io->reception.size = (size_t)result < room ? (size_t)result : room;
+    }
+    return result;
+}
 
 /* `fd` is -1 for a call that is about no one descriptor. */
 struct tl_io_call tl_io_begin(struct tl_caller caller, enum tl_wait_kind kind, int fd);
@@ -35,7 +50,7 @@ bool tl_io_is_slow(const struct tl_io_call *io);
 /* For calls that only name their file as they end: open, and connect. Call before tl_io_end(). */
 void tl_io_name(struct tl_caller caller, struct tl_io_call *io, int fd);
 
-/* Defines the wrapper of a call on one descriptor. `bytes` may use `result`. */
+/* Defines the wrapper of a call on one descriptor. `bytes` may use `result` and `io`. */
 #define TL_MEASURED_IO_WRAPPER(type, name, parameters, arguments, kind, fd, bytes) \
     TL_WRAPPER(type, name, parameters)                                             \
     {                                                                              \

@@ -9,6 +9,7 @@
 static __thread struct tl_open_wait current;
 static __thread struct tl_watched_object *awaited;
 __thread uint64_t tl_last_wait_end_ns;
+__thread uint32_t tl_rest_count;
 __thread bool tl_has_tried_in_vain;
 __thread struct tl_polling tl_polling;
 __thread struct tl_code_range tl_waiting_runtime;
@@ -22,6 +23,12 @@ static bool awaits_a_thread(enum tl_wait_kind kind)
 {
     return is_for_lock(kind) || kind == TL_WAIT_CONDITION || kind == TL_WAIT_SEMAPHORE ||
            kind == TL_WAIT_BARRIER || kind == TL_WAIT_JOIN || kind == TL_WAIT_FUTEX;
+}
+
+static bool is_rest(enum tl_wait_kind kind)
+{
+    return kind == TL_WAIT_POLL || kind == TL_WAIT_PEER || kind == TL_WAIT_SLEEP ||
+           (awaits_a_thread(kind) && !is_for_lock(kind));
 }
 
 static void count_waiter(struct tl_watched_object *object, int32_t change)
@@ -73,6 +80,7 @@ struct tl_open_wait tl_wait_open(enum tl_wait_kind kind, struct tl_watched_objec
     struct tl_origin origin = {tl_object_id(object), tl_stack_capture()};
 
     awaited = object;
+    tl_rest_count += is_rest(kind);
     current = (struct tl_open_wait){requested_ns ? requested_ns : tl_now_ns(), origin, kind, value,
                                     tl_self.life};
     struct tl_thread_slot *slot = tl_self.slot;

@@ -55,6 +55,9 @@ extern __thread struct tl_polling {
 /* Since its last wait, the thread has tried for something without waiting, and not got it. */
 extern __thread bool tl_has_tried_in_vain __attribute__((visibility("hidden")));
 
+/* How often the thread has waited for input, a timer or a signal, as it does between two tasks. */
+extern __thread uint32_t tl_rest_count __attribute__((visibility("hidden")));
+
 extern __thread uint64_t tl_last_wait_end_ns __attribute__((visibility("hidden")));
 
 /* A library whose sleeps are part of the wait in progress, not an interruption of it; or empty. */

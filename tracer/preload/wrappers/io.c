@@ -16,6 +16,11 @@
 
 #define READ_WRAPPER(name, parameters, arguments) \
     TL_IO_WRAPPER(ssize_t, name, parameters, arguments, TL_WAIT_READ, fd)
+/* For the reads that a socket allows. `first` is the iovec that is filled first. */
+#define RECEIVE_WRAPPER(name, parameters, arguments, first, flags)                 \
+    TL_MEASURED_IO_WRAPPER(ssize_t, name, parameters, arguments, TL_WAIT_READ, fd, \
+                           result > 0 ? note_data(&io, first, flags, result) : result)
+#define BUFFER (&(struct iovec){data, size})
 #define WRITE_WRAPPER(name, parameters, arguments) \
     TL_IO_WRAPPER(ssize_t, name, parameters, arguments, TL_WAIT_WRITE, fd)
 #define SYNC_WRAPPER(name, parameters, arguments, fd) \
@@ -23,11 +28,22 @@
 #define POLL_WRAPPER(name, parameters, arguments) \
     TL_IO_WRAPPER(int, name, parameters, arguments, TL_WAIT_POLL, -1)
 
+static ssize_t note_data(struct tl_io_call *io, const struct iovec *first, int flags,
+                         ssize_t result)
+{
+    /* These leave the data on the socket, or the buffer untouched. */
+    if (!io->connection || flags & (MSG_PEEK | MSG_TRUNC | MSG_OOB | MSG_ERRQUEUE))
+        return result;
+    return tl_io_received(io, first->iov_len ? first->iov_base : "", first->iov_len, result);
+}
+
 // clang-format off
-READ_WRAPPER(read, (int fd, void *data, size_t size), (fd, data, size))
-READ_WRAPPER(__read_chk, (int fd, void *data, size_t size, size_t room), (fd, data, size, room))
-READ_WRAPPER(readv, (int fd, const struct iovec *parts, int count), (fd, parts, count))
-READ_WRAPPER(recvmsg, (int fd, struct msghdr *message, int flags), (fd, message, flags))
+RECEIVE_WRAPPER(read, (int fd, void *data, size_t size), (fd, data, size), BUFFER, 0)
+RECEIVE_WRAPPER(__read_chk, (int fd, void *data, size_t size, size_t room), (fd, data, size, room),
+                BUFFER, 0)
+RECEIVE_WRAPPER(readv, (int fd, const struct iovec *parts, int count), (fd, parts, count), parts, 0)
+RECEIVE_WRAPPER(recvmsg, (int fd, struct msghdr *message, int flags), (fd, message, flags),
+                message->msg_iov, flags)
 WRITE_WRAPPER(write, (int fd, const void *data, size_t size), (fd, data, size))
 WRITE_WRAPPER(writev, (int fd, const struct iovec *parts, int count), (fd, parts, count))
 
@@ -56,16 +72,17 @@ WRITE_WRAPPER(copy_file_range,
               (int from, off_t *from_at, int fd, off_t *at, size_t size, unsigned flags),
               (from, from_at, fd, at, size, flags))
 
-READ_WRAPPER(recv, (int fd, void *data, size_t size, int flags), (fd, data, size, flags))
-READ_WRAPPER(__recv_chk, (int fd, void *data, size_t size, size_t room, int flags),
-             (fd, data, size, room, flags))
-READ_WRAPPER(recvfrom,
-             (int fd, void *data, size_t size, int flags, __SOCKADDR_ARG peer, socklen_t *length),
-             (fd, data, size, flags, peer, length))
-READ_WRAPPER(__recvfrom_chk,
-             (int fd, void *data, size_t size, size_t room, int flags, __SOCKADDR_ARG peer,
-              socklen_t *length),
-             (fd, data, size, room, flags, peer, length))
+RECEIVE_WRAPPER(recv, (int fd, void *data, size_t size, int flags), (fd, data, size, flags),
+                BUFFER, flags)
+RECEIVE_WRAPPER(__recv_chk, (int fd, void *data, size_t size, size_t room, int flags),
+                (fd, data, size, room, flags), BUFFER, flags)
+RECEIVE_WRAPPER(recvfrom,
+                (int fd, void *data, size_t size, int flags, __SOCKADDR_ARG peer, socklen_t *length),
+                (fd, data, size, flags, peer, length), BUFFER, flags)
+RECEIVE_WRAPPER(__recvfrom_chk,
+                (int fd, void *data, size_t size, size_t room, int flags, __SOCKADDR_ARG peer,
+                 socklen_t *length),
+                (fd, data, size, room, flags, peer, length), BUFFER, flags)
 WRITE_WRAPPER(send, (int fd, const void *data, size_t size, int flags), (fd, data, size, flags))
 WRITE_WRAPPER(sendto,
               (int fd, const void *data, size_t size, int flags, __CONST_SOCKADDR_ARG peer,

@@ -17,7 +17,7 @@ static ssize_t read_stream(FILE *stream, void *data, ssize_t size)
 {
     struct tl_io_call io = tl_io_begin(TL_CALLER, TL_WAIT_READ, stream->_fileno);
     ssize_t result = _IO_file_read(stream, data, size);
-    tl_io_end(TL_CALLER, &io, result);
+    tl_io_end(TL_CALLER, &io, tl_io_received(&io, data, size, result));
     return result;
 }
 

@@ -12,6 +12,8 @@ import { mainStates } from "#page/wording.js";
 /** @import { Range } from "#page/recording.js" */
 
 const LONGEST_WAITS = 500;
+/** Longer than any recording. */
+const IDLE_LAST_NS = 2 ** 47;
 
 /** @type {(a: {wait_ns: number}, b: {wait_ns: number}) => number} */
 const worstFirst = (a, b) => b.wait_ns - a.wait_ns;
@@ -160,7 +162,10 @@ function eventRow(wait, range) {
 export function eventList(range) {
     const all = waitsOf(range, () => true);
     const { lengths } = measure(all, range);
-    const leastNs = Float64Array.from(lengths).sort().at(-LONGEST_WAITS) ?? 0;
-    const rows = all.filter((_, i) => lengths[i] >= leastNs).map((wait) => eventRow(wait, range));
-    return { count: all.length, rows: rows.sort(worstFirst).slice(0, LONGEST_WAITS) };
+    // A wait for work or for a timer comes after all others.
+    const ranks = Float64Array.from(all, (wait, i) => lengths[i] - waits.idle[wait] * IDLE_LAST_NS);
+    const least = ranks.slice().sort().at(-LONGEST_WAITS) ?? -Infinity;
+    const places = [...all.keys()].filter((i) => ranks[i] >= least);
+    const first = places.sort((a, b) => ranks[b] - ranks[a]).slice(0, LONGEST_WAITS);
+    return { count: all.length, rows: first.map((i) => eventRow(all[i], range)) };
 }

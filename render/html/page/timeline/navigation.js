@@ -2,7 +2,7 @@
 import { find } from "#page/dom.js";
 import { familyOf, scene, segmentEnd, segmentStart, spans } from "#page/recording.js";
 import { waitEnd, waits, whole } from "#page/recording.js";
-import { state, update } from "#page/state.js";
+import { selectRange, state, update } from "#page/state.js";
 
 /** @import { Range } from "#page/recording.js" */
 /** @import { Pick } from "#page/state.js" */
@@ -102,6 +102,18 @@ export function showWait(wait) {
     update({ pick: { kind: "wait", row: wait } });
     showThread(waits.thread[wait]);
     fitSelection();
+}
+
+/**
+ * Selects what a thread did for a time, such as a request, so that the tables tell of that alone.
+ * @param {number} thread
+ * @param {Range} range
+ */
+export function showStretch(thread, range) {
+    update({ pick: null });
+    selectRange(range);
+    showThread(thread);
+    glideTo(withMargin(range));
 }
 
 /**

@@ -2,7 +2,6 @@
 
 #include <threadlane/analyzer/code.h>
 
-#define LEAST_SAMPLES 3
 #define MOST_SHARE 0.6
 /* A sample or two can fall on the wrong side of a phase's edge. */
 #define STRAY_SHARE 0.02
@@ -67,7 +66,7 @@ static const struct tl_stack *most_typical(const GPtrArray *stacks)
             function = frame->function;
         }
     }
-    if (most < LEAST_SAMPLES)
+    if (most < TL_LEAST_NAMING_SAMPLES)
         return NULL;
     most = 0;
     for (guint i = 0; i < stacks->len; i++) {

@@ -3,6 +3,8 @@
 
 #include <threadlane/analyzer/model.h>
 
+#define TL_LEAST_NAMING_SAMPLES 3
+
 struct tl_hot_code {
     const struct tl_frame *frame; /* at its most sampled line; NULL if no function can be named */
     double share;                 /* of the samples, with its callees */

@@ -1,0 +1,107 @@
+/* Names the code that the root of a chain was running, from its samples. */
+#include <threadlane/analyzer/cause.h>
+
+#include <threadlane/analyzer/code.h>
+
+#include "analyzer/common/hot_code.h"
+#include "analyzer/model/bisect.h"
+
+/* So many samples of other times tell ordinary code from the rest well enough. */
+#define MOST_ORDINARY_SAMPLES 2000
+
+static const struct tl_sample *sample_at(const struct tl_model *model, guint index)
+{
+    return &g_array_index(model->samples, struct tl_sample, index);
+}
+
+static bool lies_in(const struct tl_sample *sample, const struct tl_cause *cause)
+{
+    return sample->thread == cause->thread && sample->time_ns >= cause->from_ns &&
+           sample->time_ns <= cause->to_ns;
+}
+
+static GPtrArray *stacks_of(const struct tl_model *model, const struct tl_cause *cause)
+{
+    GPtrArray *stacks = g_ptr_array_new();
+    uint32_t i = 0;
+
+    TL_BISECT(i, model->samples->len,
+              sample_at(model, i)->thread == cause->thread
+                  ? sample_at(model, i)->time_ns >= cause->from_ns
+                  : sample_at(model, i)->thread->index > cause->thread->index);
+    for (; i < model->samples->len && lies_in(sample_at(model, i), cause); i++)
+        g_ptr_array_add(stacks, (void *)sample_at(model, i)->stack);
+    return stacks;
+}
+
+static GPtrArray *ordinary_stacks(const struct tl_model *model, const GPtrArray *causes)
+{
+    GPtrArray *stacks = g_ptr_array_new();
+    guint stride = model->samples->len / MOST_ORDINARY_SAMPLES + 1;
+
+    for (guint i = 0; i < model->samples->len; i += stride) {
+        bool is_ordinary = true;
+
+        for (guint k = 0; is_ordinary && k < causes->len; k++)
+            is_ordinary = !lies_in(sample_at(model, i), causes->pdata[k]);
+        if (is_ordinary)
+            g_ptr_array_add(stacks, (void *)sample_at(model, i)->stack);
+    }
+    return stacks;
+}
+
+static bool passes_through(const struct tl_stack *stack, const struct tl_frame *frame)
+{
+    for (uint32_t depth = 0; depth < stack->depth; depth++) {
+        if (stack->frames[depth] == frame)
+            return true;
+    }
+    return false;
+}
+
+/* Of those that pass through `frame`, unless that is NULL. */
+static const struct tl_stack *commonest(const GPtrArray *stacks, const struct tl_frame *frame)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    const struct tl_stack *found = NULL;
+    guint most = 0;
+
+    for (guint i = 0; i < stacks->len; i++) {
+        const struct tl_stack *stack = stacks->pdata[i];
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, stack)) + 1;
+
+        g_hash_table_insert(counts, (void *)stack, GUINT_TO_POINTER(count));
+        if (count > most && stack->caller && (!frame || passes_through(stack, frame))) {
+            most = count;
+            found = stack;
+        }
+    }
+    return found;
+}
+
+void tl_causes_place(const struct tl_model *model, const GPtrArray *causes)
+{
+    g_autoptr(GPtrArray) ordinary = NULL;
+
+    for (guint i = 0; i < causes->len; i++) {
+        struct tl_cause *cause = causes->pdata[i];
+
+        if (cause->stack || cause->root == TL_ROOT_OTHER_REQUESTS || cause->root == TL_ROOT_IDLE)
+            continue;
+
+        g_autoptr(GPtrArray) stacks = stacks_of(model, cause);
+
+        if (!stacks->len)
+            continue;
+        ordinary = ordinary ?: ordinary_stacks(model, causes);
+
+        struct tl_hot_code code = tl_distinct_code(stacks, ordinary);
+
+        /* One sample of a short stretch may have met anything. */
+        if (!code.frame && stacks->len < TL_LEAST_NAMING_SAMPLES)
+            continue;
+        cause->stack = commonest(stacks, code.frame);
+        cause->place = code.frame ?: cause->stack ? cause->stack->caller : NULL;
+        cause->is_unusual_code = code.is_distinct;
+    }
+}
