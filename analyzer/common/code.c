@@ -68,10 +68,14 @@ char *tl_stack_describe(const struct tl_stack *stack)
 const struct tl_frame *tl_stack_function(const struct tl_stack *stack)
 {
     const struct tl_frame *own = NULL;
+    bool has_language = tl_stack_has_language(stack);
 
     for (uint32_t depth = stack->caller_depth; depth < stack->depth; depth++) {
         const struct tl_frame *frame = stack->frames[depth];
 
+        /* Beneath another language, native code is a library's unless its source is at hand. */
+        if (has_language && !frame->language && (frame->system || !frame->line))
+            continue;
         /* A lambda is often inlined into the runtime's function that calls it. */
         if (frame->named && !tl_frame_is_stand_in(frame) && !tl_frame_is_runtime(frame))
             own = frame;

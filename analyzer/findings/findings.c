@@ -92,9 +92,10 @@ void tl_diagnosis_withdraw(struct tl_diagnosis *diagnosis, const struct tl_famil
 
 const char *tl_lock_in_words(const struct tl_family *family)
 {
-    g_autofree char *words = g_strconcat("the lock of ", family->name, NULL);
+    bool is_unique = family->kind == TL_OBJECT_INTERPRETER_LOCK;
+    g_autofree char *words = g_strconcat(is_unique ? "the " : "the lock of ", family->name, NULL);
 
-    return family->named_by_code ? g_intern_string(words) : family->name;
+    return family->named_by_code || is_unique ? g_intern_string(words) : family->name;
 }
 
 const struct tl_frame *tl_sites_place(const struct tl_sites *sites)

@@ -31,7 +31,8 @@ static void judge_lock(struct tl_diagnosis *diagnosis, const struct tl_lock *loc
         return;
     tl_remedy_price(diagnosis, &remedy, &finding);
     finding.place = tl_sites_place(&lock->holders) ?: tl_sites_place(&lock->waiters);
-    if (!tl_explain_query_under_lock(diagnosis, lock, &finding) &&
+    if (!tl_explain_interpreter_lock(diagnosis, lock, &finding) &&
+        !tl_explain_query_under_lock(diagnosis, lock, &finding) &&
         !tl_explain_blocking_under_lock(lock, &finding) &&
         !tl_explain_spin_lock(diagnosis, lock, &finding) &&
         !tl_explain_convoy(diagnosis, lock, &finding))

@@ -11,6 +11,8 @@
 
 /* Given its cost, each fills in a finding's kind, the cause as the message, and the advice; or
  * leaves all alone. */
+bool tl_explain_interpreter_lock(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
+                                 struct tl_finding *finding);
 bool tl_explain_query_under_lock(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
                                  struct tl_finding *finding);
 bool tl_explain_blocking_under_lock(const struct tl_lock *lock, struct tl_finding *finding);

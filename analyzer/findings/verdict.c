@@ -5,6 +5,7 @@
 #include "analyzer/common/activity.h"
 #include "analyzer/replay/caveats.h"
 #include "remedy.h"
+#include "runtimes.h"
 #include "time_spent.h"
 
 #define SATURATED_SHARE 0.85
@@ -309,6 +310,7 @@ struct tl_run_verdict tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis)
                        message);
     judge_locks(diagnosis, message);
     tell_stall(diagnosis, message);
+    tl_tell_unseen_runtimes(diagnosis, message);
     tl_caveats_of_recording(tl_replay_of(diagnosis->results), verdict.caveats);
     verdict.kind = limit.kind;
     verdict.message = g_string_free(message, false);

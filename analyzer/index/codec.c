@@ -15,8 +15,9 @@ static const struct tl_layout context_layout =
     TL_LAYOUT(tl_context, TL_MEMBER(LINK, tl_context, thread), TL_MEMBER(LINK, tl_context, object),
               TL_MEMBER(LINK, tl_context, stack), TL_MEMBER(LINK, tl_context, released_at),
               TL_MEMBER(TEXT, tl_context, call));
-static const struct tl_layout process_layout =
-    TL_LAYOUT(tl_process, TL_MEMBER(TEXT, tl_process, name));
+static const struct tl_layout process_layout = TL_LAYOUT(
+    tl_process, TL_MEMBER(TEXT, tl_process, name), TL_MEMBER(TEXT, tl_process, runtime.version),
+    TL_MEMBER(TEXT, tl_process, runtime.obstacle));
 static const struct tl_layout thread_layout = TL_LAYOUT(
     tl_stored_thread, TL_MEMBER(LINK, tl_stored_thread, base.process),
     TL_MEMBER(TEXT, tl_stored_thread, base.name), TL_MEMBER(TEXT, tl_stored_thread, base.role),

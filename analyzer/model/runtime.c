@@ -38,10 +38,17 @@ static const char *const function_prefixes[] = {
     "operator new",
     "tbb::",
     "AbslInternal",
+    "Builtins_",
+    "Builtin:",
+    "BytecodeHandler:",
     NULL,
 };
 
-static const char *const source_prefixes[] = {"/usr/include/", "/rustc/", NULL};
+static const char *const source_prefixes[] = {"/usr/include/", "/rustc/", "node:", NULL};
+
+/* The modules of interpreters, and the functions in which they run a language's frames. */
+static const char *const engine_prefixes[] = {"python2", "python3", "libpython", NULL};
+static const char *const evaluator_prefixes[] = {"_PyEval_EvalFrame", NULL};
 
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {
@@ -57,12 +64,28 @@ bool tl_frame_in_runtime_library(const struct tl_frame *frame)
     return starts_with_any(frame->module, library_prefixes);
 }
 
+bool tl_frame_is_engine(const struct tl_frame *frame)
+{
+    return starts_with_any(frame->module, engine_prefixes);
+}
+
+bool tl_frame_runs_language(const struct tl_frame *frame)
+{
+    return starts_with_any(frame->function, evaluator_prefixes) ||
+           strcmp(frame->module, TL_GENERATED_MODULE) == 0 ||
+           strcmp(frame->module, "[unknown]") == 0;
+}
+
 bool tl_frame_is_runtime(const struct tl_frame *frame)
 {
+    if (frame->runtime || frame->language)
+        return frame->runtime;
+
     /* Rust names a trait's method "<std::Type as Trait>::method". */
     const char *function = frame->function + strspn(frame->function, "<&");
 
-    return tl_frame_in_runtime_library(frame) || starts_with_any(function, function_prefixes) ||
+    return tl_frame_in_runtime_library(frame) || tl_frame_is_engine(frame) ||
+           starts_with_any(function, function_prefixes) ||
            starts_with_any(frame->file, source_prefixes) || strcmp(function, "_start") == 0;
 }
 
@@ -72,6 +95,15 @@ bool tl_stack_is_in_openmp(const struct tl_stack *stack)
         const char *module = stack->frames[depth]->module;
 
         if (g_str_has_prefix(module, "libgomp") || g_str_has_prefix(module, "libomp"))
+            return true;
+    }
+    return false;
+}
+
+bool tl_stack_has_language(const struct tl_stack *stack)
+{
+    for (uint32_t depth = 0; depth < stack->depth; depth++) {
+        if (stack->frames[depth]->language)
             return true;
     }
     return false;

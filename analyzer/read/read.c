@@ -9,6 +9,9 @@
 #include "manifest.h"
 #include "reader.h"
 
+/* The manifest is written last, after LTTng's daemons have handed over all events. */
+#define LAUNCH_SLACK_NS (INT64_C(60) * 1000000000)
+
 struct tl_recording {
     char *path;
     const struct tl_read_options *options;
@@ -142,6 +145,10 @@ static void load_symbols(struct tl_recording *recording, bool improve, struct tl
         .improve = improve || options->debuginfod_seconds > 0 ||
                    (options->symbol_paths && *options->symbol_paths),
         .recorded_at_ns = recording->recorded_at_ns,
+        .launched_at_ns =
+            run->attached || run->end_ns == TL_UNMEASURED
+                ? 0
+                : recording->recorded_at_ns - (run->end_ns - run->start_ns) - LAUNCH_SLACK_NS,
     };
     g_autofree char *path = g_build_filename(recording->path, TL_SYMBOLS_FILE, NULL);
     g_autoptr(GError) error = NULL;

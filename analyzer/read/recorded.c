@@ -57,6 +57,18 @@ static void on_module(struct tl_reader *reader, const struct tl_record *record,
     tl_symbols_map(reader->symbols, module.pid, &mapping);
 }
 
+static void on_frame(struct tl_reader *reader, const struct tl_record *record,
+                     struct tl_event *event G_GNUC_UNUSED)
+{
+    TL_DECLARE_FIELDS(frame);
+
+    tl_symbols_define_frame(reader->symbols, frame.id,
+                            (struct tl_frame){frame.function, frame.file, frame.line,
+                                              frame.language,
+                                              .system = frame.origin != TL_ORIGIN_PROGRAM,
+                                              .runtime = frame.origin == TL_ORIGIN_RUNTIME});
+}
+
 static void on_stack(struct tl_reader *reader, const struct tl_record *record,
                      struct tl_event *event)
 {
@@ -254,6 +266,9 @@ static void on_other_event(struct tl_reader *reader, const struct tl_record *rec
     E(loss, TL_EVENT_LOSS, loss) \
     E(sample, TL_EVENT_SAMPLE, sample) \
     E(pause, TL_EVENT_PAUSE, pause) \
+    E(position, TL_EVENT_POSITION, position) \
+    E(thread_label, TL_EVENT_THREAD_LABEL, label) \
+    E(runtime, TL_EVENT_RUNTIME, runtime) \
     E(span, TL_EVENT_SPAN, span) \
     E(span_end, TL_EVENT_SPAN_END, span) \
     E(object_label, TL_EVENT_OBJECT_LABEL, object) \
@@ -277,6 +292,7 @@ static const struct tl_decoding_row rows[] = {
     PLAIN_EVENTS(PLAIN_ROW)
     TL_STORED_ROW(process, 0, on_process),
     TL_STORED_ROW(module, 0, on_module),
+    TL_STORED_ROW(frame, 0, on_frame),
     TL_STORED_ROW(statement, 0, on_statement),
     TL_STORED_ROW(stack, TL_EVENT_STACK, on_stack),
     TL_STORED_ROW(object, TL_EVENT_OBJECT, on_object),

@@ -1,6 +1,11 @@
 #include "module.h"
 
 #include "binary.h"
+#include "perf_map.h"
+
+#define PERF_MAP_PREFIX "/tmp/perf-"
+/* A program that outlives its recording goes on writing its map until the names are stored. */
+#define STORING_NS (INT64_C(60) * 1000000000)
 
 static const char *keep(struct tl_symbols *symbols, const char *text)
 {
@@ -9,8 +14,10 @@ static const char *keep(struct tl_symbols *symbols, const char *text)
 
 static bool is_system_library(const char *path, const char *name)
 {
-    return strstr(name, ".so") && (g_str_has_prefix(path, "/lib") ||
-                                   g_str_has_prefix(path, "/usr/lib") || strstr(name, "vdso"));
+    return strstr(name, ".so") &&
+           (g_str_has_prefix(path, "/lib") || g_str_has_prefix(path, "/usr/lib") ||
+            strstr(name, "vdso") || strstr(path, "/site-packages/") ||
+            strstr(path, "/dist-packages/"));
 }
 
 struct tl_module *tl_module_intern(struct tl_symbols *symbols, const char *path,
@@ -24,9 +31,15 @@ struct tl_module *tl_module_intern(struct tl_symbols *symbols, const char *path,
         return module;
     module = g_new0(struct tl_module, 1);
     module->path = keep(symbols, path);
-    module->name = keep(symbols, *name ? name : "[unknown]");
+    /* A perf map has the pid in its name, which would differ between runs. */
+    module->name =
+        keep(symbols, g_str_has_prefix(path, PERF_MAP_PREFIX) && g_str_has_suffix(name, ".map")
+                          ? TL_GENERATED_MODULE
+                      : *name ? name
+                              : "[unknown]");
     module->build_id = *build_id ? keep(symbols, build_id) : NULL;
     module->system = is_system_library(path, name);
+    module->runtime = strstr(path, "/lib-dynload/") != NULL; /* CPython's own extension modules */
     module->code = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     module->data = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     g_ptr_array_add(symbols->modules, module);
@@ -37,6 +50,7 @@ struct tl_module *tl_module_intern(struct tl_symbols *symbols, const char *path,
 void tl_module_destroy(struct tl_module *module)
 {
     tl_binary_close(module->binary);
+    tl_perf_map_destroy(module->perf_map);
     g_hash_table_unref(module->code);
     g_hash_table_unref(module->data);
     g_free(module);
@@ -58,6 +72,7 @@ struct tl_code *tl_module_put_code(struct tl_symbols *symbols, struct tl_module 
                                             .named = frames[i].named,
                                             .inlined = i + 1 < depth,
                                             .system = module->system,
+                                            .runtime = module->runtime,
                                             .idling = frames[0].idling};
     g_hash_table_add(module->code, code);
     return code;
@@ -119,6 +134,26 @@ const struct tl_code *tl_module_code(struct tl_symbols *symbols, struct tl_modul
     }
     code->checked = true;
     return code;
+}
+
+const struct tl_code *tl_module_generated_code(struct tl_symbols *symbols, int32_t pid,
+                                               uint64_t address)
+{
+    const struct tl_symbol_options *options = &symbols->options;
+    g_autofree char *path = g_strdup_printf(PERF_MAP_PREFIX "%d.map", pid);
+    struct tl_module *module = tl_module_intern(symbols, path, "");
+    const struct tl_code *code = g_hash_table_lookup(module->code, &address);
+    struct tl_frame frame;
+
+    if (code || !options->improve)
+        return code;
+    if (!module->searched)
+        module->perf_map = tl_perf_map_open(path, pid, options->launched_at_ns,
+                                            options->recorded_at_ns + STORING_NS);
+    module->searched = true;
+    return module->perf_map && tl_perf_map_describe(module->perf_map, address, &frame)
+               ? tl_module_put_code(symbols, module, address, &frame, 1)
+               : NULL;
 }
 
 struct tl_variable tl_module_variable(struct tl_symbols *symbols, struct tl_module *module,

@@ -24,11 +24,12 @@ struct tl_datum {
 struct tl_module {
     const char *path, *name;
     const char *build_id; /* or NULL */
-    bool system;
+    bool system, runtime;
     GHashTable *code; /* struct tl_code */
     GHashTable *data; /* struct tl_datum */
     bool searched;
-    struct tl_binary *binary; /* NULL until searched for, and where nothing was found */
+    struct tl_binary *binary;     /* NULL until searched for, and where nothing was found */
+    struct tl_perf_map *perf_map; /* likewise, for a process's generated code */
 };
 
 struct tl_symbols {
@@ -37,6 +38,7 @@ struct tl_symbols {
     GStringChunk *texts;
     GPtrArray *modules;    /* struct tl_module, in order of appearance */
     GHashTable *by_key;    /* "BUILD-ID NAME" or " PATH" to struct tl_module */
+    GHashTable *frames;    /* of other languages: struct tl_frame, by id */
     GHashTable *processes; /* pid to a GArray of its mapped modules */
 };
 
@@ -52,5 +54,8 @@ struct tl_datum *tl_module_put_datum(struct tl_symbols *symbols, struct tl_modul
 
 const struct tl_code *tl_module_code(struct tl_symbols *symbols, struct tl_module *module,
                                      uint64_t offset);
+/* By the process's perf map, which stands for a module. NULL where that has no name for it. */
+const struct tl_code *tl_module_generated_code(struct tl_symbols *symbols, int32_t pid,
+                                               uint64_t address);
 struct tl_variable tl_module_variable(struct tl_symbols *symbols, struct tl_module *module,
                                       uint64_t offset);

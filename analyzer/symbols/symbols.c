@@ -18,6 +18,7 @@ struct tl_symbols *tl_symbols_create(const struct tl_symbol_options *options)
     symbols->modules = g_ptr_array_new_with_free_func((GDestroyNotify)tl_module_destroy);
     symbols->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     symbols->processes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    symbols->frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return symbols;
 }
 
@@ -26,6 +27,7 @@ void tl_symbols_destroy(struct tl_symbols *symbols)
     if (!symbols)
         return;
     g_hash_table_unref(symbols->processes);
+    g_hash_table_unref(symbols->frames);
     g_hash_table_unref(symbols->by_key);
     g_ptr_array_unref(symbols->modules);
     g_string_chunk_free(symbols->texts);
@@ -96,15 +98,30 @@ static const struct mapped *find_mapped(const struct tl_symbols *symbols, int32_
     return NULL;
 }
 
+void tl_symbols_define_frame(struct tl_symbols *symbols, uint64_t id, struct tl_frame frame)
+{
+    frame.function = g_string_chunk_insert_const(symbols->texts, frame.function);
+    frame.file = *frame.file ? g_string_chunk_insert_const(symbols->texts, frame.file) : NULL;
+    frame.module = g_string_chunk_insert_const(symbols->texts, frame.module);
+    frame.named = frame.language = true;
+    g_hash_table_insert(symbols->frames, GSIZE_TO_POINTER(id), g_memdup2(&frame, sizeof frame));
+}
+
 void tl_symbols_add_frames(struct tl_symbols *symbols, int32_t pid, uint64_t return_address,
                            GArray *frames)
 {
-    /* Generated code has only a run-time address, which is no name. */
+    /* Generated code that no perf map names has only a run-time address, which is no name. */
     static const struct tl_frame unknown = {.function = "[unknown]", .module = "[unknown]"};
     /* A return address can be the first byte of the next line, or of the next function. */
     uint64_t call = return_address - 1;
     const struct mapped *mapped = find_mapped(symbols, pid, call);
 
+    if (return_address & TL_FRAME_ID_BIT) {
+        g_array_append_vals(
+            frames,
+            g_hash_table_lookup(symbols->frames, GSIZE_TO_POINTER(return_address)) ?: &unknown, 1);
+        return;
+    }
     if (mapped) {
         const struct tl_code *code = tl_module_code(symbols, mapped->module, call - mapped->bias);
 
@@ -116,9 +133,16 @@ void tl_symbols_add_frames(struct tl_symbols *symbols, int32_t pid, uint64_t ret
             g_array_append_vals(frames, callee->frames, callee->depth);
         }
         g_array_append_vals(frames, code->frames, code->depth);
-    } else {
-        g_array_append_val(frames, unknown);
+        return;
     }
+
+    const struct tl_code *generated = tl_module_generated_code(symbols, ABS(pid), call);
+
+    if (generated)
+        g_array_append_vals(frames, generated->frames, generated->depth);
+    else if (!frames->len ||
+             g_array_index(frames, struct tl_frame, frames->len - 1).module != unknown.module)
+        g_array_append_val(frames, unknown);
 }
 
 struct tl_variable tl_symbols_find_variable(struct tl_symbols *symbols, int32_t pid,

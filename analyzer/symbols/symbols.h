@@ -12,6 +12,7 @@ struct tl_symbol_options {
     int debuginfod_seconds;   /* for all downloads together; 0 allows none */
     bool improve;             /* look again for stored names that lack a source line */
     int64_t recorded_at_ns;   /* as files are stamped: a newer one needs a build id */
+    int64_t launched_at_ns;   /* likewise, or 0: an older perf map is another process's */
 };
 
 static inline int64_t tl_stamp_ns(struct timespec stamp)
@@ -47,7 +48,11 @@ void tl_symbols_fork(struct tl_symbols *symbols, int32_t pid, int32_t parent_pid
 void tl_symbols_map(struct tl_symbols *symbols, int32_t pid, const struct tl_mapping *mapping);
 bool tl_symbols_know_process(const struct tl_symbols *symbols, int32_t pid);
 
-/* Appends the struct tl_frame of a return address, innermost first. Their text lives on. */
+/* Another language's frame, which `id` stands for in any process from now on. */
+void tl_symbols_define_frame(struct tl_symbols *symbols, uint64_t id, struct tl_frame frame);
+
+/* Appends the struct tl_frame of a return address or of such an id, innermost first. Their text
+ * lives on. */
 void tl_symbols_add_frames(struct tl_symbols *symbols, int32_t pid, uint64_t return_address,
                            GArray *frames);
 struct tl_variable tl_symbols_find_variable(struct tl_symbols *symbols, int32_t pid,

@@ -59,6 +59,14 @@
 #define TL_FIELDS_loss(F) \
     F(NS, begin_ns) F(NS, end_ns) F(U64, count) \
     F(ENUM(tl_loss_source, TL_LOSS_SCHEDULER + 1), source) F(I32, pid)
+#define TL_FIELDS_frame(F) \
+    F(U64, id) F(ENUM(tl_frame_origin, TL_ORIGIN_COUNT), origin) F(U32, line) F(TEXT, language) \
+    F(TEXT, function) F(TEXT, file)
+#define TL_FIELDS_position(F) F(TID, tid) F(NS, at_ns) F(U32, stack)
+#define TL_FIELDS_thread_label(F) F(TID, tid) F(TEXT, name)
+#define TL_FIELDS_runtime(F) \
+    F(I32, pid) F(ENUM(tl_runtime_kind, TL_RUNTIME_KIND_COUNT), kind) F(TEXT, version) \
+    F(TEXT, obstacle)
 
 /* What the wrappers or the recorder write: E(name, whether it goes to the definitions channel) */
 #define TL_WRAPPER_EVENTS(E) \
@@ -85,7 +93,11 @@
     E(query, false) \
     E(loss, false) \
     E(hold_sample, false) \
-    E(round_trips, false)
+    E(round_trips, false) \
+    E(frame, true) \
+    E(position, false) \
+    E(thread_label, true) \
+    E(runtime, true)
 
 #define TL_FIELDS_task_begin(F) F(TID, tid) F(I32, pid) F(I32, parent_tid) F(BOOL, preexisting)
 #define TL_FIELDS_task_found(F) F(TID, tid) F(BOOL, runnable) F(CPU, cpu)

@@ -27,6 +27,27 @@
 #define TL_INCOMPLETE_FRAME "[incomplete]"
 #define TL_TRACER_FRAME "[threadlane]"
 
+/* The module of code that a perf map names. */
+#define TL_GENERATED_MODULE "jit"
+
+/* In a stack, a number with this bit is no address, but the id of another language's frame. */
+#define TL_FRAME_ID_BIT (1ULL << 63)
+
+/* Whose code such a frame is. */
+enum tl_frame_origin {
+    TL_ORIGIN_PROGRAM,
+    TL_ORIGIN_PACKAGE, /* a library that was installed beside it */
+    TL_ORIGIN_RUNTIME, /* the language's standard library */
+    TL_ORIGIN_COUNT
+};
+
+enum tl_runtime_kind {
+    TL_RUNTIME_NONE,
+    TL_RUNTIME_CPYTHON,
+    TL_RUNTIME_GO,
+    TL_RUNTIME_KIND_COUNT
+};
+
 /* The reason of a block for the kernel's lock on the address space; in a fault, the end of it. */
 #define TL_MMAP_LOCK_REASON "mmap_lock"
 
@@ -50,6 +71,7 @@ enum tl_object_kind {
     TL_OBJECT_FILE_LOCK,
     TL_OBJECT_LIBC_LOCK, /* no recording defines this or the next; the analyzer infers them */
     TL_OBJECT_KERNEL_LOCK,
+    TL_OBJECT_INTERPRETER_LOCK, /* held to run any code of the language, as CPython's GIL is */
     TL_OBJECT_KIND_COUNT
 };
 

@@ -76,6 +76,7 @@ static struct tl_frame frame_of(char *text)
         *bang = '\0';
         frame.module = text;
         frame.function = bang + 1;
+        frame.language = strcmp(text, "python") == 0;
         frame.system = g_str_has_prefix(text, "lib");
     }
     frame.named = !strstr(frame.function, "+0x");
@@ -310,6 +311,17 @@ VERB(pause)
     event->pause.paused = true;
 }
 
+VERB(position)
+{
+    event->position.at_ns = event->time_ns;
+    event->position.stack = stack_id(teller, word[0]);
+}
+
+VERB(label)
+{
+    event->label.name = word[0];
+}
+
 VERB(sample)
 {
     event->sample.stack = stack_id(teller, word[0]);
@@ -375,6 +387,8 @@ static const struct verb {
     {"close", TL_EVENT_SPAN_END, tell_close},
     {"trip", TL_EVENT_ROUND_TRIPS, tell_trip},
     {"sample", TL_EVENT_SAMPLE, tell_sample},
+    {"position", TL_EVENT_POSITION, tell_position},
+    {"label", TL_EVENT_THREAD_LABEL, tell_label},
     {"found", TL_EVENT_TASK_FOUND, tell_found},
     {"clocks", TL_EVENT_CPU_CLOCK, tell_clocks},
     {"pause", TL_EVENT_PAUSE, tell_pause},

@@ -32,6 +32,8 @@
  *     close KIND
  *     trip LISTENER BEGIN END [FLAGS]    a round trip; FLAGS is a number
  *     sample STACK
+ *     position STACK    frames of the module `python` are that language's
+ *     label TEXT
  *     found runnable|asleep
  *     clocks CPU [QUEUED SLEEPS PREEMPTIONS runnable|asleep|own]    with the source `clocks`
  *     pause|resume run|process|thread

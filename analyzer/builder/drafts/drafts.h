@@ -40,6 +40,7 @@ struct tl_thread_draft {
     uint32_t next_sched_event;        /* where the search for a wait's blocks goes on */
     GSList *open_spans;               /* indices, innermost first */
     uint32_t routine, created_at;     /* stack ids */
+    const char *label;                /* its name in its language, or NULL */
     bool begun;                       /* by the kernel's word */
     bool preexisting, ended, tracer;
     bool found; /* its first event is its state when the recorder attached, not a switch */
@@ -107,6 +108,7 @@ struct tl_builder {
     GHashTable *tallies_by_context; /* struct tl_raw_tally */
     GArray *transfers;              /* struct tl_raw_transfer */
     GArray *samples;                /* NULL while there is none */
+    GArray *positions;              /* likewise */
     GArray *hold_samples;           /* likewise */
     GArray *requests;               /* struct tl_pause_request */
     GArray *sums;                   /* likewise */

@@ -204,6 +204,8 @@ static void feed_name(struct tl_builder *builder, struct tl_stored_thread *threa
         thread = survive_exec(builder, thread, event->time_ns);
     if (!thread || !name || !*name)
         return;
+    if (event->name.exec)
+        thread->draft->label = NULL;
     if (event->name.exec && thread->draft->process)
         thread->draft->process->base.name = name;
     if (name != thread->base.name)
@@ -221,6 +223,17 @@ static void feed_end(struct tl_stored_thread *thread, const struct tl_event *eve
         end_thread(thread, event->time_ns);
 }
 
+static void feed_runtime(struct tl_builder *builder, const struct tl_event *event)
+{
+    struct tl_process_draft *process =
+        g_hash_table_lookup(builder->processes_by_pid, GINT_TO_POINTER(event->runtime.pid));
+
+    if (process)
+        process->base.runtime = (struct tl_runtime){
+            event->runtime.kind, tl_builder_text(builder, event->runtime.version),
+            *event->runtime.obstacle ? tl_builder_text(builder, event->runtime.obstacle) : NULL};
+}
+
 void tl_tasks_feed(struct tl_builder *builder, const struct tl_event *event)
 {
     struct tl_stored_thread *thread = tl_tasks_find(builder, event->tid, event->time_ns);
@@ -231,6 +244,10 @@ void tl_tasks_feed(struct tl_builder *builder, const struct tl_event *event)
         feed_thread(builder, event);
     else if (thread && event->type == TL_EVENT_TASK_NAME)
         feed_name(builder, thread, event);
+    else if (event->type == TL_EVENT_RUNTIME)
+        feed_runtime(builder, event);
+    else if (thread && event->type == TL_EVENT_THREAD_LABEL && *event->label.name)
+        thread->draft->label = tl_builder_text(builder, event->label.name);
     else if (thread && event->type == TL_EVENT_TASK_END)
         feed_end(thread, event);
 }

@@ -148,6 +148,23 @@ static const char *without_call_operator(struct tl_builder *builder, const char 
     return tl_builder_text(builder, closure);
 }
 
+/*
+ * Python and Java call a thread "Thread-7" if the program does not name it, and Python adds its
+ * function, as in "Thread-7 (serve)". Returns NULL if the label tells nothing.
+ */
+static const char *role_in_label(struct tl_builder *builder, const char *label)
+{
+    if (!g_str_has_prefix(label, "Thread-") || !g_ascii_isdigit(label[strlen("Thread-")]))
+        return stem_of(builder, label);
+    const char *bracket = strchr(label, '(');
+
+    if (!bracket || strchr("<)", bracket[1]))
+        return NULL;
+    g_autofree char *function = g_strndup(bracket + 1, strcspn(bracket + 1, ")"));
+
+    return tl_builder_text(builder, function);
+}
+
 static const char *role_of(struct tl_builder *builder, const struct tl_stored_thread *thread,
                            const char *entry)
 {
@@ -155,6 +172,12 @@ static const char *role_of(struct tl_builder *builder, const struct tl_stored_th
 
     if (base->tid == base->process->pid)
         return base->tid == builder->model->base.run->pid ? "main" : base->process->name;
+    /* The threads of a language's pool begin with whichever task comes first. */
+    const char *labelled =
+        thread->draft->label ? role_in_label(builder, thread->draft->label) : NULL;
+
+    if (labelled)
+        return labelled;
     /* A name that the program gave says more than the offset of a stripped routine. */
     if (entry && !(thread->draft->named && strstr(entry, "+0x")))
         return without_call_operator(builder, entry);
@@ -179,7 +202,7 @@ static void split_by_name(struct tl_builder *builder)
         const struct tl_stored_thread *thread = threads->pdata[i];
         const char *known = g_hash_table_lookup(stems, thread->base.role);
 
-        if (!thread->draft->named)
+        if (!thread->draft->named || thread->draft->label)
             continue;
         const char *stem = stem_of(builder, thread->base.name);
 
@@ -190,7 +213,8 @@ static void split_by_name(struct tl_builder *builder)
     for (guint i = 0; i < threads->len; i++) {
         struct tl_stored_thread *thread = threads->pdata[i];
 
-        if (thread->draft->named && g_hash_table_contains(mixed, thread->base.role))
+        if (thread->draft->named && !thread->draft->label &&
+            g_hash_table_contains(mixed, thread->base.role))
             thread->base.role = stem_of(builder, thread->base.name);
     }
 }

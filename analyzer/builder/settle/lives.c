@@ -162,8 +162,7 @@ void tl_lives_settle(struct tl_builder *builder)
         thread->base.index = i;
         if (!thread->base.process->name)
             name_process(builder, thread);
-        if (!thread->base.name)
-            thread->base.name = thread->base.process->name;
+        thread->base.name = thread->draft->label ?: thread->base.name ?: thread->base.process->name;
     }
     /* One whose only threads were the tracer's. */
     for (guint i = 0; i < builder->model->base.processes->len; i++) {

@@ -22,8 +22,12 @@ void tl_amounts_settle(struct tl_builder *builder);
 void tl_spans_settle(struct tl_builder *builder);
 void tl_round_trips_settle(struct tl_builder *builder);
 void tl_waits_settle(struct tl_builder *builder);
-void tl_samples_settle(struct tl_builder *builder);
+void tl_samples_settle(struct tl_builder *builder); /* needs the waits */
 
 /* Merges waits that are in order, and overlap none of the thread's. */
 void tl_waits_insert(struct tl_stored_thread *thread, const GArray *added);
 void tl_transfers_sort(GArray *transfers);
+/* Orders struct tl_sample by thread, and then by time. */
+int tl_samples_compare(const void *left, const void *right);
+/* `positions` are struct tl_sample, in that order. */
+void tl_positions_apply(struct tl_builder *builder, const GArray *positions);

@@ -36,6 +36,8 @@ struct tl_frame {
     bool named;           /* `function` comes from a symbol */
     bool inlined;         /* into the next frame */
     bool system;          /* the module is one of the system's libraries */
+    bool runtime;         /* it is known to be in a language's standard library */
+    bool language;        /* it is another language's, which `module` names, and has no offset */
     enum tl_idling idling : 8;
 };
 
@@ -80,6 +82,9 @@ enum tl_event_type {
     TL_EVENT_HOLD_SAMPLE,  /* `hold_sample` */
     TL_EVENT_STEP,         /* `step`: the scheduler's tracepoints went off, or on again */
     TL_EVENT_ROUND_TRIPS,  /* `round_trips` */
+    TL_EVENT_POSITION,     /* `position` */
+    TL_EVENT_THREAD_LABEL, /* `label` */
+    TL_EVENT_RUNTIME,      /* `runtime` */
     TL_EVENT_TYPE_COUNT
 };
 
@@ -123,6 +128,9 @@ struct tl_event {
         struct { TL_MEMBERS(sample) } sample;
         struct { TL_MEMBERS(pause) } pause;
         struct { TL_MEMBERS(round_trips) } round_trips;
+        struct { TL_MEMBERS(position) } position;
+        struct { TL_MEMBERS(thread_label) } label;
+        struct { TL_MEMBERS(runtime) } runtime;
         struct {
             const char *text;
             bool exec;

@@ -62,6 +62,11 @@ bool tl_frame_is_runtime(const struct tl_frame *frame);
 /* The same, by its module alone. */
 bool tl_frame_in_runtime_library(const struct tl_frame *frame);
 
+/* Whether it is native code of an interpreter, which the frames of its language stand for. */
+bool tl_frame_is_engine(const struct tl_frame *frame);
+/* Whether it is the interpreter's loop itself, or generated code. */
+bool tl_frame_runs_language(const struct tl_frame *frame);
+
 /* Equal stacks are one object, as are equal frames, so pointers can be compared and hashed. */
 struct tl_stack {
     uint32_t index; /* in the model's `stacks` */
@@ -73,11 +78,19 @@ struct tl_stack {
 };
 
 bool tl_stack_is_in_openmp(const struct tl_stack *stack);
+bool tl_stack_has_language(const struct tl_stack *stack);
+
+struct tl_runtime {
+    enum tl_runtime_kind kind;
+    const char *version;  /* empty where unknown; NULL with no runtime */
+    const char *obstacle; /* why its frames or locks are not seen; NULL if they are */
+};
 
 struct tl_process {
     int32_t pid;
     const char *name;
     bool wrapped; /* the wrappers ran in it */
+    struct tl_runtime runtime;
 };
 
 struct tl_thread {

@@ -58,6 +58,21 @@ struct tl_code_range tl_modules_find_relro(const void *address)
                                              : (struct tl_code_range){0};
 }
 
+bool tl_modules_is_writable(const void *address)
+{
+    struct tl_module module;
+    if (!tl_modules_find(address, &module) ||
+        tl_range_contains(tl_module_span(&module, PT_GNU_RELRO), (uintptr_t)address))
+        return false;
+    for (size_t i = 0; i < module.header_count; i++) {
+        const ElfW(Phdr) *header = &module.headers[i];
+        if (header->p_type == PT_LOAD &&
+            (uintptr_t)address - module.link->l_addr - header->p_vaddr < header->p_memsz)
+            return header->p_flags & PF_W;
+    }
+    return false;
+}
+
 void tl_modules_substitute(struct tl_code_range range, uintptr_t (*replace)(uintptr_t word))
 {
     uintptr_t page_mask = -(uintptr_t)getpagesize(), first_page = range.start & page_mask;

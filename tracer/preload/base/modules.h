@@ -60,6 +60,9 @@ struct tl_code_range tl_module_span(const struct tl_module *module, uint32_t seg
 struct tl_code_range tl_modules_find_range(const void *address) TL_CORE_API(tl_modules_find_range);
 struct tl_code_range tl_modules_find_relro(const void *address) TL_CORE_API(tl_modules_find_relro);
 
+/* Whether it lies in data of a module that the loader has left writable. */
+bool tl_modules_is_writable(const void *address);
+
 /*
  * Replaces words in part of a module's data, even if the loader has made it read-only. `replace`
  * gets each word, and returns what is to stand there.

@@ -17,9 +17,13 @@ struct tl_real {
  * gathers the entries, so that all are looked up at start-up: dlsym() takes the loader's lock,
  * which is not safe later on, in a signal handler or while a constructor waits for a thread.
  */
-#define TL_WRAPPER(type, name, parameters)                                                        \
-    static struct tl_real real_##name __attribute__((section("tl_reals"), used)) = {#name, NULL}; \
+#define TL_WRAPPER(type, name, parameters) \
+    TL_REAL_FUNCTION(name);                \
     TL_EXPORT type name parameters
+
+/* Lets a file call a function past its wrapper. */
+#define TL_REAL_FUNCTION(name) \
+    static struct tl_real real_##name __attribute__((section("tl_reals"), used)) = {#name, NULL}
 
 #define TL_REAL(name) ((__typeof__(&(name)))tl_real_address(&real_##name))
 

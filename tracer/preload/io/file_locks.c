@@ -74,7 +74,8 @@ static bool find(struct tl_caller caller, const struct tl_file_lock *lock, struc
 static struct tl_request request_for(struct tl_caller caller, const struct place *place,
                                      enum tl_wait_kind kind)
 {
-    return (struct tl_request){caller, (const void *)key_of(place), TL_OBJECT_FILE_LOCK, kind};
+    return (struct tl_request){caller, (const void *)key_of(place), TL_OBJECT_FILE_LOCK,
+                               .kind = kind};
 }
 
 static void release(struct tl_caller caller, unsigned index)

@@ -6,6 +6,7 @@
 #include "tracer/preload/base/collector.h"
 #include "tracer/preload/output/emit.h"
 #include "tracer/preload/output/lttng.h"
+#include "tracer/preload/tracking/frames.h"
 #include "tracer/preload/tracking/hold_sums.h"
 #include "tracer/preload/tracking/marks.h"
 #include "tracer/preload/tracking/sites.h"
@@ -132,6 +133,7 @@ static void end_thread(void *value)
     tl_hold_sums_close();
     tl_emit_deferred();
     tl_thread_record_end(tl_self.slot);
+    tl_language_stack_release();
     tl_stacks_forget_recent();
     tl_sites_release();
     tl_marks_forget();

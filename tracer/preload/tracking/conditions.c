@@ -27,8 +27,8 @@ int tl_condition_wait_end(struct tl_caller caller, const struct tl_open_wait *wa
     uint64_t end_ns = tl_wait_close(wait, tl_outcome_of_error(error == EOWNERDEAD ? 0 : error));
     /* After any other error the caller still has the mutex. */
     if (error != EPERM && error != ENOTRECOVERABLE)
-        tl_holds_take(&(struct tl_request){caller, mutex, TL_OBJECT_MUTEX, TL_WAIT_LOCK}, end_ns,
-                      wait->origin.stack);
+        tl_holds_take(&(struct tl_request){caller, mutex, TL_OBJECT_MUTEX, .kind = TL_WAIT_LOCK},
+                      end_ns, wait->origin.stack);
     tl_leave();
     return error;
 }

@@ -9,6 +9,7 @@ struct tl_release {
     struct tl_held_lock held;
     uint64_t end_ns; /* 0 if nobody waited */
     uint64_t waiters;
+    uint32_t stack; /* of the release, if the caller has captured it already; else 0 */
     struct tl_hold_sample_record sample; /* its `count` is 0 unless the hold was timed */
 };
 

@@ -28,6 +28,14 @@ bool tl_holds_include(const volatile void *lock)
     return find_held(lock) >= 0;
 }
 
+unsigned tl_holds_count(const volatile void *lock)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < tl_self.held_count; i++)
+        count += (tl_self.held[i].address & ~TL_HOLDING_TIMED) == (uintptr_t)lock;
+    return count;
+}
+
 void tl_holds_forget(const volatile void *lock)
 {
     for (int index; (index = find_held(lock)) >= 0;)
@@ -36,7 +44,8 @@ void tl_holds_forget(const volatile void *lock)
 
 static struct tl_call_site *find_site(const struct tl_request *request)
 {
-    return tl_site_of_lock(request->lock, request->object_kind, request->kind);
+    return tl_site_of_lock_at(request->lock, request->object_kind, request->kind,
+                              request->place ?: tl_caller_address(tl_self.caller));
 }
 
 bool tl_lock_prepare(const struct tl_request *request)
@@ -141,7 +150,7 @@ void tl_release_begin(struct tl_caller caller, const volatile void *lock, enum t
                       struct tl_release *release)
 {
     release->held = (struct tl_held_lock){0};
-    release->end_ns = release->sample.count = 0;
+    release->end_ns = release->sample.count = release->stack = 0;
     if (!tl_enter(caller))
         return;
     note_release(lock, kind, release);
@@ -155,7 +164,7 @@ void tl_release_end(struct tl_caller caller, const struct tl_release *release)
     if (release->sample.count > 0)
         record_sample(&release->sample, tl_now_ns() - release->sample.end_ns);
     if (release->end_ns != 0)
-        tl_hold_sums_add(release, tl_stack_capture());
+        tl_hold_sums_add(release, release->stack ?: tl_stack_capture());
     tl_emit_deferred_unless_locked();
     tl_leave();
 }

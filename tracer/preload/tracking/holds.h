@@ -18,6 +18,7 @@ struct tl_request {
     const volatile void *lock;
     enum tl_object_kind object_kind;
     enum tl_wait_kind kind; /* TL_WAIT_LOCK or TL_WAIT_SHARED_LOCK */
+    uintptr_t place;        /* the id of another language's frame, as the call site; or 0 */
 };
 
 /* Before the first try, so that meeting a new site is not done inside the critical section. */
@@ -46,7 +47,8 @@ void tl_release_end(struct tl_caller caller, const struct tl_release *release);
  */
 void tl_holds_take(const struct tl_request *request, uint64_t begin_ns, uint32_t stack);
 
-/* Whether the lock is on the thread's list. Needs no guard. */
+/* How often, and whether, the lock is on the thread's list. These need no guard. */
+unsigned tl_holds_count(const volatile void *lock);
 bool tl_holds_include(const volatile void *lock);
 
 /* Under the guard. Takes it off that list, with no record. */

@@ -88,7 +88,7 @@ static bool make_room_for_tally(void)
     return block != NULL;
 }
 
-static struct tl_call_site *add(uintptr_t key, struct tl_watched_object *object,
+static struct tl_call_site *add(uintptr_t key, uintptr_t place, struct tl_watched_object *object,
                                 enum tl_wait_kind kind)
 {
     if (!make_room_for_site() || !make_room_for_tally()) {
@@ -104,13 +104,13 @@ static struct tl_call_site *add(uintptr_t key, struct tl_watched_object *object,
     last_block->count++;
     tl_hold_sample_plan_first(tally, site_count++);
     return insert(tl_self.sites, tl_self.site_mask,
-                  &(struct tl_call_site){key, tl_caller_address(tl_self.caller), object, tally});
+                  &(struct tl_call_site){key, place, object, tally});
 }
 
-struct tl_call_site *tl_site_of_lock(const volatile void *lock, enum tl_object_kind object_kind,
-                                     enum tl_wait_kind kind)
+struct tl_call_site *tl_site_of_lock_at(const volatile void *lock, enum tl_object_kind object_kind,
+                                        enum tl_wait_kind kind, uintptr_t return_address)
 {
-    uintptr_t key = tl_site_key(lock, kind), return_address = tl_caller_address(tl_self.caller);
+    uintptr_t key = tl_site_key(lock, kind);
     struct tl_call_site *site = tl_site_peek(key, return_address);
     /* LTTng takes its own locks in a thread's destructors, where the guard is not held. */
     if (site || tl_lttng_contains(return_address))
@@ -120,12 +120,12 @@ struct tl_call_site *tl_site_of_lock(const volatile void *lock, enum tl_object_k
         return NULL;
     /* Finding the object may have brought an earlier one at that address back to life. */
     site = tl_site_peek(key, return_address);
-    return site ? site : add(key, object, kind);
+    return site ? site : add(key, return_address, object, kind);
 }
 
 struct tl_call_site *tl_site_of_file(struct tl_watched_object *file, enum tl_wait_kind kind)
 {
     uintptr_t key = tl_site_key(file, kind);
     struct tl_call_site *site = tl_site_peek(key, tl_caller_address(tl_self.caller));
-    return site ? site : add(key, file, kind);
+    return site ? site : add(key, tl_caller_address(tl_self.caller), file, kind);
 }

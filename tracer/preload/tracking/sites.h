@@ -40,9 +40,16 @@ static inline struct tl_call_site *tl_site_peek(uintptr_t key, uintptr_t return_
  * These need the guard, and what they return is valid while it is held. NULL means that the call
  * cannot be recorded.
  */
-struct tl_call_site *tl_site_of_lock(const volatile void *lock, enum tl_object_kind object_kind,
-                                     enum tl_wait_kind kind);
 struct tl_call_site *tl_site_of_file(struct tl_watched_object *file, enum tl_wait_kind kind);
+/* For another language, the id of its frame serves as the return address. */
+struct tl_call_site *tl_site_of_lock_at(const volatile void *lock, enum tl_object_kind object_kind,
+                                        enum tl_wait_kind kind, uintptr_t return_address);
+
+static inline struct tl_call_site *
+tl_site_of_lock(const volatile void *lock, enum tl_object_kind object_kind, enum tl_wait_kind kind)
+{
+    return tl_site_of_lock_at(lock, object_kind, kind, tl_caller_address(tl_self.caller));
+}
 
 /* Writes out the thread's tallies and starts afresh. */
 void tl_sites_reset(void);

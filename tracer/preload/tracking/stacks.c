@@ -1,6 +1,7 @@
 #include "stacks.h"
 
 #include "announcements.h"
+#include "frames.h"
 #include "tracer/preload/base/arena.h"
 #include "tracer/preload/base/modules.h"
 #include "tracer/preload/output/emit.h"
@@ -38,7 +39,8 @@ static uint32_t define(const uint64_t *addresses, unsigned depth, uint64_t hash)
     }
     stack_count++;
     for (unsigned i = 0; i < depth; i++)
-        tl_modules_announce(addresses[i] - 1);
+        if (!(addresses[i] & TL_FRAME_ID_BIT))
+            tl_modules_announce(addresses[i] - 1);
     stack->hash = hash;
     stack->id = ++tl_process.shared->last_stack_id;
     TL_EMIT(stack, .pid = tl_process.pid, .id = stack->id, .addresses = {addresses, depth});
@@ -72,10 +74,13 @@ static struct recent_stack *find_recent(struct tl_caller caller)
 
 uint32_t tl_stack_capture(void)
 {
+    uint64_t addresses[TL_MAX_STACK_DEPTH];
+    unsigned mixed_depth = tl_unwind_with_language(tl_self.caller, addresses);
+    if (mixed_depth > 0)
+        return intern(addresses, mixed_depth);
     struct recent_stack *recent = find_recent(tl_self.caller);
     if (recent && tl_trail_is_unchanged(&recent->trail, tl_self.caller))
         return recent->id;
-    uint64_t addresses[TL_MAX_STACK_DEPTH];
     uint32_t id =
         intern(addresses, tl_unwind(tl_self.caller, addresses, recent ? &recent->trail : NULL));
     if (recent)
@@ -94,4 +99,9 @@ void tl_stacks_forget_recent(void)
 uint32_t tl_stack_of_function(const void *function)
 {
     return intern(&(uint64_t){(uintptr_t)function + 1}, 1);
+}
+
+uint32_t tl_stack_of_frames(const uint64_t *ids, unsigned depth)
+{
+    return intern(ids, depth < TL_MAX_STACK_DEPTH ? depth : TL_MAX_STACK_DEPTH);
 }

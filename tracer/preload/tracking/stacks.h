@@ -14,6 +14,9 @@ void tl_stacks_forget_recent(void);
 /* A stack that consists of a function's entry point. */
 uint32_t tl_stack_of_function(const void *function) TL_CORE_API(tl_stack_of_function);
 
+/* A stack that consists of another language's frames, innermost first. */
+uint32_t tl_stack_of_frames(const uint64_t *ids, unsigned depth);
+
 static inline uint64_t tl_hash_mix(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15;

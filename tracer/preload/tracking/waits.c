@@ -92,6 +92,14 @@ struct tl_open_wait tl_wait_open(enum tl_wait_kind kind, struct tl_watched_objec
     return current;
 }
 
+void tl_wait_backdate(struct tl_open_wait *wait, uint64_t begin_ns)
+{
+    if (wait->begin_ns == 0 || wait->begin_ns != current.begin_ns)
+        return;
+    wait->begin_ns = current.begin_ns = begin_ns;
+    atomic_store_explicit(&tl_self.slot->wait_begin_ns, begin_ns, memory_order_release);
+}
+
 void tl_wait_note_deadline(const void *deadline)
 {
     if (deadline && current.begin_ns != 0 && tl_self.slot)

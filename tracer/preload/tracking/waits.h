@@ -23,6 +23,9 @@ struct tl_open_wait {
 struct tl_open_wait tl_wait_open(enum tl_wait_kind kind, struct tl_watched_object *object,
                                  uint64_t value);
 
+/* Between the opening and the real call, for a wait that turns out to have begun earlier. */
+void tl_wait_backdate(struct tl_open_wait *wait, uint64_t begin_ns);
+
 /* Between the opening and the real call, for one that can time out. NULL is no deadline. */
 void tl_wait_note_deadline(const void *deadline);
 

@@ -239,6 +239,8 @@ static size_t run_cie(struct machine *machine, const uint8_t *at)
             at += 1 + pointer_size(*at);
         else if (*letter == 'L')
             at++;
+        else if (*letter == 'S') /* a signal's frame, whose caller made no call */
+            return 0;
     }
     bool is_understood = run(machine, end, UINTPTR_MAX);
     machine->initial = machine->row;
@@ -286,6 +288,8 @@ static struct tl_frame_rule pack(const struct row *row)
     bool fits = (int64_t)rule.cfa_offset * WORD_BYTES == row->cfa_offset &&
                 (int64_t)rule.return_depth * -WORD_BYTES == row->return_offset &&
                 (int64_t)rule.fp_depth * -WORD_BYTES == row->fp_offset;
+    if (row->base != TL_CFA_UNKNOWN && row->return_offset == 0)
+        return TL_OUTERMOST_RULE;
     return fits && rule.return_depth != 0 ? rule : (struct tl_frame_rule){.base = TL_CFA_UNKNOWN};
 }
 

@@ -33,4 +33,7 @@ struct tl_frame_rule {
     uint64_t fp_depth : TL_DEPTH_BITS; /* 0 if the frame pointer is unchanged */
 };
 
+/* The rule of a thread's first function, where the stack ends for good. */
+#define TL_OUTERMOST_RULE ((struct tl_frame_rule){.base = TL_CFA_UNKNOWN, .cfa_offset = 1})
+
 struct tl_frame_rule tl_cfi_find_rule(uintptr_t return_address);

@@ -10,6 +10,8 @@
 #define PROBE_BYTES ((uintptr_t)4096)
 /* A caller further away than this is taken to be on another stack, or to be nonsense. */
 #define MAX_FRAME_BYTES ((uintptr_t)8 << 20)
+/* An interpreter has several native frames for each call that passes through C. */
+#define MAX_STEPS_AROUND (8 * TL_MAX_STACK_DEPTH)
 #define KERNEL_SIGSET_BYTES 8
 
 #if defined(__aarch64__)
@@ -48,7 +50,7 @@ static inline struct tl_frame_rule find_rule(uintptr_t address, uint64_t generat
 }
 
 /* The kernel reads the mask before it refuses the meaningless request, and says if it could not. */
-static bool is_page_readable(uintptr_t page)
+bool tl_page_is_readable(uintptr_t page)
 {
     return syscall(SYS_rt_sigprocmask, -1, page, NULL, KERNEL_SIGSET_BYTES) != 0 && errno == EINVAL;
 }
@@ -58,7 +60,7 @@ static bool extend_readable(uintptr_t address)
     if (address - readable.end > MAX_FRAME_BYTES)
         return false;
     for (; readable.end <= address; readable.end += PROBE_BYTES)
-        if (!is_page_readable(readable.end))
+        if (!tl_page_is_readable(readable.end))
             return false;
     return true;
 }
@@ -113,8 +115,7 @@ static inline bool step_to_caller(struct walk *walk, struct tl_frame_rule rule)
     return follow(walk, cfa - rule.return_depth * sizeof cfa, &walk->address);
 }
 
-unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STACK_DEPTH],
-                   struct tl_trail *trail)
+static inline struct walk begin_walk(struct tl_caller caller, struct tl_trail *trail)
 {
     uintptr_t frame = (uintptr_t)caller.frame;
     if (!tl_range_contains(readable, frame))
@@ -125,7 +126,13 @@ unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STA
         trail->stack = caller.stack;
         trail->count = 0;
     }
-    struct walk walk = {.sp = (uintptr_t)caller.stack, .fp_place = frame, .trail = trail};
+    return (struct walk){.sp = (uintptr_t)caller.stack, .fp_place = frame, .trail = trail};
+}
+
+unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STACK_DEPTH],
+                   struct tl_trail *trail)
+{
+    struct walk walk = begin_walk(caller, trail);
     uint64_t generation = tl_modules.generation;
 
     unsigned depth = 0;
@@ -137,6 +144,29 @@ unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STA
         goes_on = step_to_caller(&walk, find_rule(address, generation));
     }
     return depth;
+}
+
+void tl_unwind_around(struct tl_caller caller, struct tl_code_range hidden,
+                      struct tl_native_frames *frames)
+{
+    struct walk walk = begin_walk(caller, NULL);
+    uint64_t generation = tl_modules.generation;
+    union packed_rule last = {0}, outermost = {TL_OUTERMOST_RULE};
+
+    unsigned depth = 0, steps = 0;
+    bool goes_on = follow(&walk, (uintptr_t)&caller.frame[1], &walk.address);
+    while (goes_on && walk.address != 0 && depth < TL_MAX_STACK_DEPTH &&
+           steps++ < MAX_STEPS_AROUND) {
+        uintptr_t address = walk.address & ADDRESS_MASK;
+        if (!tl_modules_find_own(address) && !tl_range_contains(hidden, address)) {
+            frames->starts[depth] = walk.sp;
+            frames->addresses[depth++] = address;
+        }
+        last.rule = find_rule(address, generation);
+        goes_on = step_to_caller(&walk, last.rule);
+    }
+    frames->depth = depth;
+    frames->is_uninterrupted = goes_on || last.bits == outermost.bits;
 }
 
 /* In the walk's order, so that no word is read which the walk itself would not come to. */

@@ -1,6 +1,7 @@
 /* Walks the calling thread's stack. It cannot fault, block or allocate, whatever it finds there. */
 #pragma once
 
+#include "tracer/preload/base/modules.h"
 #include "tracer/preload/base/thread.h"
 
 #include <threadlane/recording.h>
@@ -24,3 +25,18 @@ unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STA
                    struct tl_trail *trail);
 
 bool tl_trail_is_unchanged(const struct tl_trail *trail, struct tl_caller caller);
+
+/* A walk whose frames another language's are to be put among. */
+struct tl_native_frames {
+    unsigned depth;
+    bool is_uninterrupted; /* it met no signal's frame, nor anything else that it could not pass */
+    uint64_t addresses[TL_MAX_STACK_DEPTH];
+    uintptr_t starts[TL_MAX_STACK_DEPTH]; /* the stack pointer in each */
+};
+
+/* Leaves out the frames of the code in `hidden`. */
+void tl_unwind_around(struct tl_caller caller, struct tl_code_range hidden,
+                      struct tl_native_frames *frames);
+
+/* Asks the kernel, and so changes errno. */
+bool tl_page_is_readable(uintptr_t page);

@@ -93,7 +93,7 @@ typedef int blocking_call(pthread_mutex_t *mutex, clockid_t clock, const struct 
 static int acquire(struct tl_caller caller, blocking_call *block, pthread_mutex_t *mutex,
                    clockid_t clock, const struct timespec *deadline)
 {
-    const struct tl_request request = {caller, mutex, TL_OBJECT_MUTEX, TL_WAIT_LOCK};
+    const struct tl_request request = {caller, mutex, TL_OBJECT_MUTEX, .kind = TL_WAIT_LOCK};
     bool may_try = may_be_tried(mutex) && tl_deadline_is_valid(clock, deadline);
     if (may_try)
         return TL_ACQUIRE(&request, TL_REAL(pthread_mutex_trylock)(mutex),

@@ -14,29 +14,29 @@ TL_MAKING_WRAPPER(pthread_spin_init, (pthread_spinlock_t * lock, int is_shared),
 TL_DESTROYING_WRAPPER(pthread_spin_destroy, pthread_spinlock_t, TL_OBJECT_SPINLOCK)
 TL_RELEASING_WRAPPER(pthread_spin_unlock, pthread_spinlock_t, TL_OBJECT_SPINLOCK)
 
-#define TRYING_WRAPPER(name, type, object_kind, kind)                           \
-    TL_WRAPPER(int, name, (__typeof__(type) *lock))                             \
-    {                                                                           \
-        if (TL_TAKE_QUICKLY(lock, kind, TL_REAL(name)(lock) == 0))              \
-            return 0;                                                           \
-        const struct tl_request request = {TL_CALLER, lock, object_kind, kind}; \
-        return tl_lock_finish(&request, NULL, TL_REAL(name)(lock));             \
+#define TRYING_WRAPPER(name, type, object_kind, kind)                                       \
+    TL_WRAPPER(int, name, (__typeof__(type) *lock))                                         \
+    {                                                                                       \
+        if (TL_TAKE_QUICKLY(lock, kind, TL_REAL(name)(lock) == 0))                          \
+            return 0;                                                                       \
+        const struct tl_request request = {TL_CALLER, lock, object_kind, kind, .place = 0}; \
+        return tl_lock_finish(&request, NULL, TL_REAL(name)(lock));                         \
     }
 
 TRYING_WRAPPER(pthread_rwlock_tryrdlock, pthread_rwlock_t, TL_OBJECT_RWLOCK, TL_WAIT_SHARED_LOCK)
 TRYING_WRAPPER(pthread_rwlock_trywrlock, pthread_rwlock_t, TL_OBJECT_RWLOCK, TL_WAIT_LOCK)
 TRYING_WRAPPER(pthread_spin_trylock, pthread_spinlock_t, TL_OBJECT_SPINLOCK, TL_WAIT_LOCK)
 
-#define BLOCKING_WRAPPER(name, parameters, arguments, limit, try_name, kind, may_try) \
-    TL_WRAPPER(int, name, parameters)                                                 \
-    {                                                                                 \
-        if ((may_try) && TL_TAKE_QUICKLY(lock, kind, TL_REAL(try_name)(lock) == 0))   \
-            return 0;                                                                 \
-        const struct tl_request request = {TL_CALLER, lock, TL_OBJECT_RWLOCK, kind};  \
-        if (!(may_try))                                                               \
-            return tl_lock_finish(&request, NULL, TL_REAL(name) arguments);           \
-        return TL_ACQUIRE(&request, TL_REAL(try_name)(lock),                          \
-                          (tl_wait_note_deadline(limit), TL_REAL(name) arguments));   \
+#define BLOCKING_WRAPPER(name, parameters, arguments, limit, try_name, kind, may_try)            \
+    TL_WRAPPER(int, name, parameters)                                                            \
+    {                                                                                            \
+        if ((may_try) && TL_TAKE_QUICKLY(lock, kind, TL_REAL(try_name)(lock) == 0))              \
+            return 0;                                                                            \
+        const struct tl_request request = {TL_CALLER, lock, TL_OBJECT_RWLOCK, kind, .place = 0}; \
+        if (!(may_try))                                                                          \
+            return tl_lock_finish(&request, NULL, TL_REAL(name) arguments);                      \
+        return TL_ACQUIRE(&request, TL_REAL(try_name)(lock),                                     \
+                          (tl_wait_note_deadline(limit), TL_REAL(name) arguments));              \
     }
 
 #define BLOCKING_WRAPPERS(mode, kind)                                                              \

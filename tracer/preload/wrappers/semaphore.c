@@ -47,8 +47,9 @@ static int finish(struct tl_caller caller, sem_t *semaphore, const struct tl_ope
                   int result)
 {
     if (result == 0 && is_still_mutex(caller, semaphore, JUST_TAKEN))
-        tl_lock_finish(&(struct tl_request){caller, semaphore, TL_OBJECT_SEMAPHORE, TL_WAIT_LOCK},
-                       wait, 0);
+        tl_lock_finish(
+            &(struct tl_request){caller, semaphore, TL_OBJECT_SEMAPHORE, .kind = TL_WAIT_LOCK},
+            wait, 0);
     else if (wait)
         tl_wait_end(caller, wait, tl_outcome_of_result(result));
     return result;

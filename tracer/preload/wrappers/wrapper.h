@@ -7,7 +7,7 @@
 #include "tracer/preload/tracking/retries.h"
 
 #define TL_LOCK_REQUEST(lock, object_kind) \
-    (&(const struct tl_request){TL_CALLER, lock, object_kind, TL_WAIT_LOCK})
+    (&(const struct tl_request){TL_CALLER, lock, object_kind, .kind = TL_WAIT_LOCK})
 
 /* Defines the wrapper of a function that initialises the object at `address`, or destroys it. */
 #define TL_MAKING_WRAPPER(name, parameters, arguments, address, kind) \

@@ -3,6 +3,7 @@
 #include "tracer/record/perf/perf.h"
 #include "tracer/record/stacks/stacks.h"
 #include "tracer/record/system/failure.h"
+#include "tracer/runtimes/cpython/positions.h"
 
 #include <inttypes.h>
 
@@ -13,6 +14,7 @@
 
 struct samples {
     bool throttled;
+    struct tl_cpython_positions *python;
 };
 
 /* Without scheduler data, a sample can be the first news of a thread. */
@@ -43,6 +45,8 @@ static void handle(void *state, struct tl_capture *capture, const struct tl_perf
     uint32_t stack = tl_stacks_capture(capture->stacks, record->pid, record->place.time_ns,
                                        &snapshot, in_kernel);
 
+    tl_cpython_positions_note(&((struct samples *)state)->python, capture->stacks, record->pid,
+                              record->tid);
     capture->sampling.too_deep += capture->stacks->outgrew_copy;
     TL_CTF_WRITE(capture->ctf, record->place, sample, .tid = record->tid, .stack = stack);
 }
@@ -97,5 +101,10 @@ static void stop(void *state, struct tl_capture *capture)
                                   "kernel.perf_event_max_sample_rate; sample less often.");
 }
 
+static void clear(void *state)
+{
+    tl_cpython_positions_destroy(((struct samples *)state)->python);
+}
+
 const struct tl_source tl_samples_source = {sizeof(struct samples), .wanted = wanted,
-                                            .start = start, .stop = stop};
+                                            .start = start, .stop = stop, .clear = clear};

@@ -20,7 +20,7 @@ extern const struct tl_source tl_wrappers_source, tl_life_cycle_source, tl_trace
     tl_samples_source, tl_futex_calls_source, tl_throttling_source;
 extern const struct tl_source tl_process_counters_source, tl_thread_counters_source,
     tl_machine_counters_source, tl_program_events_source, tl_kernel_events_source,
-    tl_thread_makers_source, tl_unwatched_cores_source, tl_step_downs_source;
+    tl_thread_makers_source, tl_unwatched_cores_source, tl_step_downs_source, tl_go_programs_source;
 
 /* They start and begin in this order, and stop in the opposite one. */
 static const struct tl_source *const table[] = {
@@ -31,7 +31,7 @@ static const struct tl_source *const table[] = {
     &tl_samples_source,         &tl_futex_calls_source,      &tl_process_counters_source,
     &tl_thread_counters_source, &tl_machine_counters_source, &tl_kernel_events_source,
     &tl_throttling_source,      &tl_thread_makers_source,    &tl_unwatched_cores_source,
-    &tl_step_downs_source,
+    &tl_step_downs_source,      &tl_go_programs_source,
 };
 
 enum {

@@ -140,7 +140,7 @@ void tl_space_map(struct tl_space *space, struct tl_mapped_code mapped)
     if (old && old->start == mapped.start && old->end == mapped.end && old->inode == mapped.inode &&
         old->file_offset == mapped.file_offset && space->read_ns)
         return;
-    /* Generated code has one address in all stacks, so a change to it alone outdates none. */
+    /* Generated code is stored as its bare address, so a change to it alone outdates none. */
     for (unsigned i = first; i < end; i++) {
         if (region_at(space, i)->written)
             g_hash_table_remove_all(space->stacks);

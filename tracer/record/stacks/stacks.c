@@ -2,8 +2,9 @@
 
 #include "entries.h"
 #include "tracer_frames.h"
-#include "unwind.h"
 
+#include "tracer/record/system/clock.h"
+#include "tracer/shared/frame_id.h"
 #include "tracer/shared/shared.h"
 
 #include <threadlane/recording.h>
@@ -22,7 +23,8 @@ struct tl_stacks *tl_stacks_create(struct tl_ctf *ctf, GArray *binary_fds)
 {
     struct tl_stacks *stacks = g_new(struct tl_stacks, 1);
 
-    *stacks = (struct tl_stacks){ctf, tl_spaces_create(binary_fds), FIRST_ID, FIRST_ID, false};
+    *stacks =
+        (struct tl_stacks){ctf, tl_spaces_create(binary_fds), FIRST_ID, .last_object_id = FIRST_ID};
     return stacks;
 }
 
@@ -89,25 +91,30 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
                            const struct tl_snapshot *snapshot, bool in_kernel)
 {
     struct tl_space *space = define_process(stacks, pid, time_ns);
-    struct tl_unwound unwound;
+    struct tl_unwound *unwound = &stacks->unwound;
     uint64_t kept[TL_MAX_UNWOUND_DEPTH + 3];
     uint8_t count = 0;
     uint64_t entry = 0;
 
-    tl_unwind_snapshot(space, snapshot, &unwound);
-    stacks->outgrew_copy = !unwound.whole && tl_snapshot_could_reach(snapshot, unwound.frame_end);
-    if (!unwound.whole)
-        tl_snapshot_bridge_gap(snapshot, pid, unwound.frame_end);
+    tl_unwind_snapshot(space, snapshot, unwound);
+    stacks->outgrew_copy = !unwound->whole && tl_snapshot_could_reach(snapshot, unwound->frame_end);
+    if (!unwound->whole)
+        tl_snapshot_bridge_gap(snapshot, pid, unwound->frame_end);
 
-    unsigned tracers = tl_tracer_frames_count(space, &unwound);
+    unsigned tracers = tl_tracer_frames_count(space, unwound);
 
     if (tracers || in_kernel)
         kept[count++] = (tracers ? TRACER_CODE : KERNEL_CODE) + 1;
-    for (unsigned i = tracers; i < unwound.depth; i++) {
-        struct tl_code_region *region = tl_space_find_code(space, unwound.addresses[i] - 1);
+    for (unsigned i = tracers; i < unwound->depth; i++) {
+        struct tl_code_region *region = tl_space_find_code(space, unwound->addresses[i] - 1);
 
-        /* What lies in no file may be no address at all, but the program's data. */
-        if (!region || !region->image) {
+        /* A perf map may name generated code. */
+        if (region && !region->image) {
+            kept[count++] = unwound->addresses[i];
+            continue;
+        }
+        /* What lies in no code may be no address at all, but the program's data. */
+        if (!region) {
             if (!count || kept[count - 1] != UNKNOWN_CODE + 1)
                 kept[count++] = UNKNOWN_CODE + 1;
             continue;
@@ -116,14 +123,14 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
         if (tl_is_wrapper_code(region))
             continue;
         define_module(stacks, pid, time_ns, region);
-        kept[count++] = unwound.addresses[i];
-        if (entry || i + 1 == unwound.depth)
+        kept[count++] = unwound->addresses[i];
+        if (entry || i + 1 == unwound->depth)
             continue;
-        entry = tl_entry_find_missing(space, unwound.addresses[i], unwound.addresses[i + 1]);
+        entry = tl_entry_find_missing(space, unwound->addresses[i], unwound->addresses[i + 1]);
         if (entry)
             kept[count++] = entry + 1;
     }
-    if (!unwound.whole)
+    if (!unwound->whole)
         kept[count++] = INCOMPLETE_STACK + 1;
     return intern(stacks, space, time_ns, (struct tl_record_addresses){kept, count});
 }
@@ -140,4 +147,28 @@ uint32_t tl_stacks_define_futex(struct tl_stacks *stacks, pid_t pid, int64_t tim
            &(struct tl_object_record){-pid, ++stacks->last_object_id, TL_OBJECT_FUTEX, address,
                                       .name = ""});
     return stacks->last_object_id;
+}
+
+uint64_t tl_stacks_define_frame(struct tl_stacks *stacks, int64_t time_ns,
+                                struct tl_frame_record frame)
+{
+    frame.id = tl_frame_id(&frame);
+    define(stacks, time_ns, TL_RECORD_frame, &frame);
+    return frame.id;
+}
+
+void tl_stacks_write_position(struct tl_stacks *stacks, pid_t pid, pid_t tid, int64_t at_ns,
+                              struct tl_record_addresses ids, bool is_whole)
+{
+    uint64_t kept[TL_MAX_UNWOUND_DEPTH + 1];
+    int64_t now_ns = tl_now_ns();
+
+    memcpy(kept, ids.items, ids.count * sizeof *kept);
+    kept[ids.count] = INCOMPLETE_STACK + 1;
+
+    uint32_t stack = intern(stacks, define_process(stacks, pid, now_ns), now_ns,
+                            (struct tl_record_addresses){kept, ids.count + !is_whole});
+
+    tl_ctf_write_record(stacks->ctf, (struct tl_place){TL_STREAM_POLLED, now_ns},
+                        TL_RECORD_position, &(struct tl_position_record){tid, at_ns, stack});
 }

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "snapshot.h"
-#include "spaces.h"
+#include "unwind.h"
 
 #include "tracer/record/ctf/ctf.h"
 
@@ -15,6 +15,7 @@ struct tl_stacks {
     struct tl_ctf *ctf;
     struct tl_spaces *spaces;
     uint32_t last_stack_id, last_object_id;
+    struct tl_unwound unwound; /* the last stack */
     bool outgrew_copy; /* the last stack is incomplete, and a larger copy would have shown more */
 };
 
@@ -27,3 +28,10 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
 /* Defines a futex, and returns its id. */
 uint32_t tl_stacks_define_futex(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
                                 uint64_t address);
+
+/* Defines a frame of another language, and returns its id. */
+uint64_t tl_stacks_define_frame(struct tl_stacks *stacks, int64_t time_ns,
+                                struct tl_frame_record frame);
+/* Tells where a thread was in its language, by up to TL_MAX_UNWOUND_DEPTH such ids. */
+void tl_stacks_write_position(struct tl_stacks *stacks, pid_t pid, pid_t tid, int64_t at_ns,
+                              struct tl_record_addresses ids, bool is_whole);

@@ -69,7 +69,8 @@ static struct tl_executable inspect_elf(Elf *elf)
                 "it is built with a sanitizer, which wraps the same calls",
                 .refuses_preload = true};
         if (g_strcmp0(elf_strptr(elf, names, header.sh_name), ".go.buildinfo") == 0)
-            return (struct tl_executable){.obstacle = "Go's runtime locks without the C library"};
+            return (struct tl_executable){.obstacle = "Go's runtime locks without the C library",
+                                          .is_go = true};
     }
     return (struct tl_executable){.obstacle = loader ? NULL : "it is statically linked"};
 }
