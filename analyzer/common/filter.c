@@ -320,21 +320,20 @@ bool tl_wait_next(struct tl_wait_cursor *cursor, struct tl_selected_wait *select
         if (!cursor->placed)
             cursor->next = tl_thread_find_wait(thread, selection->from_ns - 1);
         cursor->placed = true;
-        while (cursor->next < thread->wait_count) {
-            struct tl_wait wait = tl_thread_wait(thread, cursor->next++);
+        while (
+            (cursor->next = tl_thread_skip_waits(thread, cursor->next, cursor->kinds ?: UINT32_MAX,
+                                                 selection->to_ns)) != TL_NO_WAIT) {
+            const struct tl_wait *wait = &selected->wait;
 
-            if (wait.begin_ns > selection->to_ns)
-                break;
-            if (!overlaps(selection, wait.begin_ns, wait.end_ns) ||
-                !tl_selection_admits(selection, wait.object, wait.stack))
+            selected->wait = tl_thread_wait(thread, cursor->next++);
+            if (!overlaps(selection, wait->begin_ns, wait->end_ns) ||
+                !tl_selection_admits(selection, wait->object, wait->stack))
                 continue;
-            *selected =
-                (struct tl_selected_wait){thread,
-                                          cursor->next - 1,
-                                          wait,
-                                          MAX(wait.begin_ns, selection->from_ns),
-                                          MIN(wait.end_ns, selection->to_ns),
-                                          wait.begin_ns >= selection->from_ns && !wait.continued};
+            selected->thread = thread;
+            selected->index = cursor->next - 1;
+            selected->from_ns = MAX(wait->begin_ns, selection->from_ns);
+            selected->to_ns = MIN(wait->end_ns, selection->to_ns);
+            selected->starts_inside = wait->begin_ns >= selection->from_ns && !wait->continued;
             return true;
         }
     }

@@ -12,6 +12,7 @@ struct tl_series *tl_series_create(int64_t from_ns, int64_t to_ns)
 
     series->from_ns = from_ns;
     series->to_ns = to_ns;
+    series->bins_per_ns = TL_SERIES_BINS / (double)MAX(to_ns - from_ns, 1);
     return series;
 }
 
@@ -28,9 +29,8 @@ void tl_series_add(struct tl_series *series, int64_t from_ns, int64_t to_ns, dou
     if (from_ns >= to_ns || level == 0)
         return;
 
-    double bins_per_ns = TL_SERIES_BINS / (double)(series->to_ns - series->from_ns);
-    double first = (double)(from_ns - series->from_ns) * bins_per_ns;
-    double last = (double)(to_ns - series->from_ns) * bins_per_ns;
+    double first = (double)(from_ns - series->from_ns) * series->bins_per_ns;
+    double last = (double)(to_ns - series->from_ns) * series->bins_per_ns;
 
     for (uint32_t bin = (uint32_t)first; bin < TL_SERIES_BINS && bin < last; bin++)
         series->mean[bin] += level * covered(bin, first, last);

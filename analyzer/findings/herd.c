@@ -1,5 +1,6 @@
 /* One wake-up rouses many threads, and most of them sleep again at once. */
 #include "analyzer/common/activity.h"
+#include "analyzer/model/rows.h"
 #include "analyzer/replay/replay.h"
 #include "analyzer/waits/hold_times.h"
 #include "remedy.h"
@@ -28,9 +29,10 @@ struct herd {
     const struct tl_stack *stack;
     const struct tl_thread *last_thread;
     int64_t threads, waits;
+    bool polls; /* so that one wait can be woken several times */
 
     int64_t woken, futile, futile_in_kernel;
-    GArray *wakes; /* struct wake */
+    struct tl_rows *wakes; /* struct wake */
     int64_t work_ns, futile_work_ns, futile_core_ns;
     const struct tl_family *family, *lock; /* what they await, and then take; either may be NULL */
     struct tl_sites wakers;
@@ -80,7 +82,7 @@ static void add_wait(const struct tl_diagnosis *diagnosis, struct herd *herd,
     herd->family = wait->object ? wait->object->family : NULL;
     if (wait->waker) {
         tl_sites_charge(&herd->wakers, wait->waker_stack)->wait_ns++;
-        g_array_append_val(herd->wakes, ((struct wake){wait->waker, wait->wake_ns}));
+        tl_rows_append(herd->wakes, &(struct wake){wait->waker, wait->wake_ns}, 1);
     }
 
     struct tl_wait relock = in_vain ? tl_thread_wait(thread, selected->index + 1) : *wait;
@@ -155,21 +157,27 @@ static bool wakes_several(const struct herd *herd)
         herd->family && herd->family->class == TL_FAMILY_SIGNAL ? 0 : SAME_CALL_NS;
     guint calls = 1;
 
-    g_array_sort(herd->wakes, compare_wakes);
+    tl_rows_sort(herd->wakes, compare_wakes);
     for (guint i = 1; i < herd->wakes->len; i++)
         calls += wakes[i].waker != wakes[i - 1].waker ||
                  wakes[i].at_ns - wakes[i - 1].at_ns > same_call_ns;
     return herd->wakes->len >= LEAST_HERD * calls || 2 * herd->futile_in_kernel >= herd->futile;
 }
 
+/* False once so many wake-ups have found work that the rest cannot outweigh them. */
+static bool may_be_herd(const struct herd *herd)
+{
+    return herd->polls || herd->waits >= LEAST_HERD * (herd->woken - herd->futile);
+}
+
 static void judge(struct tl_diagnosis *diagnosis, struct herd *herd)
 {
     struct tl_wait_cursor cursor = {.selection = diagnosis->selection};
     struct tl_remedy remedy = {.amend = wake_fewer, .context = herd};
-    g_autoptr(GArray) wakes = g_array_new(false, false, sizeof(struct wake));
+    g_autoptr(tl_rows) wakes = tl_rows_create(sizeof(struct wake));
 
     herd->wakes = wakes;
-    for (struct tl_selected_wait selected; tl_wait_next(&cursor, &selected);) {
+    for (struct tl_selected_wait selected; may_be_herd(herd) && tl_wait_next(&cursor, &selected);) {
         if (selected.wait.stack == herd->stack && may_be_herded(&selected.wait))
             add_wait(diagnosis, herd, &selected);
     }
@@ -202,6 +210,7 @@ void tl_find_herd(struct tl_diagnosis *diagnosis)
         }
         herd->threads += herd->last_thread != selected.thread;
         herd->last_thread = selected.thread;
+        herd->polls |= tl_wait_kind_state(selected.wait.kind) == TL_STATE_POLL;
         if (++herd->waits > (largest ? largest->waits : LEAST_FUTILE) &&
             herd->threads >= LEAST_HERD)
             largest = herd;

@@ -138,10 +138,10 @@ static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
 static int64_t *find_join_times(const struct tl_selection *selection)
 {
     int64_t *joined_ns = g_new0(int64_t, selection->model->threads->len);
-    struct tl_wait_cursor cursor = {.selection = selection};
+    struct tl_wait_cursor cursor = {selection, .kinds = 1U << TL_WAIT_JOIN};
 
     for (struct tl_selected_wait selected; tl_wait_next(&cursor, &selected);) {
-        if (selected.wait.kind == TL_WAIT_JOIN && selected.wait.waker)
+        if (selected.wait.waker)
             joined_ns[selected.wait.waker->index] = selected.wait.begin_ns;
     }
     return joined_ns;

@@ -21,18 +21,26 @@
         (found) = low_;                           \
     } while (0)
 
-#define TL_NEAR 8U
-
-/* As TL_BISECT, but it looks first around `hint`, and stores the answer there. Any hint is safe. */
-#define TL_BISECT_NEAR(found, count, hint, test)                   \
-    do {                                                           \
-        uint32_t from_ = 0, to_ = (count), near_ = MIN(hint, to_); \
-        (found) = near_ - TL_NEAR;                                 \
-        if (near_ >= TL_NEAR && !(test))                           \
-            from_ = (found) + 1;                                   \
-        (found) = near_ + TL_NEAR;                                 \
-        if ((found) < to_ && (test))                               \
-            to_ = (found);                                         \
-        TL_BISECT_BETWEEN(found, from_, to_, test);                \
-        (hint) = (found);                                          \
+/*
+ * As TL_BISECT, but it goes out from `hint` in growing steps, and stores the answer there. Any hint
+ * is safe.
+ */
+#define TL_BISECT_NEAR(found, count, hint, test)                                 \
+    do {                                                                         \
+        int64_t from_ = 0, to_ = (count), near_ = MIN((int64_t)(hint), to_ - 1); \
+        for (int64_t step_ = 1; near_ >= from_ && near_ < to_; step_ *= 2) {     \
+            (found) = (uint32_t)near_;                                           \
+            if (test) {                                                          \
+                to_ = near_;                                                     \
+                near_ -= step_;                                                  \
+            } else {                                                             \
+                from_ = near_ + 1;                                               \
+                near_ += step_;                                                  \
+            }                                                                    \
+        }                                                                        \
+        TL_BISECT_BETWEEN(found, from_, to_, test);                              \
+        (hint) = (found);                                                        \
     } while (0)
+
+/* Threads whose indices are equal modulo this share a hint, which costs only time. */
+#define TL_HINTS 1024

@@ -4,8 +4,6 @@
 
 #include "storage.h"
 
-_Static_assert(TL_WAIT_KIND_COUNT <= 32, "a set of kinds is one word");
-
 struct tl_edges {
     const GPtrArray *threads;
     uint32_t kinds;
@@ -25,24 +23,20 @@ static bool seek(const struct tl_edges *edges, uint32_t index, uint32_t wait, st
 {
     const struct tl_stored_thread *thread = edges->threads->pdata[index];
 
-    for (; wait < thread->waits->len; wait++) {
-        const struct tl_stored_wait *stored = tl_stored_wait_at(thread, wait);
-
-        if (edges->kinds & 1U << tl_context_at(thread->contexts, stored->context)->key.kind) {
-            *edge = (struct tl_edge){stored->begin_ns, index, wait, false};
-            return true;
-        }
-    }
-    return false;
+    wait = tl_thread_skip_waits(&thread->base, wait, edges->kinds, INT64_MAX);
+    if (wait != TL_NO_WAIT)
+        *edge = (struct tl_edge){tl_stored_wait_at(thread, wait)->begin_ns, index, wait, false};
+    return wait != TL_NO_WAIT;
 }
 
-struct tl_edges *tl_edges_create(const struct tl_model *model, uint32_t kinds)
+struct tl_edges *tl_edges_create(const struct tl_model *model, uint32_t kinds, int64_t from_ns)
 {
     struct tl_edges *edges = g_malloc(sizeof *edges + model->threads->len * sizeof *edges->heap);
 
     *edges = (struct tl_edges){model->threads, kinds, 0};
     for (guint i = 0; i < model->threads->len; i++)
-        edges->count += seek(edges, i, 0, &edges->heap[edges->count]);
+        edges->count += seek(edges, i, tl_thread_find_wait(model->threads->pdata[i], from_ns),
+                             &edges->heap[edges->count]);
     make_heap(edges->heap, edges->count);
     return edges;
 }

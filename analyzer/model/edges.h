@@ -12,11 +12,9 @@ struct tl_edge {
 /* At one instant, one thread's beginning comes before another's end. */
 typedef struct tl_edges tl_edges;
 
-/* `kinds` has the bit `1 << kind` set for each kind of wait to walk. */
-struct tl_edges *tl_edges_create(const struct tl_model *model, uint32_t kinds);
+/* Of the waits of a set of kinds that end after `from_ns`. */
+struct tl_edges *tl_edges_create(const struct tl_model *model, uint32_t kinds, int64_t from_ns);
 void tl_edges_destroy(struct tl_edges *edges);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_edges, tl_edges_destroy)
 
 bool tl_edges_next(struct tl_edges *edges, struct tl_edge *edge);
-
-#define TL_LOCK_WAITS (1U << TL_WAIT_LOCK | 1U << TL_WAIT_SHARED_LOCK)

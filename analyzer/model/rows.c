@@ -106,7 +106,10 @@ static void grow(struct tl_rows *rows, uint32_t len)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch.lock);
     struct tl_rows old = *rows;
 
-    rows->room = (uint32_t)CLAMP(2 * (uint64_t)old.room, len, UINT32_MAX);
+    /* The kernel clears pages ahead of those in use, so a mapping is given little spare room. */
+    uint64_t room = old.room + (uint64_t)old.room / (old.home == TL_ROWS_ON_HEAP ? 1 : 8);
+
+    rows->room = (uint32_t)CLAMP(room, len, UINT32_MAX);
     if (widen_extent(rows, room_bytes(&old)))
         return;
     if (!map_extent(rows)) {

@@ -186,12 +186,8 @@ struct tl_hold tl_object_hold(const struct tl_object *object, uint32_t index)
     };
 }
 
-/*
- * Analyses move through time in small steps, so a search starts at the last answer for that thread.
- * Threads may share a hint, which costs only time.
- */
-#define HINTS 1024
-static _Thread_local uint32_t segment_hints[HINTS], wait_hints[HINTS], trip_hints[HINTS];
+/* Analyses move through time in small steps, so a search starts at the thread's last answer. */
+static _Thread_local uint32_t segment_hints[TL_HINTS], wait_hints[TL_HINTS], trip_hints[TL_HINTS];
 
 uint32_t tl_thread_find_segment(const struct tl_thread *thread, int64_t time_ns)
 {
@@ -200,7 +196,7 @@ uint32_t tl_thread_find_segment(const struct tl_thread *thread, int64_t time_ns)
 
     if (time_ns >= thread->end_ns)
         return thread->segment_count;
-    TL_BISECT_NEAR(later, thread->segment_count, segment_hints[thread->index % HINTS],
+    TL_BISECT_NEAR(later, thread->segment_count, segment_hints[thread->index % TL_HINTS],
                    segments[later].start_ns > time_ns);
     return later ? later - 1 : 0;
 }
@@ -210,7 +206,7 @@ uint32_t tl_thread_find_wait(const struct tl_thread *thread, int64_t time_ns)
     const struct tl_stored_thread *stored = (const struct tl_stored_thread *)thread;
     uint32_t index;
 
-    TL_BISECT_NEAR(index, stored->waits->len, wait_hints[thread->index % HINTS],
+    TL_BISECT_NEAR(index, stored->waits->len, wait_hints[thread->index % TL_HINTS],
                    tl_stored_wait_at(stored, index)->end_ns > time_ns);
     return index;
 }
@@ -241,9 +237,25 @@ uint32_t tl_thread_find_round_trip(const struct tl_thread *thread, int64_t time_
     uint32_t index = 0;
 
     if (trips)
-        TL_BISECT_NEAR(index, trips->len, trip_hints[thread->index % HINTS],
+        TL_BISECT_NEAR(index, trips->len, trip_hints[thread->index % TL_HINTS],
                        TL_ROW(trips, struct tl_stored_trip, index).end_ns > time_ns);
     return index;
+}
+
+uint32_t tl_thread_skip_waits(const struct tl_thread *thread, uint32_t index, uint32_t kinds,
+                              int64_t to_ns)
+{
+    const struct tl_stored_thread *stored = (const struct tl_stored_thread *)thread;
+
+    for (; index < stored->waits->len; index++) {
+        const struct tl_stored_wait *wait = tl_stored_wait_at(stored, index);
+
+        if (wait->begin_ns > to_ns)
+            break;
+        if (kinds & 1U << tl_context_at(stored->contexts, wait->context)->key.kind)
+            return index;
+    }
+    return TL_NO_WAIT;
 }
 
 struct tl_segment_cursor tl_segments_in(const struct tl_thread *thread, int64_t from_ns,
@@ -257,13 +269,20 @@ bool tl_segment_next(struct tl_segment_cursor *cursor, struct tl_segment *segmen
 {
     if (cursor->next >= cursor->thread->segment_count)
         return false;
-    *segment = unpack_segment(cursor->thread, cursor->next++);
-    if (segment->start_ns < cursor->from_ns) {
-        segment->start_ns = cursor->from_ns;
-        segment->switched_out = segment->migrated = false;
-    }
-    segment->end_ns = MIN(segment->end_ns, cursor->to_ns);
-    return segment->start_ns < segment->end_ns;
+
+    struct tl_segment whole = unpack_segment(cursor->thread, cursor->next++);
+    bool is_cut = whole.start_ns < cursor->from_ns;
+    int64_t start_ns = MAX(whole.start_ns, cursor->from_ns),
+            end_ns = MIN(whole.end_ns, cursor->to_ns);
+
+    *segment = (struct tl_segment){start_ns,
+                                   end_ns,
+                                   whole.state,
+                                   whole.cpu,
+                                   whole.wait,
+                                   whole.switched_out && !is_cut,
+                                   whole.migrated && !is_cut};
+    return start_ns < end_ns;
 }
 
 static double spare_before(const struct tl_stored_model *model, int64_t time_ns)

@@ -25,12 +25,13 @@ const struct tl_sample *tl_sample_next(struct tl_sample_cursor *cursor)
 uint32_t tl_samples_find(const struct tl_model *model, const struct tl_thread *thread,
                          int64_t from_ns)
 {
+    static _Thread_local uint32_t hints[TL_HINTS];
     uint32_t place;
 
-    TL_BISECT(place, model->samples->len,
-              sample_at(model, place)->thread == thread
-                  ? sample_at(model, place)->time_ns >= from_ns
-                  : sample_at(model, place)->thread->index > thread->index);
+    TL_BISECT_NEAR(place, model->samples->len, hints[thread->index % TL_HINTS],
+                   sample_at(model, place)->thread == thread
+                       ? sample_at(model, place)->time_ns >= from_ns
+                       : sample_at(model, place)->thread->index > thread->index);
     return place;
 }
 

@@ -153,6 +153,11 @@ static void link_functions(const GPtrArray *functions, GHashTable *calls)
     }
 }
 
+static int compare_stacks(const void *a, const void *b)
+{
+    return TL_COMPARE(((const struct tl_stack *)a)->index, ((const struct tl_stack *)b)->index);
+}
+
 struct tl_profile *tl_profile_create(GHashTable *counts)
 {
     struct tl_profile *profile = g_new0(struct tl_profile, 1);
@@ -160,12 +165,12 @@ struct tl_profile *tl_profile_create(GHashTable *counts)
     struct grouping modules = grouping_create(hash_module, equal_modules);
     struct grouping lines = grouping_create(hash_line, equal_lines);
     g_autoptr(GHashTable) calls = g_hash_table_new_full(hash_call, equal_calls, g_free, NULL);
-    GHashTableIter each;
+    /* An entry keeps the first frame that it meets, so the order must not be that of addresses. */
+    g_autoptr(GList) stacks = g_list_sort(g_hash_table_get_keys(counts), compare_stacks);
 
-    g_hash_table_iter_init(&each, counts);
-    for (void *key, *value; g_hash_table_iter_next(&each, &key, &value);) {
-        const struct tl_stack *stack = key;
-        int64_t samples = (int64_t)GPOINTER_TO_SIZE(value);
+    for (const GList *each = stacks; each; each = each->next) {
+        const struct tl_stack *stack = each->data;
+        int64_t samples = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(counts, stack));
         struct entry *callee = NULL;
 
         profile->samples += samples;

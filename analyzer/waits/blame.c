@@ -10,6 +10,8 @@
 #include "analyzer/model/edges.h"
 #include "queue.h"
 
+#define MOST_LULLS_TRIED 256
+
 struct lock_state {
     int64_t now_ns;
     uint32_t waiters, selected_waiters;
@@ -137,14 +139,40 @@ static void advance(const struct sweep *sweep, const struct tl_object *lock,
     state->now_ns = until_ns;
 }
 
+/* An instant before the range at which nobody waited for a lock, so nothing earlier matters. */
+static int64_t find_lull(const struct tl_selection *selection)
+{
+    const GPtrArray *threads = selection->model->threads;
+    int64_t at_ns = selection->from_ns - 1;
+
+    for (unsigned tries = 0; tries < MOST_LULLS_TRIED && at_ns >= 0; tries++) {
+        int64_t earlier_ns = at_ns;
+
+        for (guint i = 0; i < threads->len; i++) {
+            const struct tl_thread *thread = threads->pdata[i];
+            uint32_t open = tl_thread_skip_waits(thread, tl_thread_find_wait(thread, at_ns - 1),
+                                                 TL_LOCK_WAITS, at_ns);
+
+            if (open != TL_NO_WAIT)
+                earlier_ns = MIN(earlier_ns, tl_thread_wait(thread, open).begin_ns - 1);
+        }
+        if (earlier_ns == at_ns)
+            return at_ns;
+        at_ns = earlier_ns;
+    }
+    return INT64_MIN;
+}
+
 void tl_blame_walk(const struct tl_selection *selection, tl_blame_handler *handler, void *context)
 {
     const struct tl_model *model = selection->model;
     const struct sweep sweep = {selection, handler, context};
     g_autofree struct lock_state *states = g_new0(struct lock_state, model->objects->len + 1);
-    g_autoptr(tl_edges) edges = tl_edges_create(model, TL_LOCK_WAITS);
+    g_autoptr(tl_edges) edges = tl_edges_create(model, TL_LOCK_WAITS, find_lull(selection));
+    int unended = 0; /* waits that began by the end of the range */
 
-    for (struct tl_edge edge; tl_edges_next(edges, &edge);) {
+    for (struct tl_edge edge;
+         tl_edges_next(edges, &edge) && (unended || edge.time_ns <= selection->to_ns);) {
         struct tl_wait wait = tl_thread_wait(model->threads->pdata[edge.thread], edge.wait);
 
         if (!wait.object)
@@ -152,6 +180,7 @@ void tl_blame_walk(const struct tl_selection *selection, tl_blame_handler *handl
         struct lock_state *state = &states[wait.object->index];
         int change = edge.is_end ? -1 : 1;
 
+        unended += wait.begin_ns <= selection->to_ns ? change : 0;
         if (!state->active)
             state->active = g_array_new(false, false, sizeof(struct tl_blame_share));
         advance(&sweep, wait.object, state, edge.time_ns);

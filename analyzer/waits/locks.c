@@ -214,7 +214,7 @@ static void *analyze(struct tl_results *results)
     g_autofree struct tl_lock_instance *instances =
         g_new0(struct tl_lock_instance, model->objects->len + 1);
     struct sums sums = {results->selection, families, instances};
-    struct tl_wait_cursor cursor = {.selection = results->selection};
+    struct tl_wait_cursor cursor = {results->selection, .kinds = TL_LOCK_WAITS};
     struct tl_locks *locks = g_new0(struct tl_locks, 1);
 
     add_acquisitions(&sums);

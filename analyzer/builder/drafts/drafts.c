@@ -31,6 +31,12 @@ static void resolve_context(struct tl_builder *builder, struct tl_context *conte
 
 struct tl_context *tl_builder_context(struct tl_builder *builder, struct tl_context_key key)
 {
+    struct tl_context **recent =
+        &builder->recent_contexts[hash_context(&key) >> (32 - TL_RECENT_BITS)];
+
+    if (*recent && equal_contexts(*recent, &key))
+        return *recent;
+
     struct tl_context *context = g_hash_table_lookup(builder->context_set, &key);
 
     if (!context) {
@@ -40,7 +46,7 @@ struct tl_context *tl_builder_context(struct tl_builder *builder, struct tl_cont
         g_ptr_array_add(builder->model->contexts, context);
         g_hash_table_add(builder->context_set, context);
     }
-    return context;
+    return *recent = context;
 }
 
 void tl_builder_change_context(struct tl_builder *builder, struct tl_context *context,
@@ -48,6 +54,7 @@ void tl_builder_change_context(struct tl_builder *builder, struct tl_context *co
 {
     if (g_hash_table_lookup(builder->context_set, context) == context)
         g_hash_table_remove(builder->context_set, context);
+    builder->recent_contexts[hash_context(context) >> (32 - TL_RECENT_BITS)] = NULL;
     context->key.kind = kind;
 }
 
@@ -89,7 +96,7 @@ struct tl_builder *tl_builder_create(const struct tl_model_options *options)
         .context_set = g_hash_table_new(hash_context, equal_contexts),
         .tallies_by_context = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .transfers = g_array_new(false, false, sizeof(struct tl_raw_transfer)),
-        .requests = g_array_new(false, false, sizeof(struct tl_pause_request)),
+        .pause_requests = g_array_new(false, false, sizeof(struct tl_pause_request)),
         .counters_by_context = g_hash_table_new(NULL, NULL),
         .skipped_functions = g_hash_table_new(NULL, NULL),
     };
@@ -131,7 +138,7 @@ struct tl_model *tl_builder_dismantle(struct tl_builder *builder)
     g_clear_pointer(&builder->positions, g_array_unref);
     g_clear_pointer(&builder->hold_samples, g_array_unref);
     g_clear_pointer(&builder->sums, g_array_unref);
-    g_array_unref(builder->requests);
+    g_array_unref(builder->pause_requests);
     g_hash_table_unref(builder->counters_by_context);
     g_hash_table_unref(builder->skipped_functions);
     g_free(builder);

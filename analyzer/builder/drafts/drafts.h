@@ -87,6 +87,8 @@ struct tl_pause_request {
     bool paused;
 };
 
+#define TL_RECENT_BITS 10
+
 struct tl_builder {
     struct tl_stored_model *model;
     const char *const *skip_frames;
@@ -105,13 +107,15 @@ struct tl_builder {
     GHashTable *objects_by_id;
     uint32_t made_up_objects; /* their ids count down from the highest */
     GHashTable *context_set;
+    /* Of that set, by their hashes. */
+    struct tl_context *recent_contexts[1 << TL_RECENT_BITS];
     GHashTable *tallies_by_context; /* struct tl_raw_tally */
     GArray *transfers;              /* struct tl_raw_transfer */
     GArray *samples;                /* NULL while there is none */
     GArray *positions;              /* likewise */
     GArray *hold_samples;           /* likewise */
-    GArray *requests;               /* struct tl_pause_request */
-    GArray *sums;                   /* likewise */
+    GArray *pause_requests;         /* struct tl_pause_request */
+    GArray *sums;                   /* NULL while there is none */
     GHashTable *counters_by_context;
     GHashTable *skipped_functions; /* mere wrappers, by their interned names */
 };

@@ -68,7 +68,7 @@ static void settle_holds(struct tl_builder *builder, struct tl_stored_object *lo
 static void gather_acquisitions(const struct tl_builder *builder, GHashTable *by_lock)
 {
     const struct tl_model *model = &builder->model->base;
-    g_autoptr(tl_edges) edges = tl_edges_create(model, TL_LOCK_WAITS);
+    g_autoptr(tl_edges) edges = tl_edges_create(model, TL_LOCK_WAITS, INT64_MIN);
 
     for (struct tl_edge edge; tl_edges_next(edges, &edge);) {
         const struct tl_stored_thread *thread = model->threads->pdata[edge.thread];

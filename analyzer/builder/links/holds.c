@@ -158,7 +158,7 @@ void tl_holds_find_beginnings(struct tl_builder *builder)
 {
     struct tl_model *model = &builder->model->base;
     g_autofree struct contention *states = g_new0(struct contention, model->objects->len + 1);
-    g_autoptr(tl_edges) edges = tl_edges_create(model, TL_LOCK_WAITS);
+    g_autoptr(tl_edges) edges = tl_edges_create(model, TL_LOCK_WAITS, INT64_MIN);
 
     for (guint i = 0; i < model->objects->len; i++)
         states[i].since_ns = model->duration_ns;

@@ -202,7 +202,7 @@ void tl_wakers_link_signals(struct tl_builder *builder)
 {
     struct tl_model *model = &builder->model->base;
     g_autofree struct barrier *barriers = g_new0(struct barrier, model->objects->len + 1);
-    g_autoptr(tl_edges) edges = tl_edges_create(model, ~TL_LOCK_WAITS);
+    g_autoptr(tl_edges) edges = tl_edges_create(model, ~TL_LOCK_WAITS, INT64_MIN);
 
     for (guint i = 0; i < model->objects->len; i++) {
         const struct tl_stored_object *object = model->objects->pdata[i];

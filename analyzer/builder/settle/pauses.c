@@ -3,11 +3,11 @@
 
 void tl_pauses_feed(struct tl_builder *builder, const struct tl_event *event)
 {
-    struct tl_pause_request request = {event->pause.at_ns, builder->requests->len, event->tid,
+    struct tl_pause_request request = {event->pause.at_ns, builder->pause_requests->len, event->tid,
                                        event->pause.scope, event->pause.paused};
 
     if ((unsigned)request.scope < TL_PAUSE_SCOPE_COUNT)
-        g_array_append_val(builder->requests, request);
+        g_array_append_val(builder->pause_requests, request);
 }
 
 /* Groups the requests by what they are for: NULL for the run, a process, or a thread. */
@@ -15,9 +15,9 @@ static GHashTable *group_requests(struct tl_builder *builder)
 {
     GHashTable *lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 
-    for (guint i = 0; i < builder->requests->len; i++) {
+    for (guint i = 0; i < builder->pause_requests->len; i++) {
         struct tl_pause_request *request =
-            &g_array_index(builder->requests, struct tl_pause_request, i);
+            &g_array_index(builder->pause_requests, struct tl_pause_request, i);
 
         request->at_ns = tl_builder_clamped(builder, request->at_ns);
         const struct tl_stored_thread *thread =
@@ -85,7 +85,7 @@ void tl_pauses_settle(struct tl_builder *builder)
 
     int64_t last_end_ns = 0;
 
-    if (!builder->requests->len)
+    if (!builder->pause_requests->len)
         return;
     for (guint i = 0; i < model->threads->len; i++) {
         struct tl_thread *thread = model->threads->pdata[i];

@@ -81,6 +81,6 @@ void tl_pauses_cut(struct tl_builder *builder)
             cut_wait(builder, thread->base.pauses, &TL_ROW(wholes, struct tl_stored_wait, j),
                      thread->waits);
     }
-    if (builder->requests->len)
+    if (builder->pause_requests->len)
         cut_transfers(model);
 }

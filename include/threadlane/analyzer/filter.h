@@ -60,6 +60,7 @@ struct tl_selected_wait {
 /* Walks the selected waits, thread by thread. Start with `{.selection = selection}`. */
 struct tl_wait_cursor {
     const struct tl_selection *selection;
+    uint32_t kinds; /* a set to keep to, or 0 */
     uint32_t thread, next;
     bool placed;
 };

@@ -333,6 +333,14 @@ struct tl_hold tl_object_hold(const struct tl_object *object, uint32_t index);
 uint32_t tl_thread_find_segment(const struct tl_thread *thread, int64_t time_ns);
 uint32_t tl_thread_find_wait(const struct tl_thread *thread, int64_t time_ns);
 
+/* A set of kinds of wait has the bit `1 << kind` for each. */
+#define TL_LOCK_WAITS (1U << TL_WAIT_LOCK | 1U << TL_WAIT_SHARED_LOCK)
+_Static_assert(TL_WAIT_KIND_COUNT <= 32, "a set of kinds is one word");
+
+/* The first wait from `index` on that is of those kinds and begins by `to_ns`; or TL_NO_WAIT. */
+uint32_t tl_thread_skip_waits(const struct tl_thread *thread, uint32_t index, uint32_t kinds,
+                              int64_t to_ns);
+
 /* Walks the segments that overlap a range, clipped to it. One cut at its start loses its flags. */
 struct tl_segment_cursor {
     const struct tl_thread *thread;

@@ -7,6 +7,7 @@
 
 struct tl_series {
     int64_t from_ns, to_ns;
+    double bins_per_ns;
     double mean[TL_SERIES_BINS]; /* the bins divide the range evenly */
 };
 
