@@ -67,10 +67,8 @@ static inline int64_t tl_states_ns(const int64_t state_ns[TL_STATE_COUNT],
 static inline int64_t tl_thread_states_ns(const struct tl_thread *thread, int64_t from_ns,
                                           int64_t to_ns, bool (*in_group)(enum tl_state))
 {
-    struct tl_segment_cursor cursor = tl_segments_in(thread, from_ns, to_ns);
-    int64_t sum_ns = 0;
+    int64_t state_ns[TL_STATE_COUNT] = {0};
 
-    for (struct tl_segment segment; tl_segment_next(&cursor, &segment);)
-        sum_ns += in_group(segment.state) ? segment.end_ns - segment.start_ns : 0;
-    return sum_ns;
+    tl_thread_add_state_times(thread, from_ns, to_ns, state_ns);
+    return tl_states_ns(state_ns, in_group);
 }

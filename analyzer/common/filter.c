@@ -325,7 +325,7 @@ bool tl_wait_next(struct tl_wait_cursor *cursor, struct tl_selected_wait *select
                                                  selection->to_ns)) != TL_NO_WAIT) {
             const struct tl_wait *wait = &selected->wait;
 
-            selected->wait = tl_thread_wait(thread, cursor->next++);
+            tl_thread_read_wait(thread, cursor->next++, &selected->wait);
             if (!overlaps(selection, wait->begin_ns, wait->end_ns) ||
                 !tl_selection_admits(selection, wait->object, wait->stack))
                 continue;

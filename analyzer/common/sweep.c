@@ -40,7 +40,7 @@ static void seek_wait(const struct sweep *sweep, struct lane *lane, int64_t now_
         return;
     lane->has_wait = false;
     while (!lane->has_wait && lane->next_wait < thread->wait_count) {
-        lane->wait = tl_thread_wait(thread, lane->next_wait++);
+        tl_thread_read_wait(thread, lane->next_wait++, &lane->wait);
         lane->has_wait = lane->wait.end_ns > MAX(now_ns, lane->wait.begin_ns) &&
                          sweep->observer->watches(&lane->wait, sweep->context);
     }

@@ -2,6 +2,12 @@
 
 #include <math.h>
 
+#include <threadlane/analyzer/cores.h>
+#include <threadlane/analyzer/disturbance.h>
+#include <threadlane/analyzer/io.h>
+#include <threadlane/analyzer/signals.h>
+#include <threadlane/analyzer/utilization.h>
+
 #include "analyzer/common/activity.h"
 #include "analyzer/model/layout.h"
 #include "analyzer/replay/replay.h"
@@ -165,8 +171,21 @@ static void clear_finding(void *finding)
     tl_layout_clear(&finding_layout, finding);
 }
 
+/* A second thread works out what the rules will ask for, while the first makes the replay. */
+static void *look_ahead(void *results)
+{
+    tl_waiters_path_of(results);
+    tl_signals_of(results);
+    tl_utilization_of(results);
+    tl_io_of(results);
+    tl_cores_of(results);
+    tl_disturbance_of(results);
+    return NULL;
+}
+
 static void *analyze(struct tl_results *results)
 {
+    GThread *second = g_thread_try_new("analyses", look_ahead, results, NULL);
     const struct tl_selection *selection = results->selection;
     struct tl_findings *findings = g_new0(struct tl_findings, 1);
     const struct tl_replay *replay = tl_replay_of(results);
@@ -191,6 +210,8 @@ static void *analyze(struct tl_results *results)
     findings->whole_ns = diagnosis.own_ns;
     findings->is_timed = replay->endings.timed_role != TL_NONE;
     findings->verdict = tl_diagnosis_verdict(&diagnosis);
+    if (second)
+        g_thread_join(second);
     return findings;
 }
 

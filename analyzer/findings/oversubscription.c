@@ -14,11 +14,11 @@
 
 static int64_t yielding_ns(const struct tl_selection *selection)
 {
-    struct tl_wait_cursor cursor = {.selection = selection};
+    struct tl_wait_cursor cursor = {selection, .kinds = 1U << TL_WAIT_YIELD | 1U << TL_WAIT_RETRY};
     int64_t sum_ns = 0;
 
     for (struct tl_selected_wait selected; tl_wait_next(&cursor, &selected);)
-        sum_ns += tl_wait_kind_is_busy(selected.wait.kind) ? selected.to_ns - selected.from_ns : 0;
+        sum_ns += selected.to_ns - selected.from_ns;
     return sum_ns;
 }
 

@@ -28,7 +28,7 @@ bool tl_diagnosis_serves(const struct tl_diagnosis *diagnosis)
 {
     const GArray *rows = tl_io_of(diagnosis->results)->files;
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
-    struct tl_wait_cursor cursor = {.selection = diagnosis->selection};
+    struct tl_wait_cursor cursor = {diagnosis->selection, .kinds = 1U << TL_WAIT_PEER};
     struct tl_selected_wait selected;
 
     for (guint i = 0; i < rows->len; i++)
@@ -37,8 +37,7 @@ bool tl_diagnosis_serves(const struct tl_diagnosis *diagnosis)
         const struct tl_object *socket = selected.wait.object;
 
         /* Unlike a socket that connects, one that listens moves no data. */
-        if (selected.wait.kind == TL_WAIT_PEER &&
-            (!socket || !g_hash_table_contains(files, socket->family)))
+        if (!socket || !g_hash_table_contains(files, socket->family))
             return true;
     }
     return false;

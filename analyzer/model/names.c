@@ -54,6 +54,15 @@ enum tl_state tl_wait_kind_state(enum tl_wait_kind kind)
     return wait_kinds[kind].state;
 }
 
+uint32_t tl_waits_in_state(enum tl_state state)
+{
+    uint32_t kinds = 0;
+
+    for (int kind = 0; kind < TL_WAIT_KIND_COUNT; kind++)
+        kinds |= (uint32_t)(wait_kinds[kind].state == state) << kind;
+    return kinds;
+}
+
 enum tl_object_kind tl_wait_kind_object(enum tl_wait_kind kind)
 {
     return wait_kinds[kind].object;

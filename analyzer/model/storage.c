@@ -121,7 +121,7 @@ struct tl_segment tl_thread_segment(const struct tl_thread *thread, uint32_t ind
     return unpack_segment(thread, index);
 }
 
-struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index)
+static inline struct tl_wait unpack_wait(const struct tl_thread *thread, uint32_t index)
 {
     const struct tl_stored_thread *stored = (const struct tl_stored_thread *)thread;
     const struct tl_stored_wait *wait = tl_stored_wait_at(stored, index);
@@ -146,6 +146,16 @@ struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index)
         .waker_stack = waker->stack,
         .wake_ns = wait->end_ns - (int64_t)wait->latency_ns,
     };
+}
+
+struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index)
+{
+    return unpack_wait(thread, index);
+}
+
+void tl_thread_read_wait(const struct tl_thread *thread, uint32_t index, struct tl_wait *wait)
+{
+    *wait = unpack_wait(thread, index);
 }
 
 struct tl_named_span tl_thread_span(const struct tl_thread *thread, uint32_t index)
@@ -247,7 +257,7 @@ uint32_t tl_thread_skip_waits(const struct tl_thread *thread, uint32_t index, ui
 {
     const struct tl_stored_thread *stored = (const struct tl_stored_thread *)thread;
 
-    for (; index < stored->waits->len; index++) {
+    for (; kinds & ~stored->absent_waits && index < stored->waits->len; index++) {
         const struct tl_stored_wait *wait = tl_stored_wait_at(stored, index);
 
         if (wait->begin_ns > to_ns)
@@ -283,6 +293,24 @@ bool tl_segment_next(struct tl_segment_cursor *cursor, struct tl_segment *segmen
                                    whole.switched_out && !is_cut,
                                    whole.migrated && !is_cut};
     return start_ns < end_ns;
+}
+
+void tl_thread_add_state_times(const struct tl_thread *thread, int64_t from_ns, int64_t to_ns,
+                               int64_t state_ns[TL_STATE_COUNT])
+{
+    const struct tl_stored_segment *segments = segments_of(thread);
+    uint32_t index = tl_thread_find_segment(thread, from_ns);
+
+    if (index == thread->segment_count)
+        return;
+    for (from_ns = MAX(from_ns, segments[index].start_ns);
+         index < thread->segment_count && from_ns < to_ns; index++) {
+        int64_t end_ns =
+            index + 1 < thread->segment_count ? segments[index + 1].start_ns : thread->end_ns;
+
+        state_ns[segments[index].state] += MIN(end_ns, to_ns) - from_ns;
+        from_ns = end_ns;
+    }
 }
 
 static double spare_before(const struct tl_stored_model *model, int64_t time_ns)

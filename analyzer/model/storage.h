@@ -97,6 +97,7 @@ struct tl_stored_thread {
     struct tl_rows *spans;    /* struct tl_stored_span; NULL while there is none */
     struct tl_rows *trips;    /* struct tl_stored_trip; likewise */
     int64_t longest_trip_ns;
+    uint32_t absent_waits; /* the set of kinds that it has none of; empty while it is built */
     struct tl_thread_draft *draft; /* only while the model is built */
 };
 

@@ -106,19 +106,10 @@ static void retreat(struct walk *walk, int64_t until_ns)
     while (walk->now_ns > until_ns) {
         const struct window *window = current_window(walk);
         int64_t from_ns = window ? MAX(window->begin_ns, until_ns) : until_ns;
-        struct tl_path_object *object = window ? object_of(walk, window->family) : NULL;
-        struct tl_segment_cursor cursor = tl_segments_in(walk->thread, from_ns, walk->now_ns);
-        struct tl_segment segment;
+        int64_t *state_ns =
+            window ? object_of(walk, window->family)->state_ns : walk->path->state_ns;
 
-        while (tl_segment_next(&cursor, &segment)) {
-            int64_t length_ns = segment.end_ns - segment.start_ns;
-
-            walk->path->state_ns[segment.state] += length_ns;
-            if (object) {
-                object->state_ns[segment.state] += length_ns;
-                object->ns += length_ns;
-            }
-        }
+        tl_thread_add_state_times(walk->thread, from_ns, walk->now_ns, state_ns);
         walk->now_ns = from_ns;
     }
 }
@@ -262,6 +253,10 @@ static void list_results(const struct walk *walk, const struct tl_model *model)
     for (guint i = 0; i < model->families->len; i++) {
         g_autofree struct tl_path_object *object = walk->objects[i];
 
+        for (int state = 0; object && state < TL_STATE_COUNT; state++) {
+            object->ns += object->state_ns[state];
+            path->state_ns[state] += object->state_ns[state];
+        }
         if (object)
             g_array_append_vals(lists[object->family->class], object, 1);
     }

@@ -29,11 +29,11 @@ struct tl_decoded_field {
     uint16_t offset, size; /* its place in struct tl_event; the size is 0 if it has none */
 };
 
-#define TL_MEMBER(member) offsetof(struct tl_event, member), sizeof((struct tl_event){0}.member)
+#define TL_PLACE_OF(member) offsetof(struct tl_event, member), sizeof((struct tl_event){0}.member)
 
 /* clang-format off */
-#define TL_NUMBER(name, member) {name, TL_FIELD_NUMBER, TL_MEMBER(member)}
-#define TL_TEXT(name, member) {name, TL_FIELD_TEXT, TL_MEMBER(member)}
+#define TL_NUMBER(name, member) {name, TL_FIELD_NUMBER, TL_PLACE_OF(member)}
+#define TL_TEXT(name, member) {name, TL_FIELD_TEXT, TL_PLACE_OF(member)}
 /* These three are left for the row's own function, which asks for them by position. */
 #define TL_RAW_NUMBER(name) {name, TL_FIELD_NUMBER, 0, 0}
 #define TL_RAW_TEXT(name) {name, TL_FIELD_TEXT, 0, 0}
@@ -71,7 +71,8 @@ struct tl_record {
     uint16_t row;     /* an index in the table, or an enum tl_notice */
     uint16_t present; /* a bit for each field that the event has; the others read as 0 or "" */
     int64_t time_ns;
-    uint32_t trace; /* an index among the traces being read */
+    uint32_t trace : 20;  /* an index among the traces being read */
+    uint32_t stream : 12; /* of that trace, or its last value; it only settles ties */
     int32_t cpu;
     uint64_t values[]; /* a number, or an offset in the record with a list's length above it */
 };

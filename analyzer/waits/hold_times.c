@@ -63,7 +63,7 @@ int64_t tl_thread_work_ns(const struct tl_thread *thread, int64_t from_ns, int64
         if (!tl_state_computes(segment.state))
             continue;
         work_ns += segment.end_ns - segment.start_ns;
-        for (;; wait = tl_thread_wait(thread, next++)) {
+        for (;; tl_thread_read_wait(thread, next++, &wait)) {
             enum tl_state state = tl_wait_kind_state(wait.kind);
 
             if (wait.end_ns > segment.start_ns &&

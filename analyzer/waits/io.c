@@ -77,14 +77,14 @@ static bool repeats_transfer(const struct tl_thread *thread, const struct tl_wai
 
 static void charge_calls(struct flight *flight)
 {
-    struct tl_wait_cursor cursor = {.selection = flight->selection};
+    struct tl_wait_cursor cursor = {flight->selection, .kinds = tl_waits_in_state(TL_STATE_IO)};
     struct tl_selected_wait call;
 
     while (tl_wait_next(&cursor, &call)) {
         const struct tl_wait *wait = &call.wait;
         int64_t time_ns = call.to_ns - call.from_ns;
 
-        if (!tl_wait_kind_is_io(wait->kind) || repeats_transfer(call.thread, wait))
+        if (repeats_transfer(call.thread, wait))
             continue;
 
         struct tl_io_file *file = charge(

@@ -2,6 +2,8 @@
 
 #include "analyzer/model/layout.h"
 
+#define PIPE_WAITS (1U << TL_WAIT_READ | 1U << TL_WAIT_WRITE)
+
 struct pipes {
     GArray *by_family; /* struct tl_pipe_ends */
 };
@@ -53,7 +55,8 @@ static void *analyze(struct tl_results *results)
     for (guint i = 0; i < model->threads->len; i++) {
         const struct tl_thread *thread = model->threads->pdata[i];
 
-        for (uint32_t j = 0; j < thread->wait_count; j++) {
+        for (uint32_t j = 0;
+             (j = tl_thread_skip_waits(thread, j, PIPE_WAITS, INT64_MAX)) != TL_NO_WAIT; j++) {
             struct tl_wait wait = tl_thread_wait(thread, j);
 
             note_call(pipes, thread, wait.object, wait.kind);

@@ -60,6 +60,16 @@ TEST(charts_pages_and_ranges_are_the_same)
     assert_string_not_equal(ended->out, "");
 }
 
+TEST(one_decoder_reads_what_several_do_even_in_a_damaged_trace)
+{
+    assert_right("alone() (taskset -pc \"$(taskset -pc $$ | grep -oE '[0-9]+$')\" $BASHPID "
+                 ">/dev/null; ask $1)\n"
+                 "export THREADLANE_CACHE_SIZE=0; cp -r large hurt\n"
+                 "yes | dd of=$(ls -S hurt/recorder/events_* | head -1) bs=1K seek=300 count=1 "
+                 "conv=notrunc status=none\n"
+                 "[[ $(ask hurt) == \"$(alone hurt)\" ]]; alone large");
+}
+
 TEST(a_stored_result_does_not_answer_for_a_filter)
 {
     g_autoptr(outcome) ended = script(
@@ -142,6 +152,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_command_writes_the_index_and_the_second_reads_it),
         cmocka_unit_test(charts_pages_and_ranges_are_the_same),
+        cmocka_unit_test(one_decoder_reads_what_several_do_even_in_a_damaged_trace),
         cmocka_unit_test(a_stored_result_does_not_answer_for_a_filter),
         cmocka_unit_test(a_cut_or_damaged_index_is_built_again),
         cmocka_unit_test(a_recording_that_changed_is_read_again),

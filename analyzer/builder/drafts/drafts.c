@@ -106,6 +106,16 @@ struct tl_builder *tl_builder_create(const struct tl_model_options *options)
     return builder;
 }
 
+static uint32_t find_wait_kinds(const struct tl_stored_thread *thread)
+{
+    uint32_t kinds = 0;
+
+    for (uint32_t i = 0; i < thread->waits->len; i++)
+        kinds |=
+            1U << tl_context_at(thread->contexts, tl_stored_wait_at(thread, i)->context)->key.kind;
+    return kinds;
+}
+
 struct tl_model *tl_builder_dismantle(struct tl_builder *builder)
 {
     struct tl_model *model = &builder->model->base;
@@ -114,6 +124,7 @@ struct tl_model *tl_builder_dismantle(struct tl_builder *builder)
         struct tl_stored_thread *thread = model->threads->pdata[i];
 
         thread->base.wait_count = thread->waits->len;
+        thread->absent_waits = ~find_wait_kinds(thread);
         g_clear_pointer(&thread->draft, tl_thread_draft_destroy);
     }
     for (guint i = 0; i < model->objects->len; i++) {

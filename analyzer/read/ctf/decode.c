@@ -4,17 +4,23 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "flatten.h"
 #include "merge.h"
 
-#define MAX_DECODERS 64
+#define MAX_ATTEMPTS 64
+/* Each decoder is about a third as fast as the builder that they feed. */
+#define MAX_DECODERS 4
+/* A smaller trace takes about as long to open as to decode, so only one decoder opens it. */
+#define LARGE_TRACE_BYTES (1 << 20)
 #define INPUT_BYTES (256 * 1024)
 #define PIPE_BYTES (1024 * 1024)
 /* A damaged length makes babeltrace build an array of billions of fields. */
@@ -30,7 +36,6 @@ struct session {
     const struct tl_decode_request *request;
     GArray *fatal;      /* struct tl_stream_place */
     uint64_t delivered; /* records that the handler has had */
-    bool stopped;       /* by the handler */
 };
 
 struct decoder {
@@ -39,6 +44,10 @@ struct decoder {
     struct tl_merge_status *status;
     size_t status_size;
     uint32_t trace_count;
+    struct tl_merge_share share;
+    char *buffer;
+    size_t at, filled;
+    const struct tl_record *next; /* in the buffer; NULL once it has no more */
 };
 
 static void limit_memory(void)
@@ -58,7 +67,7 @@ static void limit_memory(void)
 
 /* The child is silent, leaves no core file, and keeps no handler or file of its parent. */
 G_GNUC_NORETURN static void run_decoder(const struct session *session,
-                                        struct tl_merge_status *status, int output)
+                                        const struct decoder *decoder, int output)
 {
     int nowhere = open("/dev/null", O_WRONLY);
 
@@ -72,7 +81,7 @@ G_GNUC_NORETURN static void run_decoder(const struct session *session,
     dup2(nowhere, STDERR_FILENO);
     dup2(output, STDIN_FILENO);
     closefrom(STDERR_FILENO + 1);
-    tl_merge(session->request, session->fatal, status, STDIN_FILENO);
+    tl_merge(session->request, session->fatal, decoder->share, decoder->status, STDIN_FILENO);
     _exit(0);
 }
 
@@ -90,7 +99,7 @@ static bool start_decoder(const struct session *session, struct decoder *decoder
         mmap(NULL, decoder->status_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     decoder->pid = decoder->status == MAP_FAILED ? -1 : fork();
     if (decoder->pid == 0)
-        run_decoder(session, decoder->status, ends[1]);
+        run_decoder(session, decoder, ends[1]);
     if (decoder->pid < 0) {
         g_set_error(error, TL_ERROR, TL_ERROR_FAILED, "cannot start the trace decoder: %s",
                     g_strerror(errno));
@@ -132,31 +141,59 @@ static size_t await_bytes(const struct decoder *decoder, char *buffer, size_t ro
     return MAX(count, 0);
 }
 
-static void receive_records(struct session *session, const struct decoder *decoder)
+/* Returns false if the decoder ended without having finished. */
+static bool read_next(struct decoder *decoder)
 {
-    g_autofree char *buffer = g_malloc(INPUT_BYTES);
-    uint64_t seen = 0;
-    size_t filled = 0;
+    decoder->at += decoder->next ? decoder->next->size : 0;
+    for (decoder->next = NULL; !decoder->next;) {
+        const struct tl_record *record = (const struct tl_record *)(decoder->buffer + decoder->at);
+        size_t left = decoder->filled - decoder->at;
 
-    for (size_t count; (count = await_bytes(decoder, buffer + filled, INPUT_BYTES - filled));) {
-        size_t at = 0;
-
-        for (filled += count; filled - at >= sizeof(struct tl_record);) {
-            const struct tl_record *record = (const struct tl_record *)(buffer + at);
-
-            if (record->size < sizeof(*record) || record->size > TL_MAX_RECORD_BYTES)
-                return;
-            if (record->size > filled - at)
-                break;
-            at += record->size;
-            if (seen++ < session->delivered)
-                continue;
-            session->delivered++;
-            session->stopped = !session->request->handler(record, session->request->context);
-            if (session->stopped)
-                return;
+        if (left >= sizeof *record &&
+            (record->size < sizeof *record || record->size > TL_MAX_RECORD_BYTES))
+            return false;
+        if (left >= sizeof *record && record->size <= left) {
+            decoder->next = record;
+            continue;
         }
-        memmove(buffer, buffer + at, filled -= at);
+        memmove(decoder->buffer, record, left);
+        decoder->at = 0;
+        decoder->filled = left + await_bytes(decoder, decoder->buffer + left, INPUT_BYTES - left);
+        if (decoder->filled == left)
+            return decoder->status->finished;
+    }
+    return true;
+}
+
+/* The order of a single decoder. */
+static bool precedes(const struct tl_record *a, const struct tl_record *b)
+{
+    if (a->time_ns != b->time_ns)
+        return a->time_ns < b->time_ns;
+    return a->trace != b->trace ? a->trace < b->trace : a->stream < b->stream;
+}
+
+/* Returns false if a decoder failed. */
+static bool receive_records(struct session *session, struct decoder *decoders, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (!read_next(&decoders[i]))
+            return false;
+    }
+    for (uint64_t seen = 0;; seen++) {
+        struct decoder *first = NULL;
+
+        for (struct decoder *one = decoders; one < decoders + count; one++)
+            first = one->next && (!first || precedes(one->next, first->next)) ? one : first;
+        if (!first)
+            return true;
+        if (seen == session->delivered) {
+            session->delivered++;
+            if (!session->request->handler(first->next, session->request->context))
+                return true;
+        }
+        if (!read_next(first))
+            return false;
     }
 }
 
@@ -204,32 +241,80 @@ static bool check_means(const struct tl_merge_status *status, GError **error)
     return !status->no_plugin;
 }
 
+static bool *find_large_traces(const struct tl_traces *traces)
+{
+    bool *is_large = g_new0(bool, traces->list->len + 1);
+
+    for (guint i = 0; i < traces->list->len; i++) {
+        const char *folder = tl_traces_at(traces, i)->path;
+        g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+        int64_t bytes = 0;
+
+        for (const char *name;
+             files && bytes < LARGE_TRACE_BYTES && (name = g_dir_read_name(files));) {
+            g_autofree char *path = g_build_filename(folder, name, NULL);
+            struct stat status;
+
+            bytes += stat(path, &status) == 0 ? status.st_size : 0;
+        }
+        is_large[i] = bytes >= LARGE_TRACE_BYTES;
+    }
+    return is_large;
+}
+
+/* Returns false for an error; else `done` tells whether all records have been delivered. */
+static bool attempt(struct session *session, uint32_t count, struct tl_run *run, bool *done,
+                    GError **error)
+{
+    g_autofree char *buffers = g_malloc((size_t)count * INPUT_BYTES);
+    g_autofree bool *is_large = find_large_traces(session->request->traces);
+    struct decoder decoders[MAX_DECODERS];
+    uint32_t started = 0;
+
+    if (!memchr(is_large, true, session->request->traces->list->len))
+        count = 1;
+    for (; started < count; started++) {
+        decoders[started] = (struct decoder){.share = {started, count, is_large},
+                                             .buffer = buffers + (size_t)started * INPUT_BYTES};
+        if (!start_decoder(session, &decoders[started], count == 1 ? error : NULL))
+            break;
+    }
+
+    bool has_hope = started > 0 || count > 1;
+
+    *done = started == count && receive_records(session, decoders, count);
+    for (struct decoder *one = decoders; one < decoders + started; one++) {
+        bool failed = !*done && count == 1;
+
+        close(one->input);
+        kill(one->pid, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(one->pid, NULL, 0));
+        if (failed || one->status->gave_up_stream)
+            has_hope = has_hope && check_means(one->status, error);
+        if (failed && has_hope)
+            avoid_failure(session, one, run);
+        munmap(one->status, one->status_size);
+    }
+    return has_hope;
+}
+
 bool tl_decode(const struct tl_decode_request *request, struct tl_run *run, GError **error)
 {
     g_autoptr(GArray) fatal = g_array_new(false, false, sizeof(struct tl_stream_place));
     struct session session = {.request = request, .fatal = fatal};
+    cpu_set_t cores;
+    uint32_t count = sched_getaffinity(0, sizeof cores, &cores) == 0
+                         ? MIN(CPU_COUNT(&cores), MAX_DECODERS)
+                         : MAX_DECODERS;
+    bool done = false;
 
-    for (int attempt = 0; attempt < MAX_DECODERS; attempt++) {
-        struct decoder decoder;
-
-        if (!start_decoder(&session, &decoder, error))
+    /* After a failure, a single decoder finds out where the damage is. */
+    for (int i = 0; i < MAX_ATTEMPTS && !done; i++) {
+        if (!attempt(&session, i ? 1 : count, run, &done, error))
             return false;
-        receive_records(&session, &decoder);
-        close(decoder.input);
-        kill(decoder.pid, SIGKILL);
-        TEMP_FAILURE_RETRY(waitpid(decoder.pid, NULL, 0));
-
-        bool done = session.stopped || decoder.status->finished;
-        bool is_hopeless =
-            (!done || decoder.status->gave_up_stream) && !check_means(decoder.status, error);
-
-        if (!done && !is_hopeless)
-            avoid_failure(&session, &decoder, run);
-        munmap(decoder.status, decoder.status_size);
-        if (done || is_hopeless)
-            return !is_hopeless;
     }
-    g_set_error(error, TL_ERROR, TL_ERROR_FAILED, "the traces are damaged in more than %d places",
-                MAX_DECODERS);
-    return false;
+    if (!done)
+        g_set_error(error, TL_ERROR, TL_ERROR_FAILED,
+                    "the traces are damaged in more than %d places", MAX_ATTEMPTS);
+    return done;
 }

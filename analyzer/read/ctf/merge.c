@@ -23,6 +23,7 @@ struct head {
 struct merger {
     const struct tl_decode_request *request;
     const GArray *fatal;
+    struct tl_merge_share share;
     struct tl_merge_status *status;
     GArray *heap;       /* struct head, earliest first */
     int64_t free_files; /* how many more streams may stay open */
@@ -84,10 +85,11 @@ static bool add_trace(struct merger *merger, const bt_component_class_source *so
                       uint32_t index)
 {
     const struct tl_trace *trace = tl_traces_at(merger->request->traces, index);
+    struct tl_merge_share share = merger->share;
     struct tl_graph graph;
     bool in_use = false;
 
-    if (trace->skipped)
+    if (trace->skipped || !(share.is_large[index] || index % share.count == share.index))
         return true;
     merger->status->place = (struct tl_stream_place){index, TL_WHOLE_TRACE, 0};
     merger->status->steps++;
@@ -96,8 +98,10 @@ static bool add_trace(struct merger *merger, const bt_component_class_source *so
 
     struct tl_plans *plans = tl_plans_create();
 
-    for (uint32_t i = 0; i < graph.stream_count; i++)
-        in_use |= add_stream(merger, &graph, plans, (struct tl_stream_place){index, i, 0});
+    for (uint32_t i = 0; i < graph.stream_count; i++) {
+        if (!share.is_large[index] || (index + i) % share.count == share.index)
+            in_use |= add_stream(merger, &graph, plans, (struct tl_stream_place){index, i, 0});
+    }
     if (!in_use) {
         tl_plans_destroy(plans);
         tl_graph_close(&graph);
@@ -142,11 +146,12 @@ static int64_t raise_file_limit(void)
 }
 
 void tl_merge(const struct tl_decode_request *request, const GArray *fatal,
-              struct tl_merge_status *status, int output)
+              struct tl_merge_share share, struct tl_merge_status *status, int output)
 {
     static char buffer[OUTPUT_BYTES];
-    struct merger merger = {request, fatal, status, g_array_new(false, false, sizeof(struct head)),
-                            raise_file_limit()};
+    struct merger merger = {
+        request,           fatal, share, status, g_array_new(false, false, sizeof(struct head)),
+        raise_file_limit()};
     bool opened = true;
 
     bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);

@@ -12,6 +12,7 @@ static void enqueue(struct tl_stream *stream)
 {
     draft.record.time_ns = stream->time_ns;
     draft.record.trace = stream->place.trace;
+    draft.record.stream = MIN(stream->place.stream, (1U << 12) - 1);
     draft.record.cpu = stream->cpu;
     g_byte_array_append(stream->queue, (const uint8_t *)&draft, draft.record.size);
 }

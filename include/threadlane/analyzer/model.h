@@ -326,6 +326,8 @@ enum tl_scheduler tl_model_scheduler_in(const struct tl_model *model, int64_t fr
 
 struct tl_segment tl_thread_segment(const struct tl_thread *thread, uint32_t index);
 struct tl_wait tl_thread_wait(const struct tl_thread *thread, uint32_t index);
+/* The same in place, for loops in which copying the result would stall the processor. */
+void tl_thread_read_wait(const struct tl_thread *thread, uint32_t index, struct tl_wait *wait);
 struct tl_named_span tl_thread_span(const struct tl_thread *thread, uint32_t index);
 struct tl_hold tl_object_hold(const struct tl_object *object, uint32_t index);
 
@@ -335,6 +337,7 @@ uint32_t tl_thread_find_wait(const struct tl_thread *thread, int64_t time_ns);
 
 /* A set of kinds of wait has the bit `1 << kind` for each. */
 #define TL_LOCK_WAITS (1U << TL_WAIT_LOCK | 1U << TL_WAIT_SHARED_LOCK)
+uint32_t tl_waits_in_state(enum tl_state state);
 _Static_assert(TL_WAIT_KIND_COUNT <= 32, "a set of kinds is one word");
 
 /* The first wait from `index` on that is of those kinds and begins by `to_ns`; or TL_NO_WAIT. */
@@ -351,6 +354,9 @@ struct tl_segment_cursor {
 struct tl_segment_cursor tl_segments_in(const struct tl_thread *thread, int64_t from_ns,
                                         int64_t to_ns);
 bool tl_segment_next(struct tl_segment_cursor *cursor, struct tl_segment *segment);
+
+void tl_thread_add_state_times(const struct tl_thread *thread, int64_t from_ns, int64_t to_ns,
+                               int64_t state_ns[TL_STATE_COUNT]);
 
 /*
  * The core time in a range that the program was allowed, and neither used nor lost to preemption.

@@ -1,4 +1,7 @@
-/* The analyses of one selection, each run at most once, for the tables and charts that share it. */
+/*
+ * The analyses of one selection, each run at most once, for the tables and charts that share it.
+ * Any thread may ask for one.
+ */
 #pragma once
 
 #include <threadlane/analyzer/filter.h>
@@ -6,7 +9,9 @@
 struct tl_results {
     const struct tl_model *model;
     const struct tl_selection *selection;
-    struct tl_finished *finished;
+    struct tl_started *started; /* private, as are the rest */
+    GMutex lock;
+    GCond finished;
 };
 typedef struct tl_results tl_results;
 
