@@ -28,23 +28,24 @@ static const struct tl_usage usage = {
                 "  threadlane record --collect allocations,queries --instrument app -- ./app\n"
                 "  threadlane record --config threadlane.conf --target server\n"
                 "  threadlane record --pid 4242 --duration 5s\n"
+                "  threadlane record --keep 30s --snapshot-on stall=100ms -- ./server\n"
                 "  threadlane record --duration 10s -- ./hangs\n"
                 "  threadlane record --wait-descendants --duration 1m -- memcached -d\n",
     .max_arguments = G_MAXINT,
     .options_first = true,
 };
 
-static void store_symbols(const struct tl_record_result *result,
-                          const struct tl_record_settings *settings)
+static void store_symbols(const char *recording_path, const GArray *binary_fds, const void *context)
 {
+    const struct tl_record_settings *settings = context;
     struct tl_progress progress = tl_progress_begin("Resolving symbols");
     g_autoptr(GStrvBuilder) places = g_strv_builder_new();
 
     if (settings->symbol_paths)
         g_strv_builder_addv(places, (const char **)settings->symbol_paths);
-    for (unsigned i = 0; i < result->binary_fds->len; i++) {
+    for (unsigned i = 0; i < binary_fds->len; i++) {
         g_autofree char *path =
-            g_strdup_printf("/proc/self/fd/%d", g_array_index(result->binary_fds, int, i));
+            g_strdup_printf("/proc/self/fd/%d", g_array_index(binary_fds, int, i));
 
         if (access(path, R_OK) == 0)
             g_strv_builder_add(places, path);
@@ -58,9 +59,10 @@ static void store_symbols(const struct tl_record_result *result,
     };
     g_autoptr(GError) error = NULL;
     /* With --user, the folder may lie where only the recorder's capabilities lead. */
-    int folder_fd = access(result->path, X_OK) == 0 ? -1 : open(result->path, O_PATH | O_CLOEXEC);
+    int folder_fd =
+        access(recording_path, X_OK) == 0 ? -1 : open(recording_path, O_PATH | O_CLOEXEC);
     g_autofree char *folder = folder_fd < 0
-                                  ? g_strdup(result->path)
+                                  ? g_strdup(recording_path)
                                   : g_strdup_printf("/proc/%d/fd/%d", getpid(), folder_fd);
     g_autoptr(tl_recording) recording = tl_recording_open(folder, &options, &error);
     bool stored = recording && tl_recording_store_symbols(recording, &error);
@@ -85,6 +87,8 @@ static void print_summary(const struct tl_record_result *result)
         tl_figure_count(result->processes).text, result->processes == 1 ? "process" : "processes",
         tl_scheduler_source_names[result->scheduler],
         result->timed_out ? ", until the duration ran out" : "");
+    if (result->kept_ns)
+        tl_cli_warn("kept the last %s", tl_figure_duration(result->kept_ns).text);
 }
 
 static void print_next(const char *command, const char *path, const char *rest)
@@ -147,7 +151,7 @@ static int record_once(const struct tl_record_settings *settings, const struct t
     int status = result->timed_out ? TL_EXIT_OK : result->exit_status;
 
     tl_cli_exit_on_exhaustion(status);
-    store_symbols(result, settings);
+    store_symbols(result->path, result->binary_fds, settings);
     print_summary(result);
     if (!settings->repeat)
         print_next("report", result->path, "");
@@ -186,6 +190,34 @@ static int record_repeatedly(const struct tl_record_settings *settings,
     return status;
 }
 
+static bool has_collector(const struct tl_record_options *options, const char *name)
+{
+    for (int i = 0; tl_collector_names[i]; i++) {
+        if (g_str_equal(tl_collector_names[i], name))
+            return options->collectors & 1U << i;
+    }
+    return false;
+}
+
+static const char *find_window_conflict(const struct tl_record_options *options)
+{
+    if (!options->stall_ns && (options->snapshot_interval_ns || options->max_snapshots))
+        return "--snapshot-interval and --max-snapshots need --snapshot-on";
+    if (!tl_options_keep_window(options))
+        return options->stall_ns ? "--snapshot-on needs --keep or --keep-size" : NULL;
+    if (options->stall_ns && options->no_contention)
+        return "--snapshot-on watches locks and requests, so it does not go with --no-contention";
+    if (has_collector(options, "allocations") || has_collector(options, "calls"))
+        return "allocations and calls are totalled over the whole run, so they do not go with "
+               "--keep or --keep-size";
+    if (options->events.program)
+        return "--keep and --keep-size take only the kernel's tracepoints with --event, as root";
+    if (options->buffer_bytes || options->load_everywhere)
+        return "--buffer-size and --load-everywhere are for LTTng, which --keep and --keep-size do "
+               "not use";
+    return NULL;
+}
+
 static const char *find_conflict(const struct tl_record_settings *settings, bool has_command)
 {
     const struct tl_record_options *options = &settings->recorder;
@@ -220,7 +252,8 @@ int tl_record_main(int argc, char **argv)
         !tl_settings_file_apply(&settings, argv + 1, &target, &error))
         return fail(error);
 
-    const char *conflict = find_conflict(&settings, target.command != NULL);
+    const char *conflict = find_conflict(&settings, target.command != NULL)
+                               ?: find_window_conflict(&settings.recorder);
 
     if (conflict) {
         tl_cli_warn("%s; see '%s --help'", conflict, g_get_prgname());
@@ -231,6 +264,8 @@ int tl_record_main(int argc, char **argv)
     if (target.output_pattern &&
         !(settings.recorder.output = tl_output_pattern_expand(&target, &error)))
         return fail(error);
+    settings.recorder.store_symbols = store_symbols;
+    settings.recorder.symbols_context = &settings;
     settings.recorder.directory = target.directory;
     settings.recorder.environment = target.environment;
     return settings.repeat ? record_repeatedly(&settings, &target)

@@ -13,7 +13,14 @@ enum {
     LARGEST_BUFFER_BYTES = 1 << 30,
     LARGEST_STACK_BYTES = 64 << 10,
     MOST_REPEATS = 999,
+    MOST_SNAPSHOTS = 9999,
+    SHORTEST_KEEP_NS = 200000000,
+    SMALLEST_KEEP_BYTES = 1 << 20,
 };
+
+#define LONGEST_KEEP_NS (TL_LONGEST_KEEP_HOURS * INT64_C(3600000000000))
+#define LARGEST_KEEP_BYTES 0x1p40
+#define STALL_TRIGGER "stall="
 
 typedef bool value_parser(const char *text, void *value, GError **error);
 
@@ -218,6 +225,45 @@ static bool parse_repeat(const char *text, void *value, GError **error)
     return (*(unsigned *)value = parse_count(text, "a number of runs", MOST_REPEATS, error)) > 0;
 }
 
+static bool parse_keep(const char *text, void *value, GError **error)
+{
+    if (!tl_parse_duration(text, value, error))
+        return false;
+    if (*(int64_t *)value >= SHORTEST_KEEP_NS && *(int64_t *)value <= LONGEST_KEEP_NS)
+        return true;
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is not a time from 200ms to %dh", text,
+                TL_LONGEST_KEEP_HOURS);
+    return false;
+}
+
+static bool parse_keep_size(const char *text, void *value, GError **error)
+{
+    double bytes = tl_parse_bytes(text);
+
+    if (bytes >= SMALLEST_KEEP_BYTES && bytes <= LARGEST_KEEP_BYTES) {
+        *(uint64_t *)value = (uint64_t)bytes;
+        return true;
+    }
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is not a size from 1M to 1024G", text);
+    return false;
+}
+
+static bool parse_trigger(const char *text, void *value, GError **error)
+{
+    if (g_str_has_prefix(text, STALL_TRIGGER))
+        return parse_duration(text + strlen(STALL_TRIGGER), value, error);
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE,
+                "'%s' is no trigger; give " STALL_TRIGGER "TIME, such as " STALL_TRIGGER "100ms",
+                text);
+    return false;
+}
+
+static bool parse_snapshot_count(const char *text, void *value, GError **error)
+{
+    return (*(unsigned *)value =
+                parse_count(text, "a number of snapshots", MOST_SNAPSHOTS, error)) > 0;
+}
+
 #define AT(member) offsetof(struct tl_record_settings, member)
 
 static const struct option_row {
@@ -243,6 +289,17 @@ static const struct option_row {
      "Run it N times, into a folder of recordings for diff"},
     {"paused", 0, parse_flag, AT(recorder.paused), NULL,
      "Start with collection off, until 'threadlane control' or the program resumes it"},
+    {"keep", 0, parse_keep, AT(recorder.keep_ns), "TIME",
+     "Keep only the newest part, at least this long, so that recording can go on for ever"},
+    {"keep-size", 0, parse_keep_size, AT(recorder.keep_bytes), "SIZE",
+     "Keep only the newest part, within this much of the disk"},
+    {"snapshot-on", 0, parse_trigger, AT(recorder.stall_ns), "stall=TIME",
+     "Save what is kept when a lock wait or a request lasts that long"},
+    {"snapshot-interval", 0, parse_duration, AT(recorder.snapshot_interval_ns), "TIME",
+     "The least time between those snapshots (default: " G_STRINGIFY(
+         TL_DEFAULT_SNAPSHOT_INTERVAL_S) "s)"},
+    {"max-snapshots", 0, parse_snapshot_count, AT(recorder.max_snapshots), "N",
+     "Keep only the newest N of them (default: " G_STRINGIFY(TL_DEFAULT_MAX_SNAPSHOTS) ")"},
     {"only", 0, parse_program, AT(recorder.only), "PROGRAM",
      "Record only the processes that run this program; may be a glob, or repeated"},
     {"scheduler", 0, parse_scheduler, AT(recorder.scheduler), "SOURCE",
@@ -332,6 +389,8 @@ bool tl_record_option_gives_way(const char *name, const struct tl_record_setting
                                                "load-everywhere", "buffer-size", NULL};
     static const char *const of_collectors[] = {"collect", "instrument", "include-function",
                                                 "exclude-function", NULL};
+    static const char *const of_triggers[] = {"snapshot-on", "snapshot-interval", "max-snapshots",
+                                              NULL};
     const struct tl_record_options *options = &stronger->recorder;
     bool has_rate = options->sample_hz && options->sample_hz != TL_DEFAULT_SAMPLE_HZ;
 
@@ -339,6 +398,8 @@ bool tl_record_option_gives_way(const char *name, const struct tl_record_setting
         return options->pid;
     if (g_strv_contains(of_collectors, name))
         return options->pid || options->no_contention;
+    if (g_strv_contains(of_triggers, name))
+        return options->no_contention;
     if (g_str_equal(name, "no-sample"))
         return options->no_sample || options->sample_hz;
     if (g_str_equal(name, "sample"))

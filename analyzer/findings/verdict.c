@@ -121,7 +121,8 @@ static struct limit name_limit(const struct tl_diagnosis *diagnosis,
         return (struct limit){"cpu_bound", "CPU-bound in one thread"};
     if ((2 * state_ns[TL_STATE_IO] >= length_ns && 2 * diagnosis->paced_ns >= length_ns &&
          (tl_diagnosis_serves(diagnosis) ||
-          (wanted < IDLE_CORES && diagnosis->selection->model->run->timed_out))) ||
+          (wanted < IDLE_CORES && (diagnosis->selection->model->run->timed_out ||
+                                   diagnosis->selection->model->run->is_snapshot)))) ||
         2 * idle_lock_wait_ns(diagnosis) >= length_ns)
         return (struct limit){"idle", "Mostly idle, awaiting requests"};
     if (2 * state_ns[TL_STATE_IO] >= length_ns)

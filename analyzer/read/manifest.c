@@ -122,14 +122,18 @@ static void read_details(json_object *root, struct tl_run *run)
     run->timed_out = read_flag(root, "timed_out");
     run->handled_signals = read_flag(root, "handled_signals");
     run->attached = read_flag(root, "attached");
+    run->is_window = read_flag(root, "window");
+    run->is_snapshot = read_flag(root, "snapshot");
     run->contention = read_flag(root, "contention");
     for (size_t i = 0; missing[i]; i++)
         g_ptr_array_add(run->missing, g_strdup(missing[i]));
     run->complete = read_flag(root, "complete");
     run->unfinished = !read_flag(root, "finished");
     if (run->unfinished)
-        tl_run_add_missing(run, "The recorder was killed or is still running, so the last events, "
-                                "the counts of acquisitions and the exit status are absent.");
+        tl_run_add_missing(run,
+                           "The recorder was killed or is still running, so the last events, "
+                           "the %scounts of acquisitions and the exit status are absent.",
+                           run->is_window ? "last seconds' " : "");
 }
 
 struct tl_run *tl_manifest_parse(const char *text, size_t size, GError **error)

@@ -91,6 +91,11 @@ static bool take_record(const struct tl_record *record, void *context)
         return !reader->stop;
     }
 
+    /* A recorder that was killed may have left a part that it had dropped. */
+    if ((reader->restated_ns && record->time_ns == reader->restated_ns) ||
+        (reader->run->is_window && record->time_ns < reader->run->start_ns))
+        return true;
+
     const struct tl_decoding_row *row = &reader->dialect->rows[record->row];
     struct tl_event event;
 
@@ -114,6 +119,7 @@ bool tl_reader_run(struct tl_reader *reader, const char *stream_prefix, GError *
                                         take_record, reader};
 
     reader->time_ns = reader->run->start_ns;
+    reader->restated_ns = 0;
     reader->records = 0;
     reader->stop = false;
     return tl_decode(&request, reader->run, error);

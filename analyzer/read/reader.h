@@ -24,8 +24,9 @@ struct tl_reader {
     void *context;
 
     const struct tl_dialect *dialect;
-    void *state;     /* the dialect's */
-    int64_t time_ns; /* of the latest record */
+    void *state;         /* the dialect's */
+    int64_t time_ns;     /* of the latest record */
+    int64_t restated_ns; /* the records of this instant repeat what is known; 0 for none */
     uint64_t records;
     bool stop; /* set by the dialect to end the pass early */
 };

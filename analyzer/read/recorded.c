@@ -3,6 +3,7 @@
 #include "reader.h"
 #include "stored_fields.h"
 #include "tails.h"
+#include "window.h"
 
 struct recorded {
     struct tl_tails *tails;
@@ -228,6 +229,14 @@ static void on_heap(struct tl_reader *reader, const struct tl_record *record,
     tl_reader_emit(reader, event);
 }
 
+/* Only the first part's opening tells anything new. */
+static void on_opening(struct tl_reader *reader, const struct tl_record *record G_GNUC_UNUSED,
+                       struct tl_event *event)
+{
+    if (event->time_ns != reader->run->start_ns)
+        reader->restated_ns = event->time_ns;
+}
+
 static void on_sched_switch(struct tl_reader *reader, const struct tl_record *record,
                             struct tl_event *event)
 {
@@ -291,6 +300,7 @@ PLAIN_EVENTS(PLAIN_FUNCTION)
 static const struct tl_decoding_row rows[] = {
     PLAIN_EVENTS(PLAIN_ROW)
     TL_STORED_ROW(process, 0, on_process),
+    TL_STORED_ROW(opening, 0, on_opening),
     TL_STORED_ROW(module, 0, on_module),
     TL_STORED_ROW(frame, 0, on_frame),
     TL_STORED_ROW(statement, 0, on_statement),
@@ -358,7 +368,20 @@ bool tl_read_recorded(struct tl_reader *reader, GError **error)
 {
     bool orphans;
 
-    return read_streams(reader, "", &orphans, error);
+    if (!reader->run->is_window)
+        return read_streams(reader, "", &orphans, error);
+
+    struct tl_window_filter *filter =
+        tl_window_filter_create(reader->run->start_ns, reader->handler, reader->context);
+    struct tl_reader filtered = *reader;
+
+    filtered.handler = tl_window_filter_take;
+    filtered.context = filter;
+
+    bool read = read_streams(&filtered, "", &orphans, error);
+
+    tl_window_filter_destroy(filter);
+    return read;
 }
 
 bool tl_resolve_recorded(struct tl_reader *reader, GError **error)

@@ -49,6 +49,8 @@ void tl_run_add_missing(struct tl_run *run, const char *format, ...)
 
 char *tl_run_describe_ending(const struct tl_run *run)
 {
+    if (run->is_snapshot)
+        return g_strdup("a snapshot");
     if (run->timed_out)
         return g_strdup("ended by --duration");
     return run->exit_status == TL_UNMEASURED

@@ -223,8 +223,8 @@ static bool is_cut_short(const struct tl_population *population)
                               ? tl_population_wait(population, first, first->wait_count - 1)
                               : (struct tl_wait){0};
 
-    return population->to_ns < population->model->duration_ns || run->attached || run->timed_out ||
-           run->exit_status > SIGNALLED_STATUS ||
+    return population->to_ns < population->model->duration_ns || tl_run_began_earlier(run) ||
+           run->timed_out || run->is_snapshot || run->exit_status > SIGNALLED_STATUS ||
            (last.kind == TL_WAIT_JOIN && last.outcome == TL_OUTCOME_UNFINISHED);
 }
 

@@ -109,6 +109,7 @@
 #define TL_FIELDS_scheduler_step(F) F(BOOL, down)
 #define TL_FIELDS_pause(F) \
     F(ENUM(tl_pause_scope, 0), scope) F(TID, tid) F(NS, at_ns) F(BOOL, paused)
+#define TL_FIELDS_opening(F) F(NS, at_ns)
 #define TL_FIELDS_event(F) F(TID, tid) F(TEXT, name) F(TEXT, fields)
 /* A counter is stored in three layouts, and all are read as the second. */
 #define TL_FIELDS_plain_counter(F) F(TID, tid) F(TEXT, name) F(AMOUNT, value)
@@ -132,6 +133,7 @@
     E(sample, "threadlane:sample") \
     E(scheduler_step, "threadlane:scheduler_step") \
     E(pause, "threadlane:pause") \
+    E(opening, "threadlane:opening") \
     E(event, "threadlane:event") \
     E(plain_counter, "threadlane:counter") \
     E(counter, "threadlane:counter") \

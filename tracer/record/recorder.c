@@ -4,6 +4,7 @@
 #include "tracer/record/capture/roster.h"
 #include "tracer/record/control/pauses.h"
 #include "tracer/record/control/remote.h"
+#include "tracer/record/flight/flight.h"
 #include "tracer/record/program/attachment.h"
 #include "tracer/record/program/launch.h"
 #include "tracer/record/program/supervisor.h"
@@ -37,6 +38,7 @@ struct recorder {
     struct tl_signal_catcher signals;
     struct tl_supervisor supervisor;
     struct tl_sources *sources; /* NULL once collection has stopped */
+    struct tl_flight *flight;   /* NULL unless only a window is kept */
     struct tl_remote *remote;
     bool never_resumed;
     int64_t disk_margin_bytes;
@@ -70,7 +72,8 @@ static bool create_recording(struct recorder *recorder, GError **error)
     recorder->disk_margin_bytes = MIN(DISK_MARGIN_BYTES, tl_folder_free_bytes(capture->path) / 4);
     capture->ctf = tl_ctf_create(trace, capture->machine.cpu_count, error);
     capture->roster = tl_roster_create(capture->ctf, &capture->options->only);
-    return capture->ctf;
+    return capture->ctf && (!tl_options_keep_window(capture->options) ||
+                            (recorder->flight = tl_flight_create(capture, error)));
 }
 
 static void join_program(struct recorder *recorder)
@@ -101,6 +104,10 @@ static bool start_program(struct recorder *recorder, GError **error)
     recorder->sources = tl_sources_start(capture, error);
     if (!recorder->sources)
         return false;
+    if (capture->options->stall_ns && capture->options->pid && !tl_capture_traces_futexes(capture))
+        return tl_fail(error,
+                       "--snapshot-on sees the locks of a running process only through kernel "
+                       "tracepoints, which need root; launch the program instead");
     tl_sources_begin(recorder->sources);
     open_remote(recorder);
     capture->start_ns = tl_now_ns();
@@ -121,6 +128,8 @@ static void stop_collecting(struct recorder *recorder)
     recorder->never_resumed =
         recorder->capture.options->paused && !tl_pauses_saw_resume(recorder->capture.pauses);
     g_clear_pointer(&recorder->sources, tl_sources_destroy);
+    if (recorder->flight)
+        tl_flight_stop(recorder->flight);
 }
 
 /* The program may need the disk too, so the recording never takes the last of it. */
@@ -138,17 +147,32 @@ static void watch_disk(struct recorder *recorder)
     tl_manifest_write(capture, -1, NULL);
 }
 
-static const char *obey(void *context, enum tl_remote_verb verb, const char *text)
+static char *take_snapshot(struct recorder *recorder, GError **error)
+{
+    if (recorder->flight)
+        return tl_flight_snapshot(recorder->flight, recorder->sources, error);
+    tl_fail(error, "only a recording with --keep or --keep-size has snapshots");
+    return NULL;
+}
+
+static char *obey(void *context, enum tl_remote_verb verb, const char *text, GError **error)
 {
     struct recorder *recorder = context;
     struct tl_capture *capture = &recorder->capture;
     int64_t now_ns = tl_now_ns();
 
-    if (!recorder->sources)
-        return verb == TL_REMOTE_STOP ? NULL : "its collection has stopped";
+    if (!recorder->sources) {
+        if (verb != TL_REMOTE_STOP)
+            tl_fail(error, "its collection has stopped");
+        return NULL;
+    }
+    if (verb == TL_REMOTE_SNAPSHOT)
+        return take_snapshot(recorder, error);
     if (verb == TL_REMOTE_STOP) {
         stop_collecting(recorder);
-        return tl_manifest_write(capture, -1, NULL) ? NULL : "its manifest cannot be written";
+        if (!tl_manifest_write(capture, -1, NULL))
+            tl_fail(error, "its manifest cannot be written");
+        return NULL;
     }
     if (verb == TL_REMOTE_MARK)
         tl_ctf_write_record(
@@ -189,7 +213,11 @@ static void follow_program(struct recorder *recorder)
             recorder->supervisor.startup_ns = tl_capture_startup_ns(&recorder->capture);
             watch_disk(recorder);
         }
+        if (recorder->sources && recorder->flight)
+            tl_flight_poll(recorder->flight, recorder->sources);
         tl_remote_serve(recorder->remote, obey, recorder);
+        if (recorder->flight)
+            recorder->supervisor.helpers = tl_flight_helpers(recorder->flight);
         if (recorder->sources)
             tl_sources_wait(recorder->sources, tl_remote_fd(recorder->remote));
         else
@@ -223,6 +251,8 @@ static struct tl_record_result *conclude(struct recorder *recorder)
         .timed_out = recorder->supervisor.timed_out,
         .interrupted = recorder->supervisor.interrupted,
         .duration_ns = capture->end_ns - capture->start_ns,
+        .kept_ns =
+            capture->window.start_ns ? MAX(capture->end_ns - capture->window.start_ns, 1) : 0,
         .processes = capture->roster->processes_begun,
         .samples_kernel = capture->sampling.kernel,
         .sampling_note = g_steal_pointer(&capture->sampling.note),
@@ -246,6 +276,7 @@ static void clear_recorder(struct recorder *recorder)
     tl_sources_destroy(recorder->sources);
     if (recorder->supervisor.pid)
         tl_supervisor_clear(&recorder->supervisor);
+    tl_flight_destroy(recorder->flight);
     tl_roster_destroy(capture->roster);
     tl_ctf_destroy(capture->ctf);
     close(recorder->reserve_fd);

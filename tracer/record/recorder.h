@@ -17,6 +17,7 @@ typedef struct tl_record_result {
     bool timed_out;   /* the duration ran out, and the recorder ended the program */
     bool interrupted; /* the recorder was told to end, and passed that on */
     int64_t duration_ns;
+    int64_t kept_ns; /* the end of that which the recording holds, or 0 for all of it */
     unsigned processes;
     bool samples_kernel;
     char *sampling_note;                           /* as in struct tl_sampling */

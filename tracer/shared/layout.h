@@ -149,6 +149,7 @@ struct tl_thread_slot {
     struct tl_held_lock held[TL_MAX_HELD_LOCKS];
     struct tl_hold_record summed_holds[TL_MAX_SUMMED_HOLDS]; /* free where `count` is 0 */
     struct tl_deferred deferred[TL_MAX_DEFERRED];
+    _Atomic uint32_t tally_version; /* odd while the thread writes out tallies, and clears them */
     struct tl_tally_block tallies;
 
     /* The latest database calls, unwritten if `begin_ns` is set. `end_ns` is 0 during a call. */
@@ -156,16 +157,6 @@ struct tl_thread_slot {
 
     struct tl_slot_requests requests;
 };
-
-/* The longest of the request in progress, and of those that ended since the last call; or 0. */
-static inline uint64_t tl_slot_take_longest_request_ns(struct tl_thread_slot *slot, uint64_t now_ns)
-{
-    uint64_t since_ns = slot->end_ns ? 0 : slot->requests.open_since_ns;
-    uint64_t open_ns = since_ns != 0 && since_ns < now_ns ? now_ns - since_ns : 0;
-    uint64_t ended_ns = atomic_exchange(&slot->requests.longest_ns, 0);
-
-    return open_ns > ended_ns ? open_ns : ended_ns;
-}
 
 /*
  * The queue is a ring of cells. A writer claims whole cells by advancing `queue_head`, fills them
@@ -211,6 +202,7 @@ struct tl_layout {
     uint64_t cookie;
     uint64_t pid_namespace_inode, proc_device;
     int32_t recorder_pid;
+    bool keeps_window;
     bool load_everywhere, wants_last_clocks;
     int32_t lttng_descriptor_count;
     char lttng_home[TL_SOCKET_PATH_BYTES];

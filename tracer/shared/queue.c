@@ -14,7 +14,10 @@ static void pass_on(struct tl_shared *shared, enum tl_record_type type, uint64_t
                     const uint8_t *payload, size_t size)
 {
     shared->written_ns = MAX(shared->written_ns, written_ns);
-    shared->sink(shared->context, type, shared->written_ns, payload, size);
+    if (type == TL_RECORD_tally && shared->stated_tallies)
+        tl_shared_pass_last_tally(shared, payload);
+    else
+        shared->sink(shared->context, type, shared->written_ns, payload, size);
 }
 
 void tl_shared_write(struct tl_shared *shared, enum tl_record_type type, const void *record)

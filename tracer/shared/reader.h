@@ -11,6 +11,7 @@ struct tl_shared_process {
     struct tl_exec_note exec; /* has a name until the wrappers turn up in the new program */
     uint64_t checked_scan;    /* `has_ended` is from this scan */
     bool has_ended;
+    uint64_t gone_ns;                              /* when a checkpoint first found it gone, or 0 */
     uint64_t ended_heap_bytes, running_heap_bytes; /* the `heap_bytes` of such threads, added up */
     uint64_t stated_heap_bytes;
 };
@@ -34,6 +35,8 @@ struct tl_shared {
     uint64_t restated_ns;
     uint64_t cut_event_count;
     bool has_heaps;
+    GHashTable *stated_tallies; /* NULL until the first checkpoint */
+    uint64_t tally_round;
 };
 
 /* Gives a record to the sink, stamped with the present time. */
@@ -43,6 +46,11 @@ struct tl_shared_process *tl_shared_find_process(struct tl_shared *shared, int32
 
 /* Empties the queue. Returns false if it had to stop at an entry that is still being written. */
 bool tl_shared_read_queue(struct tl_shared *shared, bool is_last_time);
+
+/* tallies.c: writes what each tally has gained since the last call. */
+void tl_shared_state_tallies(struct tl_shared *shared);
+/* Passes on a tally's total, less what has been written of it. */
+void tl_shared_pass_last_tally(struct tl_shared *shared, const uint8_t *payload);
 
 /* sums.c: writes a slot's sums and the calls that it is still in. A gone thread's are freed. */
 void tl_shared_collect_sums(struct tl_shared *shared, struct tl_thread_slot *slot, uint64_t end_ns,

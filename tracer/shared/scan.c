@@ -12,6 +12,10 @@
 /* Waits this long are stated this often, so that a hang shows even if the recorder is killed. */
 #define RESTATE_INTERVAL_NS 1000000000
 #define MOST_COPYING_TRIES 100
+/* A checkpoint states those of this length, since a window can be shorter than that interval. */
+#define LASTING_WAIT_NS 100000000
+/* A parent's note about a child can come this long after the child's end. */
+#define LAST_NOTE_NS 1000000000
 
 static bool has_ended(int32_t pid)
 {
@@ -119,9 +123,7 @@ static void write_tally(void *shared, const struct tl_tally_record *tally)
     tl_shared_write(shared, TL_RECORD_tally, tally);
 }
 
-/* Writes all that a slot holds. It is freed only if its thread is gone. */
-static void collect(struct tl_shared *shared, struct tl_thread_slot *slot, uint64_t end_ns,
-                    bool is_gone)
+static void state_unwritten(struct tl_shared *shared, struct tl_thread_slot *slot, uint64_t end_ns)
 {
     for (unsigned i = 0; i < slot->deferred_count && i < TL_MAX_DEFERRED; i++) {
         struct tl_deferred deferred = slot->deferred[i];
@@ -132,6 +134,13 @@ static void collect(struct tl_shared *shared, struct tl_thread_slot *slot, uint6
     state_holds(shared, slot, end_ns);
     state_query(shared, slot, end_ns);
     state_requests(shared, slot, end_ns);
+}
+
+/* Writes all that a slot holds. It is freed only if its thread is gone. */
+static void collect(struct tl_shared *shared, struct tl_thread_slot *slot, uint64_t end_ns,
+                    bool is_gone)
+{
+    state_unwritten(shared, slot, end_ns);
     tl_layout_visit_tallies(shared->layout, slot, is_gone, write_tally, shared);
     tl_shared_collect_sums(shared, slot, end_ns, is_gone);
     if (is_gone) {
@@ -168,6 +177,21 @@ static bool collect_if_gone(struct tl_shared *shared, struct tl_thread_slot *slo
     return true;
 }
 
+static void watch_requests(const struct tl_shared *shared, struct tl_thread_slot *slot,
+                           int64_t now_ns)
+{
+    int64_t least_ns = shared->options.stall_ns;
+    int64_t since_ns = slot->end_ns ? 0 : (int64_t)slot->requests.open_since_ns;
+    int64_t longest_ns = (int64_t)slot->requests.longest_ns;
+    if (since_ns > 0 && now_ns - since_ns >= least_ns)
+        g_array_append_vals(shared->options.stalls, &(struct tl_stall){since_ns, now_ns, true}, 1);
+    if (longest_ns >= least_ns) {
+        slot->requests.longest_ns = 0;
+        g_array_append_vals(shared->options.stalls,
+                            &(struct tl_stall){now_ns - longest_ns, now_ns, false}, 1);
+    }
+}
+
 static void scan_slots(struct tl_shared *shared, uint64_t now_ns, bool is_last_time)
 {
     bool restates = now_ns - shared->restated_ns >= RESTATE_INTERVAL_NS;
@@ -183,6 +207,8 @@ static void scan_slots(struct tl_shared *shared, uint64_t now_ns, bool is_last_t
             continue;
         if (!is_last_time && slot->end_ns > now_ns)
             continue;
+        if (shared->options.stall_ns)
+            watch_requests(shared, slot, (int64_t)now_ns);
         if (collect_if_gone(shared, slot, &known_ns))
             continue;
         if (is_last_time)
@@ -214,6 +240,40 @@ static void name_if_unwrapped(void *pid, void *value, void *names)
     (void)pid;
     if (process->exec.name[0] && !process->exec.is_left_out)
         g_tree_insert(names, g_utf8_make_valid(process->exec.name, -1), NULL);
+}
+
+static gboolean is_long_gone(void *pid, void *value, void *context)
+{
+    struct tl_shared_process *process = value;
+    struct tl_shared *shared = context;
+    uint64_t now_ns = tl_read_clock_ns(CLOCK_MONOTONIC);
+    process->gone_ns = has_ended(GPOINTER_TO_INT(pid)) ? process->gone_ns ?: now_ns : 0;
+    if (process->gone_ns == 0 || now_ns - process->gone_ns < LAST_NOTE_NS)
+        return false;
+    name_if_unwrapped(pid, process, shared->unwrapped_names);
+    return true;
+}
+
+void tl_shared_checkpoint(struct tl_shared *shared)
+{
+    tl_shared_scan(shared);
+
+    uint64_t now_ns = tl_read_clock_ns(CLOCK_MONOTONIC);
+    for (uint32_t i = 0, slot_count = tl_layout_count_slots(shared->layout); i < slot_count; i++)
+        if (shared->layout->threads[i].state == TL_SLOT_LIVE)
+            state_wait(shared, &shared->layout->threads[i], now_ns - LASTING_WAIT_NS, now_ns);
+    g_hash_table_foreach_remove(shared->processes, is_long_gone, shared);
+    tl_shared_state_tallies(shared);
+}
+
+void tl_shared_state_unfinished(struct tl_shared *shared, uint64_t end_ns)
+{
+    uint32_t slot_count = tl_layout_count_slots(shared->layout);
+    for (uint32_t i = 0; i < slot_count; i++) {
+        struct tl_thread_slot *slot = &shared->layout->threads[i];
+        if (slot->state == TL_SLOT_LIVE && slot->begin_ns <= end_ns)
+            state_unwritten(shared, slot, end_ns);
+    }
 }
 
 void tl_shared_drain(struct tl_shared *shared, uint64_t end_ns)

@@ -62,6 +62,7 @@ struct tl_shared *tl_shared_create(const struct tl_shared_options *options, tl_s
     layout->call_rules.minimum_ns = options->call_rules.minimum_ns ?: TL_DEFAULT_MINIMUM_CALL_NS;
     layout->load_everywhere = options->load_everywhere;
     layout->wants_last_clocks = options->wants_last_clocks;
+    layout->keeps_window = options->keeps_window;
     layout->lttng_seats = options->lttng_seats;
     layout->lttng_descriptor_count = options->lttng_descriptor_count;
     g_strlcpy(layout->lttng_home, options->lttng_home ?: "", sizeof layout->lttng_home);
@@ -93,6 +94,7 @@ void tl_shared_destroy(struct tl_shared *shared)
     shared->layout->is_stopped = true;
     shmdt(shared->layout);
     g_hash_table_unref(shared->processes);
+    g_clear_pointer(&shared->stated_tallies, g_hash_table_unref);
     g_tree_unref(shared->unwrapped_names);
     g_free(shared);
 }
@@ -145,8 +147,9 @@ char **tl_shared_list_missing(const struct tl_shared *shared)
     GPtrArray *sentences = g_ptr_array_new();
     for (int i = 0; i < TL_SHORTFALL_COUNT; i++)
         add_count(sentences, shortfall_texts[i], shared->layout->shortfalls[i]);
+    /* A window tells of its own losses, by its events. */
     add_count(sentences, "Events lost, because the recorder fell behind the program",
-              shared->lost_count);
+              shared->options.keeps_window ? 0 : shared->lost_count);
     add_count(sentences,
               "Threads that were killed while writing an event, which can cost their process its "
               "last events",

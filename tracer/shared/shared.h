@@ -17,17 +17,27 @@
 /* How often to call tl_shared_scan(). A later call costs nothing until the queue is full. */
 #define TL_SHARED_SCAN_INTERVAL_MS 10
 
+/* A lock wait or a request. */
+struct tl_stall {
+    int64_t begin_ns, end_ns;
+    bool goes_on;
+};
+
 struct tl_shared_options {
     /* Load LTTng in every process at its start, not at a descendant's first thread. */
     bool load_everywhere;
     /* Nothing sees the threads switch, so each tells at its end how long it has queued. */
     bool wants_last_clocks;
+    /* Recording may go on for ever, and each stretch of it must stand alone. */
+    bool keeps_window;
     /* How many processes may load LTTng. The events of all others come through the sink. */
     int lttng_seats;
     const char *lttng_home;
     int lttng_descriptor_count; /* that it needs in each process */
     struct tl_programs programs;
     GArray *pause_notes; /* gets each `struct tl_pause_note` of the queue, unchecked */
+    int64_t stall_ns;
+    GArray *stalls; /* gets a `struct tl_stall` for each request of that length, unless it is 0 */
     struct tl_call_rules call_rules;
     GArray *binary_fds; /* see kept_files.h */
 };
@@ -58,6 +68,11 @@ void tl_shared_read_notes(struct tl_shared *shared);
 /* Passes on queued events, restates long waits, and collects what ended processes left. */
 void tl_shared_scan(struct tl_shared *shared);
 
+/* For a window: scans, writes the counts so far, and forgets the processes that have gone. */
+void tl_shared_checkpoint(struct tl_shared *shared);
+/* Writes what a drain would, but for the counts, and changes nothing. */
+void tl_shared_state_unfinished(struct tl_shared *shared, uint64_t end_ns);
+
 /* The last call: passes on all that is left as of `end_ns`, and turns the wrappers off. */
 void tl_shared_drain(struct tl_shared *shared, uint64_t end_ns);
 
@@ -67,5 +82,5 @@ unsigned tl_shared_count_images(const struct tl_shared *shared);
 /* When the program stood still for LTTng's start. False if it did not, or still does. */
 bool tl_shared_read_startup(const struct tl_shared *shared, int64_t *begin_ns, int64_t *end_ns);
 
-/* After the drain: a sentence for each thing that the wrappers missed. Free with g_strfreev(). */
+/* A sentence for each thing that the wrappers missed so far. Free with g_strfreev(). */
 char **tl_shared_list_missing(const struct tl_shared *shared);

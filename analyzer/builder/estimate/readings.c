@@ -46,7 +46,7 @@ static void settle_readings(const struct tl_builder *builder, struct tl_stored_t
     GArray *kept = thread->draft->readings =
         g_array_new(false, false, sizeof(struct tl_clock_reading));
     struct tl_clock_reading last = {.at_ns = life->start_ns, .runnable = true};
-    bool was_found = builder->model->base.run->attached && life->start_ns == 0;
+    bool was_found = tl_run_began_earlier(builder->model->base.run) && life->start_ns == 0;
 
     for (guint i = 0; i < TL_LENGTH(raw); i++) {
         struct tl_clock_reading reading = g_array_index(raw, struct tl_clock_reading, i);
@@ -87,7 +87,8 @@ static void date_back(const struct tl_builder *builder, struct tl_stored_thread 
         earlier->at_ns = CLAMP(readings[i].at_ns - MAX(counted_ns, 0), 0, earlier->at_ns);
     }
     /* /proc lists a thread only some time after its birth. */
-    if (!thread->draft->earlier && !life->creator && !builder->model->base.run->attached)
+    if (!thread->draft->earlier && !life->creator &&
+        !tl_run_began_earlier(builder->model->base.run))
         life->start_ns = readings[0].at_ns;
     for (guint i = 0; i < thread->draft->readings->len; i++)
         readings[i].at_ns = i ? MAX(readings[i].at_ns, life->start_ns) : life->start_ns;

@@ -46,6 +46,8 @@ struct tl_run {
     bool timed_out;       /* --duration ended it, so its exit status is not its own doing */
     bool handled_signals; /* the launched program had handlers when that happened */
     bool attached;        /* the program was running before the recording began */
+    bool is_window;       /* its older part was dropped */
+    bool is_snapshot;     /* the program and its recording went on */
     bool contention;      /* the wrappers were on, or else futex calls were traced */
     bool foreign;         /* a plain LTTng trace, not a recording */
     bool unfinished;      /* the recorder was killed, or still runs */
@@ -63,7 +65,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_run, tl_run_destroy)
 /* Marks the run as incomplete, for a reason that is listed once however often it is given. */
 void tl_run_add_missing(struct tl_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* "exit status 1" or "ended by --duration"; NULL where unknown. */
+/* "exit status 1", "ended by --duration" or "a snapshot"; NULL where unknown. */
 char *tl_run_describe_ending(const struct tl_run *run);
 
 /* How many threads could run at once: the allowed cores, capped by the quota. */
@@ -73,6 +75,12 @@ double tl_run_capacity(const struct tl_run *run);
 const char *tl_scheduler_name(enum tl_scheduler scheduler);
 /* For people: it also says where states are estimates. */
 const char *tl_scheduler_describe(enum tl_scheduler scheduler);
+
+/* Whether the threads of its first instant had been running before. */
+static inline bool tl_run_began_earlier(const struct tl_run *run)
+{
+    return run->attached || run->is_window;
+}
 
 /* Whether each switch was recorded, with its core. */
 static inline bool tl_run_saw_switches(const struct tl_run *run)

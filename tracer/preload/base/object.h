@@ -25,6 +25,7 @@ struct tl_watched_object {
         struct tl_watched_object *_Atomic mutex; /* that a condition was last used with */
         char *_Atomic label; /* of no kind, it is the program's name for the one at its address */
         _Atomic uint64_t contenders; /* threads in or before a section that cannot be tried */
+        _Atomic uint64_t name_hash;  /* of the file that a descriptor's object now stands for */
     };
     uintptr_t address;
     struct tl_watched_object *next;

@@ -22,7 +22,7 @@ __attribute__((noinline)) static struct tl_watched_object *describe(int fd)
     char name[TL_MAX_TEXT_BYTES];
     enum tl_object_kind kind = tl_process_is_own() ? tl_file_describe(fd, name) : TL_OBJECT_UNKNOWN;
     struct tl_watched_object *file =
-        kind == TL_OBJECT_UNKNOWN ? NULL : tl_object_find_named(name, kind);
+        kind == TL_OBJECT_UNKNOWN ? NULL : tl_object_find_named(name, kind, fd);
     unsigned index = fd % CACHE_SIZE, extent = cache_extent;
     while (extent <= index && !atomic_compare_exchange_weak(&cache_extent, &extent, index + 1))
         continue;

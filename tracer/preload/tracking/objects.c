@@ -11,13 +11,17 @@
 
 #define BUCKET_COUNT 65536
 #define MAX_OBJECTS 1000000
+/* Where recording may go on for ever, further files use the object of their descriptor. */
+#define MAX_LASTING_FILES 1024
+/* Those objects have addresses below this, and the other files above it. */
+#define DESCRIPTOR_ADDRESSES ((uintptr_t)1 << 63)
 #define MAX_LABEL_BYTES 127
 
 /* glibc marks what other processes may use with this bit, the kernel's FUTEX_PRIVATE_FLAG. */
 #define GLIBC_SHARED_BIT 128
 
 static struct tl_watched_object *_Atomic buckets[BUCKET_COUNT];
-static _Atomic uint32_t object_count;
+static _Atomic uint32_t object_count, file_count;
 
 static struct tl_watched_object *_Atomic *bucket_of(uintptr_t address)
 {
@@ -120,11 +124,13 @@ static void define(struct tl_watched_object *object, bool may_be_shared, const c
     if (identity >> 32 == tl_process.life)
         return;
     uintptr_t address = name ? 0 : object->address;
+    bool is_descriptor = name && !may_be_shared && object->address < DESCRIPTOR_ADDRESSES;
     uint64_t shared_key = !may_be_shared ? 0 : name ? object->address : find_shared_key(address);
     uint32_t id = ++tl_process.shared->last_object_id;
     tl_modules_announce(address);
-    TL_EMIT(object, .pid = tl_process.pid, .id = id, .kind = object->kind, .address = address,
-            .made_at = object->made_at, .shared_key = shared_key, .name = name ? name : "");
+    TL_EMIT(object, .pid = tl_process.pid, .id = id, .kind = object->kind,
+            .address = is_descriptor ? object->address : address, .made_at = object->made_at,
+            .shared_key = shared_key, .name = name ? name : "");
     write_label(address, id);
     if (shared_key)
         object->waiters =
@@ -161,11 +167,30 @@ struct tl_watched_object *tl_object_find_opaque(const void *address, enum tl_obj
     return object;
 }
 
-struct tl_watched_object *tl_object_find_named(const char *name, enum tl_object_kind kind)
+/* A server meets new peers for as long as it runs, but has only so many descriptors. */
+static struct tl_watched_object *find_by_descriptor(const char *name, uint64_t hash,
+                                                    enum tl_object_kind kind, int fd)
+{
+    struct tl_watched_object *object = make_current((uintptr_t)fd << 8 | kind, kind, 0);
+    if (object && (object->name_hash != hash || needs_definition(object))) {
+        object->identity = 0;
+        define(object, false, name);
+        object->name_hash = hash;
+    }
+    return object;
+}
+
+struct tl_watched_object *tl_object_find_named(const char *name, enum tl_object_kind kind, int fd)
 {
     uint64_t hash = 0;
     for (const char *letter = name; *letter; letter++)
         hash = tl_hash_mix(hash, (uint8_t)*letter);
+    hash |= DESCRIPTOR_ADDRESSES;
+    if (tl_process.shared->keeps_window && !tl_object_peek((const void *)hash, kind)) {
+        if (file_count >= MAX_LASTING_FILES)
+            return find_by_descriptor(name, hash, kind, fd);
+        file_count++;
+    }
     struct tl_watched_object *object = make_current(hash, kind, 0);
     if (needs_definition(object))
         define(object, false, name);

@@ -13,7 +13,8 @@ struct tl_watched_object *tl_object_find(const volatile void *address, enum tl_o
 /* For one that is not a glibc structure, so that nothing can be read from it. */
 struct tl_watched_object *tl_object_find_opaque(const void *address, enum tl_object_kind kind,
                                                 bool may_be_shared);
-struct tl_watched_object *tl_object_find_named(const char *name, enum tl_object_kind kind);
+/* For the file behind a descriptor. Its id may change when the descriptor is used for another. */
+struct tl_watched_object *tl_object_find_named(const char *name, enum tl_object_kind kind, int fd);
 /* For one outside memory, which all processes know by `key`. That serves as its address. */
 struct tl_watched_object *tl_object_find_shared(uint64_t key, const char *name,
                                                 enum tl_object_kind kind);

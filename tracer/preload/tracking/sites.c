@@ -39,13 +39,17 @@ static void emit_tally(void *unused, const struct tl_tally_record *tally)
 
 void tl_sites_settle_tallies(void)
 {
+    tl_self.slot->tally_version++;
     tl_layout_visit_tallies(tl_process.shared, tl_self.slot, false, emit_tally, NULL);
     tl_layout_zero_tallies(tl_process.shared, tl_self.slot);
+    tl_self.slot->tally_version++;
 }
 
 void tl_sites_reset(void)
 {
+    tl_self.slot->tally_version++;
     tl_layout_visit_tallies(tl_process.shared, tl_self.slot, true, emit_tally, NULL);
+    tl_self.slot->tally_version++;
     last_block = &tl_self.slot->tallies;
     tl_sites_release();
 }
@@ -123,9 +127,23 @@ struct tl_call_site *tl_site_of_lock_at(const volatile void *lock, enum tl_objec
     return site ? site : add(key, return_address, object, kind);
 }
 
+/* The object of a descriptor has come to stand for another file. */
+static void hand_over(struct tl_shared_tally *tally, uint32_t object)
+{
+    tl_self.slot->tally_version++;
+    if (tally->count > 0 && tl_self.slot->paused_since_ns == 0)
+        TL_EMIT(tally, .tid = tl_self.tid, .kind = tally->kind, .object = tally->origin.object,
+                .stack = tally->origin.stack, .count = tally->count, .bytes = tally->bytes,
+                .time_ns = tally->time_ns);
+    *tally = (struct tl_shared_tally){.origin = {object, tally->origin.stack}, .kind = tally->kind};
+    tl_self.slot->tally_version++;
+}
+
 struct tl_call_site *tl_site_of_file(struct tl_watched_object *file, enum tl_wait_kind kind)
 {
     uintptr_t key = tl_site_key(file, kind);
     struct tl_call_site *site = tl_site_peek(key, tl_caller_address(tl_self.caller));
+    if (site && site->tally->origin.object != tl_object_id(file))
+        hand_over(site->tally, tl_object_id(file));
     return site ? site : add(key, tl_caller_address(tl_self.caller), file, kind);
 }

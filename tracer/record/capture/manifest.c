@@ -6,6 +6,7 @@
 #include <threadlane/recording.h>
 
 #include <json.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
@@ -30,7 +31,8 @@ static json_object *number_if(bool known, int64_t number)
     return known ? json_object_new_int64(number) : NULL;
 }
 
-static json_object *describe_sampling(const struct tl_sampling *sampling)
+static json_object *describe_sampling(const struct tl_sampling *sampling,
+                                      const struct tl_window *window)
 {
     json_object *object = sampling->event ? json_object_new_object() : NULL;
 
@@ -40,8 +42,10 @@ static json_object *describe_sampling(const struct tl_sampling *sampling)
     json_object_object_add(object, "period", json_object_new_uint64(sampling->period));
     json_object_object_add(object, "kernel", json_object_new_boolean(sampling->kernel));
     json_object_object_add(object, "light", json_object_new_boolean(sampling->light));
-    json_object_object_add(object, "lost", json_object_new_uint64(sampling->lost));
-    json_object_object_add(object, "too_deep", json_object_new_uint64(sampling->too_deep));
+    json_object_object_add(object, "lost",
+                           json_object_new_uint64(sampling->lost - window->lost_samples));
+    json_object_object_add(object, "too_deep",
+                           json_object_new_uint64(sampling->too_deep - window->too_deep_samples));
     return object;
 }
 
@@ -102,6 +106,7 @@ static json_object *describe_instant(int64_t time_ns)
 static json_object *describe(const struct tl_capture *capture, int exit_status)
 {
     bool finished = capture->end_ns, has_startup = finished && capture->startup.end_ns;
+    int64_t start_ns = capture->window.start_ns ?: capture->start_ns;
     double quota = capture->machine.cpu_quota;
     struct utsname system;
 
@@ -122,20 +127,25 @@ static json_object *describe(const struct tl_capture *capture, int exit_status)
         {"scheduler", text(tl_scheduler_source_names[capture->scheduler])},
         {"thread_clocks", json_object_new_boolean(capture->reads_clocks)},
         {"contention", json_object_new_boolean(capture->has_wrappers)},
-        {"sampling", describe_sampling(&capture->sampling)},
+        {"sampling", describe_sampling(&capture->sampling, &capture->window)},
         {"sampling_note", capture->sampling.note ? text(capture->sampling.note) : NULL},
         {"attached", json_object_new_boolean(capture->options->pid != 0)},
         {"outside_pipes", capture->options->pid ? NULL : list_outside_pipes()},
         {"pid", json_object_new_int(capture->pid)},
-        {"started_at", describe_instant(capture->start_ns)},
-        {"start_ns", json_object_new_int64(capture->start_ns)},
-        {"end_ns", number_if(finished, capture->end_ns)},
+        {"started_at", describe_instant(start_ns)},
+        {"start_ns", json_object_new_int64(start_ns)},
+        {"end_ns", number_if(finished, MAX(capture->end_ns, start_ns))},
         {"startup_begin_ns", number_if(has_startup, capture->startup.begin_ns)},
         {"startup_end_ns", number_if(has_startup, capture->startup.end_ns)},
         {"exit_status", number_if(exit_status >= 0, exit_status)},
         {"timed_out", json_object_new_boolean(capture->timed_out)},
         {"handled_signals", json_object_new_boolean(capture->handled_signals)},
-        {"steal_ns", number_if(capture->steal_ns >= 0, capture->steal_ns)},
+        {"steal_ns",
+         number_if(capture->steal_ns >= 0, capture->steal_ns - capture->window.steal_ns)},
+        {"window", json_object_new_boolean(capture->window.start_ns != 0)},
+        {"snapshot", json_object_new_boolean(capture->is_snapshot)},
+        {"stall_begin_ns", number_if(capture->stall.end_ns, capture->stall.begin_ns)},
+        {"stall_end_ns", number_if(capture->stall.end_ns, capture->stall.end_ns)},
         {"finished", json_object_new_boolean(finished)},
         {"complete", json_object_new_boolean(finished && capture->missing->len == 0)},
         {"missing", text_list((char **)capture->missing->pdata, capture->missing->len)},
@@ -148,6 +158,19 @@ static json_object *describe(const struct tl_capture *capture, int exit_status)
     return manifest;
 }
 
+/* GLib's own way awaits the disk, which a recorder that is collecting has no time for. */
+static bool replace_at_once(const char *path, const char *content, GError **error)
+{
+    g_autofree char *draft = g_strconcat(path, ".new", NULL);
+    bool is_replaced =
+        g_file_set_contents_full(draft, content, -1, G_FILE_SET_CONTENTS_NONE, 0666, error) &&
+        (rename(draft, path) == 0 || tl_fail_errno(error, "cannot replace %s", path));
+
+    if (!is_replaced)
+        remove(draft);
+    return is_replaced;
+}
+
 bool tl_manifest_write(const struct tl_capture *capture, int exit_status, GError **error)
 {
     json_object *manifest = describe(capture, exit_status);
@@ -158,5 +181,8 @@ bool tl_manifest_write(const struct tl_capture *capture, int exit_status, GError
     g_autoptr(GError) cause = NULL;
 
     json_object_put(manifest);
-    return g_file_set_contents(path, content, -1, &cause) || tl_fail(error, "%s", cause->message);
+    return (tl_options_keep_window(capture->options)
+                ? replace_at_once(path, content, &cause)
+                : g_file_set_contents(path, content, -1, &cause)) ||
+           tl_fail(error, "%s", cause->message);
 }

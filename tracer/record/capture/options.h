@@ -28,6 +28,11 @@ struct tl_event_names {
     GStrv kernel;  /* "SYSTEM:EVENT", each once */
 };
 
+#define TL_DEFAULT_MAX_SNAPSHOTS 10
+#define TL_DEFAULT_SNAPSHOT_INTERVAL_S 10
+/* With the part that is added to it, this stays within what the analyzer reads. */
+#define TL_LONGEST_KEEP_HOURS 32
+
 /* Zero is the default of every member. */
 struct tl_record_options {
     char *output;          /* NULL numbers the recording after its program, in the current folder */
@@ -53,4 +58,18 @@ struct tl_record_options {
     unsigned sample_hz;
     const struct tl_sample_event *sample_event;
     uint64_t sample_period, sample_stack_bytes;
+    /* With either of these, only the newest part is kept. The rest are for its snapshots. */
+    int64_t keep_ns;
+    uint64_t keep_bytes;
+    int64_t stall_ns; /* a lock wait or a request of this length takes one */
+    int64_t snapshot_interval_ns;
+    unsigned max_snapshots;
+    /* Runs in a helper process. `binary_fds` are as in the result of a recording. */
+    void (*store_symbols)(const char *snapshot, const GArray *binary_fds, const void *context);
+    const void *symbols_context;
 };
+
+static inline bool tl_options_keep_window(const struct tl_record_options *options)
+{
+    return options->keep_ns || options->keep_bytes;
+}

@@ -174,6 +174,7 @@ void tl_roster_place_block(struct tl_roster *roster, struct tl_place place, stru
                            const char *reason, uint32_t stack)
 {
     task->reason = reason;
+    task->reason_stack = stack;
     if (!task->paused)
         TL_CTF_WRITE(roster->ctf, place, block_reason, .tid = task->tid, .name = reason,
                      .stack = stack);

@@ -29,6 +29,7 @@ struct tl_task {
     bool blocked;       /* off its core, and not by preemption */
     bool looked_at;     /* in /proc, during the present block */
     const char *reason; /* of the present block, or NULL */
+    uint32_t reason_stack;
     /* Why it is about to block, where the kernel told that before the switch itself. */
     const char *coming_reason;
     int64_t cpu_ns, queued_ns; /* as last written */

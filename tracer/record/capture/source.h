@@ -10,12 +10,20 @@
 #include "tracer/record/ctf/ctf.h"
 #include "tracer/record/system/executable.h"
 #include "tracer/record/system/machine.h"
+#include "tracer/shared/shared.h"
 
 #include <sys/types.h>
 
 /* While the whole program waited for the tracer to start, which is no part of its run. */
 struct tl_startup {
     int64_t begin_ns, end_ns; /* both 0 until it is over, or if it never did */
+};
+
+/* Where a recording begins whose older part was dropped, and the run's totals until then. */
+struct tl_window {
+    int64_t start_ns; /* 0 while nothing has been dropped */
+    int64_t steal_ns;
+    uint64_t lost_samples, too_deep_samples;
 };
 
 /* One recording in progress. */
@@ -50,11 +58,17 @@ struct tl_capture {
     int64_t end_ns;   /* 0 while collecting */
     int64_t steal_ns; /* negative where unknown */
     uint64_t buffer_bytes, scheduler_buffer_bytes; /* as obtained, or 0 */
+    struct tl_window window;
+    GArray *slow_requests; /* struct tl_stall: those that the trigger has yet to see */
+    bool is_snapshot;      /* this is a copy that describes one */
+    struct tl_stall stall; /* that triggered it; `end_ns` is 0 for none */
 };
 
 /* Adds a sentence about something that the recording lacks. */
 void tl_capture_lacks(struct tl_capture *capture, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void tl_capture_warn(struct tl_capture *capture, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* For the run's total of lost events. A window may have none of them, and tells of its own. */
+void tl_capture_lost(struct tl_capture *capture, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 static inline int64_t tl_capture_startup_ns(const struct tl_capture *capture)
 {
@@ -99,4 +113,9 @@ struct tl_source {
     void (*clear)(void *state);
     /* After attaching: writes what was so at `capture->start_ns`. Perf has told all since then. */
     void (*join)(void *state, struct tl_capture *capture);
+    /* With --keep, before each cut and every few seconds: brings its counts and readings up to
+     * date. */
+    void (*checkpoint)(void *state, struct tl_capture *capture, int64_t now_ns);
+    /* Tells a snapshot what is unfinished at its end, on TL_STREAM_CLOSING, and what it lacks. */
+    void (*close)(void *state, struct tl_capture *snapshot);
 };

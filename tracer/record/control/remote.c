@@ -1,4 +1,7 @@
-/* A request is the verb's byte and its text. An answer is an error's text, or none, and a zero. */
+/*
+ * A request is the verb's byte and its text. An answer is an error's text, or none, then a zero,
+ * and the handler's text.
+ */
 #include "remote.h"
 
 #include "tracer/record/system/failure.h"
@@ -112,11 +115,20 @@ static bool serve_client(int client, tl_remote_handler *handler, void *context)
         return true;
 
     unsigned verb = (unsigned char)request[0];
-    const char *refusal = !is_owner(client)              ? "it belongs to another user"
-                          : verb >= TL_REMOTE_VERB_COUNT ? "its recorder is an older version"
-                                                         : handler(context, verb, request + 1);
+    g_autoptr(GError) refusal = NULL;
+    g_autofree char *text = NULL;
 
-    send(client, refusal ?: "", strlen(refusal ?: "") + 1, MSG_NOSIGNAL);
+    if (!is_owner(client))
+        tl_fail(&refusal, "it belongs to another user");
+    else if (verb >= TL_REMOTE_VERB_COUNT)
+        tl_fail(&refusal, "its recorder is an older version");
+    else
+        text = handler(context, verb, request + 1, &refusal);
+
+    g_autoptr(GString) answer = g_string_append_c(g_string_new(refusal ? refusal->message : ""), 0);
+
+    g_string_append(answer, text ?: "");
+    send(client, answer->str, answer->len, MSG_NOSIGNAL);
     return true;
 }
 
@@ -198,15 +210,17 @@ static void await_start(const char *folder)
     }
 }
 
-bool tl_remote_request(const char *folder, enum tl_remote_verb verb, const char *text,
-                       GError **error)
+char *tl_remote_request(const char *folder, enum tl_remote_verb verb, const char *text,
+                        GError **error)
 {
     await_start(folder);
 
     int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-    if (folder_fd < 0)
-        return tl_fail_errno(error, "cannot control %s", folder);
+    if (folder_fd < 0) {
+        tl_fail_errno(error, "cannot control %s", folder);
+        return NULL;
+    }
 
     struct sockaddr_un address = address_in(folder, folder_fd);
     g_autoptr(GString) request = g_string_append_c(g_string_new(NULL), (char)verb);
@@ -220,5 +234,8 @@ bool tl_remote_request(const char *folder, enum tl_remote_verb verb, const char 
 
     close(server);
     close(folder_fd);
-    return !*refusal || tl_fail(error, "cannot control %s: %s", folder, refusal);
+    if (!*refusal)
+        return g_strdup(answer + 1);
+    tl_fail(error, "cannot control %s: %s", folder, refusal);
+    return NULL;
 }

@@ -12,11 +12,13 @@ enum tl_remote_verb {
     TL_REMOTE_RESUME,
     TL_REMOTE_STOP,
     TL_REMOTE_MARK,
+    TL_REMOTE_SNAPSHOT,
     TL_REMOTE_VERB_COUNT
 };
 
-/* Returns NULL once the request has taken effect, or else why it cannot. */
-typedef const char *tl_remote_handler(void *context, enum tl_remote_verb verb, const char *text);
+/* Carries out a request, or sets `error`. Returns a text for the other side, or NULL. */
+typedef char *tl_remote_handler(void *context, enum tl_remote_verb verb, const char *text,
+                                GError **error);
 
 struct tl_remote;
 
@@ -29,6 +31,6 @@ int tl_remote_fd(const struct tl_remote *remote);
 /* Does not block. */
 void tl_remote_serve(struct tl_remote *remote, tl_remote_handler *handler, void *context);
 
-/* The other side. Returns once the request has taken effect. */
-bool tl_remote_request(const char *folder, enum tl_remote_verb verb, const char *text,
-                       GError **error);
+/* The other side. Returns the handler's text or "" once the request has taken effect, or NULL. */
+char *tl_remote_request(const char *folder, enum tl_remote_verb verb, const char *text,
+                        GError **error);

@@ -7,13 +7,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     PACKET_BYTES = 128 * 1024,
-    STREAMS_WITHOUT_CORE = -TL_STREAM_DEFINITIONS,
+    STREAMS_WITHOUT_CORE = -TL_STREAM_CLOSING,
 };
+
+/* Readers pass over a name that begins with a dot. */
+#define CLOSING_FILE ".closing"
 
 struct file {
     int fd;
@@ -36,7 +40,12 @@ struct tl_ctf {
     uint16_t class_ids[TL_RECORD_TYPE_COUNT]; /* the id plus one, or 0 until it is declared */
     uint16_t class_count;
     int cpu_count;
-    struct stream streams[]; /* from TL_STREAM_DEFINITIONS on */
+    tl_ctf_interceptor *interceptor;
+    void *context;
+    unsigned part;
+    int64_t part_bytes;
+    GString *declarations;   /* all of the metadata */
+    struct stream streams[]; /* from TL_STREAM_CLOSING on */
 };
 
 static void note_failure(struct tl_ctf *ctf, struct file *file)
@@ -78,6 +87,7 @@ struct tl_ctf *tl_ctf_create(const char *folder, int cpu_count, GError **error)
         g_malloc0(sizeof *ctf + (cpu_count + STREAMS_WITHOUT_CORE) * sizeof *ctf->streams);
     g_autofree char *description = tl_ctf_describe_trace();
 
+    ctf->declarations = g_string_new(description);
     ctf->cpu_count = cpu_count;
     ctf->whole_until_ns = INT64_MAX;
     ctf->folder_fd = mkdir(folder, 0777) == 0 ? open(folder, O_DIRECTORY | O_CLOEXEC) : -1;
@@ -100,6 +110,7 @@ void tl_ctf_destroy(struct tl_ctf *ctf)
             close(ctf->streams[i].file.fd);
         g_free(ctf->streams[i].packet);
     }
+    g_string_free(ctf->declarations, true);
     close(ctf->metadata.fd);
     close(ctf->folder_fd);
     g_free(ctf);
@@ -112,6 +123,7 @@ static uint16_t class_id(struct tl_ctf *ctf, enum tl_record_type type)
             tl_ctf_describe_class(&tl_record_classes[type], ctf->class_count);
 
         append_whole(ctf, &ctf->metadata, description, strlen(description));
+        g_string_append(ctf->declarations, description);
         ctf->class_ids[type] = ++ctf->class_count;
     }
     return ctf->class_ids[type] - 1;
@@ -137,14 +149,25 @@ static void end_packet(struct tl_ctf *ctf, int number)
     stream->used = 0;
 }
 
+static char *name_stream(const struct tl_ctf *ctf, int number)
+{
+    g_autofree char *part = ctf->part ? g_strdup_printf("_%u", ctf->part) : g_strdup("");
+
+    if (number == TL_STREAM_CLOSING)
+        return g_strdup(CLOSING_FILE);
+    if (number == TL_STREAM_DEFINITIONS)
+        return g_strdup_printf(TL_DEFINITIONS_CHANNEL "_0%s", part);
+    return g_strdup_printf(TL_EVENTS_CHANNEL "_%d%s",
+                           number >= 0 ? number : ctf->cpu_count - 1 - number, part);
+}
+
 static void create_stream(struct tl_ctf *ctf, int number, struct stream *stream)
 {
-    g_autofree char *name =
-        number == TL_STREAM_DEFINITIONS
-            ? g_strdup(TL_DEFINITIONS_CHANNEL "_0")
-            : g_strdup_printf(TL_EVENTS_CHANNEL "_%d",
-                              number >= 0 ? number : ctf->cpu_count - 1 - number);
+    g_autofree char *name = name_stream(ctf, number);
 
+    /* A snapshot that failed has left its own. */
+    if (number == TL_STREAM_CLOSING)
+        unlinkat(ctf->folder_fd, name, 0);
     create_file(ctf, name, &stream->file);
     stream->packet = g_malloc(PACKET_BYTES);
 }
@@ -163,10 +186,12 @@ static struct stream *begin_event(struct tl_ctf *ctf, struct tl_place place,
     if (!stream->used) {
         stream->used = sizeof(struct tl_ctf_packet_header);
         stream->begin_ns = header.time_ns;
+        ctf->part_bytes += (int64_t)stream->used;
     }
     stream->last_ns = header.time_ns;
     memcpy(stream->packet + stream->used, &header, sizeof header);
     stream->used += sizeof header;
+    ctf->part_bytes += (int64_t)(sizeof header + size);
     return stream;
 }
 
@@ -181,6 +206,21 @@ void tl_ctf_write_record(struct tl_ctf *ctf, struct tl_place place, enum tl_reco
 void tl_ctf_write_encoded(struct tl_ctf *ctf, struct tl_place place, enum tl_record_type type,
                           const uint8_t *payload, size_t size)
 {
+    if (ctf->interceptor)
+        ctf->interceptor(ctf->context, place, type, payload, size);
+    else
+        tl_ctf_store(ctf, place, type, payload, size);
+}
+
+void tl_ctf_intercept(struct tl_ctf *ctf, tl_ctf_interceptor *interceptor, void *context)
+{
+    ctf->interceptor = interceptor;
+    ctf->context = context;
+}
+
+void tl_ctf_store(struct tl_ctf *ctf, struct tl_place place, enum tl_record_type type,
+                  const uint8_t *payload, size_t size)
+{
     struct stream *stream = begin_event(ctf, place, type, size);
 
     memcpy(stream->packet + stream->used, payload, size);
@@ -189,8 +229,58 @@ void tl_ctf_write_encoded(struct tl_ctf *ctf, struct tl_place place, enum tl_rec
 
 void tl_ctf_flush(struct tl_ctf *ctf)
 {
-    for (int number = TL_STREAM_DEFINITIONS; number < ctf->cpu_count; number++)
+    for (int number = TL_STREAM_CLOSING; number < ctf->cpu_count; number++)
         end_packet(ctf, number);
+}
+
+GPtrArray *tl_ctf_end_part(struct tl_ctf *ctf, int64_t *bytes)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+
+    tl_ctf_flush(ctf);
+    *bytes = 0;
+    for (int number = TL_STREAM_CLOSING; number < ctf->cpu_count; number++) {
+        struct stream *stream = &ctf->streams[number + STREAMS_WITHOUT_CORE];
+
+        if (!stream->packet)
+            continue;
+        if (number != TL_STREAM_CLOSING) {
+            g_ptr_array_add(names, name_stream(ctf, number));
+            *bytes += stream->file.size;
+        }
+        close(stream->file.fd);
+        g_free(stream->packet);
+        *stream = (struct stream){0};
+    }
+    ctf->part++;
+    ctf->part_bytes = 0;
+    return names;
+}
+
+int64_t tl_ctf_part_bytes(const struct tl_ctf *ctf)
+{
+    return ctf->part_bytes;
+}
+
+int64_t tl_ctf_latest_ns(const struct tl_ctf *ctf)
+{
+    int64_t latest_ns = 0;
+
+    for (int i = 0; i < ctf->cpu_count + STREAMS_WITHOUT_CORE; i++)
+        latest_ns = MAX(latest_ns, ctf->streams[i].last_ns);
+    return latest_ns;
+}
+
+bool tl_ctf_conclude(struct tl_ctf *ctf, const char *folder, GError **error)
+{
+    g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
+    g_autofree char *closing = g_strdup_printf("%s/" TL_EVENTS_CHANNEL "_%d", folder,
+                                               ctf->cpu_count - 1 - TL_STREAM_CLOSING);
+
+    if (renameat(ctf->folder_fd, CLOSING_FILE, AT_FDCWD, closing) != 0 && errno != ENOENT)
+        return tl_fail_errno(error, "cannot create %s", closing);
+    return g_file_set_contents_full(metadata, ctf->declarations->str, -1, G_FILE_SET_CONTENTS_NONE,
+                                    0666, error);
 }
 
 int tl_ctf_error(const struct tl_ctf *ctf)

@@ -13,6 +13,8 @@
 
 /* Streams from 0 up belong to the core of that number. */
 enum {
+    TL_STREAM_CLOSING =
+        -4, /* what is unfinished at the end of a snapshot, and belongs to that alone */
     TL_STREAM_DEFINITIONS = -3,
     TL_STREAM_SHARED = -2, /* what was found in the memory shared with the wrappers */
     TL_STREAM_POLLED = -1, /* what the recorder read for itself, at the time of reading */
@@ -39,6 +41,22 @@ void tl_ctf_write_record(struct tl_ctf *ctf, struct tl_place place, enum tl_reco
                          const void *record);
 void tl_ctf_write_encoded(struct tl_ctf *ctf, struct tl_place place, enum tl_record_type type,
                           const uint8_t *payload, size_t size);
+
+typedef void tl_ctf_interceptor(void *context, struct tl_place place, enum tl_record_type type,
+                                const uint8_t *payload, size_t size);
+
+/* Hands all events to a function from now on, unless it is NULL. That stores them with the next. */
+void tl_ctf_intercept(struct tl_ctf *ctf, tl_ctf_interceptor *interceptor, void *context);
+void tl_ctf_store(struct tl_ctf *ctf, struct tl_place place, enum tl_record_type type,
+                  const uint8_t *payload, size_t size);
+
+/* Closes the streams' files, and returns their names and total size. Later events get new ones. */
+GPtrArray *tl_ctf_end_part(struct tl_ctf *ctf, int64_t *bytes);
+/* What has been written since, with the open packets. */
+int64_t tl_ctf_part_bytes(const struct tl_ctf *ctf);
+int64_t tl_ctf_latest_ns(const struct tl_ctf *ctf);
+/* Makes a trace of the closed files in `folder`: adds the metadata and the last closing stream. */
+bool tl_ctf_conclude(struct tl_ctf *ctf, const char *folder, GError **error);
 
 /* Ends every open packet, so that it survives the recorder. */
 void tl_ctf_flush(struct tl_ctf *ctf);

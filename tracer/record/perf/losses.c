@@ -151,8 +151,8 @@ void tl_losses_finish(struct tl_losses *losses)
 {
     tl_losses_settle(losses);
     if (losses->scheduler_count)
-        tl_capture_lacks(losses->capture,
-                         "The kernel dropped %" PRIu64 " scheduler events; raise "
-                         "--scheduler-buffer-size, and `ulimit -l` with it.",
-                         losses->scheduler_count);
+        tl_capture_lost(losses->capture,
+                        "The kernel dropped %" PRIu64 " scheduler events; raise "
+                        "--scheduler-buffer-size, and `ulimit -l` with it.",
+                        losses->scheduler_count);
 }

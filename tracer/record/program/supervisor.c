@@ -19,7 +19,7 @@ static GArray *list_children(void)
 
 static bool has_pid(const GArray *pids, pid_t pid)
 {
-    for (unsigned i = 0; i < pids->len; i++) {
+    for (unsigned i = 0; pids && i < pids->len; i++) {
         if (g_array_index(pids, pid_t, i) == pid)
             return true;
     }
@@ -135,7 +135,8 @@ static void adopt_orphans(struct tl_supervisor *supervisor)
     for (unsigned i = 0; i < children->len; i++) {
         pid_t pid = g_array_index(children, pid_t, i);
 
-        if (has_pid(supervisor->strangers, pid) || has_pid(supervisor->charges, pid))
+        if (has_pid(supervisor->strangers, pid) || has_pid(supervisor->helpers, pid) ||
+            has_pid(supervisor->charges, pid))
             continue;
         g_array_append_val(supervisor->charges, pid);
         if (supervisor->timed_out)

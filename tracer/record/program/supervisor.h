@@ -8,9 +8,10 @@ struct tl_supervisor {
     const struct tl_record_options *options;
     struct tl_signal_catcher *signals;
     pid_t pid;
-    GArray *charges;   /* the children that the run waits for */
-    GArray *strangers; /* the recorder's other children */
-    bool adopting;     /* orphaned descendants become charges */
+    GArray *charges;       /* the children that the run waits for */
+    GArray *strangers;     /* the recorder's other children */
+    const GArray *helpers; /* more of those, which come and go; or NULL */
+    bool adopting;         /* orphaned descendants become charges */
     bool asked_to_stop;
     int64_t deadline_ns; /* 0 for none */
     int64_t startup_ns;  /* the tracer's, which does not count towards --duration */

@@ -37,7 +37,7 @@ struct futex {
     pid_t pid;
     uint64_t address;
     uint32_t id;
-    bool owner_told;
+    int64_t owner_told_ns; /* the end of the recording or snapshot that was last told */
 };
 
 struct call {
@@ -197,22 +197,22 @@ static void join(void *state, struct tl_capture *capture)
 }
 
 /* The C library's mutex starts with its futex, and names its owner. */
-static void tell_owner(struct tl_capture *capture, const struct sleeper *sleeper)
+static void tell_owner(struct tl_capture *capture, int stream, const struct sleeper *sleeper)
 {
     struct futex *futex = sleeper->futex;
     pthread_mutex_t mutex;
 
-    if (futex->owner_told || sleeper->wait.value != CONTENDED_WORD ||
+    if (futex->owner_told_ns == capture->end_ns || sleeper->wait.value != CONTENDED_WORD ||
         (int64_t)sleeper->wait.begin_ns > capture->end_ns - STUCK_NS ||
         read_memory(sleeper->wait.tid, futex->address, &mutex, sizeof mutex) != sizeof mutex)
         return;
 
     const struct tl_task *owner = tl_roster_find(capture->roster, mutex.__data.__owner);
 
-    futex->owner_told = true;
+    futex->owner_told_ns = capture->end_ns;
     if (owner && owner->pid == futex->pid)
         tl_ctf_write_record(
-            capture->ctf, (struct tl_place){TL_STREAM_POLLED, capture->end_ns}, TL_RECORD_hold,
+            capture->ctf, (struct tl_place){stream, capture->end_ns}, TL_RECORD_hold,
             &(struct tl_hold_record){owner->tid, .end_ns = capture->end_ns, .count = 1,
                                      .object = futex->id, .flags = TL_HOLD_UNFINISHED});
 }
@@ -234,9 +234,11 @@ static bool is_in_private_memory(const struct sleeper *sleeper)
     return false;
 }
 
-/* Nothing is known of them after that instant. */
-static void give_up_sleepers(struct futex_calls *self, struct tl_capture *capture, int64_t time_ns)
+/* Writes the waits that are unfinished at that place's time. */
+static void state_sleepers(struct futex_calls *self, struct tl_capture *capture,
+                           struct tl_place place)
 {
+    int64_t time_ns = place.time_ns;
     GHashTableIter each;
     struct sleeper *sleeper;
 
@@ -245,11 +247,16 @@ static void give_up_sleepers(struct futex_calls *self, struct tl_capture *captur
         sleeper->wait.end_ns = MAX((uint64_t)time_ns, sleeper->wait.begin_ns);
         if (time_ns == capture->end_ns && !sleeper->has_timeout && !sleeper->wait.endless)
             sleeper->wait.endless = is_in_private_memory(sleeper);
-        tl_ctf_write_record(capture->ctf, (struct tl_place){TL_STREAM_POLLED, time_ns},
-                            TL_RECORD_wait, &sleeper->wait);
+        tl_ctf_write_record(capture->ctf, place, TL_RECORD_wait, &sleeper->wait);
         if (time_ns == capture->end_ns)
-            tell_owner(capture, sleeper);
+            tell_owner(capture, place.stream, sleeper);
     }
+}
+
+/* Nothing is known of them after that instant. */
+static void give_up_sleepers(struct futex_calls *self, struct tl_capture *capture, int64_t time_ns)
+{
+    state_sleepers(self, capture, (struct tl_place){TL_STREAM_POLLED, time_ns});
     g_hash_table_remove_all(self->sleepers);
 }
 
@@ -288,6 +295,35 @@ static bool start(void *state, struct tl_capture *capture, GError **error)
     return tl_perf_open(capture->perf, &enter, error) && tl_perf_open(capture->perf, &exit, error);
 }
 
+static gboolean is_of_ended_process(void *futex, void *unused G_GNUC_UNUSED, void *pids)
+{
+    return !g_hash_table_contains(pids, GINT_TO_POINTER(((const struct futex *)futex)->pid));
+}
+
+static gboolean has_ended(void *tid, void *sleeper G_GNUC_UNUSED, void *roster)
+{
+    return !tl_roster_find(roster, GPOINTER_TO_INT(tid));
+}
+
+static void checkpoint(void *state, struct tl_capture *capture, int64_t now_ns)
+{
+    struct futex_calls *self = state;
+    g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GList) all = tl_roster_list(capture->roster);
+
+    state_sleepers(self, capture, (struct tl_place){TL_STREAM_POLLED, now_ns});
+    for (GList *item = all; item; item = item->next)
+        g_hash_table_add(pids, GINT_TO_POINTER(((struct tl_task *)item->data)->pid));
+    g_hash_table_foreach_remove(self->sleepers, has_ended, capture->roster);
+    g_hash_table_foreach_remove(self->futexes, is_of_ended_process, pids);
+    capture->has_wrappers = self->exit.id;
+}
+
+static void close_snapshot(void *state, struct tl_capture *snapshot)
+{
+    state_sleepers(state, snapshot, (struct tl_place){TL_STREAM_CLOSING, snapshot->end_ns});
+}
+
 static void stop(void *state, struct tl_capture *capture)
 {
     struct futex_calls *self = state;
@@ -295,10 +331,10 @@ static void stop(void *state, struct tl_capture *capture)
     give_up_sleepers(self, capture, capture->end_ns);
     capture->has_wrappers = self->exit.id;
     if (self->lost)
-        tl_capture_lacks(capture,
-                         "The kernel dropped %" PRIu64
-                         " events of futex calls; raise --scheduler-buffer-size.",
-                         self->lost);
+        tl_capture_lost(capture,
+                        "The kernel dropped %" PRIu64
+                        " events of futex calls; raise --scheduler-buffer-size.",
+                        self->lost);
 }
 
 static void clear(void *state)
@@ -313,5 +349,7 @@ const struct tl_source tl_futex_calls_source = {sizeof(struct futex_calls),
                                                 .wanted = tl_capture_traces_futexes,
                                                 .start = start,
                                                 .join = join,
+                                                .checkpoint = checkpoint,
+                                                .close = close_snapshot,
                                                 .stop = stop,
                                                 .clear = clear};

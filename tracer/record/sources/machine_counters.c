@@ -52,6 +52,13 @@ static void poll_machine(void *state, struct tl_capture *capture, int64_t now_ns
         read_all(self, &look);
 }
 
+static void checkpoint(void *state, struct tl_capture *capture, int64_t now_ns)
+{
+    struct machine_counters *self = state;
+
+    read_all(self, &(struct tl_look){capture, now_ns, !self->timer.paused});
+}
+
 static void stop(void *state, struct tl_capture *capture)
 {
     struct machine_counters *self = state;
@@ -59,6 +66,6 @@ static void stop(void *state, struct tl_capture *capture)
     read_all(self, &(struct tl_look){capture, capture->end_ns, !self->timer.paused});
 }
 
-const struct tl_source tl_machine_counters_source = {sizeof(struct machine_counters),
-                                                     .wanted = wanted, .begin = begin,
-                                                     .poll = poll_machine, .stop = stop};
+const struct tl_source tl_machine_counters_source = {
+    sizeof(struct machine_counters), .wanted = wanted, .begin = begin, .poll = poll_machine,
+    .checkpoint = checkpoint,        .stop = stop};

@@ -61,10 +61,16 @@ static void poll_load(void *state, struct tl_capture *capture, int64_t now_ns)
     self->paused = paused;
 }
 
+static void checkpoint(void *state, struct tl_capture *capture, int64_t now_ns)
+{
+    take_reading(state, capture, now_ns);
+}
+
 static void stop(void *state, struct tl_capture *capture)
 {
     take_reading(state, capture, capture->end_ns);
 }
 
 const struct tl_source tl_machine_load_source = {sizeof(struct machine_load), .begin = begin,
-                                                 .poll = poll_load, .stop = stop};
+                                                 .poll = poll_load, .checkpoint = checkpoint,
+                                                 .stop = stop};

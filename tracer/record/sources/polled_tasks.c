@@ -185,6 +185,12 @@ static void poll_tasks(void *state, struct tl_capture *capture, int64_t now_ns)
     self->last_cost_ns = cost_ns;
 }
 
+static void checkpoint(void *state, struct tl_capture *capture, int64_t now_ns)
+{
+    begin_program(state, capture);
+    look(capture, now_ns);
+}
+
 /* The program is not reaped until after this, so its last CPU clock can still be read. */
 static void stop(void *state, struct tl_capture *capture)
 {
@@ -193,5 +199,5 @@ static void stop(void *state, struct tl_capture *capture)
 }
 
 const struct tl_source tl_polled_tasks_source = {
-    sizeof(struct polled_tasks), .wanted = wanted, .start = start, .join = join,
-    .poll = poll_tasks,          .stop = stop};
+    sizeof(struct polled_tasks), .wanted = wanted,         .start = start, .join = join,
+    .poll = poll_tasks,          .checkpoint = checkpoint, .stop = stop};

@@ -225,6 +225,13 @@ static void poll_processes(void *state, struct tl_capture *capture, int64_t now_
         read_all(self, &look);
 }
 
+static void checkpoint(void *state, struct tl_capture *capture, int64_t now_ns)
+{
+    struct process_counters *self = state;
+
+    read_all(self, &(struct tl_look){capture, now_ns, !self->timer.paused});
+}
+
 /* The program is not reaped until after this, so its last counts can still be read. */
 static void stop(void *state, struct tl_capture *capture)
 {
@@ -247,5 +254,5 @@ static void clear(void *state)
 }
 
 const struct tl_source tl_process_counters_source = {
-    sizeof(struct process_counters), .wanted = wanted, .start = start, .begin = begin,
-    .poll = poll_processes,          .stop = stop,     .clear = clear};
+    sizeof(struct process_counters), .wanted = wanted,         .start = start, .begin = begin,
+    .poll = poll_processes,          .checkpoint = checkpoint, .stop = stop,   .clear = clear};

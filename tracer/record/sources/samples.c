@@ -92,10 +92,10 @@ static void stop(void *state, struct tl_capture *capture)
     if (capture->sampling.light)
         return;
     if (capture->sampling.lost)
-        tl_capture_lacks(capture,
-                         "The kernel dropped %" PRIu64 " samples; sample less often, lower "
-                         "--sample-stack-size, or raise --scheduler-buffer-size and `ulimit -l`.",
-                         capture->sampling.lost);
+        tl_capture_lost(capture,
+                        "The kernel dropped %" PRIu64 " samples; sample less often, lower "
+                        "--sample-stack-size, or raise --scheduler-buffer-size and `ulimit -l`.",
+                        capture->sampling.lost);
     if (((struct samples *)state)->throttled)
         tl_capture_lacks(capture, "The kernel took fewer samples than asked for, to stay within "
                                   "kernel.perf_event_max_sample_rate; sample less often.");

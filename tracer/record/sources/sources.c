@@ -223,6 +223,34 @@ void tl_sources_poll(struct tl_sources *sources)
     }
 }
 
+void tl_sources_checkpoint(struct tl_sources *sources)
+{
+    tl_pauses_drain(sources->capture->pauses);
+    for (int i = 0; i < SOURCE_COUNT; i++) {
+        if (sources->states[i] && table[i]->checkpoint)
+            table[i]->checkpoint(sources->states[i], sources->capture, tl_now_ns());
+    }
+    tl_pauses_drain(sources->capture->pauses);
+    tl_losses_settle(sources->capture->losses);
+}
+
+int64_t tl_sources_drain_kernel(struct tl_sources *sources)
+{
+    int64_t now_ns = tl_now_ns();
+
+    tl_perf_drain(sources->capture->perf, now_ns);
+    return now_ns;
+}
+
+void tl_sources_close(struct tl_sources *sources, struct tl_capture *snapshot)
+{
+    snapshot->end_ns = tl_sources_drain_kernel(sources);
+    for (int i = 0; i < SOURCE_COUNT; i++) {
+        if (sources->states[i] && table[i]->close)
+            table[i]->close(sources->states[i], snapshot);
+    }
+}
+
 void tl_sources_stop(struct tl_sources *sources)
 {
     struct tl_capture *capture = sources->capture;

@@ -173,6 +173,13 @@ static void poll_threads(void *state, struct tl_capture *capture, int64_t now_ns
         read_all(self, &look);
 }
 
+static void checkpoint(void *state, struct tl_capture *capture, int64_t now_ns)
+{
+    struct thread_counters *self = state;
+
+    read_all(self, &(struct tl_look){capture, now_ns, !self->timer.paused});
+}
+
 static void stop(void *state, struct tl_capture *capture)
 {
     struct thread_counters *self = state;
@@ -195,5 +202,5 @@ static void clear(void *state)
 }
 
 const struct tl_source tl_thread_counters_source = {
-    sizeof(struct thread_counters), .wanted = wanted, .start = start, .begin = begin,
-    .poll = poll_threads,           .stop = stop,     .clear = clear};
+    sizeof(struct thread_counters), .wanted = wanted,         .start = start, .begin = begin,
+    .poll = poll_threads,           .checkpoint = checkpoint, .stop = stop,   .clear = clear};

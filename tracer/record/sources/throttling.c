@@ -78,6 +78,11 @@ static void poll_quota(void *state, struct tl_capture *capture, int64_t now_ns)
         look(state, capture, now_ns);
 }
 
+static void checkpoint(void *state, struct tl_capture *capture, int64_t now_ns)
+{
+    take_reading(state, capture, now_ns);
+}
+
 static void stop(void *state, struct tl_capture *capture)
 {
     take_reading(state, capture, capture->end_ns);
@@ -89,5 +94,5 @@ static void clear(void *state)
 }
 
 const struct tl_source tl_throttling_source = {
-    sizeof(struct throttling), .wanted = wanted, .begin = begin,
-    .poll = poll_quota,        .stop = stop,     .clear = clear};
+    sizeof(struct throttling), .wanted = wanted, .begin = begin, .poll = poll_quota,
+    .checkpoint = checkpoint,  .stop = stop,     .clear = clear};

@@ -26,14 +26,18 @@ struct wrappers {
     struct tl_daemon daemon;
     GError *daemon_error;
     struct tl_shared *shared;
+    struct tl_ctf *ctf;
+    int stream; /* for what is no definition */
 };
 
-static void store_record(void *ctf, enum tl_record_type type, uint64_t written_ns,
+static void store_record(void *state, enum tl_record_type type, uint64_t written_ns,
                          const uint8_t *payload, size_t size)
 {
-    int stream = tl_record_classes[type].is_definition ? TL_STREAM_DEFINITIONS : TL_STREAM_SHARED;
+    const struct wrappers *self = state;
+    int stream = tl_record_classes[type].is_definition ? TL_STREAM_DEFINITIONS : self->stream;
 
-    tl_ctf_write_encoded(ctf, (struct tl_place){stream, (int64_t)written_ns}, type, payload, size);
+    tl_ctf_write_encoded(self->ctf, (struct tl_place){stream, (int64_t)written_ns}, type, payload,
+                         size);
 }
 
 #define COLLECTOR_NAME(name) #name,
@@ -102,7 +106,8 @@ static bool start(void *state, struct tl_capture *capture, GError **error)
     if (capture->executable.refuses_preload || !has_room_for_wrappers(capture))
         return true;
     self->libraries = find_libraries(capture->options, error);
-    if (self->libraries &&
+    /* A window needs its definitions and counts restated, so all events must pass the recorder. */
+    if (self->libraries && !tl_options_keep_window(capture->options) &&
         (capture->options->events.program || has_room_for_lttng(&self->daemon_error)))
         tl_daemon_launch(&self->daemon, self->traces, capture->options, capture->machine.cpu_count,
                          &self->daemon_error);
@@ -121,7 +126,10 @@ static void begin(void *state, struct tl_capture *capture)
 
     if (!self->libraries)
         return;
-    if (self->daemon_error || !tl_daemon_await(&self->daemon, &self->daemon_error)) {
+    self->ctf = capture->ctf;
+    self->stream = TL_STREAM_SHARED;
+    if (self->daemon_error ||
+        (self->daemon.home && !tl_daemon_await(&self->daemon, &self->daemon_error))) {
         tl_daemon_clear(&self->daemon);
         tl_capture_warn(capture, "Recorded without LTTng, so a flood of events is lost sooner: %s.",
                         self->daemon_error->message);
@@ -136,6 +144,9 @@ static void begin(void *state, struct tl_capture *capture)
             self->daemon.home && !capture->options->events.program ? self->daemon.seats : 0,
         .lttng_home = self->daemon.home,
         .lttng_descriptor_count = self->daemon.process_descriptor_count,
+        .keeps_window = tl_options_keep_window(capture->options),
+        .stall_ns = capture->options->stall_ns,
+        .stalls = capture->slow_requests,
         .programs = capture->options->only,
         .pause_notes = tl_pauses_inbox(capture->pauses),
         .call_rules = capture->options->call_rules,
@@ -145,7 +156,7 @@ static void begin(void *state, struct tl_capture *capture)
     if (strstr(self->libraries, "/" TL_PRELOAD_LIBRARY "-calls.so") &&
         !tl_call_rules_have(&options.call_rules, TL_GLOB_MODULE))
         tl_call_rules_add(&options.call_rules, TL_GLOB_MODULE, "*");
-    self->shared = tl_shared_create(&options, store_record, capture->ctf, &error);
+    self->shared = tl_shared_create(&options, store_record, self, &error);
     if (!self->shared) {
         tl_capture_lacks(capture, "There is no lock data: %s.", error->message);
         return;
@@ -226,6 +237,41 @@ static void finish_daemon(struct wrappers *self, struct tl_capture *capture)
                          audit.discarded_events);
 }
 
+static void checkpoint(void *state, struct tl_capture *capture G_GNUC_UNUSED,
+                       int64_t now_ns G_GNUC_UNUSED)
+{
+    struct wrappers *self = state;
+
+    if (self->shared)
+        tl_shared_checkpoint(self->shared);
+}
+
+static void note_missing(const struct wrappers *self, struct tl_capture *capture)
+{
+    g_auto(GStrv) missing = tl_shared_list_missing(self->shared);
+
+    for (char **sentence = missing; *sentence; sentence++)
+        tl_capture_lacks(capture, "%s", *sentence);
+    capture->has_wrappers = tl_shared_count_images(self->shared) > 0;
+    if (!capture->has_wrappers && !capture->executable.obstacle &&
+        !*capture->options->only.globs[0])
+        tl_capture_lacks(capture, "There is no lock data, because %s never loaded the wrappers.",
+                         capture->command[0]);
+}
+
+static void close_snapshot(void *state, struct tl_capture *snapshot)
+{
+    struct wrappers *self = state;
+
+    if (!self->shared)
+        return;
+    tl_shared_read_notes(self->shared);
+    self->stream = TL_STREAM_CLOSING;
+    tl_shared_state_unfinished(self->shared, snapshot->end_ns);
+    self->stream = TL_STREAM_SHARED;
+    note_missing(self, snapshot);
+}
+
 static void stop(void *state, struct tl_capture *capture)
 {
     struct wrappers *self = state;
@@ -237,16 +283,7 @@ static void stop(void *state, struct tl_capture *capture)
     tl_ctf_flush(capture->ctf);
     if (self->daemon.home)
         finish_daemon(self, capture);
-
-    g_auto(GStrv) missing = tl_shared_list_missing(self->shared);
-
-    for (char **sentence = missing; *sentence; sentence++)
-        tl_capture_lacks(capture, "%s", *sentence);
-    capture->has_wrappers = tl_shared_count_images(self->shared) > 0;
-    if (!capture->has_wrappers && !capture->executable.obstacle &&
-        !*capture->options->only.globs[0])
-        tl_capture_lacks(capture, "There is no lock data, because %s never loaded the wrappers.",
-                         capture->command[0]);
+    note_missing(self, capture);
 }
 
 static void clear(void *state)
@@ -260,5 +297,12 @@ static void clear(void *state)
     g_free(self->traces);
 }
 
-const struct tl_source tl_wrappers_source = {
-    sizeof(struct wrappers), wanted, start, begin, poll_memory, stop, .clear = clear};
+const struct tl_source tl_wrappers_source = {sizeof(struct wrappers),
+                                             wanted,
+                                             start,
+                                             begin,
+                                             poll_memory,
+                                             stop,
+                                             .clear = clear,
+                                             .checkpoint = checkpoint,
+                                             .close = close_snapshot};

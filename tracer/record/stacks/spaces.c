@@ -85,6 +85,15 @@ void tl_spaces_forget(struct tl_spaces *spaces, pid_t pid)
     g_hash_table_remove(spaces->by_pid, GINT_TO_POINTER(pid));
 }
 
+void tl_spaces_forget_stacks(struct tl_spaces *spaces)
+{
+    GHashTableIter each;
+
+    g_hash_table_iter_init(&each, spaces->by_pid);
+    for (struct tl_space *space; g_hash_table_iter_next(&each, NULL, (void **)&space);)
+        g_hash_table_remove_all(space->stacks);
+}
+
 static gboolean is_long_gone(void *pid, void *pointer, void *context G_GNUC_UNUSED)
 {
     struct tl_space *space = pointer;

@@ -38,6 +38,8 @@ struct tl_space *tl_spaces_require(struct tl_spaces *spaces, pid_t pid);
 /* The child starts with its parent's code. */
 void tl_spaces_fork(struct tl_spaces *spaces, pid_t pid, pid_t parent_pid);
 void tl_spaces_forget(struct tl_spaces *spaces, pid_t pid);
+/* Each stack is then defined anew at its next use. */
+void tl_spaces_forget_stacks(struct tl_spaces *spaces);
 /* Forgets the processes that had ended at the last sweep, whose records must have been handled. */
 void tl_spaces_sweep(struct tl_spaces *spaces);
 
