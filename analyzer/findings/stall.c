@@ -9,6 +9,7 @@
 #define LEAST_EXPLAINED_SHARE (1.0 / 3)
 /* Where the machine may be to blame, or no request shows harm, a stall must be this long. */
 #define LEAST_DOUBTFUL_NS (INT64_C(2) * TL_LEAST_STALL_NS)
+#define LEAST_COMPUTING_NS (INT64_C(4) * TL_LEAST_STALL_NS / 5)
 /* More stalls than this at a lock that has its own finding are that finding's everyday work. */
 #define MOST_AT_BLAMED_LOCK 3
 #define MOST_FINDINGS 5
@@ -37,16 +38,24 @@ static bool follows_signal(const struct tl_cause *cause)
     return false;
 }
 
+static int64_t queued_ns(const struct tl_cause *cause)
+{
+    return tl_thread_states_ns(cause->thread, cause->from_ns, cause->to_ns, tl_state_queues);
+}
+
 static bool is_stall(const struct tl_stall_victim *victim)
 {
     const struct tl_cause *cause = &victim->cause;
     bool is_request = victim->stalled.kind == TL_STALLED_REQUEST;
 
     if ((double)cause->root_ns < LEAST_EXPLAINED_SHARE * (double)length_of(victim) ||
-        (!victim->serves && length_of(victim) < LEAST_DOUBTFUL_NS))
+        (!victim->serves && cause->root_ns < LEAST_DOUBTFUL_NS))
         return false;
     switch (cause->root) {
     case TL_ROOT_COMPUTING:
+        return (is_request || !follows_signal(cause)) &&
+               (cause->root_ns - queued_ns(cause) >= LEAST_COMPUTING_NS ||
+                length_of(victim) >= LEAST_DOUBTFUL_NS);
     case TL_ROOT_PAGE_FAULT:
     case TL_ROOT_DISK:
         return is_request || !follows_signal(cause);
@@ -141,7 +150,7 @@ static const struct tl_family *family_of(const struct episode *episode)
 static bool is_evident(const struct episode *episode)
 {
     return episode->serves || lock_of(episode) || episode->cause->root != TL_ROOT_COMPUTING ||
-           episode->cause->is_unusual_code;
+           (episode->cause->is_unusual_code && !episode->cause->does_io);
 }
 
 static bool is_repeat(const struct episode *first, const struct episode *other)
@@ -207,8 +216,6 @@ static void tell_cause(GString *text, const struct episode *episode)
     const struct tl_cause *cause = episode->cause;
     const struct tl_cause_link *lock = lock_of(episode);
     g_autofree char *root = tl_cause_describe_root(cause);
-    int64_t queued_ns =
-        tl_thread_states_ns(cause->thread, cause->from_ns, cause->to_ns, tl_state_queues);
 
     g_string_append_printf(text, " For %s, thread %d (%s) was %s", TL_TIME(cause->root_ns),
                            cause->thread->tid, cause->thread->role, root);
@@ -221,9 +228,9 @@ static void tell_cause(GString *text, const struct episode *episode)
         g_string_append_printf(text, ", taken in %s", taker);
     }
     g_string_append_c(text, '.');
-    if (cause->root == TL_ROOT_COMPUTING && 4 * queued_ns >= cause->root_ns)
+    if (cause->root == TL_ROOT_COMPUTING && 4 * queued_ns(cause) >= cause->root_ns)
         g_string_append_printf(text, " It had no core for %s of that.",
-                               TL_PART(queued_ns, cause->root_ns));
+                               TL_PART(queued_ns(cause), cause->root_ns));
     if (cause->root == TL_ROOT_COMPUTING && !cause->place)
         g_string_append(text, " No samples show its code.");
     if (cause->link_count > 1 || follows_signal(cause)) {
@@ -236,8 +243,8 @@ static void tell_cause(GString *text, const struct episode *episode)
 static char *advise(const struct episode *episode, const struct tl_frame *place)
 {
     static const char *const cures[TL_ROOT_COUNT] = {
-        [TL_ROOT_NO_CORE] = "Find what took the cores: other programs, a CPU quota, or too many "
-                            "threads of this one.",
+        [TL_ROOT_NO_CORE] =
+            "Find what took the cores: other programs, a quota, or its own threads.",
         [TL_ROOT_PAGE_FAULT] = "Keep that memory resident, or touch it before requests need it.",
         [TL_ROOT_LOCK] = "Hold that lock less, or split it: 'report --view locks' has its holders.",
         [TL_ROOT_PEER] = "Give that call a timeout, or make it where nothing else waits for it.",

@@ -10,7 +10,6 @@
 /* A stall takes this many times as long as nine in ten of its like. */
 #define UNUSUAL_FACTOR 20
 #define USUAL_SHARE 0.9
-#define LEAST_REQUESTS 20
 #define MOST_VICTIMS 2000
 
 /* A lock that a thread takes less often guards a phase, and a long wait for it is no surprise. */
@@ -22,6 +21,7 @@
 #define LEAST_SERVER_TURNS 5
 #define LEAST_OTHER_TURNS 50
 #define PROBED_WAITS 256
+#define LEAST_WATCHED_SHARE 0.9
 
 struct search {
     const struct tl_diagnosis *diagnosis;
@@ -88,7 +88,7 @@ static void find_requests(struct search *search)
 
         const struct tl_service *service = service_named(services, request.name);
 
-        if (service && service->round_trips >= LEAST_REQUESTS &&
+        if (service && service->round_trips >= TL_LEAST_TYPICAL_REQUESTS &&
             tl_request_ns(&request) / UNUSUAL_FACTOR >=
                 tl_service_quantile_ns(service, USUAL_SHARE))
             add_victim(search,
@@ -249,6 +249,20 @@ static struct neighbours look_around(const struct tl_thread *thread, struct turn
     return found;
 }
 
+/* Where events are missing, so are the signs of its turns. */
+static bool was_watched(const struct tl_model *model, const struct tl_thread *thread,
+                        struct turn turn)
+{
+    int64_t watched_ns = tl_pauses_collected_ns(thread->pauses, turn.from_ns, turn.to_ns);
+
+    for (guint i = 0; i < model->losses->len; i++) {
+        const struct tl_loss *loss = &g_array_index(model->losses, struct tl_loss, i);
+
+        watched_ns -= MAX(MIN(loss->end_ns, turn.to_ns) - MAX(loss->begin_ns, turn.from_ns), 0);
+    }
+    return (double)watched_ns >= LEAST_WATCHED_SHARE * (double)(turn.to_ns - turn.from_ns);
+}
+
 static void consider_turn(struct search *search, const struct tl_thread *thread, struct turn turn)
 {
     const struct tl_model *model = search->selection->model;
@@ -268,7 +282,7 @@ static void consider_turn(struct search *search, const struct tl_thread *thread,
                                 before.polling_ns / before.woken <= length_ns / LEAST_SERVER_TURNS;
 
     if (is_loop && length_ns / UNUSUAL_FACTOR >= tl_quantile(lengths_ns, USUAL_SHARE) &&
-        tl_pauses_collected_ns(thread->pauses, turn.from_ns, turn.to_ns) == length_ns)
+        was_watched(model, thread, turn))
         add_victim(search, (struct tl_stall_victim){
                                {thread, TL_STALLED_EVENT_LOOP, turn.from_ns, turn.to_ns},
                                .serves = serves,

@@ -5,9 +5,11 @@
 
 #include "analyzer/common/hot_code.h"
 #include "analyzer/model/bisect.h"
+#include "analyzer/read/kernel_names.h"
 
 /* So many samples of other times tell ordinary code from the rest well enough. */
 #define MOST_ORDINARY_SAMPLES 2000
+#define LEAST_IO_SHARE 0.05
 
 static const struct tl_sample *sample_at(const struct tl_model *model, guint index)
 {
@@ -79,6 +81,27 @@ static const struct tl_stack *commonest(const GPtrArray *stacks, const struct tl
     return found;
 }
 
+static bool is_in_io_call(const struct tl_stack *stack)
+{
+    for (uint32_t depth = 0; depth < stack->depth; depth++) {
+        const char *function = stack->frames[depth]->function;
+        enum tl_wait_kind kind = tl_wait_kind_of_call(function + strspn(function, "_"));
+
+        if (kind == TL_WAIT_POLL || kind == TL_WAIT_READ || kind == TL_WAIT_WRITE)
+            return true;
+    }
+    return false;
+}
+
+static bool does_io(const GPtrArray *stacks)
+{
+    guint count = 0;
+
+    for (guint i = 0; i < stacks->len; i++)
+        count += is_in_io_call(stacks->pdata[i]);
+    return count >= LEAST_IO_SHARE * stacks->len;
+}
+
 void tl_causes_place(const struct tl_model *model, const GPtrArray *causes)
 {
     g_autoptr(GPtrArray) ordinary = NULL;
@@ -103,5 +126,6 @@ void tl_causes_place(const struct tl_model *model, const GPtrArray *causes)
         cause->stack = commonest(stacks, code.frame);
         cause->place = code.frame ?: cause->stack ? cause->stack->caller : NULL;
         cause->is_unusual_code = code.is_distinct;
+        cause->does_io = does_io(stacks);
     }
 }

@@ -71,7 +71,7 @@ static void add_request(struct study *study, const struct tl_selected_request *r
 {
     int64_t stride = (study->service->round_trips / TYPICAL_SAMPLES) | 1;
 
-    if (request->flags & TL_TRIP_UNPAIRED)
+    if (request->flags & TL_TRIP_UNPAIRED || study->service->slowest->len == 0)
         return;
     if (tl_request_ns(request) >= study->slow_from_ns)
         add_to_group(study, &study->contrast->slow, request);
@@ -164,7 +164,7 @@ static char *describe(const struct study *study)
         g_string_append(text, "1%");
     g_string_append(text, " spent ");
     append_spending(text, &contrast->slow, study->chief_lock);
-    if (contrast->typical.time_ns > 0) {
+    if (contrast->typical.time_ns > 0 && study->service->round_trips >= TL_LEAST_TYPICAL_REQUESTS) {
         g_string_append(text, ". Typical ones spent ");
         append_spending(text, &contrast->typical, NULL);
     }

@@ -132,6 +132,9 @@ static void finish(struct tally *tally, const struct tl_selection *selection)
         if ((double)tally->doubtful[i] > MOST_DOUBTFUL_SHARE * (double)service->round_trips)
             service->doubt = doubts[i].reason;
     }
+    /* Where most are unpaired, so are the first few of each connection, before that showed. */
+    if (2 * tl_latencies_count(service->latencies) < service->round_trips)
+        g_array_set_size(service->slowest, 0);
     service->count =
         service->doubt || lost_too_many(selection, service) ? TL_UNMEASURED : service->round_trips;
     service->p50 = percentile_of(service, 0.5);

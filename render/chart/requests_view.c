@@ -230,6 +230,8 @@ static void draw_service(const struct tl_timeline *timeline, struct tl_results *
     double bars_px = chart->width - TL_CHART_MARGIN - PERCENTILE_LABEL_PX - right;
 
     tl_timeline_section(timeline, title, NULL);
+    if (service->slowest->len == 0)
+        return;
 
     struct plot plot = measure(timeline, results, service);
     struct tl_box bars = {right, plot.box.y, bars_px, PLOT_PX};

@@ -34,7 +34,7 @@ static const struct tl_column columns[] = {
     {"p90_ns", "p90", TL_DURATION},
     {"p99_ns", "p99", TL_DURATION},
     {"max_ns", "Longest", TL_DURATION},
-    {"note", "Note", TL_TEXT, TL_PROSE},
+    {"note", "Note", TL_TEXT, TL_PROSE | TL_SPARSE},
     {"message", "Slow against typical", TL_TEXT, TL_PROSE},
     {"slow_states", "Slow", TL_RECORD, TL_DATA_ONLY, .columns = tl_state_columns},
     {"typical_states", "Typical", TL_RECORD, TL_DATA_ONLY, .columns = tl_state_columns},

@@ -44,6 +44,7 @@ struct tl_cause {
     const struct tl_stack *stack;   /* of the root; or NULL */
     const struct tl_frame *place;   /* the frame to name; or NULL */
     bool is_unusual_code;           /* the samples of other times are hardly ever in `place` */
+    bool does_io;                   /* many of its own are in calls that poll, read or write */
 };
 
 struct tl_cause tl_cause_of(const struct tl_thread *thread, int64_t from_ns, int64_t to_ns);

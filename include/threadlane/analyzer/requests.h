@@ -8,6 +8,8 @@
 #include <threadlane/analyzer/results.h>
 
 #define TL_SLOWEST_REQUESTS 10
+/* Fewer do not show what is typical. */
+#define TL_LEAST_TYPICAL_REQUESTS 20
 #define TL_CURSOR_SPAN_DEPTH 16
 
 struct tl_selected_request {

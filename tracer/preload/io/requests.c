@@ -24,17 +24,20 @@ struct progress {
     uint32_t polls, rests, reads;
 };
 
-/* The program hands a connection from thread to thread, and so orders their accesses to this. */
+/*
+ * A program that answers requests hands a connection from thread to thread, and so orders their
+ * accesses to this. One that reads and writes it at once can garble it, which must do no harm.
+ */
 struct tl_connection {
     _Alignas(TL_CACHE_LINE) uint32_t listener; /* 0 where the number is no accepted connection */
-    uint8_t flags;                             /* of the open request */
+    uint8_t flags;                             /* of the latest request */
     uint8_t lasting_flags;
-    bool has_extra_reads, has_extra_writes;
-    uint64_t open_since_ns;          /* 0 while no request is open */
-    uint64_t answered_ns;            /* 0 before the first answer */
-    struct tl_slot_requests *reader; /* of the open request */
-    struct progress last;            /* at its last read or write */
-    uint32_t first_write_bytes;      /* of the latest answer; 0 until that write has returned */
+    bool has_answered, has_extra_reads, has_extra_writes;
+    _Atomic uint64_t open_since_ns;          /* 0 while no request is open */
+    uint64_t answered_ns;                    /* 0 unless the latest answer may yet go on */
+    struct tl_slot_requests *_Atomic reader; /* of the open request */
+    struct progress last;                    /* at its last read or write */
+    uint32_t first_write_bytes; /* of the latest answer; 0 until that write has returned */
     bool wrote_in_part;
 };
 
@@ -77,8 +80,9 @@ void tl_requests_accept(int fd, uint32_t listener)
 static void release_reader(const struct tl_connection *connection)
 {
     uint64_t since_ns = connection->open_since_ns;
-    if (since_ns != 0 && since_ns >= tl_process.begin_ns)
-        atomic_compare_exchange_strong(&connection->reader->open_since_ns, &since_ns, 0);
+    struct tl_slot_requests *reader = connection->reader;
+    if (since_ns != 0 && since_ns >= tl_process.begin_ns && reader)
+        atomic_compare_exchange_strong(&reader->open_since_ns, &since_ns, 0);
 }
 
 void tl_requests_forget(unsigned first_fd, unsigned last_fd)
@@ -117,8 +121,8 @@ static void open_request(struct tl_connection *connection, const struct tl_recep
     connection->has_extra_reads |= connection->open_since_ns != 0;
     connection->lasting_flags |= flags & ~TL_TRIP_PIPELINED;
     connection->flags = flags;
-    connection->open_since_ns = now_ns;
-    connection->reader = &tl_self.slot->requests;
+    RELAXED_STORE(&connection->open_since_ns, now_ns);
+    RELAXED_STORE(&connection->reader, &tl_self.slot->requests);
 }
 
 void tl_requests_end_read(struct tl_connection *connection, const struct tl_reception *reception,
@@ -164,12 +168,12 @@ static void end_change(void)
         tl_slot_requests_note_length(own, own->batch.end_ns - own->batch.begin_ns);
 }
 
-static void add_round_trip(const struct tl_connection *connection, unsigned flags)
+static void add_round_trip(uint32_t listener, uint64_t begin_ns, uint64_t end_ns, unsigned flags)
 {
     struct tl_trip_batch *batch = &tl_self.slot->requests.batch;
     uint64_t length_ns = batch->end_ns - batch->begin_ns,
              offset_ns = batch->end_ns - batch->base_ns;
-    bool has_room = batch->end_ns != 0 && batch->listener == connection->listener &&
+    bool has_room = batch->end_ns != 0 && batch->listener == listener &&
                     batch->earlier_count < TL_BATCHED_TRIPS &&
                     (length_ns | offset_ns) >> TL_TRIP_TIME_BITS == 0;
     if (!has_room && batch->end_ns != 0) {
@@ -183,16 +187,16 @@ static void add_round_trip(const struct tl_connection *connection, unsigned flag
             offset_ns;
     } else {
         batch->earlier_count = 0;
-        batch->base_ns = connection->answered_ns;
-        batch->listener = connection->listener;
+        batch->base_ns = end_ns;
+        batch->listener = listener;
     }
-    batch->begin_ns = connection->open_since_ns;
-    batch->end_ns = connection->answered_ns;
+    batch->begin_ns = begin_ns;
+    batch->end_ns = end_ns;
     batch->flags = flags;
     end_change();
 }
 
-static void answer(struct tl_connection *connection, uint64_t now_ns)
+static void answer(struct tl_connection *connection, uint64_t since_ns, uint64_t now_ns)
 {
     struct progress last = connection->last;
     unsigned flags = connection->flags | connection->lasting_flags;
@@ -204,11 +208,13 @@ static void answer(struct tl_connection *connection, uint64_t now_ns)
     }
     if (connection->has_extra_reads && connection->has_extra_writes)
         flags |= TL_TRIP_UNPAIRED;
+    connection->has_answered = true;
     connection->answered_ns = now_ns;
     connection->first_write_bytes = 0;
-    if (tl_is_collecting() && now_ns >= connection->open_since_ns)
-        add_round_trip(connection, flags);
-    connection->open_since_ns = 0;
+    if (tl_is_collecting() && now_ns >= since_ns)
+        add_round_trip(connection->listener, since_ns, now_ns, flags);
+    connection->flags = flags;
+    RELAXED_STORE(&connection->open_since_ns, 0);
     RELAXED_STORE(&tl_self.slot->requests.open_since_ns, 0);
 }
 
@@ -221,18 +227,20 @@ static bool is_newest_answer(const struct tl_connection *connection)
 void tl_requests_begin_write(struct tl_connection *connection, uint64_t now_ns)
 {
     struct progress last = connection->last;
-    if (connection->open_since_ns != 0) {
-        answer(connection, now_ns);
+    uint64_t since_ns = connection->open_since_ns;
+    if (since_ns != 0) {
+        answer(connection, since_ns, now_ns);
     } else if (is_newest_answer(connection) && last.rests == tl_rest_count &&
                last.reads == read_count) {
         begin_change()->end_ns = connection->answered_ns = now_ns;
         end_change();
     } else {
-        /* A greeting is no answer, and neither is it a sign of anything. */
-        connection->has_extra_writes |= connection->answered_ns != 0 &&
-                                        !connection->wrote_in_part &&
-                                        (last.tid != tl_self.tid || last.polls != poll_count);
-        connection->answered_ns = connection->answered_ns != 0;
+        bool is_separate = last.tid != tl_self.tid || last.polls != poll_count ||
+                           (connection->flags & TL_TRIP_HANDED_OVER && last.rests != tl_rest_count);
+        /* A greeting comes before any answer, and is no sign of anything. */
+        connection->has_extra_writes |=
+            is_separate && connection->has_answered && !connection->wrote_in_part;
+        connection->answered_ns = 0;
     }
     connection->last = progress_now();
 }
