@@ -61,7 +61,7 @@ static const struct tl_layout model_layout =
               TL_MEMBER(ARRAY, tl_stored_model, base.sums, &total_layout),
               TL_MEMBER(ARRAY, tl_stored_model, base.transfers, &transfer_layout),
               TL_MEMBER(ARRAY, tl_stored_model, base.samples, &sample_layout),
-              TL_MEMBER(ARRAY, tl_stored_model, base.hold_samples, &hold_sample_layout),
+              TL_MEMBER(ROWS, tl_stored_model, base.hold_samples, &hold_sample_layout),
               TL_MEMBER(ARRAY, tl_stored_model, base.marks, &span_layout),
               TL_MEMBER(ARRAY, tl_stored_model, base.pauses),
               TL_MEMBER(ARRAY, tl_stored_model, base.step_downs),

@@ -176,6 +176,19 @@ static struct tl_rows *walk_rows(struct tl_walk *walk, struct tl_rows *rows)
     return rows;
 }
 
+static struct tl_rows *walk_linked_rows(struct tl_walk *walk, struct tl_rows *rows,
+                                        const struct tl_layout *layout)
+{
+    uint32_t len = tl_walk_number(walk, walk->stream ? rows->len : 0);
+
+    if (!walk->stream)
+        tl_rows_resize(rows = tl_rows_create(layout->size), len);
+    tl_walk_bytes(walk, rows->data, len * layout->size);
+    for (uint32_t i = 0; i < len; i++)
+        tl_walk_members(walk, layout, rows->data + i * layout->size);
+    return rows;
+}
+
 /* When reading, `owned` is the writer's pointer, which only tells that there was one. */
 static void *walk_owned(struct tl_walk *walk, const struct tl_member *member, void *owned)
 {
@@ -189,7 +202,8 @@ static void *walk_owned(struct tl_walk *walk, const struct tl_member *member, vo
     case TL_MEMBER_ARRAY:
         return walk_array(walk, owned, member->layout);
     case TL_MEMBER_ROWS:
-        return walk_rows(walk, owned);
+        return member->layout ? walk_linked_rows(walk, owned, member->layout)
+                              : walk_rows(walk, owned);
     default:
         owned = tl_walk_block(walk, owned, member->layout->size);
         tl_walk_members(walk, member->layout, owned);

@@ -17,7 +17,7 @@ enum tl_member_kind {
     TL_MEMBER_STRV,
     TL_MEMBER_BLOCK, /* one structure */
     TL_MEMBER_ARRAY, /* a GArray; without a layout, its elements have no pointers */
-    TL_MEMBER_ROWS,  /* struct tl_rows, which have no pointers */
+    TL_MEMBER_ROWS,  /* struct tl_rows, with links at most; those with none stay in the index */
 };
 
 struct tl_member {

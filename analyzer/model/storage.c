@@ -55,7 +55,7 @@ struct tl_stored_model *tl_stored_model_create(void)
         .transfers = g_array_new(false, false, sizeof(struct tl_transfer)),
         .marks = g_array_new(false, false, sizeof(struct tl_named_span)),
         .samples = g_array_new(false, false, sizeof(struct tl_sample)),
-        .hold_samples = g_array_new(false, false, sizeof(struct tl_hold_sample)),
+        .hold_samples = tl_rows_create(sizeof(struct tl_hold_sample)),
         .losses = g_array_new(false, false, sizeof(struct tl_loss)),
     };
     model->text = g_string_chunk_new(1 << 16);
@@ -81,7 +81,7 @@ void tl_model_destroy(struct tl_model *model)
     g_array_unref(model->transfers);
     g_array_unref(model->marks);
     g_array_unref(model->samples);
-    g_array_unref(model->hold_samples);
+    tl_rows_destroy(model->hold_samples);
     g_array_unref(model->losses);
     g_clear_pointer(&model->pauses, g_array_unref);
     g_clear_pointer(&model->step_downs, g_array_unref);

@@ -1,6 +1,7 @@
 #include "holdings.h"
 
 #include "analyzer/model/bisect.h"
+#include "analyzer/model/rows.h"
 #include "analyzer/waits/hold_times.h"
 #include "tags.h"
 
@@ -100,7 +101,7 @@ static struct site *site_of(struct gathering *gathering, const struct tl_object 
 static void add(struct gathering *gathering, struct hold hold)
 {
     const struct tl_population *population = gathering->population;
-    GArray *holds = gathering->holdings->holds;
+    struct tl_rows *holds = gathering->holdings->holds;
 
     if (hold.to_ns < population->from_ns || hold.from_ns >= population->to_ns ||
         hold.thread->end_ns <= population->from_ns || hold.thread->start_ns >= population->to_ns ||
@@ -113,8 +114,7 @@ static void add(struct gathering *gathering, struct hold hold)
     struct tl_lock_usage *usage = intern(gathering->holdings->usages, &key, sizeof key);
     guint latest =
         GPOINTER_TO_UINT(g_hash_table_lookup(gathering->latest, pair(hold.thread, hold.object)));
-    struct hold *last =
-        latest && !hold.is_long ? &g_array_index(holds, struct hold, latest - 1) : NULL;
+    struct hold *last = latest && !hold.is_long ? &TL_ROW(holds, struct hold, latest - 1) : NULL;
 
     usage->held_ns += hold.held_ns;
     usage->count += hold.count;
@@ -131,7 +131,7 @@ static void add(struct gathering *gathering, struct hold hold)
         last->lock_cost_ns += hold.lock_cost_ns;
         return;
     }
-    g_array_append_val(holds, hold);
+    tl_rows_append(holds, &hold, 1);
     if (!hold.is_long)
         g_hash_table_insert(gathering->latest, pair(hold.thread, hold.object),
                             GUINT_TO_POINTER(holds->len));
@@ -310,14 +310,14 @@ struct tl_holdings *tl_holdings_gather(const struct tl_population *population)
     g_autoptr(GHashTable) seen_count = g_hash_table_new(NULL, NULL);
     struct gathering gathering = {population, holdings, totals, latest, sites, seen_count};
 
-    *holdings = (struct tl_holdings){g_array_new(false, false, sizeof(struct hold)),
+    *holdings = (struct tl_holdings){tl_rows_create(sizeof(struct hold)),
                                      g_hash_table_new_full(hash_usage, equal_usages, g_free, NULL),
                                      g_array_new(false, false, sizeof(struct tl_vote)),
                                      g_new(uint32_t, model->objects->len),
                                      g_new0(bool, model->objects->len),
                                      .locks = g_ptr_array_new()};
     for (guint i = 0; i < model->hold_samples->len; i++)
-        add_sample(&gathering, &g_array_index(model->hold_samples, struct tl_hold_sample, i));
+        add_sample(&gathering, &TL_ROW(model->hold_samples, struct tl_hold_sample, i));
     for (guint i = 0; i < model->objects->len; i++) {
         const struct tl_object *object = model->objects->pdata[i];
 
@@ -342,7 +342,7 @@ void tl_holdings_destroy(struct tl_holdings *holdings)
 {
     if (!holdings)
         return;
-    g_array_unref(holdings->holds);
+    tl_rows_destroy(holdings->holds);
     g_hash_table_unref(holdings->usages);
     g_array_unref(holdings->votes);
     g_free(holdings->lock_of);
@@ -351,7 +351,7 @@ void tl_holdings_destroy(struct tl_holdings *holdings)
     g_free(holdings);
 }
 
-static void point_hold(const struct tl_holdings *holdings, struct tl_excerpt *excerpt,
+static void add_points(const struct tl_holdings *holdings, struct tl_excerpt *excerpt,
                        const struct hold *hold)
 {
     int64_t from_ns = MAX(hold->from_ns, excerpt->from_ns),
@@ -389,10 +389,10 @@ void tl_holdings_add_points(const struct tl_holdings *holdings, struct tl_excerp
 {
     excerpt->workload->lock_count = holdings->locks->len;
     for (guint i = 0; i < holdings->holds->len; i++) {
-        const struct hold *hold = &g_array_index(holdings->holds, struct hold, i);
+        const struct hold *hold = &TL_ROW(holdings->holds, struct hold, i);
 
         if (hold->to_ns >= excerpt->from_ns && hold->from_ns < excerpt->to_ns &&
             tl_excerpt_has(excerpt, hold->thread))
-            point_hold(holdings, excerpt, hold);
+            add_points(holdings, excerpt, hold);
     }
 }

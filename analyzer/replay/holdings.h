@@ -14,13 +14,13 @@ struct tl_lock_usage {
 };
 
 struct tl_holdings {
-    GArray *holds;      /* private */
-    GHashTable *usages; /* a set of struct tl_lock_usage */
-    GArray *votes;      /* struct tl_vote: the samples taken under each family */
-    uint32_t *lock_of;  /* by object: its number in the scripts; TL_NONE if held too little */
-    bool *is_gated;     /* by object: its long holds are worth simulating one by one */
-    GPtrArray *locks;   /* struct tl_object, by that number */
-    bool guessed;       /* a lock that several threads took had no samples */
+    struct tl_rows *holds; /* private */
+    GHashTable *usages;    /* a set of struct tl_lock_usage */
+    GArray *votes;         /* struct tl_vote: the samples taken under each family */
+    uint32_t *lock_of;     /* by object: its number in the scripts; TL_NONE if held too little */
+    bool *is_gated;        /* by object: its long holds are worth simulating one by one */
+    GPtrArray *locks;      /* struct tl_object, by that number */
+    bool guessed;          /* a lock that several threads took had no samples */
 };
 
 struct tl_holdings *tl_holdings_gather(const struct tl_population *population);

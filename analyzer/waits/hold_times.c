@@ -5,6 +5,7 @@
 #include <threadlane/analyzer/locks.h>
 
 #include "analyzer/common/activity.h"
+#include "analyzer/model/rows.h"
 
 /* Nothing shorter can have been off its core. */
 #define LEAST_SWITCH_NS 1000
@@ -124,7 +125,7 @@ void tl_hold_times_estimate(const struct tl_selection *selection, GArray *locks)
 
     for (guint i = 0; i < model->hold_samples->len; i++) {
         const struct tl_hold_sample *sample =
-            &g_array_index(model->hold_samples, struct tl_hold_sample, i);
+            &TL_ROW(model->hold_samples, struct tl_hold_sample, i);
 
         add_sample(selection, sample, &totals[sample->object->index]);
     }

@@ -147,7 +147,7 @@ struct tl_model *tl_builder_dismantle(struct tl_builder *builder)
     g_array_unref(builder->transfers);
     g_clear_pointer(&builder->samples, g_array_unref);
     g_clear_pointer(&builder->positions, g_array_unref);
-    g_clear_pointer(&builder->hold_samples, g_array_unref);
+    g_clear_pointer(&builder->hold_samples, tl_rows_destroy);
     g_clear_pointer(&builder->sums, g_array_unref);
     g_array_unref(builder->pause_requests);
     g_hash_table_unref(builder->counters_by_context);

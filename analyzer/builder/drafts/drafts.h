@@ -113,7 +113,7 @@ struct tl_builder {
     GArray *transfers;              /* struct tl_raw_transfer */
     GArray *samples;                /* NULL while there is none */
     GArray *positions;              /* likewise */
-    GArray *hold_samples;           /* likewise */
+    struct tl_rows *hold_samples;   /* likewise */
     GArray *pause_requests;         /* struct tl_pause_request */
     GArray *sums;                   /* NULL while there is none */
     GHashTable *counters_by_context;

@@ -34,7 +34,7 @@ static int64_t relock_time(const struct tl_builder *builder, const struct tl_sto
 
 static void split_conditions(struct tl_builder *builder, struct tl_stored_thread *thread)
 {
-    g_autoptr(GArray) added = g_array_new(false, false, sizeof(struct tl_stored_wait));
+    g_autoptr(tl_rows) added = tl_rows_create(sizeof(struct tl_stored_wait));
     uint32_t sched_event = 0;
 
     for (guint i = 0; i < thread->waits->len; i++) {
@@ -57,7 +57,7 @@ static void split_conditions(struct tl_builder *builder, struct tl_stored_thread
                                         .end_ns = wait->end_ns,
                                         .context = tl_builder_context(builder, lock)->index};
 
-        g_array_append_val(added, relock);
+        tl_rows_append(added, &relock, 1);
         wait->latency_ns = MAX((int64_t)wait->latency_ns - (wait->end_ns - relock_ns), 0);
         wait->end_ns = relock_ns;
         if (key.flags == TL_OUTCOME_UNFINISHED) {

@@ -177,7 +177,7 @@ static bool is_kernels_wait(const struct tl_builder *builder, const struct tl_st
 
 static void add_thread_waits(struct tl_clues *clues, struct tl_stored_thread *thread)
 {
-    g_autoptr(GArray) added = g_array_new(false, false, sizeof(struct tl_stored_wait));
+    g_autoptr(tl_rows) added = tl_rows_create(sizeof(struct tl_stored_wait));
     uint32_t sched_event = 0, next = 0;
 
     for (struct tl_block block; tl_block_next(thread, &sched_event, thread->base.end_ns, &block);) {
@@ -193,7 +193,7 @@ static void add_thread_waits(struct tl_clues *clues, struct tl_stored_thread *th
         if (wait.end_ns > wait.begin_ns) {
             wait.context = explain_block(clues, thread, &block);
             if (wait.context)
-                g_array_append_val(added, wait);
+                tl_rows_append(added, &wait, 1);
         } else if (known && is_kernels_wait(clues->builder, known, &block)) {
             known->context = explain_block(clues, thread, &block) ?: known->context;
         }

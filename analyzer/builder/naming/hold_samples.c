@@ -26,8 +26,8 @@ void tl_hold_samples_feed(struct tl_builder *builder, const struct tl_event *eve
                                 CLAMP(event->hold_sample.count, 1, UINT16_MAX)};
 
     if (!builder->hold_samples)
-        builder->hold_samples = g_array_new(false, false, sizeof sample);
-    g_array_append_val(builder->hold_samples, sample);
+        builder->hold_samples = tl_rows_create(sizeof sample);
+    tl_rows_append(builder->hold_samples, &sample, 1);
 }
 
 static int compare_samples(const void *left, const void *right)
@@ -54,12 +54,12 @@ static gboolean equal_sites(const void *left, const void *right)
                (b->stack->depth ? b->stack->frames[0] : NULL);
 }
 
-static void find_stretches(GArray *samples)
+static void find_stretches(struct tl_rows *samples)
 {
     g_autoptr(GHashTable) latest = g_hash_table_new(hash_site, equal_sites);
 
     for (guint i = 0; i < samples->len; i++) {
-        struct tl_hold_sample *sample = &g_array_index(samples, struct tl_hold_sample, i);
+        struct tl_hold_sample *sample = &TL_ROW(samples, struct tl_hold_sample, i);
         const struct tl_hold_sample *previous = g_hash_table_lookup(latest, sample);
 
         sample->since_ns =
@@ -103,7 +103,7 @@ void tl_hold_samples_settle(struct tl_builder *builder)
     struct tl_model *model = &builder->model->base;
 
     for (guint i = 0; i < TL_LENGTH(builder->hold_samples); i++) {
-        const struct raw_sample *raw = &g_array_index(builder->hold_samples, struct raw_sample, i);
+        const struct raw_sample *raw = &TL_ROW(builder->hold_samples, struct raw_sample, i);
         const struct tl_context *context = tl_builder_context_at(builder, raw->context);
         struct tl_hold_sample sample = {.begin_ns = tl_builder_clamped(builder, raw->begin_ns),
                                         .end_ns = tl_builder_clamped(builder, raw->end_ns),
@@ -117,10 +117,10 @@ void tl_hold_samples_settle(struct tl_builder *builder)
         if (sample.thread && sample.object && sample.object->family &&
             sample.object->family->class == TL_FAMILY_LOCK && sample.begin_ns <= sample.end_ns &&
             !tl_pauses_contain(sample.thread->pauses, sample.end_ns))
-            g_array_append_val(model->hold_samples, sample);
+            tl_rows_append(model->hold_samples, &sample, 1);
     }
-    g_clear_pointer(&builder->hold_samples, g_array_unref);
-    g_array_sort(model->hold_samples, compare_samples);
+    g_clear_pointer(&builder->hold_samples, tl_rows_destroy);
+    tl_rows_sort(model->hold_samples, compare_samples);
     find_stretches(model->hold_samples);
     scale_to_tallies(model);
 }

@@ -72,5 +72,5 @@ void tl_own_code_fold(struct tl_builder *builder)
     for (guint i = 0; i < model->samples->len; i++)
         replace(folded, &g_array_index(model->samples, struct tl_sample, i).stack);
     for (guint i = 0; i < model->hold_samples->len; i++)
-        replace(folded, &g_array_index(model->hold_samples, struct tl_hold_sample, i).stack);
+        replace(folded, &TL_ROW(model->hold_samples, struct tl_hold_sample, i).stack);
 }

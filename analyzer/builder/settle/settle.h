@@ -25,7 +25,7 @@ void tl_waits_settle(struct tl_builder *builder);
 void tl_samples_settle(struct tl_builder *builder); /* needs the waits */
 
 /* Merges waits that are in order, and overlap none of the thread's. */
-void tl_waits_insert(struct tl_stored_thread *thread, const GArray *added);
+void tl_waits_insert(struct tl_stored_thread *thread, const struct tl_rows *added);
 void tl_transfers_sort(GArray *transfers);
 /* Orders struct tl_sample by thread, and then by time. */
 int tl_samples_compare(const void *left, const void *right);

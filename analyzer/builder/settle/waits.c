@@ -64,7 +64,7 @@ static void order_waits(const struct tl_builder *builder, struct tl_stored_threa
 }
 
 /* From the back, and in place. */
-void tl_waits_insert(struct tl_stored_thread *thread, const GArray *added)
+void tl_waits_insert(struct tl_stored_thread *thread, const struct tl_rows *added)
 {
     guint old = thread->waits->len, left = added->len;
 
@@ -85,7 +85,7 @@ void tl_waits_insert(struct tl_stored_thread *thread, const GArray *added)
 /* A block outside all wrapped calls is a wait if the kernel told its reason or its waker. */
 static void add_kernel_waits(struct tl_builder *builder, struct tl_stored_thread *thread)
 {
-    g_autoptr(GArray) added = g_array_new(false, false, sizeof(struct tl_stored_wait));
+    g_autoptr(tl_rows) added = tl_rows_create(sizeof(struct tl_stored_wait));
     uint32_t sched_event = 0, next = 0;
 
     for (struct tl_block block; tl_block_next(thread, &sched_event, thread->base.end_ns, &block);) {
@@ -107,7 +107,7 @@ static void add_kernel_waits(struct tl_builder *builder, struct tl_stored_thread
             key.flags = TL_OUTCOME_UNFINISHED;
             wait.context = tl_builder_context(builder, key)->index;
         }
-        g_array_append_val(added, wait);
+        tl_rows_append(added, &wait, 1);
     }
     tl_waits_insert(thread, added);
 }

@@ -286,10 +286,11 @@ struct tl_model {
     GArray *transfers;    /* struct tl_transfer, in order of `begin_ns` */
     GArray *marks;        /* struct tl_named_span: those that belong to no thread, in order */
     GArray *samples;      /* struct tl_sample, by thread and then in order of time */
-    GArray *hold_samples; /* struct tl_hold_sample, by thread and then in order of `end_ns` */
-    GArray *pauses;       /* struct tl_pause: when no thread was collected; NULL if never */
-    GArray *step_downs;   /* likewise: when `tracepoints` gave only what `switches` does */
-    GArray *losses;       /* struct tl_loss, in order of `begin_ns` */
+    struct tl_rows
+        *hold_samples;  /* struct tl_hold_sample, by thread and then in order of `end_ns` */
+    GArray *pauses;     /* struct tl_pause: when no thread was collected; NULL if never */
+    GArray *step_downs; /* likewise: when `tracepoints` gave only what `switches` does */
+    GArray *losses;     /* struct tl_loss, in order of `begin_ns` */
     const struct tl_result_store *store; /* NULL unless it has an index */
 };
 typedef struct tl_model tl_model;
