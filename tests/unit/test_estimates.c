@@ -33,6 +33,15 @@ TEST(a_wait_without_a_sleep_is_spinning)
     assert_timeline(story_thread(s, 1), "running 0-100");
 }
 
+TEST(a_sleep_is_not_placed_in_a_loop_of_failed_tries)
+{
+    g_autoptr(story) s =
+        story_tell("clocks", "0 1 begin", "40 1 wait retry - 10 40", "90 1 wait sleep - 60 90",
+                   "100 1 clocks 70 0 1 0 runnable", "100 1 end");
+
+    assert_timeline(story_thread(s, 1), "running 0-60, sleep 60-90, running 90-100");
+}
+
 TEST(what_neither_clock_counted_is_a_block_and_a_look_names_it)
 {
     g_autoptr(story) s = story_tell("clocks", "0 1 begin", "50 1 clocks 10 0 1 0 asleep",
@@ -167,6 +176,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(time_in_the_queue_that_the_rest_cannot_hold_ends_a_wait),
         cmocka_unit_test(a_wait_without_a_sleep_is_spinning),
+        cmocka_unit_test(a_sleep_is_not_placed_in_a_loop_of_failed_tries),
         cmocka_unit_test(what_neither_clock_counted_is_a_block_and_a_look_names_it),
         cmocka_unit_test(threads_that_shared_a_core_take_turns_on_it),
         cmocka_unit_test(a_thread_that_no_look_met_queued_when_it_neither_ran_nor_waited),

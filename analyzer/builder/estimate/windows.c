@@ -62,7 +62,7 @@ static const struct tl_context *context_of(const struct tl_stored_thread *thread
 
 static bool can_sleep(const struct tl_context *context)
 {
-    return context->key.kind != TL_WAIT_YIELD &&
+    return context->key.kind != TL_WAIT_YIELD && context->key.kind != TL_WAIT_RETRY &&
            !(context->object && context->object->base.kind == TL_OBJECT_SPINLOCK);
 }
 
