@@ -80,7 +80,10 @@ static bool starves(const struct tl_diagnosis *diagnosis, const struct waiter *w
 
     struct passes passes = count_passes(model, waiter);
 
-    /* Tiny jobs look like lost races, but then the waiter takes the mutex anew for each. */
+    /*
+     * A very short job can pass for a lost race. It differs in that the waiter takes the mutex
+     * again for each job.
+     */
     return passes.rivals >= MAX(waiter->lost_races, 2 * TL_UNFAIR_RATIO * rivals_waits) &&
            waiter->lost_races >= TL_UNFAIR_RATIO * (passes.own - waiter->waits);
 }

@@ -10,11 +10,13 @@
 
 #define LEAST_RUN_SHARE 0.25
 #define LEAST_GAIN_SHARE 0.1
-/* Others are held up if it wakes them this often and takes half the run, or do this share of its
- * work. */
+/*
+ * Other threads count as held up by the suspect if it wakes them LEAST_WAKES times and takes half
+ * the run, or if their work is LEAST_WORK_SHARE of its own.
+ */
 #define LEAST_WAKES 8
 #define LEAST_WORK_SHARE 0.15
-/* Less will do where they run its own code, for then it has a parallel phase. */
+/* The share is lower for threads that run the suspect's own code, which shows a parallel phase. */
 #define LEAST_TEAM_WORK_SHARE 0.05
 #define LEAST_TASKS 4
 /* With this share of its role's time, one thread is the bottleneck and not the role. */
@@ -387,7 +389,9 @@ static void judge(struct tl_diagnosis *diagnosis, const struct watch *watch)
                                  .thread_ns = MAX(queue.wait_ns, suspect.lone_ns)};
 
     struct tl_hot_code code = find_code(watch, &suspect);
-    /* Most programs have some phase with one thread, which is news only with its name. */
+    /*
+     * Most programs have a single-threaded phase, so one is reported only if its code can be named.
+     */
     bool is_phase =
         (code.frame || is_awaited) &&
         MIN(queue.work_ns, 2 * watch->parallel_ns) >=
@@ -418,7 +422,7 @@ void tl_find_bottleneck(struct tl_diagnosis *diagnosis)
     const struct tl_critical_path *path = tl_critical_path_of(diagnosis->results);
     guint threads = population->model->threads->len;
 
-    /* These leave one thread at work too, and say why. */
+    /* These findings already explain why only one thread works. */
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
         if (tl_diagnosis_has(diagnosis, causes[i]))
             return;

@@ -235,7 +235,7 @@ void tl_find_churn(struct tl_diagnosis *diagnosis)
         const struct tl_role *role = tl_population_role(replay->population, i);
         const struct tl_thread *typical = role->members->pdata[role->members->len / 2];
 
-        /* A pool is made once, however large it is. */
+        /* A role with few more threads than were alive at once is a pool, and not churn. */
         if (role->members->len >= MAX(LEAST_THREADS, 2 * role->width) && typical->creator &&
             diagnosis->selection->has_thread[typical->index] &&
             (!most || role->work_ns > most->work_ns))

@@ -44,7 +44,10 @@ static bool find_last_wait(const struct tl_thread *thread, struct tl_wait *wait)
     return false;
 }
 
-/* Modes are ignored: a reader that hangs behind readers is behind a writer that they keep out. */
+/*
+ * Read and write modes are ignored: a reader that hangs behind readers is queued behind a writer
+ * that those keep out.
+ */
 static GArray *edges_of(struct graph *graph, const struct tl_thread *thread,
                         const struct tl_wait *wait)
 {
@@ -113,7 +116,7 @@ static const char *advise(const GArray *cycle)
     return "Take these locks in the same order everywhere.";
 }
 
-/* Takes the cycle. */
+/* Takes ownership of `cycle`. */
 static void report(struct graph *graph, GArray *cycle)
 {
     const struct tl_selection *selection = graph->diagnosis->selection;

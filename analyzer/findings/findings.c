@@ -13,7 +13,7 @@
 #include "analyzer/replay/replay.h"
 #include "own_line.h"
 
-/* A finding must cost this share of the range, and more than a scheduler's whim can. */
+/* A finding must cost this share of the range, and more than scheduling noise can. */
 #define LEAST_COST_SHARE 0.03
 #define LEAST_COST_NS 10000000
 
@@ -118,7 +118,10 @@ char *tl_sites_describe(const struct tl_sites *sites)
                : g_strdup("unknown code");
 }
 
-/* A file answers by itself. Any other block outside a lock wait is the world's doing. */
+/*
+ * The path's time that a timer or outside input decided: all blocks but those for locks, files and
+ * the tracer.
+ */
 static int64_t paced_ns(const struct tl_critical_path *path)
 {
     int64_t idle_ns = tl_states_ns(path->state_ns, tl_state_blocks);

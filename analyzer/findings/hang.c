@@ -201,7 +201,7 @@ static const char *advise(const GArray *stuck)
            "makes it true; a worker must not await a task of its own pool.";
 }
 
-/* A pool that nobody tells to stop looks the same, whether that was forgotten or meant. */
+/* Whether the stuck threads look like an idle pool, which may have been left running on purpose. */
 static bool only_awaits_work(const GArray *stuck)
 {
     const struct tl_stuck_thread *first = stuck_at(stuck, 0);

@@ -149,7 +149,10 @@ static int compare_wakes(const void *left, const void *right)
     return TL_COMPARE(a->waker->index, b->waker->index) ?: TL_COMPARE(a->at_ns, b->at_ns);
 }
 
-/* A tiny job looks like none. But a call that hands out one job has no need to wake several. */
+/*
+ * A very short job can pass for a futile wake-up, so a herd also needs calls that wake several
+ * threads each.
+ */
 static bool wakes_several(const struct herd *herd)
 {
     const struct wake *wakes = (const void *)herd->wakes->data;

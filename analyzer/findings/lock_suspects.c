@@ -14,7 +14,10 @@ static int64_t least_lock_cost_ns(const struct tl_diagnosis *diagnosis)
 {
     /* Estimated states can double the wait to take a condition's mutex again. */
     bool is_estimated = diagnosis->selection->model->run->scheduler == TL_SCHEDULER_CLOCKS;
-    /* Where the replay is longer than the run, simulating the lock may be what made it so. */
+    /*
+     * If the unchanged replay is too long, removing a lock may only remove that error, so the bar
+     * rises by it.
+     */
     double excess = CLAMP(tl_replay_of(diagnosis->results)->error, 0, MOST_DISCOUNTED_ERROR);
 
     return diagnosis->least_cost_ns * (is_estimated ? 2 : 1) +

@@ -35,7 +35,9 @@ void tl_find_oversubscription(struct tl_diagnosis *diagnosis)
 {
     const struct tl_utilization *utilization = tl_utilization_of(diagnosis->results);
     const GArray *threads = tl_cores_of(diagnosis->results)->threads;
-    /* A crowd that only the quota makes is the other finding's. */
+    /*
+     * Queueing that only the quota causes is reported as throttling, so the quota is left out here.
+     */
     double capacity = diagnosis->throttled ? utilization->cpus : diagnosis->capacity;
     int64_t cores = (int64_t)ceil(capacity), preemptions = 0;
     double runnable_sum = 0;

@@ -13,16 +13,22 @@
 #define LEAST_COST_FACTOR 2
 /* A round that finds work does this many times more than one that finds none. */
 #define CLEAR_RATIO 4
-/* Of the finds: another thread was at work just before, and so is where the work came from. */
+/* The share of naps followed by work in which another thread was seen to produce that work. */
 #define LEAST_PROMPTED_SHARE 0.7
-/* Each find looks at every thread, and this far back through its naps. */
+/*
+ * Limits on the search for that thread: threads examined in all, and naps gone back through in
+ * each.
+ */
 #define MOST_LOOKS 4000000
 #define MOST_STEPS_BACK 64
 /* In each round, a timer takes its mutex before its wait, after it, and to hand its item over. */
 #define MOST_TIMER_TAKES 3
-/* A thread's start takes up to half of this, even if it does nothing. */
+/* Starting a thread takes up to half of this much running time, even if it does nothing. */
 #define START_UP_NS 200000
-/* Most programs wait for some housekeeper once, at their end. It is a fault if it takes this. */
+/*
+ * Many programs wait for a background thread's nap at exit. That is reported only above this share
+ * of the run.
+ */
 #define LEAST_STOPPING_SHARE 0.25
 
 /* A nap after which there was work. */
@@ -94,7 +100,10 @@ static void add_nap(const struct tl_diagnosis *diagnosis, struct site *site,
     bool is_trifle = round.work_ns < TL_TRIFLE_NS && !round.woke &&
                      (naps_again || nap->wait.kind != TL_WAIT_CONDITION);
 
-    /* Starting and ending a thread take more than a look, but less than a job. */
+    /*
+     * The last round includes the thread's exit, so it is judged against the mean job and not the
+     * fixed limit.
+     */
     is_trifle |= !round.has_next && !round.woke && nap->wait.kind != TL_WAIT_CONDITION &&
                  2 * round.work_ns * site->finds->len < site->work_ns;
     site->kind = nap->wait.kind;
@@ -168,7 +177,10 @@ static void survey(const struct tl_diagnosis *diagnosis, GHashTable *sites)
         } else if (wait->waker) {
             struct tl_round round = tl_round_after(diagnosis->results, thread, selected.index);
 
-            /* A timer queue is signalled only to wait again, for another time. */
+            /*
+             * A timer queue that is signalled just waits again with a new timeout, which does not
+             * count as signalled.
+             */
             site_of(sites, thread, wait->stack)->signalled +=
                 round.woke || round.work_ns >= TL_TRIFLE_NS || !round.has_next ||
                 round.next.stack != wait->stack;
@@ -216,7 +228,10 @@ static const struct tl_frame *find_loop(const struct site *site)
     return NULL;
 }
 
-/* A timer made of a condition asks whether it timed out, which shows only at the call itself. */
+/*
+ * A timer made of a condition tests the wait's result, and a poll does not. That shows only at the
+ * call itself, so outer frames are not searched.
+ */
 static bool looks_in_a_loop(const struct site *site)
 {
     return site->kind == TL_WAIT_CONDITION ? site->stack->frames[0]->idling == TL_IDLING_LOOKS
@@ -272,12 +287,11 @@ static int64_t last_work_ns(const struct tl_thread *thread, int64_t until_ns)
 /* Whether the thread, from that instant, sleeps by a timer of its own, and so awaits nobody. */
 static bool keeps_own_pace(GHashTable *sites, const struct tl_thread *thread, int64_t from_ns)
 {
-    uint32_t index = tl_thread_find_wait(thread, from_ns);
+    struct tl_wait wait;
 
-    if (index == thread->wait_count)
+    if (!tl_thread_wait_after(thread, from_ns, &wait))
         return false;
 
-    struct tl_wait wait = tl_thread_wait(thread, index);
     const struct site *site = g_hash_table_lookup(sites, wait.stack);
 
     return wait.begin_ns <= from_ns && tl_wait_is_timer(&wait) && !(site && site->polls);
@@ -306,7 +320,10 @@ static bool find_delays(const struct tl_diagnosis *diagnosis, GHashTable *sites,
         }
         if (!maker || keeps_own_pace(sites, maker, ready_ns))
             continue;
-        /* A lost signal comes before the wait; so can work, if the look came just before it. */
+        /*
+         * The work may have become ready before the nap: any time since the thread went idle if the
+         * signal was lost, else just after its last check.
+         */
         if (ready_ns > (site->loses_wake_ups ? find->idle_ns : find->begin_ns - TL_TRIFLE_NS))
             g_array_append_val(delays,
                                ((struct stretch){MAX(ready_ns, find->begin_ns), find->end_ns}));
@@ -437,7 +454,10 @@ void tl_find_polling(struct tl_diagnosis *diagnosis)
 
     g_autofree float *shares = cut_out(diagnosis, sites, delays);
     struct tl_remedy remedy = {.amend = shorten_naps, .context = shares};
-    /* A helper that only sleeps is not what must change. A poll is, for it can await the work. */
+    /*
+     * For a sleep, name the loop around it, since the caller may be a plain sleep helper. For a
+     * timed wait, name the call.
+     */
     const struct tl_frame *loop = worst->kind == TL_WAIT_SLEEP ? find_loop(worst) : NULL;
     struct tl_finding finding = {TL_FINDING_POLLING, .thread_ns = worst_ns,
                                  .place = loop ?: worst->stack->caller};

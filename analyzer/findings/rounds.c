@@ -100,8 +100,8 @@ bool tl_step_has_work(const struct tl_step *step)
     if (step->wait || !tl_state_queues(step->state))
         return !step->wait && tl_state_computes(step->state);
 
-    uint32_t next = tl_thread_find_wait(thread, step->to_ns);
+    struct tl_wait next;
 
-    return next == thread->wait_count ||
-           tl_thread_wait(thread, next).begin_ns > step->to_ns + TL_TRIFLE_NS;
+    return !tl_thread_wait_after(thread, step->to_ns, &next) ||
+           next.begin_ns > step->to_ns + TL_TRIFLE_NS;
 }

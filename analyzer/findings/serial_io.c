@@ -54,7 +54,7 @@ static void add_file(struct holdup *holdup, const struct tl_path_object *on_path
     if (file->family->kind == TL_OBJECT_FILE) {
         holdup->path_ns += on_path->ns;
     } else if (blocked_ns > holdup->worst_ns) {
-        /* On the other streams, threads may just be waiting for this one. */
+        /* Only the costliest stream is timed, since waits on the others may be its consequence. */
         holdup->path_ns = on_path->ns;
         holdup->time_ns = file->time_ns;
     }
@@ -94,7 +94,7 @@ struct user {
     const struct tl_thread *thread; /* or NULL */
 };
 
-/* The user's role computes in no time. */
+/* Makes the computation of the role that does the I/O take no time. */
 static void spare_work(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
                        const void *context)
 {
@@ -110,7 +110,10 @@ static void spare_work(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSED,
     terms->roles[role].overhead = 0;
 }
 
-/* A peer sets its own pace. All that can be won is the work that is not yet done meanwhile. */
+/*
+ * I/O with a peer cannot be made faster. The gain is from overlapping it with the role's
+ * computation.
+ */
 static struct tl_remedy choose_remedy(const struct tl_diagnosis *diagnosis,
                                       const struct holdup *holdup, const struct user *user)
 {

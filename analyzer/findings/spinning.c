@@ -99,10 +99,10 @@ static void add_waits(const struct tl_diagnosis *diagnosis, struct spinning *spi
 
 static bool is_in_wait(const struct tl_sample *sample)
 {
-    uint32_t index = tl_thread_find_wait(sample->thread, sample->time_ns);
+    struct tl_wait wait;
 
-    return index < sample->thread->wait_count &&
-           tl_thread_wait(sample->thread, index).begin_ns <= sample->time_ns;
+    return tl_thread_wait_after(sample->thread, sample->time_ns, &wait) &&
+           wait.begin_ns <= sample->time_ns;
 }
 
 static bool looks(const struct tl_sample *sample)
@@ -110,7 +110,9 @@ static bool looks(const struct tl_sample *sample)
     return sample->stack->depth && sample->stack->frames[0]->idling == TL_IDLING_SPINS;
 }
 
-/* With a core to spare, the loop takes nothing from others, and ends no sooner if it sleeps. */
+/*
+ * How far spinning at that instant kept others from a core. With a core to spare it costs no time.
+ */
 static double crowding_at(const struct tl_diagnosis *diagnosis, int64_t time_ns)
 {
     const struct tl_utilization *utilization = tl_utilization_of(diagnosis->results);
@@ -155,7 +157,7 @@ static void stop_spinning(struct tl_terms *terms, enum tl_case which, const void
     for (uint32_t tag = 0; tag < terms->tag_count; tag++) {
         double share = spinning->shares[g_array_index(spinning->replay->tags.roles, uint32_t, tag)];
 
-        /* The wait itself stays, and may be as long without a core. */
+        /* Sleeping frees the core but does not end the wait sooner, so the wary case keeps half. */
         terms->paces[tag] = (float)(1 - MIN(share, 1) / (which == TL_CASE_WARY ? 2 : 1));
     }
 }
@@ -189,7 +191,7 @@ static void stop_waiting(struct tl_terms *terms, enum tl_case which, const void 
     terms->skips_spins = true;
 }
 
-/* Only a name tells that the loop is a lock's. */
+/* A loop is taken for a spin lock only if a function in its stack is named like one. */
 static bool is_in_lock(const struct tl_stack *stack)
 {
     for (uint32_t depth = 0; depth < MIN(stack->caller_depth + 1, stack->depth); depth++) {
@@ -233,7 +235,10 @@ static void report(struct tl_diagnosis *diagnosis, const struct spinning *spinni
         MAX(diagnosis->least_cost_ns,
             manner == LOOKING ? (int64_t)(LEAST_SAMPLED_COST_SHARE * diagnosis->own_ns) : 0);
 
-    /* How much of a busy core a yield gives away is the scheduler's whim. A free one it burns. */
+    /*
+     * A yield loop's time on a core depends on the scheduler, so one that lasts the whole run
+     * counts whatever it got.
+     */
     bool always_yields = manner == YIELDING && spinning->yielding_ns >= diagnosis->own_ns;
 
     if (total_ns >= least_ns &&

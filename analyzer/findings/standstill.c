@@ -6,7 +6,7 @@
 
 /* A process takes a moment to die, and a wait that has only just begun proves nothing. */
 #define LEAST_STANDSTILL_NS 100000000
-/* A wait this long did not just miss a post that was under way. */
+/* A shorter wait may have been about to end by a post that was under way. */
 #define SETTLED_WAIT_NS 10000000
 
 /* A signal ends these with EINTR, so its handler can be what they wait for. */
@@ -58,7 +58,10 @@ static bool works_inside(const struct tl_model *model, const struct tl_thread *t
     if (model->run->scheduler == TL_SCHEDULER_NONE)
         return wait->kind == TL_WAIT_BARRIER;
 
-    /* It may spin at first, and it runs again to die. */
+    /*
+     * Only the third quarter of the wait is tested: a waiter may spin at first, and a killed thread
+     * runs at the end.
+     */
     int64_t margin_ns = (wait->end_ns - wait->begin_ns) / 4;
     struct tl_segment_cursor cursor =
         tl_segments_in(thread, wait->end_ns - 2 * margin_ns, wait->end_ns - margin_ns);

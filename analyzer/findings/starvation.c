@@ -115,7 +115,10 @@ bool tl_may_starve(const struct tl_diagnosis *diagnosis, const struct tl_thread 
 void tl_add_starvation(struct tl_diagnosis *diagnosis, struct tl_finding finding)
 {
     tl_remedy_price(diagnosis, &(struct tl_remedy){&finding.family, .family_count = 1}, &finding);
-    /* The others may have gone on only because it had not finished, which no recording shows. */
+    /*
+     * If the other threads ran only until this one finished, its whole wait was lost. A recording
+     * cannot show that, so it is the upper bound.
+     */
     finding.high_ns = MAX(finding.high_ns, MIN(finding.thread_ns, diagnosis->own_ns));
     tl_diagnosis_withdraw(diagnosis, finding.family);
     tl_diagnosis_add(diagnosis, finding);

@@ -74,7 +74,10 @@ static uint32_t own_depth(const struct tl_stack *stack)
     return stack->depth - stack->caller_depth;
 }
 
-/* Whether it stands deeper than where it was last handed work, and so inside that work. */
+/*
+ * Whether it is stuck inside a task: in a deeper stack than the wait in which it last received
+ * work.
+ */
 static bool is_inside_a_task(const struct tl_stuck_thread *one)
 {
     for (uint32_t i = one->thread->wait_count; i-- > 0;) {
@@ -124,7 +127,10 @@ bool tl_tickers_are_bystanders(struct tl_thread *const *threads, guint count,
     for (guint i = 0; i < standstill->stuck->len; i++) {
         struct tl_stuck_thread *one = &g_array_index(standstill->stuck, struct tl_stuck_thread, i);
 
-        /* A ticker may be asleep with the lock. */
+        /*
+         * A lock wait may still end, since its holder may be one of the threads that wake on a
+         * timer.
+         */
         if (tl_wait_kind_state(one->wait.kind) == TL_STATE_LOCK)
             return false;
         g_hash_table_insert(by_tid, GINT_TO_POINTER(one->thread->tid), one);

@@ -134,10 +134,13 @@ void tl_tell_time_spent(const struct tl_diagnosis *diagnosis, int64_t unexplaine
         MAX(path->length_ns - path->state_ns[TL_STATE_TRACER] - path->state_ns[TL_STATE_PAUSED], 1);
     bool computes = 2 * tl_states_ns(path->state_ns, tl_state_is_runnable) >= length_ns;
 
-    /* Such a path is that of a thread which only watches the work, and says nothing about it. */
+    /*
+     * A mostly idle path in a CPU-bound run belongs to a thread that only monitors, so its parts
+     * are not listed.
+     */
     if (computes || !is_cpu_bound || 2 * diagnosis->paced_ns < length_ns)
         tell_parts(path, unexplained_ns, length_ns, verdict);
-    /* A finding names its own code. */
+    /* The hottest code is named only where no finding names any. */
     if (diagnosis->rows->len &&
         g_array_index(diagnosis->rows, struct tl_finding, 0).cost_ns >= diagnosis->least_cost_ns)
         return;

@@ -177,7 +177,10 @@ static void remove_locks(struct tl_terms *terms, enum tl_case which G_GNUC_UNUSE
     }
 }
 
-/* Looks find a hidden lock, but most of its cost is running time, which only samples show. */
+/*
+ * A hidden lock in a run without samples. Its blocks were seen, but most of its cost is running
+ * time.
+ */
 static const struct tl_family *find_unpriced(const struct tl_diagnosis *diagnosis)
 {
     const GArray *locks = tl_locks_of(diagnosis->results)->rows;

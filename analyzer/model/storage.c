@@ -252,6 +252,15 @@ uint32_t tl_thread_find_round_trip(const struct tl_thread *thread, int64_t time_
     return index;
 }
 
+bool tl_thread_wait_after(const struct tl_thread *thread, int64_t time_ns, struct tl_wait *wait)
+{
+    uint32_t index = tl_thread_find_wait(thread, time_ns);
+
+    if (index < thread->wait_count)
+        *wait = unpack_wait(thread, index);
+    return index < thread->wait_count;
+}
+
 uint32_t tl_thread_skip_waits(const struct tl_thread *thread, uint32_t index, uint32_t kinds,
                               int64_t to_ns)
 {

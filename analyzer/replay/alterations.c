@@ -91,7 +91,10 @@ static void speed_up_function(const struct tl_replay *replay, const struct claus
     }
 }
 
-/* Long holds shorten with the computation in them. Brief ones are sums, and must be told. */
+/*
+ * Long holds get shorter with the computation inside them. Brief ones are stored as sums, which are
+ * scaled here.
+ */
 static void speed_up_holds(const struct tl_replay *replay, const struct clause *clause,
                            struct tl_terms *terms, enum tl_case which)
 {

@@ -143,8 +143,8 @@ static void note_round(struct survey *survey, const struct tl_thread *thread G_G
 }
 
 /* Whoever comes last opens a barrier, and after a change that may be another thread. */
-static bool point_round(struct survey *survey, const struct tl_thread *thread,
-                        const struct tl_wait *wait)
+static bool link_round(struct survey *survey, const struct tl_thread *thread,
+                       const struct tl_wait *wait)
 {
     struct tl_excerpt *excerpt = survey->excerpt;
     struct round *round =
@@ -171,14 +171,12 @@ static bool point_round(struct survey *survey, const struct tl_thread *thread,
 /* Since when it has had no work at that instant; or -1 if it has some. */
 static int64_t idle_since(const struct tl_thread *thread, int64_t at_ns)
 {
-    uint32_t index = tl_thread_find_wait(thread, at_ns);
+    struct tl_wait wait;
 
     if (thread->end_ns <= at_ns)
         return thread->end_ns;
-    if (index == thread->wait_count)
+    if (!tl_thread_wait_after(thread, at_ns, &wait))
         return -1;
-
-    struct tl_wait wait = tl_thread_wait(thread, index);
 
     return wait.begin_ns <= at_ns && at_ns < wait.wake_ns &&
                    tl_wait_kind_state(wait.kind) == TL_STATE_WAIT
@@ -212,10 +210,10 @@ static void gather_pool(struct tl_excerpt *excerpt, uint32_t event, const struct
     }
 }
 
-static void point_wake(struct survey *survey, const struct tl_thread *thread,
-                       const struct tl_wait *wait)
+static void link_wake(struct survey *survey, const struct tl_thread *thread,
+                      const struct tl_wait *wait)
 {
-    if (point_round(survey, thread, wait))
+    if (link_round(survey, thread, wait))
         return;
 
     uint32_t event = tl_workload_add_event(survey->excerpt->workload, 0);
@@ -226,8 +224,11 @@ static void point_wake(struct survey *survey, const struct tl_thread *thread,
     await(survey->excerpt, event, thread, wait->wake_ns, wait->object);
 }
 
-/* A join of a thread that had ended names nobody, but it is the creator's next or a later one. */
-static void point_late_join(struct tl_excerpt *excerpt, const struct tl_thread *thread)
+/*
+ * A join of a thread that had already ended has no waker. It is matched among the creator's joins
+ * after that end.
+ */
+static void add_late_join(struct tl_excerpt *excerpt, const struct tl_thread *thread)
 {
     const struct tl_thread *creator = thread->creator;
     uint32_t first = tl_thread_find_wait(creator, thread->end_ns);
@@ -248,7 +249,7 @@ static void point_late_join(struct tl_excerpt *excerpt, const struct tl_thread *
     }
 }
 
-static void point_life(struct survey *survey, const struct tl_thread *thread)
+static void link_life(struct survey *survey, const struct tl_thread *thread)
 {
     struct tl_excerpt *excerpt = survey->excerpt;
 
@@ -261,10 +262,10 @@ static void point_life(struct survey *survey, const struct tl_thread *thread)
         await(excerpt, event, thread, thread->start_ns, NULL);
     }
     if (!survey->is_joined[thread->index])
-        point_late_join(excerpt, thread);
+        add_late_join(excerpt, thread);
 }
 
-static uint32_t point_stop(struct tl_excerpt *excerpt, const struct tl_stop *stop)
+static uint32_t link_stop(struct tl_excerpt *excerpt, const struct tl_stop *stop)
 {
     if (!tl_excerpt_contains(excerpt, stop->at_ns))
         return TL_NONE;
@@ -285,7 +286,7 @@ static uint32_t point_stop(struct tl_excerpt *excerpt, const struct tl_stop *sto
     return event;
 }
 
-static void point_followers(struct tl_excerpt *excerpt, const GArray *followers)
+static void link_followers(struct tl_excerpt *excerpt, const GArray *followers)
 {
     const struct tl_stop *last = NULL;
     uint32_t event = TL_NONE;
@@ -302,7 +303,7 @@ static void point_followers(struct tl_excerpt *excerpt, const GArray *followers)
             continue;
         if (!last || last->at_ns != stop->at_ns || last->leader != stop->leader ||
             last->role != stop->role)
-            event = point_stop(excerpt, stop);
+            event = link_stop(excerpt, stop);
         last = stop;
         point.subject = event;
         tl_excerpt_add_point(excerpt, point);
@@ -322,8 +323,8 @@ void tl_causes_add_points(struct tl_excerpt *excerpt, const struct tl_endings *e
 
     walk_waits(&survey, note_user);
     walk_waits(&survey, note_round);
-    walk_waits(&survey, point_wake);
+    walk_waits(&survey, link_wake);
     for (guint i = 0; i < excerpt->threads->len; i++)
-        point_life(&survey, excerpt->threads->pdata[i]);
-    point_followers(excerpt, endings->followers);
+        link_life(&survey, excerpt->threads->pdata[i]);
+    link_followers(excerpt, endings->followers);
 }

@@ -1,6 +1,9 @@
 #include "emitter.h"
 
-/* A stretch with this many samples has its own evidence, and needs none from its likes. */
+/*
+ * A stretch with this many samples is tagged by its own samples, and is not pooled with similar
+ * ones.
+ */
 #define SELF_EVIDENT_SAMPLES 8
 
 struct friction {
@@ -159,7 +162,10 @@ static void write_uses(struct tl_emitter *emitter, bool all)
     for (guint i = emitter->debts->len; i-- > 0;) {
         const struct debt *debt = &g_array_index(emitter->debts, struct debt, i);
 
-        /* Where long holds can be met, it matters how often the thread comes, however briefly. */
+        /*
+         * Brief holds are written once they fill a grain; at once for a lock with long holds, since
+         * any use can meet one.
+         */
         if (!all && debt->use.ns < grain_ns && !(debt->is_gated && debt->count >= 1))
             continue;
         if (debt->is_gated || !(debt->use.flags & TL_ACTION_SHARED))

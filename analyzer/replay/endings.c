@@ -95,7 +95,9 @@ static bool stops_at(const struct tl_population *population, const struct tl_thr
 
     if (habits.timers_before >= LEAST_ROUNDS)
         return habits.timers_after <= 1;
-    /* A thread that does not rest, and then wakes another or is woken, was doing its share. */
+    /*
+     * A busy thread that later wakes another, or is woken, had work of its own, and is no follower.
+     */
     if (!thread->creator || participant->quiet_to_ns < MIN(thread->end_ns, population->to_ns))
         return false;
 
@@ -190,7 +192,10 @@ static void follow_deadline(struct search *search, const struct tl_thread *threa
     add_follower(search, thread, stop);
 }
 
-/* The busiest role that the time ran out on is the measure, and the other threads follow it. */
+/*
+ * Makes the busiest role that the deadline stopped the timed one, and the other threads its
+ * followers.
+ */
 static void time_out(struct search *search, const struct deadline *deadline)
 {
     const struct tl_population *population = search->population;
@@ -340,7 +345,10 @@ static void find_leader(struct search *search, const struct tl_thread *thread)
         add_follower(search, thread, (struct tl_stop){joined_ns, .leader = thread->creator});
 }
 
-/* Threads of one role follow all or not at all. Those that come and go each have a task. */
+/*
+ * A role's threads are followers only if all of them are. Short-lived ones each have a task, and
+ * never are.
+ */
 static void find_leaders(struct search *search, const struct tl_role *role)
 {
     GArray *followers = search->endings.followers;

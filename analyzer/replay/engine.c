@@ -114,11 +114,14 @@ static void note_peers(const struct engine *engine, struct tl_runner *runner)
     const struct crew *crew = &engine->crews[runner->script->role];
     bool is_alone = role_of(engine, runner)->in_team && engine->team_busy == 1;
 
-    /* One that the lock starved ends early here, though it was there to the end, and would work. */
+    /* A thread that starved at this lock ends early in the replay, but still counts as a peer. */
     uint32_t peers = runner->open_hold_count ? crew->most_alive : crew->alive;
 
     action->peers = crew->busy == crew->alive ? MIN(peers, UINT16_MAX) : 0;
-    /* The last to finish an equal share is alone too, but only briefly. */
+    /*
+     * Brief time alone, as for the last of equal workers, is offset by time in company and is not
+     * serial.
+     */
     runner->alone_ns += is_alone ? action->ns : -action->ns;
     if (is_alone && runner->alone_ns > 0)
         action->flags |= TL_ACTION_SERIAL;
@@ -263,7 +266,7 @@ static void start(struct engine *engine, struct tl_runner *runner)
     count_busy(engine, runner, 1);
     crew->alive += !runner->script->repeats;
     crew->most_alive = MAX(crew->most_alive, crew->alive);
-    /* It takes the place of one that has ended. */
+    /* A new thread of a balanced role replaces a finished one that was helping the others. */
     if (role_of(engine, runner)->balanced && engine->simulation.terms->barrier == TL_NONE)
         engine->helpers -= engine->helpers > 0;
 }

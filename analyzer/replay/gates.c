@@ -4,7 +4,9 @@
 
 /* With more shards than this, two long holds meet too seldom to matter. */
 #define MAX_GATES 256
-/* Uses come in lumps, so a lock saves up the time of a few while it is idle. */
+/*
+ * Brief holds arrive summed, so an idle lock is credited with up to this many grains of its time.
+ */
 #define LUMPS_OF_CREDIT 4
 
 static const struct tl_family_terms *terms_of(const struct tl_simulation *simulation,
@@ -185,7 +187,10 @@ void tl_gates_release(struct tl_simulation *simulation, struct tl_runner *runner
     *(open_hold.take->flags & TL_ACTION_SHARED ? &gate->readers : &gate->writers) -= 1;
     simulation->repeating_open_holds -= runner->script->repeats;
     runner->rest_ns += book(simulation, open_hold.take, open_hold.spent_ns);
-    /* A script that stands for less than a thread holds at full speed, and makes up for it. */
+    /*
+     * A script that stands for a fraction of a thread holds the lock at full speed, and rests
+     * afterwards to compensate.
+     */
     runner->rest_ns += open_hold.spent_ns * MAX(1 / width - 1, 0);
     runner->cause = open_hold.take;
     wake_waiters(simulation, gate);

@@ -2,7 +2,7 @@
 
 #include "analyzer/waits/hold_times.h"
 
-/* Sums over samples, each weighted by how much of it goes. */
+/* What a change saves: sums over samples, each weighted by the share of it that is removed. */
 struct saving {
     double samples;
     double own;    /* of the time that the samples stand for */

@@ -55,14 +55,13 @@ static void consider_heaviest(struct tl_results *results, struct tl_outlook *out
                  amount);
 }
 
-/* More threads cannot share one long wait. */
+/* Whether most of its life is one timed wait, which more threads would not shorten. */
 static bool is_mostly_one_wait(const struct tl_thread *thread)
 {
-    uint32_t index = tl_thread_find_wait(thread, (thread->start_ns + thread->end_ns) / 2);
-    struct tl_wait wait =
-        index < thread->wait_count ? tl_thread_wait(thread, index) : (struct tl_wait){0};
+    struct tl_wait wait;
 
-    return 2 * (wait.end_ns - wait.begin_ns) > thread->end_ns - thread->start_ns &&
+    return tl_thread_wait_after(thread, (thread->start_ns + thread->end_ns) / 2, &wait) &&
+           2 * (wait.end_ns - wait.begin_ns) > thread->end_ns - thread->start_ns &&
            tl_wait_is_timer(&wait);
 }
 
@@ -106,7 +105,7 @@ static void consider_functions(struct tl_results *results, struct tl_outlook *ou
                 GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, frame->function)) +
                                  1));
     }
-    /* A role is named after its function, and has been considered. */
+    /* Functions that name a role were already tried as that role. */
     for (guint i = 0; i < replay->population->roles->len; i++)
         g_hash_table_remove(counts, tl_population_role(replay->population, i)->name);
     for (g_hash_table_iter_init(&functions, counts);

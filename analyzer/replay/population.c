@@ -22,8 +22,10 @@ bool tl_population_simulates(const struct tl_population *population, const struc
            !population->guards_idlers[wait->object->family->index];
 }
 
-/* A loop of yields or tries ends for a reason that no call tells. It is taken to be the latest
- * work. */
+/*
+ * No call tells why a loop of yields or tries ended. Its waker is taken to be the thread that
+ * worked last.
+ */
 static void link_to_work(const struct tl_population *population, const struct tl_thread *thread,
                          struct tl_wait *wait)
 {
@@ -52,7 +54,7 @@ struct tl_wait tl_population_wait(const struct tl_population *population,
 {
     struct tl_wait wait = tl_thread_wait(thread, index);
 
-    /* A signal handler that exits leaves a join that way. */
+    /* A last join that failed was interrupted by a signal handler that exited. */
     if (wait.kind == TL_WAIT_JOIN && wait.outcome == TL_OUTCOME_FAILED &&
         index + 1 == thread->wait_count)
         wait.outcome = TL_OUTCOME_UNFINISHED;
@@ -66,7 +68,10 @@ struct tl_wait tl_population_wait(const struct tl_population *population,
     return wait;
 }
 
-/* Whether a typical hold is one read of a pipe: no request went before it, to be answered. */
+/*
+ * Whether a typical hold is spent reading a pipe that carries jobs, and not answers to the reader's
+ * own requests.
+ */
 static bool holders_await_jobs(struct tl_results *results, const struct tl_lock *lock)
 {
     const struct tl_object *object = lock->family->objects->pdata[0];
@@ -75,12 +80,10 @@ static bool holders_await_jobs(struct tl_results *results, const struct tl_lock 
         return false;
 
     struct tl_hold hold = tl_object_hold(object, object->hold_count / 2);
-    uint32_t index = tl_thread_find_wait(hold.thread, (hold.begin_ns + hold.end_ns) / 2);
+    struct tl_wait wait;
 
-    if (index == hold.thread->wait_count)
+    if (!tl_thread_wait_after(hold.thread, (hold.begin_ns + hold.end_ns) / 2, &wait))
         return false;
-
-    struct tl_wait wait = tl_thread_wait(hold.thread, index);
 
     return wait.kind == TL_WAIT_READ && wait.object && wait.object->kind == TL_OBJECT_PIPE &&
            !tl_pipe_ends_of(results)[wait.object->family->index].is_answered;
@@ -130,7 +133,7 @@ static void enlist(struct tl_population *population, GHashTable *numbers,
     g_ptr_array_add(tl_population_role(population, number - 1)->members, (void *)thread);
 }
 
-/* What matters of a thread that starts others is what it does while they work. */
+/* Puts the pivot of a thread that starts others in the time while they work. */
 static void move_pivots(struct tl_population *population)
 {
     g_autofree int64_t *most_ns = g_new0(int64_t, population->model->threads->len);
@@ -225,7 +228,7 @@ static void study_role(const struct tl_population *population, struct tl_role *r
     role->ends_together =
         role->width > 1 && !role->meets_at_barriers &&
         (double)(ends_ns[count - 1] - ends_ns[count - role->width]) <= TOGETHER_SHARE * longest_ns;
-    /* A futex's turns are not counted, so there the work has to tell. */
+    /* Acquisitions of a futex are not counted, so there unequal work is the evidence. */
     role->shares_work =
         role->ends_together &&
         (most > fewest + STRAY_TURNS ||

@@ -125,7 +125,10 @@ struct tl_terms *tl_price_terms(const struct tl_replay *replay,
         role->crowding = which == TL_CASE_HOPEFUL ? MIN(crowding, 1) : crowding;
         spreads |= role->width > 1;
     }
-    /* What it takes to hand over a lock that nobody waited for was not seen. */
+    /*
+     * The cost of handing over a lock that was never contended is unknown, so the wary case assumes
+     * a high one.
+     */
     if (which == TL_CASE_WARY && (spreads || eases_a_lock(terms))) {
         for (uint32_t i = 0; i < terms->family_count; i++)
             terms->families[i].used *=
@@ -186,7 +189,10 @@ struct tl_price tl_price_of(const struct tl_replay *replay, const struct tl_amen
     double margin = (TOLERANCE + fabs(replay->error) + replay->lost_share) * MAX(1 - gain, 1) +
                     lag_share(replay) + of_gain * MIN(fabs(gain), 1 - gain);
 
-    /* An unseen lock can only take from a gain. However wide the margin, a run takes some time. */
+    /*
+     * Holds that had to be guessed widen only the lower bound. The upper bound leaves at least half
+     * of the predicted time.
+     */
     return (struct tl_price){
         gain,
         MIN(gain, MIN(hopeful, wary)) - margin - (replay->holdings->guessed ? MAX(gain, 0) / 2 : 0),

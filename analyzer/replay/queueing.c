@@ -4,7 +4,7 @@
 #include "analyzer/common/sweep.h"
 #include "analyzer/model/bisect.h"
 
-/* Less than this of a thread is an error of rounding. */
+/* A count of threads below this is a rounding error. */
 #define NOBODY 1e-6
 
 /* A stretch in which each queued thread could have had `share` of a core. */

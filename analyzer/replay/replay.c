@@ -115,7 +115,7 @@ struct tl_terms *tl_replay_terms(const struct tl_replay *replay, enum tl_case wh
         terms->families[i].friction = replay->friction[i];
     for (uint32_t i = 0; i < terms->role_count; i++) {
         const struct tl_role *role = tl_population_role(population, i);
-        /* Where a clock or the end of a slice cuts work off, no thread has a share of its own. */
+        /* Work that a clock or the end of a slice cuts off has no fixed share for each thread. */
         bool is_cut_off =
             i == replay->endings.timed_role || (replay->is_abridged && role->ends_together);
 
@@ -208,7 +208,7 @@ static double calibrate(struct tl_replay *replay)
 
     double furthest_ns = run_with_dose(replay, terms, unexplained, least + most);
 
-    /* Where the locks are not what is wrong, they are left alone. */
+    /* If recorded lock waiting cannot change the replay's length notably, none of it is added. */
     if (fabs(furthest_ns / length_ns - 1) <= 1 - CLOSE_ENOUGH)
         return run_with_dose(replay, terms, unexplained, 0);
     wanted_ns = CLOSE_ENOUGH * (most > 0 ? MIN(wanted_ns, furthest_ns) : wanted_ns);

@@ -121,7 +121,7 @@ static void share_cores(const struct tl_simulation *simulation, double rates[2])
     double cores = simulation->terms->cores, plain = simulation->classes[0].demand,
            favoured = simulation->classes[1].demand;
 
-    /* Spinners take what they took, but no more than an equal share. */
+    /* Spinning threads use the cores that they used in the recording, up to an equal share. */
     if (simulation->spinners)
         cores -= MIN(simulation->spinning,
                      cores * simulation->spinners / (simulation->spinners + plain + favoured));

@@ -45,13 +45,19 @@ static void add_interval(struct lanes *lanes, const struct tl_slice *slice,
         add(lanes, thread, from_ns, ran_until_ns, TL_STATE_RUNNING);
         add(lanes, thread, ran_until_ns, to_ns, TL_STATE_PREEMPTED);
     } else if (action->kind == TL_ACTION_DELAY) {
-        /* A pause is the time before a thread that nobody started. */
+        /*
+         * A delay in the state `paused` only places the start of a thread with no creator, and is
+         * not drawn.
+         */
         if (action->subject != TL_STATE_PAUSED)
             add(lanes, thread, from_ns, to_ns, action->subject);
     } else if (action->kind != TL_ACTION_AWAIT) {
         add(lanes, thread, from_ns, to_ns, TL_STATE_LOCK);
     } else if (action->family != TL_NONE) {
-        /* Any other is before the thread's start, or while its loop runs. */
+        /*
+         * An AWAIT with no family is for the thread's own start or its loop's end, and is not
+         * drawn.
+         */
         add(lanes, thread, from_ns, to_ns, TL_STATE_WAIT);
     }
 }

@@ -93,7 +93,10 @@ static void write_event(struct writer *writer, enum tl_action_kind kind,
 
     if (kind == TL_ACTION_POST && point->stack != TL_NONE)
         tl_emitter_close_stretch(&writer->emitter, TL_TAG_BEFORE_POST, point->stack);
-    /* A loop may never get here, so the thread's own script does this once the loop has stopped. */
+    /*
+     * A repeating script may be stopped before this point, so the action goes in the script that
+     * follows it.
+     */
     if (is_in_loop(writer))
         g_array_append_val(writer->actions, action);
     else

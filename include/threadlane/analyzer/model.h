@@ -335,6 +335,8 @@ struct tl_hold tl_object_hold(const struct tl_object *object, uint32_t index);
 /* The index of the first segment, or wait, that ends after `time_ns`; the count if none does. */
 uint32_t tl_thread_find_segment(const struct tl_thread *thread, int64_t time_ns);
 uint32_t tl_thread_find_wait(const struct tl_thread *thread, int64_t time_ns);
+/* That wait itself; false if there is none. */
+bool tl_thread_wait_after(const struct tl_thread *thread, int64_t time_ns, struct tl_wait *wait);
 
 /* A set of kinds of wait has the bit `1 << kind` for each. */
 #define TL_LOCK_WAITS (1U << TL_WAIT_LOCK | 1U << TL_WAIT_SHARED_LOCK)
