@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analyzer/read/traces/inventory.h"
 #include "analyzer/symbols/debuginfod.h"
-#include "inventory.h"
 #include "manifest.h"
 #include "reader.h"
 

@@ -3,9 +3,9 @@
 
 #include <threadlane/analyzer/read.h>
 
+#include "analyzer/read/ctf/record.h"
+#include "analyzer/read/traces/traces.h"
 #include "analyzer/symbols/symbols.h"
-#include "record.h"
-#include "traces.h"
 
 struct tl_dialect {
     const struct tl_decoding_row *rows;

@@ -1,7 +1,7 @@
 /* Decoding rows, and the code that copies their fields, from the lists in threadlane/events.h. */
 #pragma once
 
-#include "record.h"
+#include "analyzer/read/ctf/record.h"
 
 // clang-format off
 /* The row of a stored event. `translate` gets its fields with one of the next two macros. */

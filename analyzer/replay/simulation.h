@@ -1,7 +1,7 @@
 /* The engine's state, and how a runner comes to stand still and to go on. */
 #pragma once
 
-#include "engine.h"
+#include "notes.h"
 
 /* Holds that are nested deeper than this are not simulated. */
 #define TL_MAX_OPEN_HOLDS 4

@@ -3,7 +3,7 @@
 
 #include <libelf.h>
 
-#include "symbols.h"
+#include "types.h"
 
 struct tl_elf {
     Elf *elf; /* NULL where there is no file */

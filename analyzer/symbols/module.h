@@ -1,7 +1,7 @@
 /* One build of an ELF file, and the names found in it so far. */
 #pragma once
 
-#include "symbols.h"
+#include "types.h"
 
 /* Inlining deeper than this is cut at its inner end. */
 #define TL_MAX_INLINE_DEPTH 64

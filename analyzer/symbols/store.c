@@ -1,6 +1,7 @@
 /* symbols.json, as docs/recording-format.md describes it. */
 #include "analyzer/common/json_fields.h"
 #include "module.h"
+#include "symbols.h"
 
 static void load_code(struct tl_symbols *symbols, struct tl_module *module, json_object *entry)
 {

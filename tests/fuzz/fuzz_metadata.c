@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "analyzer/read/packets.h"
+#include "analyzer/read/traces/packets.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

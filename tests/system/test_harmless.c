@@ -97,6 +97,18 @@ TEST(a_name_with_two_functions_is_wrapped_by_version)
         "fmemopen\nread\n");
 }
 
+TEST(only_the_collectors_that_were_asked_for_put_wrappers_in_the_program)
+{
+    const char *folder;
+    assert_script_prints(
+        &folder,
+        "for asked in '' --collect={calls,queries,allocations\\,queries}; do\n"
+        "  nm -D --defined-only $(threadlane record $asked printenv LD_PRELOAD | tr : ' ') |\n"
+        "    grep -oE ' (malloc|__cyg_profile_func_enter|PQexec@|read$|tl_)' | tr -d '\\n'; echo\n"
+        "done",
+        " read\n __cyg_profile_func_enter read\n PQexec@ read\n PQexec@ malloc read\n");
+}
+
 TEST(a_sanitized_descendant)
 {
     compare_runs(ARGV("env"), ARGV("env", FIXTURE("address_sanitized"), "asks_every_kind_of_lock"),
@@ -130,7 +142,8 @@ TEST(the_wrappers_are_kept_from_a_loader_that_cannot_use_them)
         "ln -s \"$(ldd /bin/sh | grep -o '/[^ ]*/ld-[^ ]*' | tail -1)\" ld-musl.so\n"
         "echo \"#!$(command -v as_if_for_musl)\" >script; chmod +x script\n"
         "cp /usr/bin/printenv narrow; printf '\\1' | dd of=narrow bs=1 seek=4 conv=notrunc\n"
-        "threadlane record -o r sh -c 'as_if_for_musl; env as_if_for_musl; ./script\n"
+        "threadlane record -o r --collect allocations,queries sh -c 'as_if_for_musl\n"
+        "  env as_if_for_musl; ./script\n"
         "  LD_PRELOAD=$LD_PRELOAD:libm.so.6 as_if_for_musl; ./narrow LD_PRELOAD\n"
         "  printenv LD_PRELOAD | grep -c threadlane'");
     assert_string_equal(ended->out, "none\nnone\nnone\nlibm.so.6\n1\n");
@@ -210,6 +223,7 @@ int main(void)
         cmocka_unit_test(another_allocator_in_either_order),
         cmocka_unit_test(a_loader_that_finds_the_oldest_versions),
         cmocka_unit_test(a_name_with_two_functions_is_wrapped_by_version),
+        cmocka_unit_test(only_the_collectors_that_were_asked_for_put_wrappers_in_the_program),
         cmocka_unit_test(a_sanitized_descendant),
         cmocka_unit_test(an_allocator_that_expects_one_thread),
         cmocka_unit_test(memory_is_locked_within_the_usual_limit),

@@ -53,18 +53,25 @@ TEST(an_interrupt_ends_the_program_and_finishes_the_recording)
 
 TEST(the_duration_ends_a_stubborn_program_and_its_children)
 {
-    assert_plays("threadlane record -o r --scheduler none --duration 500ms sh -c 'trap \"\" TERM\n"
-                 "  token_ring 2 100 >/dev/null; sleep 100 & echo $! >child; wait'\n"
-                 "echo $?; kill -0 $(cat child) || echo gone",
-                 "0\ngone\n");
+    /* The duration doubles until the program has had the time to start its child. */
+    assert_plays(
+        "for ((ms = 500; ; ms *= 2)); do rm -rf r\n"
+        "  threadlane record -o r --scheduler none --duration ${ms}ms sh -c 'trap \"\" TERM\n"
+        "    token_ring 2 100 >/dev/null; sleep 100 & echo $! >child; wait'\n"
+        "  status=$?; test -s child && break\n"
+        "done; echo $status; kill -0 $(cat child) || echo gone",
+        "0\ngone\n");
     assert_has_rings("r", 1);
 }
 
 TEST(a_program_killed_in_a_flood_leaves_a_recording)
 {
-    assert_plays("threadlane record -o r --scheduler none sh -c '(sleep 0.3; kill -KILL $$) &\n"
-                 "  exec token_ring 2 1000000000'; echo $?; ls t",
-                 "137\n");
+    assert_plays(
+        "threadlane record -o r --scheduler none sh -c 'echo $$ >pid\n"
+        "  exec token_ring 2 1000000000' & recorder=$!\n"
+        "flooded() { grep -qP '^voluntary\\S+\\s\\d{5}' /proc/$(cat pid)/task/*/status; }\n"
+        "await flooded; kill -KILL $(cat pid); wait $recorder; echo $?; ls t",
+        "137\n");
 
     g_autoptr(json_object) json = report(recording_in(folder, "r"));
 
@@ -73,7 +80,9 @@ TEST(a_program_killed_in_a_flood_leaves_a_recording)
 
 TEST(a_killed_recorder_frees_the_program_and_takes_its_daemon_along)
 {
-    assert_plays("start -o r >out; sleep 0.3; kill -KILL $recorder; await clean\n"
+    assert_plays("stored() { babeltrace2 r >seen && grep -q 'name = \"ring\"' seen &&\n"
+                 "  [ $(grep -c 'thread:.* routine = [1-9].* tracer = 0' seen) = 2 ]; }\n"
+                 "start -o r >out; await stored; kill -KILL $recorder; await clean\n"
                  "segment | wc -l; echo >go; await test -s out; cat out\n"
                  "await eval '[ -z \"$(segment)\" ]'",
                  "1\ndone\n");
@@ -179,8 +188,9 @@ TEST(a_disk_that_the_program_fills_still_takes_the_manifest)
 {
     require_script("unshare -rm mount -t tmpfs none t", "needs the right to mount");
     assert_plays("mkdir disk; unshare -rm sh -c 'mount -t tmpfs -o size=4m none disk\n"
-                 "  threadlane record -o disk/r sh -c \"token_ring 2 100; sleep 0.3\n"
-                 "    cat /dev/zero >disk/big; token_ring 2 100; sleep 0.3\" >/dev/null\n"
+                 "  threadlane record -o disk/r sh -c \"token_ring 2 100; cat /dev/zero >disk/big\n"
+                 "    until grep -q Collection.stopped disk/r/manifest.json; do\n"
+                 "      token_ring 2 100; done\" >/dev/null\n"
                  "  echo $?; cp -r disk/r .'",
                  "0\n");
     assert_lacks(recording_in(folder, "r"), "Collection stopped");

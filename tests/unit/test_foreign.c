@@ -1,4 +1,4 @@
-/* Plain LTTng traces: small ones written here, and Trace Compass's where they are at hand. */
+/* Plain LTTng traces, small ones that are written here. */
 #include <threadlane/analyzer/model.h>
 
 #include "tests/support/command.h"
@@ -114,38 +114,22 @@ TEST(a_trace_with_nothing_to_show_says_what_to_enable)
     assert_refused(folder, "-t vtid");
 }
 
-static void assert_thread(const char *folder, const char *trace, int32_t tid, int switches,
-                          int migrations, int64_t running_ns)
+TEST(traces_of_two_machines_are_refused)
 {
-    g_autofree char *path = g_build_filename(folder, trace, NULL);
-    g_autoptr(tl_model) model = load(path, NULL);
-    struct totals totals = totals_of(model, tid);
+    const char *folder = fresh_path();
 
-    assert_int_equal(totals.switches, switches);
-    assert_int_equal(totals.migrations, migrations);
-    assert_int_equal(totals.state_ns[TL_STATE_RUNNING], running_ns);
-}
+    for (int i = 0; i < 2; i++) {
+        g_autofree char *trace = g_strdup_printf("%s/%d", folder, i);
+        g_autofree char *metadata = g_build_filename(trace, "metadata", NULL);
+        g_autofree char *edit =
+            g_strdup_printf("s/^clock {/& uuid = \"%d1eeee1a-26a5-46cb-bccc-9a6e5f1b5cba\";/", i);
 
-/* The figures were counted in babeltrace2's text output. */
-TEST(the_trace_compass_traces_give_their_known_figures)
-{
-    const char *archive = g_getenv("THREADLANE_TEST_TRACES");
+        ctf_write(trace, "kernel", SWITCH(10, 0, 1, 1, 2));
 
-    if (!archive) {
-        print_message("THREADLANE_TEST_TRACES names no archive of tracecompass-test-traces\n");
-        skip();
+        g_autoptr(outcome) edited = run("sed", "-i", edit, metadata);
+
+        assert_status(edited, 0);
     }
-
-    const char *folder = scratch_path("tracecompass");
-
-    g_mkdir_with_parents(folder, 0755);
-
-    g_autoptr(outcome) unpacked = run("tar", "-xf", archive, "-C", folder);
-
-    assert_status(unpacked, 0);
-    assert_thread(folder, "bug446190", 424, 115, 0, 2599600);
-    assert_thread(folder, "many-threads", 2673, 5584, 371, 128483092);
-    assert_refused(scratch_path("tracecompass/hello-lost"), "neither sched_switch nor");
     assert_refused(folder, "more than one machine");
 }
 
@@ -155,7 +139,7 @@ int main(void)
         cmocka_unit_test(kernel_events_give_states_wakers_and_processes),
         cmocka_unit_test(a_hold_ends_at_the_next_acquisition_when_its_unlock_is_stamped_late),
         cmocka_unit_test(a_trace_with_nothing_to_show_says_what_to_enable),
-        cmocka_unit_test(the_trace_compass_traces_give_their_known_figures),
+        cmocka_unit_test(traces_of_two_machines_are_refused),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

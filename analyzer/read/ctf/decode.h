@@ -9,16 +9,7 @@
  */
 #pragma once
 
-#include "../record.h"
-#include "../traces.h"
-
-struct tl_decode_request {
-    struct tl_traces *traces;
-    const struct tl_decoding_row *rows;
-    const char *stream_prefix; /* only stream files whose name starts with this are read */
-    bool (*handler)(const struct tl_record *record, void *context); /* false ends the reading */
-    void *context;
-};
+#include "request.h"
 
 /* Traces that cannot be opened are salvaged and noted in `run`. */
 bool tl_decode(const struct tl_decode_request *request, struct tl_run *run, GError **error);

@@ -11,19 +11,19 @@ enum scope {
     SCOPE_COUNT
 };
 
-enum shape {
-    SHAPE_ABSENT,
-    SHAPE_UNSIGNED,
-    SHAPE_SIGNED,
-    SHAPE_STRING,
-    SHAPE_HEX_BYTES,
-    SHAPE_NUMBERS,
-    SHAPE_EVENT_NAME,
-    SHAPE_ALL_FIELDS,
+enum field_kind {
+    KIND_ABSENT,
+    KIND_UNSIGNED,
+    KIND_SIGNED,
+    KIND_STRING,
+    KIND_HEX_BYTES,
+    KIND_NUMBERS,
+    KIND_EVENT_NAME,
+    KIND_ALL_FIELDS,
 };
 
 struct source {
-    enum shape shape;
+    enum field_kind kind;
     enum scope scope;
     uint32_t index;
 };
@@ -104,19 +104,19 @@ static bool is_a(const bt_field_class *class, bt_field_class_type type)
 }
 
 /* A field of another type than the row expects counts as absent. */
-static enum shape shape_of(const bt_field_class *class, enum tl_field_type wanted)
+static enum field_kind kind_of(const bt_field_class *class, enum tl_field_type wanted)
 {
     if (wanted == TL_FIELD_NUMBER) {
         if (is_a(class, BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER))
-            return SHAPE_UNSIGNED;
-        return is_a(class, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER) ? SHAPE_SIGNED : SHAPE_ABSENT;
+            return KIND_UNSIGNED;
+        return is_a(class, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER) ? KIND_SIGNED : KIND_ABSENT;
     }
     if (is_a(class, BT_FIELD_CLASS_TYPE_ARRAY) &&
         is_a(bt_field_class_array_borrow_element_field_class_const(class),
              BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER))
-        return wanted == TL_FIELD_LIST ? SHAPE_NUMBERS : SHAPE_HEX_BYTES;
-    return wanted == TL_FIELD_TEXT && is_a(class, BT_FIELD_CLASS_TYPE_STRING) ? SHAPE_STRING
-                                                                              : SHAPE_ABSENT;
+        return wanted == TL_FIELD_LIST ? KIND_NUMBERS : KIND_HEX_BYTES;
+    return wanted == TL_FIELD_TEXT && is_a(class, BT_FIELD_CLASS_TYPE_STRING) ? KIND_STRING
+                                                                              : KIND_ABSENT;
 }
 
 static struct source find_field(const bt_event_class *class, const struct tl_decoded_field *field)
@@ -129,9 +129,9 @@ static struct source find_field(const bt_event_class *class, const struct tl_dec
     };
 
     if (g_str_equal(field->name, TL_EVENT_NAME_FIELD))
-        return (struct source){.shape = SHAPE_EVENT_NAME};
+        return (struct source){.kind = KIND_EVENT_NAME};
     if (g_str_equal(field->name, TL_ALL_FIELDS))
-        return (struct source){.shape = SHAPE_ALL_FIELDS};
+        return (struct source){.kind = KIND_ALL_FIELDS};
     for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
         uint64_t count =
             scopes[scope] ? bt_field_class_structure_get_member_count(scopes[scope]) : 0;
@@ -142,12 +142,12 @@ static struct source find_field(const bt_event_class *class, const struct tl_dec
 
             if (g_str_equal(bt_field_class_structure_member_get_name(member), field->name))
                 return (struct source){
-                    shape_of(bt_field_class_structure_member_borrow_field_class_const(member),
-                             field->type),
+                    kind_of(bt_field_class_structure_member_borrow_field_class_const(member),
+                            field->type),
                     scope, i};
         }
     }
-    return (struct source){.shape = SHAPE_ABSENT};
+    return (struct source){.kind = KIND_ABSENT};
 }
 
 static struct plan *make_plan(const bt_event_class *class, const struct tl_decoding_row *rows)
@@ -196,16 +196,17 @@ static const struct plan *find_plan(struct tl_plans *plans, const bt_event_class
     return *recent = plan;
 }
 
-static void put_field(struct tl_record *record, unsigned i, enum shape shape, const bt_field *field)
+static void put_field(struct tl_record *record, unsigned i, enum field_kind kind,
+                      const bt_field *field)
 {
-    if (shape == SHAPE_UNSIGNED)
+    if (kind == KIND_UNSIGNED)
         tl_record_put_number(record, i, bt_field_integer_unsigned_get_value(field));
-    else if (shape == SHAPE_SIGNED)
+    else if (kind == KIND_SIGNED)
         tl_record_put_number(record, i, bt_field_integer_signed_get_value(field));
-    else if (shape == SHAPE_STRING) /* babeltrace 2.0.4 leaves old text in an empty string */
+    else if (kind == KIND_STRING) /* babeltrace 2.0.4 leaves old text in an empty string */
         tl_record_put_text(record, i, bt_field_string_get_value(field),
                            bt_field_string_get_length(field));
-    else if (shape == SHAPE_HEX_BYTES)
+    else if (kind == KIND_HEX_BYTES)
         put_hex_bytes(record, i, field);
     else
         put_numbers(record, i, field);
@@ -230,19 +231,19 @@ bool tl_flatten(const bt_event *event, const struct tl_decoding_row *rows, struc
     for (unsigned i = 0; i < plan->field_count; i++) {
         const struct source *source = &plan->sources[i];
 
-        if (source->shape == SHAPE_ABSENT) {
+        if (source->kind == KIND_ABSENT) {
             record->values[i] = 0;
-        } else if (source->shape == SHAPE_EVENT_NAME) {
+        } else if (source->kind == KIND_EVENT_NAME) {
             const char *name = bt_event_class_get_name(class);
 
             tl_record_put_text(record, i, name, strlen(name));
-        } else if (source->shape == SHAPE_ALL_FIELDS) {
+        } else if (source->kind == KIND_ALL_FIELDS) {
             g_autoptr(GString) text = g_string_new(NULL);
 
             tl_append_fields(text, scopes[SCOPE_PAYLOAD]);
             tl_record_put_text(record, i, text->str, text->len);
         } else {
-            put_field(record, i, source->shape,
+            put_field(record, i, source->kind,
                       bt_field_structure_borrow_member_field_by_index_const(scopes[source->scope],
                                                                             source->index));
         }

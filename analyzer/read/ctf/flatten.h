@@ -4,7 +4,7 @@
 #include <babeltrace2/babeltrace.h>
 #include <glib.h>
 
-#include "../record.h"
+#include "record.h"
 
 /* No record is larger. */
 #define TL_MAX_RECORD_BYTES (sizeof(struct tl_record) + TL_MAX_FIELDS * (TL_MAX_TEXT_BYTES + 16))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "flatten.h"
-#include "merge.h"
+#include "request.h"
 
 struct tl_stream {
     const struct tl_decode_request *request;

@@ -1,6 +1,7 @@
 #include "gauge.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -8,14 +9,14 @@
 #define WHOLE_SHARE 0.99
 
 /* User space only, so that a count does not depend on who recorded. */
-bool tl_gauge_open(struct tl_gauge *gauge, const struct tl_counter_row *row, pid_t tid,
+bool tl_gauge_open(struct tl_gauge *gauge, uint32_t type, uint64_t config, pid_t tid,
                    unsigned counting_flags)
 {
     bool from_exec = counting_flags & TL_COUNT_FROM_EXEC;
     struct perf_event_attr attributes = {
-        .type = row->perf_type,
+        .type = type,
         .size = sizeof attributes,
-        .config = row->number,
+        .config = config,
         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
         .disabled = from_exec,
         .enable_on_exec = from_exec,

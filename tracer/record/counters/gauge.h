@@ -1,9 +1,11 @@
 /* One of perf's counters, open on a thread. */
 #pragma once
 
-#include "table.h"
-
 #include "tracer/record/system/core_kinds.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
 
 /* Zero is a gauge that is not open. */
 struct tl_gauge {
@@ -17,7 +19,7 @@ enum tl_counting_flag {
 };
 
 /* Sets errno on failure. */
-bool tl_gauge_open(struct tl_gauge *gauge, const struct tl_counter_row *row, pid_t tid,
+bool tl_gauge_open(struct tl_gauge *gauge, uint32_t type, uint64_t config, pid_t tid,
                    unsigned counting_flags);
 void tl_gauge_close(struct tl_gauge *gauge);
 

@@ -109,7 +109,7 @@ static const char *perf_obstacle(const struct tl_counter_row *row)
 {
     struct tl_gauge gauge;
 
-    if (tl_gauge_open(&gauge, row, 0, 0)) {
+    if (tl_gauge_open(&gauge, row->perf_type, row->number, 0, 0)) {
         tl_gauge_close(&gauge);
         return NULL;
     }

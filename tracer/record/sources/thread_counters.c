@@ -42,8 +42,9 @@ static struct watch *open_watch(struct thread_counters *self, pid_t pid, pid_t t
 
     *watch = (struct watch){.pid = pid, .tid = tid};
     TL_EACH_COUNTER (i, self->set) {
-        if (!tl_gauge_open(&watch->gauges[i], &tl_counter_rows[i], tid, flags) && errno != ESRCH &&
-            errno != ENOENT)
+        if (!tl_gauge_open(&watch->gauges[i], tl_counter_rows[i].perf_type,
+                           tl_counter_rows[i].number, tid, flags) &&
+            errno != ESRCH && errno != ENOENT)
             self->failure = errno;
     }
     return watch;

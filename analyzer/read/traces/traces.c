@@ -156,7 +156,8 @@ static bool add_stand_in(struct tl_traces *traces, uint32_t index, const char *n
     size_t size = g_mapped_file_get_length(stream);
     size_t written =
         traces->sizes ? GPOINTER_TO_SIZE(g_hash_table_lookup(traces->sizes, label)) : size;
-    size_t whole = tl_whole_packets_size(metadata->str, (const uint8_t *)bytes, MIN(size, written));
+    struct tl_packet_layout layout = tl_packet_layout_read(metadata->str);
+    size_t whole = tl_whole_packets_size(&layout, (const uint8_t *)bytes, MIN(size, written));
 
     if (whole < size) {
         trace->stream_lost |= whole == 0;

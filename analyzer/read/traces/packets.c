@@ -105,39 +105,30 @@ GString *tl_whole_metadata(const uint8_t *bytes, size_t size, bool *cut)
     return text;
 }
 
-/* The packet header is the same in all packets of a file. It has some of these members. */
-static size_t packet_header_size(const char *metadata)
+/* An absent field reads as 0. */
+static uint64_t load_field(const uint8_t *packet, struct tl_packet_field field, bool big_endian)
 {
-    static const struct {
-        const char *name;
-        size_t bytes;
-    } members[] = {{"magic", 4}, {"uuid", 16}, {"stream_id", 4}, {"stream_instance_id", 8}};
-    const char *declaration = strstr(metadata, "packet.header");
-    size_t size = 0;
-
-    for (size_t i = 0; declaration && i < G_N_ELEMENTS(members); i++)
-        if (g_strstr_len(declaration, strcspn(declaration, "}"), members[i].name))
-            size += members[i].bytes;
-    return size;
+    return load(packet + field.offset, field.bytes, big_endian);
 }
 
-size_t tl_whole_packets_size(const char *metadata, const uint8_t *bytes, size_t size)
+size_t tl_whole_packets_size(const struct tl_packet_layout *layout, const uint8_t *bytes,
+                             size_t size)
 {
-    size_t identity = packet_header_size(metadata);
-    size_t header = identity + 4 * sizeof(uint64_t);
     size_t whole = 0;
     bool big_endian;
 
-    if (!has_magic(bytes, size, STREAM_MAGIC, &big_endian))
+    if (!layout->packet_bits.bytes || !has_magic(bytes, size, STREAM_MAGIC, &big_endian))
         return 0;
-    while (size - whole >= header && memcmp(bytes + whole, bytes, identity) == 0) {
-        const uint8_t *context = bytes + whole + identity;
-        uint64_t content_bits = load(context + 16, 8, big_endian);
-        uint64_t packet_bits = load(context + 24, 8, big_endian);
+    while (size - whole >= layout->bytes &&
+           memcmp(bytes + whole, bytes, layout->header_bytes) == 0) {
+        const uint8_t *packet = bytes + whole;
+        uint64_t content_bits = load_field(packet, layout->content_bits, big_endian);
+        uint64_t packet_bits = load_field(packet, layout->packet_bits, big_endian);
 
-        if (load(context, 8, big_endian) > INT64_MAX ||
-            load(context + 8, 8, big_endian) > INT64_MAX || content_bits / 8 < header ||
-            content_bits > packet_bits || packet_bits % 8 != 0 || packet_bits / 8 > size - whole)
+        if (load_field(packet, layout->begin, big_endian) > INT64_MAX ||
+            load_field(packet, layout->end, big_endian) > INT64_MAX ||
+            content_bits / 8 < layout->bytes || content_bits > packet_bits ||
+            packet_bits % 8 != 0 || packet_bits / 8 > size - whole)
             break;
         whole += packet_bits / 8;
     }
