@@ -2,7 +2,7 @@
 
 /* The streams of a process are closed one after the other, by a daemon that may be preempted. */
 #define CLOSING_NS (250 * INT64_C(1000000))
-/* After a fatal signal, a false alarm does less harm than a silent loss. */
+/* Shorter after a fatal signal, where events are more likely to have been lost. */
 #define CLOSING_AFTER_SIGNAL_NS (2 * INT64_C(1000000))
 
 struct image {

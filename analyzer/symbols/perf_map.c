@@ -1,6 +1,6 @@
 #include "perf_map.h"
 
-#include "symbols.h"
+#include "types.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -155,6 +155,7 @@
 #define TL_TYPE_AMOUNT           U64,       NUMBER, int64_t,           0
 #define TL_TYPE_BOOL             U8,        NUMBER, bool,              0
 #define TL_TYPE_FLAGS            U8,        NUMBER, uint32_t,          0
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define TL_TYPE_ENUM(tag, count) U8,        NUMBER, enum tag,          count
 #define TL_TYPE_TEXT             TEXT,      TEXT,   const char *,      0
 #define TL_TYPE_ADDRESSES        ADDRESSES, LIST,   struct tl_numbers, 0

@@ -180,7 +180,7 @@ static char *obey(void *context, enum tl_remote_verb verb, const char *text, GEr
             &(struct tl_span_record){
                 .begin_ns = now_ns, .end_ns = now_ns, .kind = TL_SPAN_MARK, .name = text});
     else
-        tl_pauses_order_run(capture->pauses, verb == TL_REMOTE_PAUSE);
+        tl_pauses_command_run(capture->pauses, verb == TL_REMOTE_PAUSE);
     tl_pauses_drain(capture->pauses);
     tl_ctf_flush(capture->ctf);
     return NULL;

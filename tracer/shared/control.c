@@ -4,15 +4,15 @@
 #include <fnmatch.h>
 #include <string.h>
 
-uint64_t tl_control_order(struct tl_control *control, _Atomic uint64_t *latest, bool pauses)
+uint64_t tl_control_command(struct tl_control *control, _Atomic uint64_t *latest, bool pauses)
 {
-    uint64_t order = ++control->generation << 1 | pauses;
+    uint64_t command = ++control->generation << 1 | pauses;
     uint64_t former = *latest;
-    while (former < order && !atomic_compare_exchange_weak(latest, &former, order))
+    while (former < command && !atomic_compare_exchange_weak(latest, &former, command))
         continue;
-    /* A thread may have seen the first increment before the order. */
+    /* A thread may have seen the first increment before the command. */
     control->generation++;
-    return order;
+    return command;
 }
 
 bool tl_programs_add(struct tl_programs *programs, const char *name)

@@ -2,7 +2,7 @@
  * What is being collected: the rules that the recorder and the wrappers must apply alike.
  *
  * A thread is paused if it paused itself, or if its process is paused. For a process, the later of
- * two orders decides: the recorder's to the whole run, and its own.
+ * two commands decides: the recorder's to the whole run, and its own.
  */
 #pragma once
 
@@ -10,23 +10,24 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* An order to pause or resume is a serial number above this bit, so the greater is the later. */
-#define TL_ORDER_PAUSES 1
+/* A command to pause or resume is a serial number above this bit, so the greater is the later. */
+#define TL_COMMAND_PAUSES 1
 
 struct tl_control {
-    /* Goes up after every order to the run or a process. A thread that sees it change looks again.
+    /* Goes up after every command to the run or a process. A thread that sees it change looks
+     * again.
      */
     _Atomic uint64_t generation;
-    _Atomic uint64_t run_order;
-    _Atomic bool has_program_orders;
+    _Atomic uint64_t run_command;
+    _Atomic bool has_program_commands;
 };
 
-/* Gives an order to the run or a process, whose latest one is kept at `latest`. Returns it. */
-uint64_t tl_control_order(struct tl_control *control, _Atomic uint64_t *latest, bool pauses);
+/* Gives a command to the run or a process, whose latest one is kept at `latest`. Returns it. */
+uint64_t tl_control_command(struct tl_control *control, _Atomic uint64_t *latest, bool pauses);
 
-/* Tells the recorder of an order that the program gave, through the queue. */
+/* Tells the recorder of a command that the program gave, through the queue. */
 struct tl_pause_note {
-    uint64_t order;
+    uint64_t command;
     uint64_t at_ns;
     int32_t pid, tid;
     uint32_t scope; /* enum tl_pause_scope */

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-/* The recorder needs descriptors of its own. */
+/* A limit, so that the recorder keeps descriptors for its other work. */
 #define MOST_FILES 256
 #define PARTS_OF_LIMIT 4
 

@@ -215,8 +215,9 @@ struct tl_layout {
 
     _Alignas(TL_CACHE_LINE) _Atomic uint32_t image_count, last_stack_id, last_object_id;
     struct tl_pool thread_pool, tally_pool;
-    _Atomic int32_t lttng_seats; /* how many more processes the daemon can serve, if positive */
-    _Atomic uint64_t lttng_turns_taken_until_ns;
+    _Atomic int32_t
+        lttng_processes_left; /* how many more processes the daemon can serve, if positive */
+    _Atomic uint64_t lttng_rate_limit_ns;
     _Atomic uint64_t shortfalls[TL_SHORTFALL_COUNT];
     /* While the launched program, with its one thread, waited for LTTng. The end comes last. */
     _Atomic uint64_t startup_begin_ns, startup_end_ns;

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* A writer that takes longer over one entry is taken for dead. */
+/* A writer that takes longer over one entry is assumed to have died. */
 #define SEAL_PATIENCE_NS 1000000000
 
 static void pass_on(struct tl_shared *shared, enum tl_record_type type, uint64_t written_ns,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "layout.h"
-#include "shared.h"
+#include "options.h"
 
 /* What the queue has said about one pid. */
 struct tl_shared_process {

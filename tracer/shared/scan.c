@@ -1,5 +1,6 @@
 /* Turns what stands in the threads' slots into records. */
 #include "reader.h"
+#include "shared.h"
 
 #include <threadlane/recording.h>
 

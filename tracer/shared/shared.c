@@ -1,4 +1,5 @@
 /* Makes the shared memory, and says at the end what the wrappers missed. */
+#include "shared.h"
 #include "reader.h"
 
 #include <errno.h>
@@ -63,7 +64,7 @@ struct tl_shared *tl_shared_create(const struct tl_shared_options *options, tl_s
     layout->load_everywhere = options->load_everywhere;
     layout->wants_last_clocks = options->wants_last_clocks;
     layout->keeps_window = options->keeps_window;
-    layout->lttng_seats = options->lttng_seats;
+    layout->lttng_processes_left = options->lttng_processes_left;
     layout->lttng_descriptor_count = options->lttng_descriptor_count;
     g_strlcpy(layout->lttng_home, options->lttng_home ?: "", sizeof layout->lttng_home);
     layout->programs = options->programs;

@@ -8,46 +8,10 @@
  */
 #pragma once
 
-#include "call_rules.h"
-#include "control.h"
-#include "records.h"
-
-#include <glib.h>
+#include "options.h"
 
 /* How often to call tl_shared_scan(). A later call costs nothing until the queue is full. */
 #define TL_SHARED_SCAN_INTERVAL_MS 10
-
-/* A lock wait or a request. */
-struct tl_stall {
-    int64_t begin_ns, end_ns;
-    bool goes_on;
-};
-
-struct tl_shared_options {
-    /* Load LTTng in every process at its start, not at a descendant's first thread. */
-    bool load_everywhere;
-    /* Nothing sees the threads switch, so each tells at its end how long it has queued. */
-    bool wants_last_clocks;
-    /* Recording may go on for ever, and each stretch of it must stand alone. */
-    bool keeps_window;
-    /* How many processes may load LTTng. The events of all others come through the sink. */
-    int lttng_seats;
-    const char *lttng_home;
-    int lttng_descriptor_count; /* that it needs in each process */
-    struct tl_programs programs;
-    GArray *pause_notes; /* gets each `struct tl_pause_note` of the queue, unchecked */
-    int64_t stall_ns;
-    GArray *stalls; /* gets a `struct tl_stall` for each request of that length, unless it is 0 */
-    struct tl_call_rules call_rules;
-    GArray *binary_fds; /* see kept_files.h */
-};
-
-/*
- * Takes one encoded record of tl_record_classes[type]. `written_ns` never decreases from one call
- * to the next, and is the timestamp that the event must get for definitions to precede their uses.
- */
-typedef void tl_shared_sink(void *context, enum tl_record_type type, uint64_t written_ns,
-                            const uint8_t *payload, size_t size);
 
 typedef struct tl_shared tl_shared;
 
@@ -59,10 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tl_shared, tl_shared_destroy)
 /* Adds the variable by which the wrappers find the memory, in the manner of g_environ_setenv(). */
 char **tl_shared_add_to_environment(const struct tl_shared *shared, char **environment);
 
-/* Where the recorder gives its orders to the wrappers. */
+/* Where the recorder gives its commands to the wrappers. */
 struct tl_control *tl_shared_control(struct tl_shared *shared);
 
-/* The part of a scan that brings the program's orders. */
+/* The part of a scan that brings the program's commands. */
 void tl_shared_read_notes(struct tl_shared *shared);
 
 /* Passes on queued events, restates long waits, and collects what ended processes left. */

@@ -9,7 +9,7 @@ static const struct limit {
     const char *clause;
 } limits[] = {
     {RLIMIT_NPROC, TL_AMPLE_TASKS, "its threads would count against `ulimit -u`"},
-    /* A hundred times what its threads' stacks and arenas take. */
+    /* A hundred times the address space that LTTng's stacks and arenas take. */
     {RLIMIT_AS, (rlim_t)32 << 30, "its memory would count against `ulimit -v`"},
     {RLIMIT_DATA, (rlim_t)4 << 30, "its memory would count against `ulimit -d`"},
 };

@@ -231,7 +231,7 @@ static bool check_memory_limit(int resource, char option, GError **error)
 }
 
 /* Whether a decoder that failed had what it needs. babeltrace does not say why it fails. */
-static bool check_means(const struct tl_merge_status *status, GError **error)
+static bool check_resources(const struct tl_merge_status *status, GError **error)
 {
     if (!check_memory_limit(RLIMIT_AS, 'v', error) || !check_memory_limit(RLIMIT_DATA, 'd', error))
         return false;
@@ -290,7 +290,7 @@ static bool attempt(struct session *session, uint32_t count, struct tl_run *run,
         kill(one->pid, SIGKILL);
         TEMP_FAILURE_RETRY(waitpid(one->pid, NULL, 0));
         if (failed || one->status->gave_up_stream)
-            has_hope = has_hope && check_means(one->status, error);
+            has_hope = has_hope && check_resources(one->status, error);
         if (failed && has_hope)
             avoid_failure(session, one, run);
         munmap(one->status, one->status_size);

@@ -38,7 +38,7 @@ void *tl_arena_allocate(size_t size)
     }
 }
 
-/* By the block's order of size: the first free one, under a count of changes that rules out ABA. */
+/* By log2 of the size: the first free block, with a count of changes that rules out ABA. */
 static _Atomic uint64_t free_lists[LARGEST_REUSED_ORDER + 1];
 
 static unsigned order_of(size_t size)

@@ -3,7 +3,8 @@
  *
  * A paused thread still enters the tracer, and keeps its list of held locks and its wait up to
  * date, because either may last until collection resumes. It only stores nothing that lay wholly
- * within the pause. Each thread learns of an order at its next wrapped call, before it counts that.
+ * within the pause. Each thread learns of a command at its next wrapped call, before it counts
+ * that.
  */
 #pragma once
 

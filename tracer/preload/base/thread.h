@@ -88,7 +88,7 @@ static inline bool tl_is_caught_up(void)
 }
 
 /* Only for a thread that is caught up. */
-static inline bool tl_knows_all_orders(void)
+static inline bool tl_knows_all_commands(void)
 {
     return tl_self.pause_generation ==
            atomic_load_explicit(&tl_process.shared->control.generation, memory_order_relaxed);
@@ -105,7 +105,7 @@ static inline bool tl_enter(struct tl_caller caller)
     tl_self.caller.stack = caller.stack;
     if (TL_UNLIKELY(!tl_is_caught_up()) && !tl_thread_catch_up())
         return false;
-    if (TL_UNLIKELY(!tl_knows_all_orders()))
+    if (TL_UNLIKELY(!tl_knows_all_commands()))
         tl_pause_catch_up();
     return true;
 }

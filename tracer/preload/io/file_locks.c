@@ -9,8 +9,8 @@
 
 #define MAX_HELD 8
 #define NO_END UINT64_MAX
-/* A lock's key stands in for an address. It is none, and leaves the top byte to sites and holds. */
-#define KEY_MARK ((uint64_t)1 << 55)
+/* Set in a lock's key so that it equals no address. The top byte is for sites and holds. */
+#define KEY_BIT ((uint64_t)1 << 55)
 
 struct place {
     uint64_t file; /* 0 if the descriptor is not open */
@@ -43,7 +43,7 @@ static struct place locate(const struct tl_file_lock *lock)
 static uint64_t key_of(const struct place *place)
 {
     uint64_t hash = tl_hash_mix(tl_hash_mix(place->file, place->start), place->end);
-    return tl_hash_mix(hash, place->owner == TL_OWNER_FLOCK) % KEY_MARK | KEY_MARK;
+    return tl_hash_mix(hash, place->owner == TL_OWNER_FLOCK) % KEY_BIT | KEY_BIT;
 }
 
 __attribute__((noinline)) static struct tl_watched_object *define(const struct place *place)
@@ -64,7 +64,7 @@ static bool find(struct tl_caller caller, const struct tl_file_lock *lock, struc
         tl_object_peek((const void *)key_of(place), TL_OBJECT_FILE_LOCK);
     if (place->file && !(object && tl_object_is_defined(object)))
         object = define(place);
-    /* All threads of the process may have it at once, so their holds say nothing about turns. */
+    /* All threads of the process may hold it at once, so it does not exclude them. */
     if (object && lock->owner == TL_OWNER_PROCESS)
         object->is_released_by_others = true;
     tl_leave();
@@ -83,7 +83,7 @@ static void release(struct tl_caller caller, unsigned index)
     const void *key = (const void *)key_of(&held[index]);
     struct tl_release noted;
     held[index] = held[--held_count];
-    /* In a forked child it is the parent's. */
+    /* In a forked child, the entry is one of the parent's locks. */
     if (!tl_holds_include(key))
         return;
     tl_release_begin(caller, key, TL_OBJECT_FILE_LOCK, &noted);

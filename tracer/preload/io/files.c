@@ -8,7 +8,7 @@
 /* Descriptors that differ by a multiple of this take turns in the cache. */
 #define CACHE_SIZE 16384
 
-/* No call that left its core came back sooner: a disk is slower than another thread. */
+/* A call that returns sooner did not block. The limit is higher for a disk. */
 #define QUICK_FILE_CALL_NS 20000
 #define QUICK_CALL_NS 3000
 
@@ -52,7 +52,7 @@ struct tl_watched_object *tl_file_find(int fd)
 
 void tl_files_forget(unsigned first_fd, unsigned last_fd)
 {
-    /* LTTng's threads number their descriptors apart. */
+    /* LTTng's threads have their own table of descriptors. */
     if (tl_self.is_tracer)
         return;
     tl_requests_forget(first_fd, last_fd);

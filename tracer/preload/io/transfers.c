@@ -6,7 +6,7 @@
 #include "tracer/preload/tracking/stacks.h"
 
 #define CAPACITY 8192
-/* A transfer stands within this many places of its hash, so that removing one leaves no mark. */
+/* A transfer lies within this many places of its hash, so removal needs no tombstone. */
 #define WINDOW 64
 #define KEY_IN_TRANSIT 1
 
@@ -56,7 +56,7 @@ void tl_transfer_end(struct tl_caller caller, uint64_t key, int64_t bytes)
         keys[place] = 0;
         transfer.end_ns = tl_now_ns();
         transfer.bytes = bytes > 0 ? bytes : 0;
-        /* An earlier one was the parent's. */
+        /* A transfer from before the fork belongs to the parent. */
         if (transfer.begin_ns >= tl_process.begin_ns && !tl_is_paused_since(transfer.begin_ns))
             tl_emit(TL_RECORD_transfer, &transfer);
     }

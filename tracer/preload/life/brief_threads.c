@@ -4,9 +4,9 @@
 
 /* LTTng's few microseconds are under a percent of a thread that runs for longer. */
 #define BRIEF_NS 1000000
-/* So many in a row. Fewer cost nothing that shows. */
+/* After this many brief threads in a row, a place's threads use the queue. */
 #define LEAST_STREAK 64
-/* Stack ids are consecutive. Two that share a place, or a race, only choose the other way out. */
+/* Stack ids are consecutive. A collision or a race only picks LTTng or the queue wrongly. */
 #define PLACES 256
 
 static _Atomic uint8_t streaks[PLACES];

@@ -1,4 +1,4 @@
-/* A thread's clocks at its end. /proc forgets them before the recorder can look again. */
+/* Records a thread's clocks at its end, because they vanish from /proc with the thread. */
 #pragma once
 
 #include "tracer/preload/base/thread.h"

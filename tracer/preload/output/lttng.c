@@ -35,7 +35,7 @@ struct listener {
     jmp_buf end;
 };
 
-static _Atomic bool had_its_turn;
+static _Atomic bool has_tried_loading;
 static const struct tl_provider *_Atomic writer;
 static struct listener listeners[MAX_LISTENERS];
 static _Atomic unsigned listener_count;
@@ -161,7 +161,7 @@ static void load(void)
     }
     /* Once LTTng has given up on the daemon, it may turn tracepoints on before their buffers. */
     if (delay.end_ns - delay.begin_ns >= TL_REGISTER_TIMEOUT_MS * (SECOND_NS / 1000))
-        tl_process.shared->lttng_seats = 0;
+        tl_process.shared->lttng_processes_left = 0;
     else
         writer = loaded;
     tl_self.may_use_lttng = tl_self.has_joined_lttng = true;
@@ -179,14 +179,16 @@ static void load(void)
 
 void tl_lttng_load_at_start(void)
 {
-    if (!atomic_exchange(&had_its_turn, true) && tl_lttng_is_harmless() && tl_lttng_take_seat())
+    if (!atomic_exchange(&has_tried_loading, true) && tl_lttng_is_harmless() &&
+        tl_lttng_reserve_descriptors())
         load();
 }
 
 void tl_lttng_load_for_thread(void)
 {
-    if (!had_its_turn && tl_lttng_find_safe_root() && !atomic_exchange(&had_its_turn, true) &&
-        tl_lttng_is_harmless() && tl_lttng_take_turn() && tl_lttng_take_seat())
+    if (!has_tried_loading && tl_lttng_find_safe_root() &&
+        !atomic_exchange(&has_tried_loading, true) && tl_lttng_is_harmless() &&
+        tl_lttng_pass_rate_limit() && tl_lttng_reserve_descriptors())
         load();
 }
 
@@ -276,7 +278,7 @@ void tl_lttng_leave(void)
 {
     if (tl_self.is_tracer || !tl_process.shared || !tl_process_is_own())
         return;
-    had_its_turn = true;
+    has_tried_loading = true;
     int saved_errno = errno, cancel_state;
     bool was_busy = tl_self.is_busy;
     tl_set_busy(true);
@@ -292,7 +294,7 @@ void tl_lttng_leave(void)
 
 void tl_lttng_forget_in_child(void)
 {
-    had_its_turn = true;
+    has_tried_loading = true;
     writer = NULL;
     listener_count = 0;
 }

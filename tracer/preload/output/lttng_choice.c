@@ -11,8 +11,8 @@
 #include <sys/param.h>
 
 /* Registering takes tens of milliseconds, and the daemon serves one process at a time. */
-#define TURN_INTERVAL_NS UINT64_C(1000000000)
-#define MOST_SAVED_TURNS 4
+#define LOAD_INTERVAL_NS UINT64_C(1000000000)
+#define MOST_LOADS_AT_ONCE 4
 
 static bool has_module(bool (*is_wanted)(const struct link_map *))
 {
@@ -72,7 +72,7 @@ static bool may_limit_arenas(void)
 
 bool tl_lttng_is_harmless(void)
 {
-    return tl_process.shared->lttng_seats > 0 && !tl_process.is_in_nested_namespace &&
+    return tl_process.shared->lttng_processes_left > 0 && !tl_process.is_in_nested_namespace &&
            !tl_limits_find_tight() && !has_module(is_lttng) && !has_sanitizer() &&
            !has_module(is_unknown_allocator) && !may_limit_arenas();
 }
@@ -91,19 +91,19 @@ uintptr_t tl_lttng_find_safe_root(void)
     return depth > 0 ? addresses[depth - 1] : 0;
 }
 
-bool tl_lttng_take_turn(void)
+bool tl_lttng_pass_rate_limit(void)
 {
-    _Atomic uint64_t *shared_ns = &tl_process.shared->lttng_turns_taken_until_ns;
+    _Atomic uint64_t *shared_ns = &tl_process.shared->lttng_rate_limit_ns;
     uint64_t now_ns = tl_now_ns(), taken_ns = *shared_ns, next_ns;
     do {
-        next_ns = MAX(taken_ns, now_ns) + TURN_INTERVAL_NS;
-        if (next_ns > now_ns + MOST_SAVED_TURNS * TURN_INTERVAL_NS)
+        next_ns = MAX(taken_ns, now_ns) + LOAD_INTERVAL_NS;
+        if (next_ns > now_ns + MOST_LOADS_AT_ONCE * LOAD_INTERVAL_NS)
             return false;
     } while (!atomic_compare_exchange_weak(shared_ns, &taken_ns, next_ns));
     return true;
 }
 
-bool tl_lttng_take_seat(void)
+bool tl_lttng_reserve_descriptors(void)
 {
-    return tl_process.shared->lttng_seats-- > 0;
+    return tl_process.shared->lttng_processes_left-- > 0;
 }

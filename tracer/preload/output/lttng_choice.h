@@ -14,8 +14,8 @@ bool tl_lttng_is_harmless(void);
  */
 uintptr_t tl_lttng_find_safe_root(void);
 
-/* Takes one of the turns to register that the descendants of the launched program share. */
-bool tl_lttng_take_turn(void);
+/* Descendants of the launched program share a limit on how often they may register. */
+bool tl_lttng_pass_rate_limit(void);
 
 /* Takes a share of the daemon's descriptors, for good. A daemon that ran out would lose events. */
-bool tl_lttng_take_seat(void);
+bool tl_lttng_reserve_descriptors(void);

@@ -8,7 +8,7 @@
 
 #include <sys/resource.h>
 
-/* A try walks the stack, and some threads never come to a safe place. */
+/* Trying to join walks the stack and can fail every time, so it is done only this often. */
 #define EVENTS_PER_TRY 16
 #define LEAST_RECORDED_DELAY_NS 1000000
 

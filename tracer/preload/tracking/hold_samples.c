@@ -46,7 +46,7 @@ static void plan_next(struct tl_shared_tally *tally, uint64_t now_ns)
     uint32_t now_us = now_ns / 1000;
     int shortfall_log =
         (int)(log_of(LEAST_INTERVAL_US) + slowness_log) - (int)log_of(now_us - tally->timed_us);
-    /* A burst says little about the holds that follow it, so the period grows slowly. */
+    /* A burst may end at once, so the period grows at most fourfold at a time. */
     int period_log = tally->period_log + (shortfall_log > 2 ? 2 : shortfall_log);
 
     tally->period_log = period_log < 0                ? 0

@@ -2,7 +2,7 @@
 
 #include "tracer/preload/output/emit.h"
 
-/* Keeps a sum short enough that spreading its held time evenly over it misleads nobody. */
+/* The analyzer spreads a sum's held time evenly over it, so a sum is kept this short. */
 #define MAX_SUM_NS 1000000
 
 /* The lock's word of waiters during each sum. While that is unchanged, so are the waiters. */

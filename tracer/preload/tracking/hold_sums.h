@@ -1,5 +1,4 @@
-/* Records the holds that somebody waited for. Those that follow each other closely make one event.
- */
+/* Records the holds that somebody waited for. A quick series of them makes one event. */
 #pragma once
 
 #include "tracer/preload/base/thread.h"

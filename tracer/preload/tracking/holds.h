@@ -81,7 +81,7 @@ static inline const struct tl_call_site *tl_lock_prepare_quickly(const volatile 
                                                                  enum tl_wait_kind kind,
                                                                  const void *return_address)
 {
-    if (TL_UNLIKELY(tl_self.is_busy || !tl_is_caught_up() || !tl_knows_all_orders() ||
+    if (TL_UNLIKELY(tl_self.is_busy || !tl_is_caught_up() || !tl_knows_all_commands() ||
                     tl_self.held_count == TL_MAX_HELD_LOCKS))
         return NULL;
     tl_set_busy(true);

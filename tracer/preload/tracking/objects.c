@@ -68,8 +68,8 @@ static struct tl_watched_object *make_current(uintptr_t address, enum tl_object_
     return fresh;
 }
 
-/* Reads glibc's own mark, so that it also works in a process that did not initialise the object. */
-static bool is_marked_shared(const struct tl_watched_object *object)
+/* Reads glibc's own flag, so that it also works in a process that did not initialise the object. */
+static bool has_shared_flag(const struct tl_watched_object *object)
 {
     const void *address = (const void *)object->address;
     switch (object->kind) {
@@ -154,7 +154,7 @@ struct tl_watched_object *tl_object_find(const volatile void *address, enum tl_o
 {
     struct tl_watched_object *object = find_or_add(address, kind);
     if (needs_definition(object))
-        define(object, is_marked_shared(object), NULL);
+        define(object, has_shared_flag(object), NULL);
     return object;
 }
 

@@ -64,7 +64,7 @@ struct tl_open_wait tl_wait_open(enum tl_wait_kind kind, struct tl_watched_objec
                                  uint64_t value)
 {
     if (TL_UNLIKELY(current.begin_ns != 0)) {
-        /* This is a signal handler, since nothing cancels a wait for a lock. The lock matters more.
+        /* A wait for a lock cannot be cancelled, so this is a signal handler. Its wait is left out.
          */
         if (is_for_lock(current.kind))
             return (struct tl_open_wait){0};

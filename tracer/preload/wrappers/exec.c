@@ -4,7 +4,7 @@
  */
 #include "wrapper.h"
 
-#include "tracer/preload/life/successor.h"
+#include "tracer/preload/life/exec_environment.h"
 #include "tracer/preload/output/emit.h"
 #include "tracer/preload/output/lttng.h"
 
@@ -41,11 +41,11 @@ static void prepare_exec(const char *path)
 }
 
 /* Takes the wrappers out of the enclosing function's `environment`, if they would do harm. */
-#define FIT_ENVIRONMENT(path, searches_path)                                        \
-    int saved_errno = errno;                                                        \
-    size_t room_words = tl_successor_measure(path, searches_path, environment);     \
-    char *room[room_words + 1];                                                     \
-    environment = room_words ? tl_successor_strip(environment, room) : environment; \
+#define FIT_ENVIRONMENT(path, searches_path)                                               \
+    int saved_errno = errno;                                                               \
+    size_t room_words = tl_exec_environment_measure(path, searches_path, environment);     \
+    char *room[room_words + 1];                                                            \
+    environment = room_words ? tl_exec_environment_strip(environment, room) : environment; \
     errno = saved_errno
 
 #define EXEC_WRAPPER(name, type, path, searches_path, label)                              \

@@ -8,7 +8,7 @@
 static int finish_opening(struct tl_caller caller, struct tl_io_call *io, int fd)
 {
     tl_files_forget(fd, fd);
-    /* Many files are opened only to be mapped or looked at, and naming one costs as much again. */
+    /* Finding a file's name costs as much as opening it, so only slow opens are named. */
     if (fd >= 0 && tl_io_is_slow(io))
         tl_io_name(caller, io, fd);
     tl_io_end(caller, io, fd);

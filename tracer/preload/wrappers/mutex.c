@@ -114,7 +114,7 @@ TL_WRAPPER(int, pthread_mutex_lock, (pthread_mutex_t * mutex))
     __builtin_prefetch(mutex, 1);
     if (TL_TAKE_QUICKLY(mutex, TL_WAIT_LOCK, try_to_take(mutex)))
         return 0;
-    /* One of LTTng's locks may have been held at the fork. Only this thread still comes to them. */
+    /* LTTng's locks may have been held at the fork. In the child, only this thread uses them. */
     if (TL_UNLIKELY(tl_process.life > 1) &&
         tl_lttng_contains((uintptr_t)__builtin_return_address(0)))
         mutex->__data.__lock = mutex->__data.__owner = 0;

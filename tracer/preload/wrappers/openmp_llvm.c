@@ -114,7 +114,7 @@ TL_LLVM_WRAPPER(void, __kmpc_fork_call, (void *location, int32_t count, microtas
 REDUCE_WRAPPER(__kmpc_reduce)
 REDUCE_WRAPPER(__kmpc_reduce_nowait)
 
-/* After a tree only the master comes here, to let the others go. */
+/* After a reduction along a tree, only the master calls this, to release the others. */
 TL_LLVM_WRAPPER(void, __kmpc_end_reduce, (void *location, int32_t thread, void *lock))
 {
     __typeof__(&__kmpc_end_reduce) real = TL_KMPC_REAL(__kmpc_end_reduce);

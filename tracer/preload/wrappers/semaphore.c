@@ -32,7 +32,7 @@ static bool is_still_mutex(struct tl_caller caller, sem_t *semaphore, enum step 
         return false;
     struct tl_watched_object *object = tl_object_find(semaphore, TL_OBJECT_SEMAPHORE);
     bool fits = value == 0 && tl_holds_include(semaphore) == (step == ABOUT_TO_POST);
-    /* A wake that can wake nobody tells the analyzer. */
+    /* A wake with a count of 0 tells the analyzer that this semaphore is not a mutex. */
     if (object && !fits && !atomic_exchange(&object->is_released_by_others, true))
         TL_DEFER(wake, .tid = tl_self.tid, .at_ns = tl_now_ns(), .object = tl_object_id(object));
     bool is_mutex = object && !object->is_released_by_others;
@@ -119,7 +119,7 @@ SEMAPHORE_WAIT_WRAPPER(sem_clockwait,
 /* A release is a wake as well, since the semaphore may yet turn out to be no mutex. */
 TL_WRAPPER(int, sem_post, (sem_t * semaphore))
 {
-    /* A try before this was not why the thread may sleep next. */
+    /* An earlier failed try is not the reason for the thread's next sleep. */
     tl_has_tried_in_vain = false;
     if (tl_may_release_quickly(semaphore) && has_value(semaphore, 0)) {
         tl_release_quickly();

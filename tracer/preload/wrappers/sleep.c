@@ -1,4 +1,4 @@
-/* Waiting for time to pass, for a turn, for a signal or for a child. */
+/* Sleeps, yields, and waits for a signal or a child. */
 #include "wrapper.h"
 
 #include "tracer/preload/output/lttng.h"

@@ -7,7 +7,7 @@ struct tl_roster *tl_roster_create(struct tl_ctf *ctf, const struct tl_programs 
     roster->ctf = ctf;
     roster->by_tid = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     roster->programs = programs;
-    roster->process_orders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    roster->process_commands = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return roster;
 }
 
@@ -16,7 +16,7 @@ void tl_roster_destroy(struct tl_roster *roster)
     if (!roster)
         return;
     g_hash_table_unref(roster->by_tid);
-    g_hash_table_unref(roster->process_orders);
+    g_hash_table_unref(roster->process_commands);
     g_free(roster);
 }
 
@@ -78,7 +78,7 @@ struct tl_task *tl_roster_begin(struct tl_roster *roster, struct tl_place place,
     g_hash_table_insert(roster->by_tid, GINT_TO_POINTER(tid), task);
     roster->by_low_bits[tid % TL_ROSTER_SHORTCUTS] = task;
     if (pid == tid && parent_tid >= 0)
-        g_hash_table_remove(roster->process_orders, GINT_TO_POINTER(pid));
+        g_hash_table_remove(roster->process_commands, GINT_TO_POINTER(pid));
     tl_roster_review(roster, task, place.time_ns);
     if (!task->left_out)
         write_begin(roster, place, task, parent_tid);
@@ -180,12 +180,12 @@ void tl_roster_place_block(struct tl_roster *roster, struct tl_place place, stru
                      .stack = stack);
 }
 
-uint64_t tl_roster_order(const struct tl_roster *roster, pid_t pid)
+uint64_t tl_roster_command(const struct tl_roster *roster, pid_t pid)
 {
     const struct tl_pause_note *own =
-        g_hash_table_lookup(roster->process_orders, GINT_TO_POINTER(pid));
+        g_hash_table_lookup(roster->process_commands, GINT_TO_POINTER(pid));
 
-    return own ? own->order : roster->run_order;
+    return own ? own->command : roster->run_command;
 }
 
 bool tl_roster_lies_in_pause(const struct tl_roster *roster, pid_t tid, int64_t begin_ns)
@@ -199,7 +199,7 @@ void tl_roster_review(struct tl_roster *roster, struct tl_task *task, int64_t no
 {
     struct tl_place place = {task->cpu, now_ns};
     bool paused = task->left_out || task->paused_itself ||
-                  tl_roster_order(roster, task->pid) & TL_ORDER_PAUSES;
+                  tl_roster_command(roster, task->pid) & TL_COMMAND_PAUSES;
 
     if (paused == task->paused)
         return;

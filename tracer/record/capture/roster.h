@@ -45,9 +45,9 @@ struct tl_roster {
     int64_t blocks_beyond_futexes; /* so far, of those that the kernel named */
     int64_t switches_before_exec;  /* of the launched process, which is no task until then */
     const struct tl_programs *programs;
-    uint64_t run_order;
+    uint64_t run_command;
     GHashTable
-        *process_orders; /* by pid: the `struct tl_pause_note` that is later than the run's */
+        *process_commands; /* by pid: the `struct tl_pause_note` that is later than the run's */
 };
 
 struct tl_roster *tl_roster_create(struct tl_ctf *ctf, const struct tl_programs *programs);
@@ -80,12 +80,12 @@ void tl_roster_name_block(struct tl_roster *roster, struct tl_place place, struc
 void tl_roster_place_block(struct tl_roster *roster, struct tl_place place, struct tl_task *task,
                            const char *reason, uint32_t stack);
 
-/* The order to pause or resume that is in force for a process. */
-uint64_t tl_roster_order(const struct tl_roster *roster, pid_t pid);
+/* The command to pause or resume that is in force for a process. */
+uint64_t tl_roster_command(const struct tl_roster *roster, pid_t pid);
 /* Whether a thread has been paused ever since `begin_ns`, so that what it began then is unwanted.
  */
 bool tl_roster_lies_in_pause(const struct tl_roster *roster, pid_t tid, int64_t begin_ns);
-/* After an order: sets `task->paused`, and where a pause ends, writes the task's present state. */
+/* After a command: sets `task->paused`, and where a pause ends, writes the task's present state. */
 void tl_roster_review(struct tl_roster *roster, struct tl_task *task, int64_t now_ns);
 
 /* The processes with a thread that is not exiting, as a set of pids. */

@@ -46,28 +46,28 @@ void tl_pauses_connect(struct tl_pauses *pauses, struct tl_shared *shared)
     pauses->control = tl_shared_control(shared);
 }
 
-/* An order that comes late cannot bring back what was dropped, so a pause then lasts longer. */
-static void write_order(struct tl_pauses *pauses, const struct tl_pause_note *note)
+/* A resume that is read late cannot restore dropped records, so it gets the time of reading. */
+static void write_command(struct tl_pauses *pauses, const struct tl_pause_note *note)
 {
-    bool paused = note->order & TL_ORDER_PAUSES;
+    bool paused = note->command & TL_COMMAND_PAUSES;
 
     TL_CTF_WRITE(pauses->capture->ctf, ((struct tl_place){0, pauses->drained_ns}), pause,
                  .scope = note->scope, .tid = note->tid,
                  .at_ns = paused ? (int64_t)note->at_ns : pauses->drained_ns, .paused = paused);
 }
 
-/* In the recording the last order counts, so one with a later serial number is written again. */
+/* In the recording the last command counts, so one with a later serial number is written again. */
 static void apply_to_run(struct tl_pauses *pauses, const struct tl_pause_note *note)
 {
     struct tl_roster *roster = pauses->capture->roster;
     GHashTableIter each;
 
-    roster->run_order = note->order;
-    write_order(pauses, note);
-    g_hash_table_iter_init(&each, roster->process_orders);
+    roster->run_command = note->command;
+    write_command(pauses, note);
+    g_hash_table_iter_init(&each, roster->process_commands);
     for (struct tl_pause_note *own; g_hash_table_iter_next(&each, NULL, (void **)&own);) {
-        if (own->order > note->order)
-            write_order(pauses, own);
+        if (own->command > note->command)
+            write_command(pauses, own);
         else
             g_hash_table_iter_remove(&each);
     }
@@ -79,20 +79,20 @@ static void apply(struct tl_pauses *pauses, const struct tl_pause_note *note)
     struct tl_task *task = tl_roster_find(roster, note->tid);
 
     if (note->scope == TL_PAUSE_THREAD) {
-        write_order(pauses, note);
+        write_command(pauses, note);
         if (task) {
-            task->paused_itself = note->order & TL_ORDER_PAUSES;
+            task->paused_itself = note->command & TL_COMMAND_PAUSES;
             tl_roster_review(roster, task, pauses->drained_ns);
         }
         return;
     }
-    pauses->saw_resume |= !(note->order & TL_ORDER_PAUSES);
+    pauses->saw_resume |= !(note->command & TL_COMMAND_PAUSES);
     if (note->scope == TL_PAUSE_RUN) {
         apply_to_run(pauses, note);
-    } else if (note->order > tl_roster_order(roster, note->pid)) {
-        g_hash_table_insert(roster->process_orders, GINT_TO_POINTER(note->pid),
+    } else if (note->command > tl_roster_command(roster, note->pid)) {
+        g_hash_table_insert(roster->process_commands, GINT_TO_POINTER(note->pid),
                             g_memdup2(note, sizeof *note));
-        write_order(pauses, note);
+        write_command(pauses, note);
     }
 
     GHashTableIter each;
@@ -117,7 +117,7 @@ static int compare_notes(const void *left, const void *right)
 
 void tl_pauses_drain(struct tl_pauses *pauses)
 {
-    /* Read first: an order from before this instant is then in the queue, or about to be. */
+    /* Read first: a command from before this instant is then in the queue, or about to be. */
     int64_t until_ns = tl_now_ns();
 
     if (pauses->shared)
@@ -135,11 +135,11 @@ void tl_pauses_drain(struct tl_pauses *pauses)
     drain_until(pauses, until_ns);
 }
 
-void tl_pauses_order_run(struct tl_pauses *pauses, bool paused)
+void tl_pauses_command_run(struct tl_pauses *pauses, bool paused)
 {
     int64_t before_ns = tl_now_ns();
-    uint64_t order = tl_control_order(pauses->control, &pauses->control->run_order, paused);
-    struct tl_pause_note note = {order, paused ? before_ns : tl_now_ns(), .scope = TL_PAUSE_RUN};
+    uint64_t command = tl_control_command(pauses->control, &pauses->control->run_command, paused);
+    struct tl_pause_note note = {command, paused ? before_ns : tl_now_ns(), .scope = TL_PAUSE_RUN};
 
     g_array_append_val(pauses->notes, note);
 }

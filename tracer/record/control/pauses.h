@@ -1,8 +1,8 @@
 /*
- * Carries out the orders to pause and resume, the recorder's own and the program's.
+ * Carries out the commands to pause and resume, the recorder's own and the program's.
  *
  * The kernel's records keep coming during a pause, and the roster follows them without storing
- * them. That is how each thread's state is known when collection resumes. Orders are applied
+ * them. That is how each thread's state is known when collection resumes. Commands are applied
  * between those records in order of time, so `task->paused` is exact in a handler.
  */
 #pragma once
@@ -14,15 +14,15 @@ struct tl_shared;
 struct tl_pauses *tl_pauses_create(struct tl_capture *capture);
 void tl_pauses_destroy(struct tl_pauses *pauses);
 
-/* Where the program's orders are to be left; then the memory by which orders go both ways. */
+/* The list that gets the program's commands; and the shared memory that carries all commands. */
 GArray *tl_pauses_inbox(struct tl_pauses *pauses);
 void tl_pauses_connect(struct tl_pauses *pauses, struct tl_shared *shared);
 
-/* Handles the kernel's records and the orders up to the present. */
+/* Handles the kernel's records and the commands up to the present. */
 void tl_pauses_drain(struct tl_pauses *pauses);
 
-/* The wrappers obey at once, and the recorder's sources as of now from the next drain. */
-void tl_pauses_order_run(struct tl_pauses *pauses, bool paused);
+/* The wrappers obey at once. The recorder's sources apply it, with this time, at the next drain. */
+void tl_pauses_command_run(struct tl_pauses *pauses, bool paused);
 
 /* Whether no thread is being collected, so that a reading of the whole machine is unwanted too. */
 bool tl_pauses_cover_all(const struct tl_pauses *pauses);

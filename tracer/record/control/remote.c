@@ -110,7 +110,7 @@ static bool serve_client(int client, tl_remote_handler *handler, void *context)
 
     if (size < 0 && errno == EAGAIN)
         return false;
-    /* One that gave up waiting has told its user that nothing happened. */
+    /* A client that has hung up has reported failure, so its request is not carried out. */
     if (size <= 0 || poll(&hang_up, 1, 0) > 0)
         return true;
 
@@ -149,7 +149,7 @@ void tl_remote_serve(struct tl_remote *remote, tl_remote_handler *handler, void 
     }
 }
 
-/* Words `errno`, after a step of the request has failed. */
+/* Describes `errno` for the user, after a step of the request has failed. */
 static const char *explain(int folder_fd)
 {
     switch (errno) {

@@ -14,7 +14,7 @@ bool tl_look_is_due(struct tl_look_timer *timer, const struct tl_capture *captur
     timer->paused = paused;
     if (now_ns < timer->next_ns)
         return edge;
-    /* Polls come a little late, which must not add up. */
+    /* The next time counts from the planned one, so that late polls cause no drift. */
     timer->next_ns =
         (now_ns < timer->next_ns + interval_ns ? timer->next_ns : now_ns) + interval_ns;
     return true;

@@ -25,18 +25,18 @@ int64_t tl_stat_field(const char *stat, unsigned number)
 
 static int64_t parse_keyed(const struct tl_counter_row *row, const char *text)
 {
-    const char *at = strstr(text, row->key);
+    int64_t value = tl_procfs_number(text, row->key, -1);
 
-    return at ? g_ascii_strtoll(at + strlen(row->key), NULL, 10) * row->number : -1;
+    return value < 0 ? -1 : value * row->number;
 }
 
-/* With those of its reaped children, which follow, since that is how `io` counts too. */
+/* Adds the next field, the faults of reaped children, because `io` includes those too. */
 static int64_t parse_faults(const struct tl_counter_row *row, const char *text)
 {
     return tl_stat_field(text, row->number) + tl_stat_field(text, row->number + 1);
 }
 
-/* Less the recorder, which is always running when it looks. */
+/* Subtracts the recorder, which is running whenever it reads the file. */
 static int64_t parse_runnable(const struct tl_counter_row *row G_GNUC_UNUSED, const char *text)
 {
     const char *slash = strchr(text, '/');

@@ -243,16 +243,16 @@ static void write_counters(struct tl_ctf *ctf, struct tl_place place, GHashTable
 static void write_state(const struct tl_roster *roster, struct tl_place place,
                         const struct tl_task *task)
 {
-    const struct tl_pause_note *order =
-        g_hash_table_lookup(roster->process_orders, GINT_TO_POINTER(task->pid));
+    const struct tl_pause_note *latest =
+        g_hash_table_lookup(roster->process_commands, GINT_TO_POINTER(task->pid));
 
     if (task->cpu >= 0)
         TL_CTF_WRITE(roster->ctf, place, task_found, task->tid, !task->blocked, task->cpu);
     if (task->blocked && task->reason && !task->paused)
         TL_CTF_WRITE(roster->ctf, place, block_reason, task->tid, task->reason, task->reason_stack);
-    if (order)
+    if (latest)
         TL_CTF_WRITE(roster->ctf, place, pause, TL_PAUSE_PROCESS, task->tid, place.time_ns,
-                     order->order & TL_ORDER_PAUSES);
+                     latest->command & TL_COMMAND_PAUSES);
     if (task->paused_itself)
         TL_CTF_WRITE(roster->ctf, place, pause, TL_PAUSE_THREAD, task->tid, place.time_ns, true);
 }
@@ -285,7 +285,7 @@ void tl_opening_write(const struct tl_opening *self, const struct tl_roster *ros
 {
     struct tl_place place = {TL_STREAM_POLLED, time_ns};
 
-    if (roster->run_order & TL_ORDER_PAUSES)
+    if (roster->run_command & TL_COMMAND_PAUSES)
         TL_CTF_WRITE(roster->ctf, place, pause, TL_PAUSE_RUN, 0, time_ns, true);
     if (self->has_stepped_down)
         TL_CTF_WRITE(roster->ctf, place, scheduler_step, true);

@@ -31,7 +31,7 @@ struct tl_snapshots {
     GArray *helpers;  /* pid_t */
 };
 
-struct order {
+struct job {
     const struct tl_capture *capture;
     const char *path;
     const char *displaced; /* a snapshot to remove, or NULL */
@@ -78,11 +78,11 @@ static int lock_folder(const char *path)
 
 static void run_helper(int socket, void *context)
 {
-    const struct order *order = context;
-    const struct tl_capture *capture = order->capture;
+    const struct job *job = context;
+    const struct tl_capture *capture = job->capture;
     g_autoptr(GArray) binary_fds = g_array_new(false, false, sizeof(int));
 
-    lock_folder(order->path);
+    lock_folder(job->path);
     for (unsigned i = 0; i < capture->binary_fds->len; i++) {
         g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getppid(),
                                                 g_array_index(capture->binary_fds, int, i));
@@ -93,24 +93,24 @@ static void run_helper(int socket, void *context)
     send(socket, "", 1, MSG_NOSIGNAL);
     setsid();
     setpriority(PRIO_PROCESS, 0, capture->former_niceness + HELPER_NICENESS);
-    capture->options->store_symbols(order->path, binary_fds, capture->options->symbols_context);
-    if (order->displaced) {
-        lock_folder(order->displaced);
-        tl_folder_remove(order->displaced);
+    capture->options->store_symbols(job->path, binary_fds, capture->options->symbols_context);
+    if (job->displaced) {
+        lock_folder(job->displaced);
+        tl_folder_remove(job->displaced);
     }
 }
 
 /* Without a helper, the snapshot's names come from the binaries that are still in place. */
-static void finish_apart(struct tl_snapshots *self, struct order order)
+static void finish_apart(struct tl_snapshots *self, struct job job)
 {
     struct tl_helper helper;
 
-    if (tl_helper_start(&helper, "snapshot-helper", run_helper, &order)) {
+    if (tl_helper_start(&helper, "snapshot-helper", run_helper, &job)) {
         tl_helper_receive(&helper, &(char){0}, 1, HELPER_START_MS);
         close(helper.socket);
         g_array_append_val(self->helpers, helper.pid);
-    } else if (order.displaced) {
-        tl_folder_remove(order.displaced);
+    } else if (job.displaced) {
+        tl_folder_remove(job.displaced);
     }
 }
 
@@ -148,7 +148,7 @@ char *tl_snapshots_save(struct tl_snapshots *self, struct tl_parts *parts, struc
         displaced = g_queue_pop_head(&self->triggered);
     /* A forked child has no other thread, and could find a lock that one held. */
     tl_parts_await_removal(parts);
-    finish_apart(self, (struct order){capture, path, displaced});
+    finish_apart(self, (struct job){capture, path, displaced});
     return g_steal_pointer(&name);
 }
 

@@ -37,7 +37,7 @@ static uint64_t fit_buffer(uint64_t asked_bytes, int cpu_count)
     return UINT64_C(1) << (g_bit_storage(MAX(bytes, SMALLEST_BUFFER_BYTES)) - 1);
 }
 
-static int count_seats(int cpu_count)
+static int count_max_processes(int cpu_count)
 {
     struct rlimit files = {0};
 
@@ -49,23 +49,23 @@ static int count_seats(int cpu_count)
 bool tl_daemon_launch(struct tl_daemon *daemon, const char *output,
                       const struct tl_record_options *options, int cpu_count, GError **error)
 {
-    struct tl_keeper_order order = {NULL, output, fit_buffer(options->buffer_bytes, cpu_count),
-                                    options->events.program};
+    struct tl_keeper_options settings = {NULL, output, fit_buffer(options->buffer_bytes, cpu_count),
+                                         options->events.program};
 
-    if (!order.buffer_bytes)
+    if (!settings.buffer_bytes)
         return tl_fail(error, "/dev/shm has no room for its buffers");
-    daemon->seats = count_seats(cpu_count);
-    if (daemon->seats <= 0)
+    daemon->max_processes = count_max_processes(cpu_count);
+    if (daemon->max_processes <= 0)
         return tl_fail(error, "it needs %d descriptors for each of %d CPUs; raise `ulimit -Hn`",
                        CONSUMER_FILES_PER_CPU, cpu_count);
-    daemon->buffer_bytes = order.buffer_bytes;
+    daemon->buffer_bytes = settings.buffer_bytes;
     daemon->process_descriptor_count = PROCESS_FILES_PER_CPU * cpu_count + PROCESS_FILES_BESIDES;
     if (mkdir(output, 0777) != 0)
         return tl_fail_errno(error, "cannot create %s", output);
-    order.home = daemon->home = tl_folder_create_temporary(&daemon->home_lock, error);
+    settings.home = daemon->home = tl_folder_create_temporary(&daemon->home_lock, error);
     if (!daemon->home)
         return false;
-    return tl_helper_start(&daemon->keeper, "lttng-keeper", tl_keeper_main, &order) ||
+    return tl_helper_start(&daemon->keeper, "lttng-keeper", tl_keeper_main, &settings) ||
            tl_fail_errno(error, "cannot start a process");
 }
 

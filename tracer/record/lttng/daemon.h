@@ -11,7 +11,7 @@ struct tl_daemon {
     struct tl_helper keeper;
     char *home; /* the LTTNG_HOME by which a process finds it */
     int home_lock;
-    int seats;                    /* the processes that it has descriptors for */
+    int max_processes;            /* the processes that it has descriptors for */
     int process_descriptor_count; /* that LTTng-UST needs in each process */
     uint64_t buffer_bytes;
     int64_t death_ns; /* known once it is finished; 0 if it lived to the end */

@@ -180,31 +180,32 @@ static void detach(void)
  * The daemon reaches the output through its working directory. So the path may have any length and
  * characters, may be renamed meanwhile, and need not be open to the user that the daemon runs as.
  */
-static bool start_tracing(const struct tl_keeper_order *order, GError **error)
+static bool start_tracing(const struct tl_keeper_options *settings, GError **error)
 {
     pthread_t watcher;
 
-    if (!preload_adjustments(error) || !tl_isolation_enter(order->home, error) ||
+    if (!preload_adjustments(error) || !tl_isolation_enter(settings->home, error) ||
         !start_daemon(error))
         return false;
     errno = pthread_create(&watcher, NULL, watch_consumer, NULL);
     if (errno)
         return tl_fail_errno(error, "cannot start a thread");
-    started = tl_session_start("/proc/self/cwd", order->buffer_bytes, order->other_events, error);
+    started =
+        tl_session_start("/proc/self/cwd", settings->buffer_bytes, settings->other_events, error);
     return started;
 }
 
 void tl_keeper_main(int socket, void *context)
 {
-    const struct tl_keeper_order *order = context;
+    const struct tl_keeper_options *settings = context;
     g_autoptr(GError) error = NULL;
 
     bool in_output =
-        chdir(order->output) == 0 || tl_fail_errno(&error, "cannot enter %s", order->output);
+        chdir(settings->output) == 0 || tl_fail_errno(&error, "cannot enter %s", settings->output);
 
     detach();
     alarm(TL_KEEPER_DEADLINE_S);
-    if (in_output && start_tracing(order, &error)) {
+    if (in_output && start_tracing(settings, &error)) {
         alarm(0);
         send(socket, &(struct tl_keeper_report){0}, sizeof(struct tl_keeper_report), MSG_NOSIGNAL);
         TEMP_FAILURE_RETRY(recv(socket, &(char){0}, 1, 0));
@@ -217,6 +218,6 @@ void tl_keeper_main(int socket, void *context)
     end_daemon();
     if (tl_isolation_leave() && in_output)
         tl_folder_reclaim(".");
-    tl_folder_remove(order->home);
+    tl_folder_remove(settings->home);
     send(socket, &report, sizeof report, MSG_NOSIGNAL);
 }

@@ -13,7 +13,7 @@
 /* The daemon's helpers close every possible descriptor, one call each. */
 #define TL_KEEPER_MOST_FILES 65536
 
-struct tl_keeper_order {
+struct tl_keeper_options {
     const char *home;   /* a temporary folder, which becomes LTTNG_HOME */
     const char *output; /* an existing folder for the traces */
     uint64_t buffer_bytes;
@@ -25,5 +25,5 @@ struct tl_keeper_report {
     char failure[256]; /* empty for success */
 };
 
-/* A tl_helper_main, which takes a struct tl_keeper_order. */
-void tl_keeper_main(int socket, void *order);
+/* A tl_helper_main, which takes a struct tl_keeper_options. */
+void tl_keeper_main(int socket, void *settings);

@@ -43,8 +43,7 @@ static bool check_process(pid_t pid, pid_t living_tid, GError **error)
 {
     g_autofree char *status = tl_procfs_read(pid, pid, "status");
     g_autofree char *program = g_strdup_printf("/proc/%d/exe", living_tid);
-    const char *group = strstr(status ?: "", "\nTgid:");
-    pid_t leader = group ? (pid_t)g_ascii_strtoll(group + strlen("\nTgid:"), NULL, 10) : 0;
+    pid_t leader = (pid_t)tl_procfs_number(status, "\nTgid:", 0);
 
     if (!tl_procfs_is_ours())
         return tl_fail(error, "/proc is absent, or belongs to another PID namespace");

@@ -4,8 +4,8 @@
  */
 #include "tracer/record/capture/roster.h"
 #include "tracer/record/perf/tracefs.h"
+#include "tracer/record/stacks/blocked_state.h"
 #include "tracer/record/stacks/stacks.h"
-#include "tracer/record/stacks/stance.h"
 #include "tracer/record/system/clock.h"
 #include "tracer/record/system/procfs.h"
 
@@ -170,19 +170,20 @@ static size_t read_memory(pid_t tid, uint64_t address, void *bytes, size_t size)
 /* A thread that is asleep already, as in a hang, holds still while /proc tells of it. */
 static void meet_sleeper(struct futex_calls *self, struct tl_capture *capture, pid_t tid)
 {
-    struct tl_stance stance;
+    struct tl_blocked_state blocked;
 
-    if (!tl_stance_read(capture->pid, tid, &stance) || stance.call != SYS_futex)
+    if (!tl_blocked_state_read(capture->pid, tid, &blocked) || blocked.call != SYS_futex)
         return;
 
     g_autofree uint8_t *room = g_malloc(SLEEPER_STACK_BYTES);
-    struct tl_snapshot snapshot = tl_stance_snapshot(&stance, tid, room, SLEEPER_STACK_BYTES);
-    struct call call = {{capture->pid, .address = stance.arguments[0]},
+    struct tl_snapshot snapshot =
+        tl_blocked_state_snapshot(&blocked, tid, room, SLEEPER_STACK_BYTES);
+    struct call call = {{capture->pid, .address = blocked.arguments[0]},
                         tid,
-                        stance.arguments[1],
-                        stance.arguments[2],
+                        blocked.arguments[1],
+                        blocked.arguments[2],
                         capture->start_ns,
-                        stance.arguments[3] != 0};
+                        blocked.arguments[3] != 0};
 
     take_call(self, capture, TL_STREAM_POLLED, &call, &snapshot);
 }

@@ -40,7 +40,7 @@ static void handle(void *state, struct tl_capture *capture, const struct tl_perf
         write_hit(state, capture, record);
 }
 
-/* A feed is told by its handler, and follows either the program or the machine. */
+/* A feed is identified by its handler, so the machine-wide one needs a handler of its own. */
 static void handle_machine_wide(void *state, struct tl_capture *capture,
                                 const struct tl_perf_record *record)
 {

@@ -5,8 +5,8 @@
 #include "tracer/record/capture/roster.h"
 #include "tracer/record/capture/source.h"
 #include "tracer/record/perf/kernel_calls.h"
+#include "tracer/record/stacks/blocked_state.h"
 #include "tracer/record/stacks/stacks.h"
-#include "tracer/record/stacks/stance.h"
 #include "tracer/record/stacks/tracer_frames.h"
 #include "tracer/record/system/clock.h"
 #include "tracer/record/system/procfs.h"
@@ -87,17 +87,17 @@ static bool sleeps_for_mmap_lock(const struct tl_task *task)
     return function && g_strv_contains(takers, function);
 }
 
-static const char *name_call(const struct tl_task *task, const struct tl_stance *stance)
+static const char *name_call(const struct tl_task *task, const struct tl_blocked_state *blocked)
 {
-    if (stance->call >= 0)
-        return stance->call < (int64_t)G_N_ELEMENTS(call_names) ? call_names[stance->call] : NULL;
+    if (blocked->call >= 0)
+        return blocked->call < (int64_t)G_N_ELEMENTS(call_names) ? call_names[blocked->call] : NULL;
     /* Outside a system call, a thread blocks in a fault, or is stopped. */
     return tl_procfs_state(task->pid, task->tid) == 'D' ? "page_fault" : NULL;
 }
 
-static const char *name_block(const struct tl_task *task, const struct tl_stance *stance)
+static const char *name_block(const struct tl_task *task, const struct tl_blocked_state *blocked)
 {
-    const char *call = name_call(task, stance);
+    const char *call = name_call(task, blocked);
     const char *locked = call ? tl_kernel_calls_mmap_lock_reason(call) : NULL;
 
     return locked && sleeps_for_mmap_lock(task) ? locked : call;
@@ -110,38 +110,40 @@ static bool is_mmap_lock(const char *reason)
 
 /* The library's other futexes are those of conditions and the like, which the wrappers see. */
 static bool may_await_hidden_lock(struct tl_capture *capture, const struct tl_task *task,
-                                  const struct tl_stance *stance, const char *reason)
+                                  const struct tl_blocked_state *blocked, const char *reason)
 {
     if (is_mmap_lock(reason))
-        return stance->call != SYS_futex &&
-               (stance->call == TL_NO_SYSTEM_CALL) == g_str_has_prefix(reason, "page_fault");
-    if (stance->call != SYS_futex)
+        return blocked->call != SYS_futex &&
+               (blocked->call == TL_NO_SYSTEM_CALL) == g_str_has_prefix(reason, "page_fault");
+    if (blocked->call != SYS_futex)
         return false;
-    if (((int)stance->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT &&
-        (uint32_t)stance->arguments[2] == CONTENDED_WORD)
+    if (((int)blocked->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT &&
+        (uint32_t)blocked->arguments[2] == CONTENDED_WORD)
         return true;
 
     const struct tl_code_region *code = tl_space_find_code(
-        tl_spaces_require(capture->stacks->spaces, task->pid), stance->instruction);
+        tl_spaces_require(capture->stacks->spaces, task->pid), blocked->instruction);
 
     return code && code->image && !code->image->exports && !tl_is_wrapper_code(code);
 }
 
 /* 0 if the thread moved on while its stack was copied. */
 static uint32_t read_stack(struct polled_reasons *self, struct tl_capture *capture,
-                           const struct tl_task *task, const struct tl_stance *stance)
+                           const struct tl_task *task, const struct tl_blocked_state *blocked)
 {
-    struct tl_snapshot snapshot = tl_stance_snapshot(stance, task->tid, self->stack, STACK_BYTES);
-    struct tl_stance later;
+    struct tl_snapshot snapshot =
+        tl_blocked_state_snapshot(blocked, task->tid, self->stack, STACK_BYTES);
+    struct tl_blocked_state later;
 
     self->stacks_left--;
-    if (!tl_stance_read(task->pid, task->tid, &later) || memcmp(stance, &later, sizeof later) != 0)
+    if (!tl_blocked_state_read(task->pid, task->tid, &later) ||
+        memcmp(blocked, &later, sizeof later) != 0)
         return 0;
     return tl_stacks_capture(capture->stacks, task->pid, tl_now_ns(), &snapshot, false);
 }
 
 static void follow_maps(struct polled_reasons *self, const struct tl_task *task,
-                        const struct tl_stance *stance, int64_t now_ns)
+                        const struct tl_blocked_state *blocked, int64_t now_ns)
 {
     if (now_ns > self->swept_ns + MAPS_LIFE_NS) {
         tl_spaces_sweep(self->own_stacks->spaces);
@@ -151,7 +153,8 @@ static void follow_maps(struct polled_reasons *self, const struct tl_task *task,
     struct tl_space *space = tl_spaces_require(self->own_stacks->spaces, task->pid);
 
     /* After an exec, the thread stands in code that is not known yet. */
-    if (now_ns > space->read_ns + MAPS_LIFE_NS || !tl_space_find_code(space, stance->instruction)) {
+    if (now_ns > space->read_ns + MAPS_LIFE_NS ||
+        !tl_space_find_code(space, blocked->instruction)) {
         tl_space_read_maps(space, task->tid);
         space->read_ns = now_ns;
     }
@@ -159,24 +162,24 @@ static void follow_maps(struct polled_reasons *self, const struct tl_task *task,
 
 static void look_at(struct polled_reasons *self, struct tl_capture *capture, struct tl_task *task)
 {
-    struct tl_stance stance;
+    struct tl_blocked_state blocked;
 
     task->looked_at = true;
-    if (!tl_stance_read(task->pid, task->tid, &stance))
+    if (!tl_blocked_state_read(task->pid, task->tid, &blocked))
         return;
 
     struct tl_place place = {TL_STREAM_POLLED, tl_now_ns()};
-    const char *reason = task->reason ?: name_block(task, &stance);
+    const char *reason = task->reason ?: name_block(task, &blocked);
     uint32_t stack = 0;
 
     if (reason && self->own_stacks)
-        follow_maps(self, task, &stance, place.time_ns);
+        follow_maps(self, task, &blocked, place.time_ns);
     /* With neither perf nor the wrappers, nothing else shows where any thread stands. */
     if (reason && capture->stacks &&
         ((self->own_stacks && (!capture->has_wrappers || capture->executable.obstacle)) ||
-         may_await_hidden_lock(capture, task, &stance, reason))) {
+         may_await_hidden_lock(capture, task, &blocked, reason))) {
         task->looked_at = self->stacks_left > 0;
-        stack = task->looked_at ? read_stack(self, capture, task, &stance) : 0;
+        stack = task->looked_at ? read_stack(self, capture, task, &blocked) : 0;
     }
     if (reason && (stack || !task->reason))
         tl_roster_place_block(capture->roster, place, task, reason, stack);

@@ -14,8 +14,6 @@
 #define REST_PER_LOOK 25
 #define LONGEST_REST_NS TL_SECOND_NS
 
-#define STATE_KEY "\nState:\t"
-
 /* All are 0 where the kernel keeps none. */
 struct clocks {
     int64_t cpu_ns, queued_ns, stays;
@@ -27,14 +25,6 @@ struct polled_tasks {
     bool began;
 };
 
-/* The number after a line's key in /proc/PID/status. */
-static int64_t status_number(const char *status, const char *key)
-{
-    const char *line = strstr(status, key);
-
-    return line ? g_ascii_strtoll(line + strlen(key), NULL, 10) : 0;
-}
-
 static void write_clocks(struct tl_capture *capture, struct tl_task *task, const char *status,
                          struct clocks clocks)
 {
@@ -42,8 +32,8 @@ static void write_clocks(struct tl_capture *capture, struct tl_task *task, const
     task->queued_ns = clocks.queued_ns;
     TL_CTF_WRITE(capture->ctf, ((struct tl_place){TL_STREAM_POLLED, clocks.at_ns}), thread_clocks,
                  .tid = task->tid, .cpu_ns = clocks.cpu_ns, .queued_ns = clocks.queued_ns,
-                 .sleeps = status_number(status, "\nvoluntary_ctxt_switches:"),
-                 .preemptions = status_number(status, "\nnonvoluntary_ctxt_switches:"),
+                 .sleeps = tl_procfs_number(status, TL_STATUS_SLEEPS, 0),
+                 .preemptions = tl_procfs_number(status, TL_STATUS_PREEMPTIONS, 0),
                  .runnable = !task->blocked, .since_ns = task->seen_ns);
 }
 
@@ -75,8 +65,8 @@ static bool look_at_thread(struct tl_capture *capture, struct tl_place place, pi
 
     g_autofree char *status = tl_procfs_read(pid, tid, "status");
     g_autofree char *name = tl_procfs_read(pid, tid, "comm");
-    const char *state = strstr(status ?: "", STATE_KEY);
-    bool dead = !state || strchr("ZX", state[strlen(STATE_KEY)]);
+    const char *state = tl_procfs_value(status, "\nState:");
+    bool dead = !state || strchr("ZX", *state);
 
     if (!name || !state || (dead && !task))
         return true;
@@ -84,7 +74,7 @@ static bool look_at_thread(struct tl_capture *capture, struct tl_place place, pi
         task = tl_roster_begin(capture->roster, place, pid, tid, -1);
     if (!g_str_equal(g_strchomp(name), task->name))
         tl_roster_name(capture->roster, place, task, name, false);
-    tl_task_leave_core(task, -1, !dead && state[strlen(STATE_KEY)] != 'R');
+    tl_task_leave_core(task, -1, !dead && *state != 'R');
     /* A thread that is running has counted more by the time that it is found asleep. */
     if (task->blocked || dead)
         clocks = read_clocks(pid, tid);
@@ -180,7 +170,7 @@ static void poll_tasks(void *state, struct tl_capture *capture, int64_t now_ns)
 
     int64_t cost_ns = tl_read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
 
-    /* One dear look may be the doing of a host that took the core. */
+    /* A single slow look may be due to steal time, so the cheaper of the last two counts. */
     self->next_ns = now_ns + MIN(REST_PER_LOOK * MIN(cost_ns, self->last_cost_ns), LONGEST_REST_NS);
     self->last_cost_ns = cost_ns;
 }

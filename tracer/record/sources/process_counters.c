@@ -130,7 +130,7 @@ static void read_process(struct process *process, uint32_t set)
 }
 
 /* A parent that ignores SIGCHLD gets none of its children's counts. */
-static void bequeath(struct process_counters *self, const struct process *process)
+static void pass_to_parent(struct process_counters *self, const struct process *process)
 {
     struct process *parent = find(self, process->parent_pid);
 
@@ -143,7 +143,7 @@ static void bequeath(struct process_counters *self, const struct process *proces
     }
 }
 
-/* A parent is read before its child, so it shows what it is owed at this look or at the next. */
+/* A parent is read before its child, so a reaped child's counts show in it now or next time. */
 static int64_t own_count(struct figure *figure)
 {
     int64_t growth = MAX(figure->reading - figure->seen, 0);
@@ -184,7 +184,7 @@ static void read_all(struct process_counters *self, const struct tl_look *look)
             write_process(self, process, look);
             continue;
         }
-        bequeath(self, process);
+        pass_to_parent(self, process);
         g_hash_table_remove(self->by_pid, GINT_TO_POINTER(process->pid));
         g_ptr_array_remove_index(self->processes, i);
     }

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define POLL_INTERVAL_NS (TL_SHARED_SCAN_INTERVAL_MS * TL_MILLISECOND_NS)
-/* The most that a killed recorder loses. */
+/* A killed recorder loses at most this much of its events. */
 #define FLUSH_INTERVAL_NS (200 * TL_MILLISECOND_NS)
 
 extern const struct tl_source tl_wrappers_source, tl_life_cycle_source, tl_tracepoints_source,
@@ -111,7 +111,7 @@ static bool try_scheduler(struct tl_sources *sources, enum tl_scheduler_source s
     return true;
 }
 
-/* Only to those who could expect tracepoints. For an attachment, present_tasks.c says it. */
+/* Warns only root, who can expect tracepoints. present_tasks.c warns for an attachment. */
 static void explain_step_down(struct tl_capture *capture)
 {
     if (tl_tracefs_root() && geteuid() == 0 && !capture->options->pid)
@@ -183,7 +183,7 @@ void tl_sources_begin(struct tl_sources *sources)
             table[i]->begin(sources->states[i], sources->capture);
     }
     if (sources->capture->options->paused)
-        tl_pauses_order_run(sources->capture->pauses, true);
+        tl_pauses_command_run(sources->capture->pauses, true);
     tl_perf_enable(sources->capture->perf);
     sources->next_poll_ns = tl_now_ns() + POLL_INTERVAL_NS;
 }

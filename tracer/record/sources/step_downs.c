@@ -13,7 +13,7 @@
 
 /* The tracepoints add about 1.5 µs to a switch, which at this spacing is 8% of a core. */
 #define LEAST_SPACING_NS 20000
-/* They come back at this one. The gap keeps a steady program from going to and fro. */
+/* They are turned on again at this spacing. The gap between the two is hysteresis. */
 #define CALM_SPACING_NS 60000
 /* With a larger share of blocks that are not on futexes, too much would be lost. */
 #define MOST_OTHER_BLOCKS 0.1

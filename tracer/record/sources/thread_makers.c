@@ -15,15 +15,15 @@
 #define LEAST_ENDED_CHILDREN 16
 
 struct thread_makers {
-    GHashTable *marks; /* by tid: the descriptor of that event, or -1 */
+    GHashTable *events; /* by tid: the descriptor of that event, or -1 */
 };
 
-static void close_mark(void *fd)
+static void close_event(void *fd)
 {
     close(GPOINTER_TO_INT(fd));
 }
 
-static int open_mark(pid_t tid)
+static int open_own_event(pid_t tid)
 {
     struct perf_event_attr attributes =
         TL_PERF_RECORDS(.size = sizeof attributes, .disabled = true);
@@ -44,30 +44,30 @@ static bool wanted(const struct tl_capture *capture)
 static bool start(void *state, struct tl_capture *capture G_GNUC_UNUSED,
                   GError **error G_GNUC_UNUSED)
 {
-    ((struct thread_makers *)state)->marks = g_hash_table_new_full(NULL, NULL, NULL, close_mark);
+    ((struct thread_makers *)state)->events = g_hash_table_new_full(NULL, NULL, NULL, close_event);
     return true;
 }
 
-static void mark_makers(void *state, struct tl_capture *capture, int64_t now_ns G_GNUC_UNUSED)
+static void open_for_makers(void *state, struct tl_capture *capture, int64_t now_ns G_GNUC_UNUSED)
 {
     struct thread_makers *self = state;
     GHashTableIter each;
     struct tl_task *task;
 
-    g_hash_table_foreach_remove(self->marks, has_ended, capture->roster);
+    g_hash_table_foreach_remove(self->events, has_ended, capture->roster);
     g_hash_table_iter_init(&each, capture->roster->by_tid);
     for (void *tid; g_hash_table_iter_next(&each, &tid, (void **)&task);) {
         if (task->ended_children >= LEAST_ENDED_CHILDREN &&
-            !g_hash_table_contains(self->marks, tid))
-            g_hash_table_insert(self->marks, tid, GINT_TO_POINTER(open_mark(task->tid)));
+            !g_hash_table_contains(self->events, tid))
+            g_hash_table_insert(self->events, tid, GINT_TO_POINTER(open_own_event(task->tid)));
     }
 }
 
 static void clear(void *state)
 {
-    g_hash_table_unref(((struct thread_makers *)state)->marks);
+    g_hash_table_unref(((struct thread_makers *)state)->events);
 }
 
 const struct tl_source tl_thread_makers_source = {sizeof(struct thread_makers), .wanted = wanted,
-                                                  .start = start, .poll = mark_makers,
+                                                  .start = start, .poll = open_for_makers,
                                                   .clear = clear};

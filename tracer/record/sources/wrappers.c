@@ -43,8 +43,7 @@ static void store_record(void *state, enum tl_record_type type, uint64_t written
 #define COLLECTOR_NAME(name) #name,
 const char *const tl_collector_names[] = {TL_COLLECTORS(COLLECTOR_NAME) NULL};
 
-/* As a value of LD_PRELOAD. The core comes last, since it looks behind itself for real functions.
- */
+/* For LD_PRELOAD. The core comes last, because it finds the real functions by RTLD_NEXT. */
 static char *find_libraries(const struct tl_record_options *options, GError **error)
 {
     g_autofree char *list = tl_preload_path(TL_PRELOAD_LIBRARY ".so", error);
@@ -140,8 +139,8 @@ static void begin(void *state, struct tl_capture *capture)
         .wants_last_clocks = capture->reads_clocks,
         /* A library with tracepoints of its own must find LTTng unloaded, or miss its descriptors.
          */
-        .lttng_seats =
-            self->daemon.home && !capture->options->events.program ? self->daemon.seats : 0,
+        .lttng_processes_left =
+            self->daemon.home && !capture->options->events.program ? self->daemon.max_processes : 0,
         .lttng_home = self->daemon.home,
         .lttng_descriptor_count = self->daemon.process_descriptor_count,
         .keeps_window = tl_options_keep_window(capture->options),
@@ -201,7 +200,7 @@ static void poll_memory(void *state, struct tl_capture *capture, int64_t now_ns)
 }
 
 /* From the packets that were not yet handed over, until the processes had noticed the death. */
-static void mark_unwritten(const struct wrappers *self, struct tl_capture *capture,
+static void note_unwritten(const struct wrappers *self, struct tl_capture *capture,
                            int64_t last_packet_ns)
 {
     int64_t margin_ns = TL_SESSION_HANDOVER_US * INT64_C(1000), death_ns = self->daemon.death_ns;
@@ -224,7 +223,7 @@ static void finish_daemon(struct wrappers *self, struct tl_capture *capture)
     tl_audit_traces(self->traces, &audit);
     if (!finished) {
         tl_capture_lacks(capture, "Some of the wrappers' events are absent: %s.", error->message);
-        mark_unwritten(self, capture, audit.last_packet_ns);
+        note_unwritten(self, capture, audit.last_packet_ns);
     }
     if (audit.unreadable_traces)
         tl_capture_lacks(capture,

@@ -60,24 +60,34 @@ char tl_procfs_state(pid_t pid, pid_t tid)
     return tl_procfs_status(pid, tid, &status) ? status.state : '\0';
 }
 
+const char *tl_procfs_value(const char *text, const char *key)
+{
+    const char *at = text ? strstr(text, key) : NULL;
+
+    return at ? at + strlen(key) + strspn(at + strlen(key), " \t") : NULL;
+}
+
+int64_t tl_procfs_number(const char *text, const char *key, int64_t if_absent)
+{
+    const char *value = tl_procfs_value(text, key);
+
+    return value ? g_ascii_strtoll(value, NULL, 10) : if_absent;
+}
+
 int64_t tl_procfs_count_switches(pid_t pid, pid_t tid)
 {
-    static const char key[] = "voluntary_ctxt_switches:"; /* and the same after "non" */
     g_autofree char *status = tl_procfs_read(pid, tid, "status");
-    int64_t count = 0;
 
-    for (char *at = status; at && (at = strstr(at, key));)
-        count += g_ascii_strtoll(at + strlen(key), &at, 10);
-    return status ? count : -1;
+    return status ? tl_procfs_number(status, TL_STATUS_SLEEPS, 0) +
+                        tl_procfs_number(status, TL_STATUS_PREEMPTIONS, 0)
+                  : -1;
 }
 
 bool tl_procfs_handles_signals(pid_t pid)
 {
     static const int usual[] = {SIGHUP, SIGINT, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM, SIGIO};
-    static const char key[] = "\nSigCgt:";
     g_autofree char *status = tl_procfs_read(pid, pid, "status");
-    const char *at = status ? strstr(status, key) : NULL;
-    uint64_t caught = at ? g_ascii_strtoull(at + strlen(key), NULL, 16) : 0;
+    uint64_t caught = g_ascii_strtoull(tl_procfs_value(status, "\nSigCgt:") ?: "", NULL, 16);
 
     for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
         if (caught >> (usual[i] - 1) & 1)

@@ -15,6 +15,13 @@ bool tl_procfs_is_ours(void);
 /* The text of /proc/PID/task/TID/NAME, or NULL once the task is gone. */
 char *tl_procfs_read(pid_t pid, pid_t tid, const char *name);
 
+#define TL_STATUS_SLEEPS "\nvoluntary_ctxt_switches:"
+#define TL_STATUS_PREEMPTIONS "\nnonvoluntary_ctxt_switches:"
+
+/* What follows `key` and its blanks in a file such as `status`; or NULL. `text` may be NULL. */
+const char *tl_procfs_value(const char *text, const char *key);
+int64_t tl_procfs_number(const char *text, const char *key, int64_t if_absent);
+
 struct tl_task_status {
     char state; /* a letter of ps(1) */
     bool exiting;

@@ -6,7 +6,7 @@
 
 #include <threadlane/recording.h>
 
-/* A thread hands this many sums to the recorder, so that no number of stacks is too many. */
+/* At this many sums, a thread hands them to the recorder and starts again. */
 #define MAX_SUMS 16384
 
 __thread const void *tl_heap_last_block;
@@ -24,7 +24,7 @@ static void forget_sums(void)
     self.life = tl_self.life;
 }
 
-/* Four to each doubling. Lifetimes summed by class give their median within a quarter. */
+/* A lifetime's class, with four classes to each doubling. They give the median to within 25%. */
 static uint8_t class_of(uint64_t lifetime_ns)
 {
     unsigned shift = 61 - __builtin_clzll(lifetime_ns | 4);
@@ -56,7 +56,7 @@ static void add(enum tl_sum_kind kind, const struct tl_heap_block *block, uint64
     tl_self.slot->heap_bytes += kind == TL_SUM_ALLOCATED ? block->bytes : -block->bytes;
 }
 
-/* Even in a pause, or the block would seem to live on. */
+/* A free counts even during a pause; otherwise the block would be reported as live. */
 static void count_freed(const struct tl_heap_block *block)
 {
     if (block->address != 0)

@@ -14,7 +14,7 @@ TL_WRAPPER(void, free, (void *address))
     TL_REAL(free)(address);
 }
 
-/* A look-up frees the loader's last error message, so free is found before there can be one. */
+/* dlsym() calls free() on its last error message, so the real free is looked up first. */
 #define ALLOCATING_WRAPPER(name, parameters, arguments, bytes)               \
     TL_WRAPPER(void *, name, parameters)                                     \
     {                                                                        \

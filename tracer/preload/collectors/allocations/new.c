@@ -17,10 +17,10 @@
     X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)
 // clang-format on
 
-/* Mostly the program is linked with them. Otherwise they come with a plugin, and may go with it. */
+/* The real operators are linked into the program, or else in a plugin that may be unloaded. */
 #define REAL(name) (linked_##name ? (__typeof__(&(name)))linked_##name : TL_OPTIONAL_REAL(name))
 
-/* The real one may throw, so nothing is left to undo across it. */
+/* The real operator may throw, so the wrapper holds no state while it runs. */
 #define NEW_WRAPPER(name)                                                                    \
     static void *_Atomic linked_##name;                                                      \
     TL_OPTIONAL_FUNCTION(name);                                                              \

@@ -14,7 +14,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* The demangler takes about 70 bytes of the thread's stack for each. */
+/* The demangler takes about 70 bytes of the thread's stack for each byte of a name. */
 #define MAX_MANGLED_BYTES 400
 #define MAX_NAME_BYTES 1024
 
@@ -88,7 +88,7 @@ static const struct module *add_module(const void *function, const struct link_m
     struct module *module = tl_arena_allocate(sizeof *module);
     if (!module)
         return NULL;
-    /* Only an announced module is missed when it is unloaded. */
+    /* Unloading is detected only for modules that have been announced. */
     tl_modules_announce((uintptr_t)function);
     module->inside = (void *)function;
     module->generation = tl_modules.generation;

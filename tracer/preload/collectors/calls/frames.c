@@ -175,7 +175,7 @@ static void pop_abandoned_to(uint32_t depth)
     }
 }
 
-/* No call can begin at the very place of one that is still running. */
+/* A new call at the same stack position shows that the previous call there has ended. */
 static void pop_predecessor(struct entry entry)
 {
     for (uint32_t depth = self.depth; depth > 0; depth--) {

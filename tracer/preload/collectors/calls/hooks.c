@@ -22,7 +22,7 @@ static inline bool is_left_out(const void *function)
     return atomic_load_explicit(place_of(function), memory_order_relaxed) == function;
 }
 
-/* Only a signal handler finds this set. One that leaves by longjmp() leaves it set for good. */
+/* Seen as true only in a signal handler. It stays true if that handler leaves by longjmp(). */
 static __thread volatile bool is_in_hook;
 
 __attribute__((noinline)) static void enter(const void *function, struct tl_caller caller)

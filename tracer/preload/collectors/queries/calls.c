@@ -18,7 +18,7 @@ bool tl_query_enter(struct tl_caller caller)
 {
     if ((uintptr_t)caller.stack < (uintptr_t)current.stack || !tl_enter(caller))
         return false;
-    /* The last call was left by longjmp() or an exception, nobody knows when. */
+    /* The last call was left by longjmp() or an exception, at an unknown time. */
     if (TL_UNLIKELY(current.stack && current.begin_ns))
         tl_self.slot->query.end_ns = current.begin_ns;
     current.stack = NULL;

@@ -14,7 +14,7 @@ extern struct tl_database_wrapper __stop_tl_database_wrappers[]
 
 static struct tl_code_range own;
 
-static uintptr_t erase_if_hollow(uintptr_t word)
+static uintptr_t erase_if_only_wrapper(uintptr_t word)
 {
     if (!tl_range_contains(own, word))
         return word;
@@ -28,14 +28,14 @@ static uintptr_t erase_if_hollow(uintptr_t word)
     return word;
 }
 
-__attribute__((constructor)) static void erase_hollow_references(void)
+__attribute__((constructor)) static void erase_false_references(void)
 {
     int saved_errno = errno;
     own = tl_modules_find_range(&own);
     for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next) {
         uintptr_t inside = (uintptr_t)module->l_ld;
         if (!tl_range_contains(own, inside) && module->l_addr != _r_debug.r_ldbase)
-            tl_modules_substitute(tl_modules_find_relro(module->l_ld), erase_if_hollow);
+            tl_modules_substitute(tl_modules_find_relro(module->l_ld), erase_if_only_wrapper);
     }
     errno = saved_errno;
 }

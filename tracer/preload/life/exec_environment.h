@@ -11,7 +11,8 @@
 #include <stddef.h>
 
 /* Returns 0 if the environment suits the program, or else the words of room for one that does. */
-size_t tl_successor_measure(const char *program, bool searches_path, char *const environment[]);
+size_t tl_exec_environment_measure(const char *program, bool searches_path,
+                                   char *const environment[]);
 
 /* Writes the environment without the wrappers to `room`, and returns that. */
-char **tl_successor_strip(char *const environment[], char **room);
+char **tl_exec_environment_strip(char *const environment[], char **room);

@@ -1,4 +1,4 @@
-#include "successor.h"
+#include "exec_environment.h"
 
 #include "tracer/preload/base/modules.h"
 #include "tracer/preload/base/process.h"
@@ -91,7 +91,8 @@ static bool preloads_tracer(const char *entry)
     return strncmp(entry, PRELOAD_PREFIX, strlen(PRELOAD_PREFIX)) == 0 && find_own_library(entry);
 }
 
-size_t tl_successor_measure(const char *program, bool searches_path, char *const environment[])
+size_t tl_exec_environment_measure(const char *program, bool searches_path,
+                                   char *const environment[])
 {
     size_t count = 0, text_bytes = 0;
     for (; environment && environment[count]; count++)
@@ -102,7 +103,7 @@ size_t tl_successor_measure(const char *program, bool searches_path, char *const
     return count + 1 + text_bytes / sizeof(char *) + 1;
 }
 
-char **tl_successor_strip(char *const environment[], char **room)
+char **tl_exec_environment_strip(char *const environment[], char **room)
 {
     size_t count = 0, kept = 0;
     while (environment[count])
