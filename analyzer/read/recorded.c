@@ -1,5 +1,5 @@
 /* The events of our own recordings, as docs/recording-format.md lists them. */
-#include "kernel_names.h"
+#include "analyzer/common/kernel_names.h"
 #include "reader.h"
 #include "stored_fields.h"
 #include "tails.h"

@@ -4,8 +4,8 @@
 #include <threadlane/analyzer/code.h>
 
 #include "analyzer/common/hot_code.h"
+#include "analyzer/common/kernel_names.h"
 #include "analyzer/model/bisect.h"
-#include "analyzer/read/kernel_names.h"
 
 /* So many samples of other times tell ordinary code from the rest well enough. */
 #define MOST_ORDINARY_SAMPLES 2000

@@ -1,5 +1,5 @@
 /* LTTng's kernel events. Most carry no thread id, so the thread on each core is tracked. */
-#include "../kernel_names.h"
+#include "analyzer/common/kernel_names.h"
 #include "foreign.h"
 
 #define MAX_CPU 4095
