@@ -124,6 +124,28 @@ static void feed_hold(struct tl_builder *builder, const struct tl_event *event)
         append(&context->object->holds, &hold, sizeof hold);
 }
 
+/* The hold that an unfinished wait for a lock tells of, if any. */
+static void feed_awaited_hold(struct tl_builder *builder, const struct tl_event *event)
+{
+    struct tl_event hold = {.tid = (int32_t)event->wait.value,
+                            .hold = {.end_ns = event->wait.end_ns,
+                                     .count = 1,
+                                     .object = event->wait.object,
+                                     .taken_at = event->wait.value >> 32,
+                                     .flags = TL_HOLD_UNFINISHED | TL_HOLD_WHOLE_STACK}};
+
+    if (event->wait.outcome == TL_OUTCOME_UNFINISHED &&
+        tl_wait_kind_state(known_kind(event->wait.kind)) == TL_STATE_LOCK && hold.tid > 0 &&
+        tl_tasks_find(builder, hold.tid, event->wait.end_ns))
+        feed_hold(builder, &hold);
+}
+
+static void feed_wait_and_hold(struct tl_builder *builder, const struct tl_event *event)
+{
+    feed_wait(builder, event);
+    feed_awaited_hold(builder, event);
+}
+
 static void feed_wake(struct tl_builder *builder, const struct tl_event *event)
 {
     const struct tl_context *context = thread_context(
@@ -235,7 +257,7 @@ static void (*const feeders[TL_EVENT_TYPE_COUNT])(struct tl_builder *, const str
     [TL_EVENT_BLOCK_REASON] = feed_block_reason,
     [TL_EVENT_STACK] = tl_stacks_feed,
     [TL_EVENT_OBJECT] = tl_objects_feed,
-    [TL_EVENT_WAIT] = feed_wait,
+    [TL_EVENT_WAIT] = feed_wait_and_hold,
     [TL_EVENT_HOLD] = feed_hold,
     [TL_EVENT_HOLD_SAMPLE] = tl_hold_samples_feed,
     [TL_EVENT_WAKE] = feed_wake,

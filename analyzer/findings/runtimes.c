@@ -12,6 +12,7 @@ static const struct {
     [TL_RUNTIME_GO] = {"Go", "shows its threads, but goroutines' locks and channels are not seen",
                        " Go's own mutex and block profiles have them: see runtime/pprof, or "
                        "`go test -mutexprofile -blockprofile`."},
+    [TL_RUNTIME_JAVA] = {"Java", "is seen only in part", ""},
 };
 
 void tl_tell_unseen_runtimes(const struct tl_diagnosis *diagnosis, GString *verdict)

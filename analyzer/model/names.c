@@ -42,6 +42,7 @@ static const struct {
     [TL_WAIT_TRACER] = {"tracer", TL_STATE_TRACER, TL_OBJECT_UNKNOWN},
     [TL_WAIT_YIELD] = {"yield", TL_STATE_WAIT, TL_OBJECT_UNKNOWN},
     [TL_WAIT_RETRY] = {"retry", TL_STATE_WAIT, TL_OBJECT_UNKNOWN},
+    [TL_WAIT_RUNTIME] = {"runtime", TL_STATE_WAIT, TL_OBJECT_SAFEPOINT},
 };
 
 const char *tl_wait_kind_name(enum tl_wait_kind kind)
@@ -76,10 +77,8 @@ const char *tl_object_kind_name(enum tl_object_kind kind)
 const char *tl_span_kind_name(enum tl_span_kind kind)
 {
     static const char *const names[TL_SPAN_KIND_COUNT] = {
-        [TL_SPAN_MARK] = "mark",
-        [TL_SPAN_EVENT] = "event",
-        [TL_SPAN_CALL] = "call",
-        [TL_SPAN_QUERY] = "query",
+        [TL_SPAN_MARK] = "mark",   [TL_SPAN_EVENT] = "event",         [TL_SPAN_CALL] = "call",
+        [TL_SPAN_QUERY] = "query", [TL_SPAN_SAFEPOINT] = "safepoint",
     };
 
     return names[kind];
@@ -88,10 +87,8 @@ const char *tl_span_kind_name(enum tl_span_kind kind)
 const char *tl_span_kind_plural(enum tl_span_kind kind)
 {
     static const char *const names[TL_SPAN_KIND_COUNT] = {
-        [TL_SPAN_MARK] = "spans",
-        [TL_SPAN_EVENT] = "events",
-        [TL_SPAN_CALL] = "calls",
-        [TL_SPAN_QUERY] = "queries",
+        [TL_SPAN_MARK] = "spans",    [TL_SPAN_EVENT] = "events",         [TL_SPAN_CALL] = "calls",
+        [TL_SPAN_QUERY] = "queries", [TL_SPAN_SAFEPOINT] = "JVM pauses",
     };
 
     return names[kind];

@@ -47,7 +47,9 @@ static const char *const function_prefixes[] = {
 static const char *const source_prefixes[] = {"/usr/include/", "/rustc/", "node:", NULL};
 
 /* The modules of interpreters, and the functions in which they run a language's frames. */
-static const char *const engine_prefixes[] = {"python2", "python3", "libpython", NULL};
+static const char *const engine_prefixes[] = {"python2",   "python3",      "libpython", "libjvm.so",
+                                              "libjli.so", "libjava.so",   "libnio.so", "libnet.so",
+                                              "libzip.so", "libjimage.so", NULL};
 static const char *const evaluator_prefixes[] = {"_PyEval_EvalFrame", NULL};
 
 static bool starts_with_any(const char *text, const char *const *prefixes)

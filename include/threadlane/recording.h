@@ -45,6 +45,7 @@ enum tl_runtime_kind {
     TL_RUNTIME_NONE,
     TL_RUNTIME_CPYTHON,
     TL_RUNTIME_GO,
+    TL_RUNTIME_JAVA,
     TL_RUNTIME_KIND_COUNT
 };
 
@@ -72,13 +73,16 @@ enum tl_object_kind {
     TL_OBJECT_LIBC_LOCK, /* no recording defines this or the next; the analyzer infers them */
     TL_OBJECT_KERNEL_LOCK,
     TL_OBJECT_INTERPRETER_LOCK, /* held to run any code of the language, as CPython's GIL is */
+    TL_OBJECT_MONITOR,          /* Java's `synchronized` */
+    TL_OBJECT_SYNCHRONIZER,     /* a lock of java.util.concurrent */
+    TL_OBJECT_SAFEPOINT,        /* where a runtime stops all threads, as to collect garbage */
     TL_OBJECT_KIND_COUNT
 };
 
 /* What a thread asked for when it waited. The comments give the meaning of the wait's `value`. */
 enum tl_wait_kind {
     TL_WAIT_OTHER,
-    TL_WAIT_LOCK,
+    TL_WAIT_LOCK, /* for this and the next, while it is unfinished: TL_HOLDER_VALUE(), or 0 */
     TL_WAIT_SHARED_LOCK,
     TL_WAIT_CONDITION, /* the id of the mutex */
     TL_WAIT_SEMAPHORE,
@@ -97,10 +101,15 @@ enum tl_wait_kind {
     TL_WAIT_PEER, /* accept and connect */
     TL_WAIT_MEMORY,
     TL_WAIT_TRACER,
-    TL_WAIT_YIELD, /* a run of calls to sched_yield() */
-    TL_WAIT_RETRY, /* a run of tries that failed at once, such as polls with a timeout of 0 */
+    TL_WAIT_YIELD,   /* a run of calls to sched_yield() */
+    TL_WAIT_RETRY,   /* a run of tries that failed at once, such as polls with a timeout of 0 */
+    TL_WAIT_RUNTIME, /* held up by its language's runtime, in the middle of its work */
     TL_WAIT_KIND_COUNT
 };
+
+/* Where a lock's holder records nothing itself, a waiter names it and the stack that took the lock.
+ */
+#define TL_HOLDER_VALUE(tid, taken_at) ((unsigned long long)(taken_at) << 32 | (unsigned)(tid))
 
 enum tl_outcome {
     TL_OUTCOME_DONE,
@@ -152,6 +161,7 @@ enum tl_span_kind {
     TL_SPAN_EVENT, /* another provider's tracepoint, with its fields */
     TL_SPAN_CALL,  /* an instrumented function, which is the innermost frame of its stack */
     TL_SPAN_QUERY,
+    TL_SPAN_SAFEPOINT, /* on the runtime's thread that has stopped the program's */
     TL_SPAN_KIND_COUNT
 };
 

@@ -55,6 +55,9 @@ static inline const struct tl_object_traits *tl_object_traits_of(enum tl_object_
         [TL_OBJECT_KERNEL_LOCK] = {"kernel_lock", TL_TRAIT_LOCK | TL_TRAIT_SLOW_PATHS_ONLY},
         [TL_OBJECT_INTERPRETER_LOCK] = {"interpreter_lock",
                                         TL_TRAIT_LOCK | TL_TRAIT_COUNTS_WAITERS | TL_TRAIT_LASTING},
+        [TL_OBJECT_MONITOR] = {"monitor", TL_TRAIT_LOCK | TL_TRAIT_SLOW_PATHS_ONLY},
+        [TL_OBJECT_SYNCHRONIZER] = {"synchronizer", TL_TRAIT_LOCK | TL_TRAIT_SLOW_PATHS_ONLY},
+        [TL_OBJECT_SAFEPOINT] = {"safepoint", 0},
     };
 
     return &rows[kind];

@@ -154,7 +154,7 @@ static bool is_library_futex(const struct tl_context *context)
     if (!context->object ||
         !tl_object_kind_has(context->object->base.kind, TL_TRAIT_SLOW_PATHS_ONLY))
         return false;
-    if (context->object->base.hidden)
+    if (context->object->base.hidden || tl_stack_has_language(stack))
         return true;
     for (uint32_t depth = 0; depth < stack->depth; depth++) {
         if (!stack->frames[depth]->module ||

@@ -152,6 +152,7 @@ void tl_lives_settle(struct tl_builder *builder)
 
     for (guint i = 0; i < threads->len; i++)
         recognise_listener(builder, ((struct tl_stored_thread *)threads->pdata[i])->draft);
+    tl_jvm_threads_settle(builder);
     for (guint i = 0; i < threads->len; i++)
         settle_life(builder, threads->pdata[i]);
     drop_tracer_threads(builder);

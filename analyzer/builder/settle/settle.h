@@ -15,6 +15,7 @@ void tl_round_trips_feed(struct tl_builder *builder, const struct tl_event *even
 void tl_samples_feed(struct tl_builder *builder, const struct tl_event *event);
 
 void tl_lives_settle(struct tl_builder *builder);
+void tl_jvm_threads_settle(struct tl_builder *builder); /* the first part of that */
 void tl_pauses_settle(struct tl_builder *builder);
 void tl_step_downs_settle(struct tl_builder *builder);
 void tl_found_states_settle(struct tl_builder *builder);

@@ -106,8 +106,9 @@ struct tl_thread {
     const struct tl_thread *creator; /* or NULL */
     const struct tl_stack *created_at;
     uint32_t segment_count, wait_count, span_count;
-    GArray *pauses;  /* struct tl_pause, within its life; NULL if it has none */
-    bool serves_aio; /* a helper of glibc's, whose I/O is in `transfers` already */
+    GArray *pauses;      /* struct tl_pause, within its life; NULL if it has none */
+    bool serves_aio;     /* a helper of glibc's, whose I/O is in `transfers` already */
+    bool serves_runtime; /* one of a JVM's own, such as a collector or a compiler */
 };
 
 enum tl_family_class {

@@ -66,7 +66,8 @@ unsigned tl_unwind_with_language(struct tl_caller caller,
         return 0;
     struct tl_language_stack *language = &own->language;
     const struct tl_native_frames *native = &own->native;
-    tl_unwind_around(caller, language->hidden, &own->native);
+    tl_unwind_around(caller, language->hidden, language->generated, &own->native);
+    language->entry = native->entry;
     if (language->refresh && !native->is_uninterrupted)
         return 0;
     if (language->refresh)

@@ -18,7 +18,9 @@ struct tl_language_frame {
 };
 
 struct tl_language_stack {
-    struct tl_code_range hidden; /* the runtime's own native code, which its frames stand for */
+    struct tl_code_range hidden;     /* the runtime's own native code, which its frames stand for */
+    struct tl_code_range generated;  /* what a JIT compiler made, where the native frames end */
+    struct tl_generated_frame entry; /* for `refresh`: where they ended this time */
     /*
      * If set, it fills in the frames before each capture. It is not called where the native stack
      * cannot be followed to its start: a signal handler may have interrupted the runtime anywhere.

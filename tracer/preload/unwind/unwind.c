@@ -147,17 +147,23 @@ unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STA
 }
 
 void tl_unwind_around(struct tl_caller caller, struct tl_code_range hidden,
-                      struct tl_native_frames *frames)
+                      struct tl_code_range generated, struct tl_native_frames *frames)
 {
     struct walk walk = begin_walk(caller, NULL);
     uint64_t generation = tl_modules.generation;
     union packed_rule last = {0}, outermost = {TL_OUTERMOST_RULE};
 
     unsigned depth = 0, steps = 0;
+    frames->entry = (struct tl_generated_frame){0};
     bool goes_on = follow(&walk, (uintptr_t)&caller.frame[1], &walk.address);
     while (goes_on && walk.address != 0 && depth < TL_MAX_STACK_DEPTH &&
            steps++ < MAX_STEPS_AROUND) {
         uintptr_t address = walk.address & ADDRESS_MASK;
+        if (tl_range_contains(generated, address)) {
+            frames->entry = (struct tl_generated_frame){address, walk.sp, 0};
+            read_word(walk.fp_place, &frames->entry.fp);
+            break;
+        }
         if (!tl_modules_find_own(address) && !tl_range_contains(hidden, address)) {
             frames->starts[depth] = walk.sp;
             frames->addresses[depth++] = address;

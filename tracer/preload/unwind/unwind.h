@@ -26,17 +26,23 @@ unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STA
 
 bool tl_trail_is_unchanged(const struct tl_trail *trail, struct tl_caller caller);
 
+/* The registers in the innermost frame of generated code, which no table describes. */
+struct tl_generated_frame {
+    uintptr_t pc, sp, fp;
+};
+
 /* A walk whose frames another language's are to be put among. */
 struct tl_native_frames {
     unsigned depth;
     bool is_uninterrupted; /* it met no signal's frame, nor anything else that it could not pass */
+    struct tl_generated_frame entry; /* all 0 unless it ended in generated code */
     uint64_t addresses[TL_MAX_STACK_DEPTH];
     uintptr_t starts[TL_MAX_STACK_DEPTH]; /* the stack pointer in each */
 };
 
-/* Leaves out the frames of the code in `hidden`. */
+/* Leaves out the frames of the code in `hidden`, and ends at that in `generated`. */
 void tl_unwind_around(struct tl_caller caller, struct tl_code_range hidden,
-                      struct tl_native_frames *frames);
+                      struct tl_code_range generated, struct tl_native_frames *frames);
 
 /* Asks the kernel, and so changes errno. */
 bool tl_page_is_readable(uintptr_t page);

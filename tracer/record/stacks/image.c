@@ -109,10 +109,15 @@ static struct tl_image *describe(Elf *elf, const char *path)
     return image;
 }
 
+/* Opening a device can have effects of its own. */
+static int open_regular(const char *file)
+{
+    return g_file_test(file, G_FILE_TEST_IS_REGULAR) ? open(file, O_RDONLY | O_CLOEXEC) : -1;
+}
+
 struct tl_image *tl_image_open(const char *file, const char *path)
 {
-    /* Opening a device can have effects of its own. */
-    int fd = g_file_test(file, G_FILE_TEST_IS_REGULAR) ? open(file, O_RDONLY | O_CLOEXEC) : -1;
+    int fd = open_regular(file);
 
     if (fd < 0)
         return NULL;
@@ -157,6 +162,38 @@ void tl_image_destroy(struct tl_image *image)
     g_free(image->build_id);
     g_free(image->path);
     g_free(image);
+}
+
+static uint64_t find_export(Elf *elf, const char *name)
+{
+    GElf_Shdr header;
+    GElf_Sym symbol;
+
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        bool lists_them = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM;
+        Elf_Data *data = lists_them ? elf_getdata(section, NULL) : NULL;
+
+        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+            if (g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), name) == 0)
+                return symbol.st_value;
+        }
+    }
+    return 0;
+}
+
+uint64_t tl_image_find_export(const struct tl_image *image, const char *name)
+{
+    int fd = open_regular(image->path);
+
+    if (fd < 0)
+        return 0;
+
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    uint64_t address = find_export(elf, name);
+
+    elf_end(elf);
+    close(fd);
+    return address;
 }
 
 bool tl_image_find_bias(const struct tl_image *image, uint64_t start, uint64_t file_offset,

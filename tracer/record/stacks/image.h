@@ -35,6 +35,9 @@ struct tl_image *tl_image_open(const char *file, const char *path);
 struct tl_image *tl_image_open_vdso(size_t bytes);
 void tl_image_destroy(struct tl_image *image);
 
+/* The file's own address of a name that it exports, or 0. It reads the file again. */
+uint64_t tl_image_find_export(const struct tl_image *image, const char *name);
+
 /* What a mapping of code from that offset in the file, at `start`, adds to the file's addresses. */
 bool tl_image_find_bias(const struct tl_image *image, uint64_t start, uint64_t file_offset,
                         uint64_t *bias);

@@ -4,6 +4,7 @@
 #include "tracer_frames.h"
 
 #include "tracer/record/system/clock.h"
+#include "tracer/runtimes/hotspot/snapshots.h"
 #include "tracer/shared/frame_id.h"
 #include "tracer/shared/shared.h"
 
@@ -23,15 +24,17 @@ struct tl_stacks *tl_stacks_create(struct tl_ctf *ctf, GArray *binary_fds)
 {
     struct tl_stacks *stacks = g_new(struct tl_stacks, 1);
 
-    *stacks =
-        (struct tl_stacks){ctf, tl_spaces_create(binary_fds), FIRST_ID, .last_object_id = FIRST_ID};
+    *stacks = (struct tl_stacks){ctf, tl_spaces_create(binary_fds), .last_stack_id = FIRST_ID,
+                                 .last_object_id = FIRST_ID};
     return stacks;
 }
 
 void tl_stacks_destroy(struct tl_stacks *stacks)
 {
-    if (stacks)
-        tl_spaces_destroy(stacks->spaces);
+    if (!stacks)
+        return;
+    tl_spaces_destroy(stacks->spaces);
+    tl_jvms_destroy(stacks->jvms);
     g_free(stacks);
 }
 
@@ -87,6 +90,18 @@ static uint32_t intern(struct tl_stacks *stacks, struct tl_space *space, int64_t
     return id;
 }
 
+struct definer {
+    struct tl_stacks *stacks;
+    int64_t time_ns;
+};
+
+static uint64_t define_java_frame(void *context, struct tl_frame_record frame)
+{
+    const struct definer *definer = context;
+
+    return tl_stacks_define_frame(definer->stacks, definer->time_ns, frame);
+}
+
 uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
                            const struct tl_snapshot *snapshot, bool in_kernel)
 {
@@ -97,6 +112,8 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
     uint64_t entry = 0;
 
     tl_unwind_snapshot(space, snapshot, unwound);
+    tl_jvms_name_frames(&stacks->jvms, space, snapshot, unwound, define_java_frame,
+                        &(struct definer){stacks, time_ns});
     stacks->outgrew_copy = !unwound->whole && tl_snapshot_could_reach(snapshot, unwound->frame_end);
     if (!unwound->whole)
         tl_snapshot_bridge_gap(snapshot, pid, unwound->frame_end);
@@ -108,8 +125,8 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
     for (unsigned i = tracers; i < unwound->depth; i++) {
         struct tl_code_region *region = tl_space_find_code(space, unwound->addresses[i] - 1);
 
-        /* A perf map may name generated code. */
-        if (region && !region->image) {
+        /* Java's frames have their names, and a perf map may name other generated code. */
+        if (i >= unwound->depth - unwound->named_depth || (region && !region->image)) {
             kept[count++] = unwound->addresses[i];
             continue;
         }
@@ -124,7 +141,7 @@ uint32_t tl_stacks_capture(struct tl_stacks *stacks, pid_t pid, int64_t time_ns,
             continue;
         define_module(stacks, pid, time_ns, region);
         kept[count++] = unwound->addresses[i];
-        if (entry || i + 1 == unwound->depth)
+        if (entry || i + 1 >= unwound->depth - unwound->named_depth)
             continue;
         entry = tl_entry_find_missing(space, unwound->addresses[i], unwound->addresses[i + 1]);
         if (entry)

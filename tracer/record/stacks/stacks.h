@@ -14,6 +14,7 @@
 struct tl_stacks {
     struct tl_ctf *ctf;
     struct tl_spaces *spaces;
+    struct tl_jvms *jvms;
     uint32_t last_stack_id, last_object_id;
     struct tl_unwound unwound; /* the last stack */
     bool outgrew_copy; /* the last stack is incomplete, and a larger copy would have shown more */

@@ -86,6 +86,11 @@ static void walk(struct tl_space *space, const struct tl_snapshot *snapshot,
         /* A return into anything but code shows that the last step was a wrong guess. */
         if (!region && unwound->depth)
             return;
+        if (region && !region->image && !unwound->generated.registers.known) {
+            unwound->generated.registers = registers;
+            unwound->generated.depth = unwound->depth;
+            unwound->generated.is_interrupted = exact;
+        }
         unwound->addresses[unwound->depth++] = instruction + 1;
         *last = registers;
 
@@ -139,9 +144,10 @@ void tl_unwind_snapshot(struct tl_space *space, const struct tl_snapshot *snapsh
     struct tl_registers last = snapshot->registers;
     uint64_t frame;
 
-    unwound->depth = 0;
+    unwound->depth = unwound->named_depth = 0;
     unwound->whole = false;
     unwound->frame_end = 0;
+    unwound->generated.registers.known = 0;
     walk(space, snapshot, &last, true, unwound);
     if (!unwound->whole && unwound->depth &&
         !tl_registers_get(&snapshot->registers, TL_REGISTER_FP, &frame) &&

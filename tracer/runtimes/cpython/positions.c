@@ -1,12 +1,9 @@
 #include "positions.h"
 
-#include "remote.h"
+#include "reader.h"
 
+#include "tracer/record/stacks/remote.h"
 #include "tracer/record/system/clock.h"
-
-#include <fcntl.h>
-#include <gelf.h>
-#include <unistd.h>
 
 /* Samples that queued are handled together, and one reading serves them all. */
 #define LEAST_INTERVAL_NS TL_MILLISECOND_NS
@@ -50,28 +47,6 @@ void tl_cpython_positions_destroy(struct tl_cpython_positions *positions)
     g_free(positions);
 }
 
-static void read_exports(Elf *elf, struct exports *exports)
-{
-    GElf_Shdr header;
-    GElf_Sym symbol;
-
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        bool lists_them = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM;
-        Elf_Data *data = lists_them ? elf_getdata(section, NULL) : NULL;
-
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-
-            if (g_strcmp0(name, "_PyRuntime") == 0)
-                exports->runtime = symbol.st_value;
-            else if (g_strcmp0(name, "Py_Version") == 0)
-                exports->version = symbol.st_value;
-            else if (g_strcmp0(name, "PyCode_Type") == 0)
-                exports->code_type = symbol.st_value;
-        }
-    }
-}
-
 static const struct exports *exports_of(struct tl_cpython_positions *positions,
                                         struct tl_image *image)
 {
@@ -81,15 +56,10 @@ static const struct exports *exports_of(struct tl_cpython_positions *positions,
         return exports;
     exports = g_new0(struct exports, 1);
     g_hash_table_insert(positions->exports, image, exports);
-    if (!tl_is_cpython_file(image->path) || !g_file_test(image->path, G_FILE_TEST_IS_REGULAR))
-        return exports;
-
-    int fd = open(image->path, O_RDONLY | O_CLOEXEC);
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-
-    read_exports(elf, exports);
-    elf_end(elf);
-    close(fd);
+    if (tl_is_cpython_file(image->path))
+        *exports = (struct exports){tl_image_find_export(image, "_PyRuntime"),
+                                    tl_image_find_export(image, "Py_Version"),
+                                    tl_image_find_export(image, "PyCode_Type")};
     return exports;
 }
 

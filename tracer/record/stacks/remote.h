@@ -1,8 +1,8 @@
-/* Another process's memory, for reader.h. It is fetched in blocks, each once for a reading. */
+/* Another process's memory. It is fetched in blocks, each once for a reading. */
 #pragma once
 
-#include "reader.h"
-
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #define TL_REMOTE_BLOCK_BYTES 2048
@@ -17,4 +17,5 @@ struct tl_remote_memory {
 /* Forgets what was fetched. */
 void tl_remote_memory_begin(struct tl_remote_memory *memory, pid_t pid);
 
-tl_cpython_read tl_remote_memory_read;
+/* `context` is the memory. Returns false for bytes that cannot be read, or that span two blocks. */
+bool tl_remote_memory_read(void *context, uintptr_t address, void *bytes, size_t size);
