@@ -14,6 +14,14 @@ static const char *name_safepoint(void)
     return is_collecting ? "garbage collection" : "safepoint";
 }
 
+static struct tl_watched_object *find_object(void)
+{
+    const char *name = name_safepoint();
+    if (!tl_object_peek(name, TL_OBJECT_SAFEPOINT))
+        tl_object_label(name, name);
+    return tl_object_find_opaque(name, TL_OBJECT_SAFEPOINT, false);
+}
+
 static void note_sign(void)
 {
     uint64_t none = 0;
@@ -35,8 +43,7 @@ void tl_safepoint_note_waking(void)
 struct tl_open_wait tl_safepoint_open_wait(void)
 {
     note_sign();
-    return tl_wait_open(TL_WAIT_RUNTIME,
-                        tl_object_find_named(name_safepoint(), TL_OBJECT_SAFEPOINT), 0);
+    return tl_wait_open(TL_WAIT_RUNTIME, find_object(), 0);
 }
 
 /*
@@ -52,7 +59,7 @@ void tl_safepoint_end(void)
     if (sign_ns > last_end_ns && sign_ns < begin_ns && is_collecting)
         begin_ns = sign_ns;
 
-    last_object = tl_object_id(tl_object_find_named(name_safepoint(), TL_OBJECT_SAFEPOINT));
+    last_object = tl_object_id(find_object());
     if (begin_ns != 0 && !tl_is_paused_since(begin_ns)) {
         TL_EMIT(span, .tid = tl_self.tid, .begin_ns = begin_ns, .end_ns = end_ns,
                 .kind = TL_SPAN_SAFEPOINT, .name = name_safepoint());
