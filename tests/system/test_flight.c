@@ -314,6 +314,17 @@ TEST(a_full_disk_stops_the_recording_and_not_the_server)
     row_of(last, "/threads", "name", "janitor");
 }
 
+TEST(a_folder_that_was_moved_away_stops_growing)
+{
+    assert_script_prints(
+        &folder,
+        SERVING "serve threadlane record --keep 400ms -o r -- table_server\n"
+                "await is_window; mv r moved\n"
+                "await eval 'threadlane control moved mark x 2>&1 | grep -q \"has stopped\"'\n"
+                "quit; grep -o 'Collection stopped' err",
+        "0\nCollection stopped\n");
+}
+
 TEST(a_running_process_has_windows_and_triggers_too)
 {
     require_scheduler("tracepoints");
@@ -380,6 +391,7 @@ int main(void)
         cmocka_unit_test(a_daemon_keeps_the_stacks_of_its_parent_and_a_pause_outlasts_its_order),
         cmocka_unit_test(a_killed_recorder_leaves_the_last_window),
         cmocka_unit_test(a_full_disk_stops_the_recording_and_not_the_server),
+        cmocka_unit_test(a_folder_that_was_moved_away_stops_growing),
         cmocka_unit_test(a_running_process_has_windows_and_triggers_too),
         cmocka_unit_test(an_ordinary_user_has_snapshots_by_itself_and_through_root),
         cmocka_unit_test(what_cannot_work_is_refused_with_the_reason),

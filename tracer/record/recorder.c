@@ -132,19 +132,29 @@ static void stop_collecting(struct recorder *recorder)
         tl_flight_stop(recorder->flight);
 }
 
+static void stop_early(struct recorder *recorder, const char *reason)
+{
+    struct tl_capture *capture = &recorder->capture;
+
+    stop_collecting(recorder);
+    tl_capture_lacks(capture, "Collection stopped after %.2f s, while the program ran on: %s.",
+                     (double)(capture->end_ns - capture->start_ns) / TL_SECOND_NS, reason);
+    tl_manifest_write(capture, -1, NULL);
+}
+
 /* The program may need the disk too, so the recording never takes the last of it. */
-static void watch_disk(struct recorder *recorder)
+static void tend_files(struct recorder *recorder)
 {
     struct tl_capture *capture = &recorder->capture;
     int cause = tl_ctf_error(capture->ctf);
+    g_autoptr(GError) error = NULL;
 
-    if (!cause && tl_folder_free_bytes(capture->path) > recorder->disk_margin_bytes)
-        return;
-    stop_collecting(recorder);
-    tl_capture_lacks(capture, "Collection stopped after %.2f s, while the program ran on: %s.",
-                     (double)(capture->end_ns - capture->start_ns) / TL_SECOND_NS,
-                     cause ? g_strerror(cause) : "the disk was nearly full");
-    tl_manifest_write(capture, -1, NULL);
+    if (cause)
+        stop_early(recorder, g_strerror(cause));
+    else if (tl_folder_free_bytes(capture->path) <= recorder->disk_margin_bytes)
+        stop_early(recorder, "the disk was nearly full");
+    else if (recorder->flight && !tl_flight_poll(recorder->flight, recorder->sources, &error))
+        stop_early(recorder, error->message);
 }
 
 static char *take_snapshot(struct recorder *recorder, GError **error)
@@ -211,10 +221,8 @@ static void follow_program(struct recorder *recorder)
         if (recorder->sources) {
             tl_sources_poll(recorder->sources);
             recorder->supervisor.startup_ns = tl_capture_startup_ns(&recorder->capture);
-            watch_disk(recorder);
+            tend_files(recorder);
         }
-        if (recorder->sources && recorder->flight)
-            tl_flight_poll(recorder->flight, recorder->sources);
         tl_remote_serve(recorder->remote, obey, recorder);
         if (recorder->flight)
             recorder->supervisor.helpers = tl_flight_helpers(recorder->flight);

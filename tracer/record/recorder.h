@@ -1,8 +1,9 @@
 /*
  * Runs a program and writes its recording.
  *
- * The recorder is one thread. It forks the program and holds it before its exec, starts every
- * source of data (sources/), lets it go, and polls the sources until it ends.
+ * The recorder is one thread, but for two small ones of --keep. It forks the program and holds it
+ * before its exec, starts every source of data (sources/), lets it go, and polls the sources until
+ * it ends.
  */
 #pragma once
 

@@ -2,6 +2,7 @@
 
 #include "definitions.h"
 #include "opening.h"
+#include "pacer.h"
 #include "snapshots.h"
 #include "tracer/record/capture/manifest.h"
 #include "tracer/record/system/clock.h"
@@ -29,6 +30,7 @@ struct tl_flight {
     struct tl_opening *opening;
     struct tl_parts *parts;
     struct tl_snapshots *snapshots;
+    struct tl_pacer *pacer; /* NULL before the first poll and after the stop */
     struct tl_trigger trigger;
     GError *failure; /* of the first snapshot that the trigger could not save */
 
@@ -122,6 +124,7 @@ void tl_flight_destroy(struct tl_flight *self)
     if (!self)
         return;
     tl_ctf_intercept(self->capture->ctf, NULL, NULL);
+    tl_pacer_destroy(self->pacer);
     tl_snapshots_destroy(self->snapshots);
     tl_parts_destroy(self->parts);
     tl_opening_destroy(self->opening);
@@ -136,6 +139,7 @@ void tl_flight_stop(struct tl_flight *self)
     struct tl_capture *capture = self->capture;
     g_autofree char *saved = tl_snapshots_summarize(self->snapshots);
 
+    g_clear_pointer(&self->pacer, tl_pacer_destroy);
     if (saved)
         tl_capture_warn(capture, "%s", saved);
     if (self->trigger.missed)
@@ -160,6 +164,7 @@ static void keep_stacks_of_blocks(struct tl_flight *self)
 
 static void checkpoint(struct tl_flight *self, struct tl_sources *sources)
 {
+    tl_pacer_hurry(self->pacer);
     tl_sources_checkpoint(sources);
     self->checkpoint_ns = tl_now_ns();
     keep_stacks_of_blocks(self);
@@ -243,16 +248,20 @@ static unsigned count_surplus_parts(const struct tl_flight *self, int64_t now_ns
     return count;
 }
 
-static void drop_parts(struct tl_flight *self, unsigned count)
+static bool drop_parts(struct tl_flight *self, unsigned count, GError **error)
 {
     struct tl_capture *capture = self->capture;
     struct tl_window former = capture->window;
 
+    /* The thread that removes the files inherits the priority. */
+    tl_pacer_hurry(self->pacer);
     capture->window = window_without(self, count);
-    if (!tl_ctf_error(capture->ctf) && tl_manifest_write(capture, -1, NULL))
-        tl_parts_drop_oldest(self->parts, count);
-    else
+    if (!tl_manifest_write(capture, -1, error)) {
         capture->window = former;
+        return false;
+    }
+    tl_parts_drop_oldest(self->parts, count);
+    return true;
 }
 
 static bool is_part_full(const struct tl_flight *self, int64_t now_ns)
@@ -273,14 +282,17 @@ static void notice_requests(struct tl_flight *self, int64_t now_ns)
     g_array_set_size(requests, 0);
 }
 
-void tl_flight_poll(struct tl_flight *self, struct tl_sources *sources)
+bool tl_flight_poll(struct tl_flight *self, struct tl_sources *sources, GError **error)
 {
     int64_t now_ns = tl_now_ns();
 
+    /* Not earlier, when the recorder still forks its helpers. */
+    if (!self->checkpoint_ns)
+        self->pacer = tl_pacer_create();
     if (is_part_full(self, now_ns)) {
         checkpoint(self, sources);
         cut(self, sources);
-    } else if (now_ns - self->checkpoint_ns >= CHECKPOINT_INTERVAL_NS) {
+    } else if (!self->checkpoint_ns || now_ns - self->checkpoint_ns >= CHECKPOINT_INTERVAL_NS) {
         checkpoint(self, sources);
     }
 
@@ -290,6 +302,9 @@ void tl_flight_poll(struct tl_flight *self, struct tl_sources *sources)
     notice_requests(self, now_ns);
     if (tl_trigger_fires(&self->trigger, window_without(self, surplus).start_ns, now_ns, &stall))
         g_free(save(self, sources, &stall, self->failure ? NULL : &self->failure));
-    if (surplus)
-        drop_parts(self, surplus);
+    /* After a failed write, the older parts are the last that are whole. */
+    if (surplus && !tl_ctf_error(self->capture->ctf) && !drop_parts(self, surplus, error))
+        return false;
+    tl_pacer_note_poll(self->pacer, tl_now_ns());
+    return true;
 }

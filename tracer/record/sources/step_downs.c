@@ -94,7 +94,9 @@ static void follow_rate(void *state, struct tl_capture *capture, int64_t now_ns)
         self->suited_ns = now_ns;
         step(capture, self->down);
     }
-    choose_priority(self, capture);
+    /* The flight recorder has a rule of its own. */
+    if (!tl_options_keep_window(capture->options))
+        choose_priority(self, capture);
 }
 
 const struct tl_source tl_step_downs_source = {sizeof(struct step_downs), .wanted = wanted,
