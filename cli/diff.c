@@ -21,6 +21,7 @@ struct job {
     char *const *paths;
     struct tl_input *input;
     const struct tl_picture_format *picture; /* or NULL */
+    const char *picture_path;                /* or NULL */
     struct tl_chart_options chart;
     enum tl_report_format format;
     size_t top;
@@ -42,7 +43,8 @@ static bool write_report(FILE *out, void *context, GError **error)
 
     if (!compare(job, error))
         return false;
-    tl_diff_write(&page, job->runs->diff, job->format, job->top ? job->top : TL_DIFF_DEFAULT_TOP);
+    tl_diff_write(&page, job->runs->diff, job->format, job->top ? job->top : TL_DIFF_DEFAULT_TOP,
+                  job->picture_path);
     return true;
 }
 
@@ -55,13 +57,16 @@ static bool write_picture(FILE *out, void *context, GError **error)
 
     struct tl_results *const typical[] = {job->runs->typical[TL_BEFORE].results,
                                           job->runs->typical[TL_AFTER].results};
-    g_autoptr(tl_chart) chart =
-        tl_diff_draw(job->runs->diff, typical, &job->chart, !job->picture->in_page);
+
+    if (job->picture->in_page) {
+        tl_diff_write_html(out, job->runs->diff, typical, &job->chart, job->top);
+        return true;
+    }
+
+    g_autoptr(tl_chart) chart = tl_diff_draw(job->runs->diff, typical, &job->chart);
     g_autoptr(GBytes) file = job->picture->encode(chart, error);
 
-    if (file && job->picture->in_page)
-        tl_diff_write_html(out, job->runs->diff, file);
-    else if (file)
+    if (file)
         fwrite(g_bytes_get_data(file, NULL), 1, g_bytes_get_size(file), out);
     return file != NULL;
 }
@@ -76,7 +81,9 @@ static int run_job(struct job *job, const char *path)
 
     const struct tl_diff *diff = job->runs->diff;
 
-    /* CSV has no place for them. */
+    /* CSV has no place for these. */
+    if (job->format == TL_REPORT_CSV && diff->filter)
+        tl_cli_warn("the figures are filtered by %s", diff->filter);
     for (guint i = 0; job->format == TL_REPORT_CSV && i < diff->warnings->len; i++)
         tl_cli_warn("%s", (const char *)diff->warnings->pdata[i]);
     return tl_gate_apply(job->limits, diff);
@@ -102,7 +109,9 @@ int tl_diff_main(int argc, char **argv)
          "rose by more than this; may be repeated",
          "MEASURE=PERCENT"},
         {"top", 0, 0, G_OPTION_ARG_FILENAME, &top,
-         "Rows of a table in text and markdown (" G_STRINGIFY(TL_DIFF_DEFAULT_TOP) ")", "N|all"},
+         "Rows of a table (" G_STRINGIFY(
+             TL_DIFF_DEFAULT_TOP) "); all adds the unchanged, in a page too",
+         "N|all"},
         {"width", 0, 0, G_OPTION_ARG_INT, &job.chart.width,
          "Width of the picture (" G_STRINGIFY(TL_CHART_DEFAULT_WIDTH) ")", "PX"},
         {"lanes", 0, 0, G_OPTION_ARG_INT, &job.chart.max_lanes,
@@ -121,5 +130,6 @@ int tl_diff_main(int argc, char **argv)
     if (!limits)
         return tl_cli_fail(error);
     job.paths = argv + 1;
+    job.picture_path = job.picture ? path : NULL;
     return run_job(&job, path);
 }

@@ -1,5 +1,7 @@
 #include "diff_runs.h"
 
+#include "filter_words.h"
+
 static bool is_recording(const char *path)
 {
     g_autofree char *manifest = g_build_filename(path, TL_MANIFEST_FILE, NULL);
@@ -57,7 +59,12 @@ static struct tl_input take_loaded(struct tl_input *input)
 bool tl_diff_runs_compare(struct tl_diff_runs *runs, struct tl_input *input,
                           char *const paths[TL_SIDES], bool keep_typical, GError **error)
 {
+    g_autofree char *filter = tl_filter_words(input, true);
+
     runs->diff = tl_diff_create(paths[TL_BEFORE], paths[TL_AFTER]);
+    runs->diff->filter =
+        *filter ? g_string_chunk_insert(runs->diff->texts, g_strchug(filter)) : NULL;
+    runs->diff->timed = input->from || input->to;
     for (int side = 0; side < TL_SIDES; side++) {
         g_autoptr(GPtrArray) members = list_runs(paths[side]);
 

@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "filter_words.h"
 #include "input.h"
 #include "output.h"
 #include "usage.h"
@@ -77,9 +78,11 @@ static bool write_chart(FILE *out, void *context, GError **error)
     if (!tl_input_load(request->input, request->recording, error))
         return false;
     if (!request->format->encode) {
+        g_autofree char *source = tl_source_words(request->input);
+
         tl_explorer_write(
             out, request->input->results,
-            &(struct tl_explorer_options){request->options.max_lanes, request->detail});
+            &(struct tl_explorer_options){request->options.max_lanes, request->detail, source});
         return true;
     }
 
@@ -110,8 +113,8 @@ int tl_render_main(int argc, char **argv)
          "Width in pixels (default " G_STRINGIFY(TL_CHART_DEFAULT_WIDTH) ")", "PX"},
         {"lanes", 0, 0, G_OPTION_ARG_INT, &request.options.max_lanes,
          "Fold like threads beyond N lanes (default " G_STRINGIFY(TL_CHART_DEFAULT_LANES) ")", "N"},
-        {"plain", 0, 0, G_OPTION_ARG_NONE, &plain, "Leave out the critical path and wake-ups",
-         NULL},
+        {"plain", 0, 0, G_OPTION_ARG_NONE, &plain,
+         "Leave out the critical path, wake-ups and the finding's mark", NULL},
         {"detail", 0, 0, G_OPTION_ARG_INT, &request.detail,
          "Most segments in a page (default " G_STRINGIFY(TL_EXPLORER_DEFAULT_DETAIL) ")", "N"},
         {0},

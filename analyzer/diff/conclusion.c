@@ -306,11 +306,23 @@ static struct weighing weigh(const struct tl_diff *diff)
     return (struct weighing){decisive.row ? decisive : total(diff, TL_TOTAL_DURATION), worse};
 }
 
+/* Where --to cuts every run short, their length says nothing about them. */
+static bool is_length_chosen(const struct tl_diff *diff)
+{
+    return count_runs(diff, TL_BEFORE, was_cut_short) == diff->runs[TL_BEFORE]->len &&
+           count_runs(diff, TL_AFTER, was_cut_short) == diff->runs[TL_AFTER]->len;
+}
+
 /* What decided comes first, so that the verdict stands next to its reason. */
 static void append_reasons(const struct tl_diff *diff, GString *text, struct weighing weighing)
 {
     struct tl_diff_figure wall = total(diff, TL_TOTAL_DURATION);
     struct tl_diff_figure lock_wait = total(diff, TL_TOTAL_LOCK_WAIT);
+
+    if (is_length_chosen(diff) && is_same_figure(weighing.decisive, wall) &&
+        !tl_diff_change(wall)->counts)
+        weighing.decisive = isnan(tl_change_amount(tl_diff_change(lock_wait))) ? wall : lock_wait;
+
     const struct tl_change *decisive = tl_diff_change(weighing.decisive);
     const struct tl_change *waiting = tl_diff_change(lock_wait);
     bool is_wall = is_same_figure(weighing.decisive, wall);
@@ -326,7 +338,7 @@ static void append_reasons(const struct tl_diff *diff, GString *text, struct wei
     if (is_wall || waiting->counts)
         append_cause(text, waiting, find_shift(diff->locks, TL_GOOD_FALL),
                      find_shift(diff->locks, TL_GOOD_RISE));
-    if (!is_wall)
+    if (!is_wall && !is_length_chosen(diff))
         append_figure(diff, text, "; ", wall);
     if (decisive->verdict == TL_VERDICT_BETTER && weighing.worse.row &&
         !is_same_figure(weighing.worse, lock_wait))
@@ -356,11 +368,13 @@ static char *word_headline(const struct tl_diff *diff, struct weighing weighing,
     bool only_in_detail = diff->verdict == TL_VERDICT_SAME && (worst.row || best.row);
     GString *text = g_string_new(NULL);
 
+    if (diff->filter)
+        g_string_printf(text, "Filtered by %s. ", diff->filter);
     if (tl_diff_lacks_data(diff))
-        g_string_printf(text, "Data are missing from %s. ",
-                        !diff->lacks_data[TL_AFTER]    ? "the earlier side"
-                        : !diff->lacks_data[TL_BEFORE] ? "the later side"
-                                                       : "both sides");
+        g_string_append_printf(text, "Data are missing from %s. ",
+                               !diff->lacks_data[TL_AFTER]    ? "the earlier side"
+                               : !diff->lacks_data[TL_BEFORE] ? "the later side"
+                                                              : "both sides");
     g_string_append_printf(text, "%s: ", only_in_detail ? "Same totals" : openings[diff->verdict]);
     if (deadlocks->counts && tl_change_amount(deadlocks) > 0)
         g_string_append(text, "there is a new deadlock; ");
@@ -387,6 +401,9 @@ void tl_diff_conclude(struct tl_diff *diff)
         (count_runs(diff, TL_BEFORE, was_attached) || count_runs(diff, TL_AFTER, was_attached)) &&
         !deadlocks->counts && tl_diff_total(diff, TL_TOTAL_DURATION)->counts;
 
+    if (diff->filter)
+        g_array_index(diff->totals->measures, struct tl_diff_measure, TL_TOTAL_DURATION).title =
+            diff->timed ? "Time within the range" : "Wall time of the whole program";
     diff->breakage = describe_breakage(diff);
     diff->verdict = (deadlocks->counts ? deadlocks : tl_diff_change(weighing.decisive))->verdict;
     if (uneven || (tl_diff_lacks_data(diff) && diff->verdict != TL_VERDICT_WORSE))

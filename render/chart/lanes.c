@@ -21,7 +21,7 @@ static void destroy_lane(void *element)
 
 /* A thread that was never named has its program's name, so its role tells more, if that is a word.
  */
-static char *name_with_role(const struct tl_thread *thread)
+char *tl_thread_label(const struct tl_thread *thread)
 {
     g_autofree char *function = g_strchomp(g_strndup(thread->role, strcspn(thread->role, "(<#")));
     const char *number = strstr(thread->role, " #");
@@ -64,7 +64,7 @@ static void name_lane(struct tl_lane *lane)
     }
 
     if (one_name)
-        lane->name = one_role ? name_with_role(first) : g_strdup(first->name);
+        lane->name = one_role ? tl_thread_label(first) : g_strdup(first->name);
     else
         lane->name = g_strdup(one_role && one_program ? first->role : "others");
     if (lane->threads->len == 1)

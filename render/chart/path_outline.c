@@ -1,4 +1,5 @@
 /* The critical path, over the lanes that it passes through. */
+#include <threadlane/render/causes.h>
 #include <threadlane/render/swimlanes.h>
 
 #include <math.h>
@@ -50,7 +51,11 @@ void tl_draw_critical_path(const struct tl_swimlanes *swimlanes, struct tl_legen
     guint shapes_before = timeline->chart->shapes->len;
     bool any_brief = false;
     const struct tl_model *model = swimlanes->results->model;
+    g_autoptr(GArray) stuck = tl_stuck_spots(swimlanes->results);
 
+    /* A run that hangs has no end to explain, and the thread that ran last may be any. */
+    if (stuck->len)
+        return;
     /* A whole machine has no one piece of work whose end the path could explain. */
     if (swimlanes->placed->len < 2 ||
         (model->run->foreign && !swimlanes->results->selection->timed &&

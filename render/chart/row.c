@@ -15,7 +15,7 @@ struct tl_coverage {
     double columns_per_ns;
     /* Both by column and then by layer. Whole columns are counted by their changes, in O(1). */
     double *level;
-    int32_t *change;
+    double *change;
     uint8_t *ends; /* of wide stretches within each column, or CROWDED */
 };
 
@@ -37,7 +37,7 @@ struct tl_row tl_row_begin(const struct tl_timeline *timeline, int height,
         .columns = columns,
         .columns_per_ns = columns / (double)(timeline->to_ns - timeline->from_ns),
         .level = g_new0(double, (columns + 1) * layer_count),
-        .change = g_new0(int32_t, (columns + 1) * layer_count),
+        .change = g_new0(double, (columns + 1) * layer_count),
         .ends = g_new0(uint8_t, columns + 1),
     };
     tl_chart_box(chart, TL_PART_TRACKS, row.box, (struct tl_paint){.color = TL_COLOR_TRACK});
@@ -55,7 +55,9 @@ static void cover_part(struct tl_row *row, uint32_t layer, uint32_t column, doub
     *ends = wide ? MIN(*ends + 1, CROWDED) : CROWDED;
 }
 
-bool tl_row_add(struct tl_row *row, uint32_t layer, int64_t from_ns, int64_t to_ns)
+/* `rounded` lets the ends of a wide stretch be moved to the edges of columns. */
+static bool add_stretch(struct tl_row *row, uint32_t layer, int64_t from_ns, int64_t to_ns,
+                        double level, bool rounded)
 {
     const struct tl_timeline *timeline = row->timeline;
     struct tl_coverage *coverage = row->coverage;
@@ -68,18 +70,29 @@ bool tl_row_add(struct tl_row *row, uint32_t layer, int64_t from_ns, int64_t to_
     double from = (double)from_ns * coverage->columns_per_ns;
     double to = MIN((double)to_ns * coverage->columns_per_ns, coverage->columns);
     uint32_t first = (uint32_t)from, last = (uint32_t)to;
-    bool wide = to - from >= WIDE_COLUMNS;
+    bool wide = rounded && to - from >= WIDE_COLUMNS;
 
     row->layer_ns[layer] += to_ns - from_ns;
     if (first == last) {
-        cover_part(row, layer, first, to - from, false);
+        cover_part(row, layer, first, level * (to - from), false);
         return false;
     }
-    cover_part(row, layer, first, first + 1 - from, wide);
-    cover_part(row, layer, last, to - last, wide);
-    coverage->change[(first + 1) * row->layer_count + layer]++;
-    coverage->change[last * row->layer_count + layer]--;
+    cover_part(row, layer, first, level * (first + 1 - from), wide);
+    cover_part(row, layer, last, level * (to - last), wide);
+    coverage->change[(first + 1) * row->layer_count + layer] += level;
+    coverage->change[last * row->layer_count + layer] -= level;
     return (to - from) * timeline->column_px >= timeline->min_caption_px;
+}
+
+bool tl_row_add(struct tl_row *row, uint32_t layer, int64_t from_ns, int64_t to_ns)
+{
+    return add_stretch(row, layer, from_ns, to_ns, 1, true);
+}
+
+bool tl_row_add_level(struct tl_row *row, uint32_t layer, int64_t from_ns, int64_t to_ns,
+                      double level)
+{
+    return add_stretch(row, layer, from_ns, to_ns, level, false);
 }
 
 void tl_row_add_series(struct tl_row *row, uint32_t layer, const struct tl_series *series,
@@ -119,7 +132,7 @@ void tl_row_caption(struct tl_row *row, uint32_t layer, int64_t from_ns, int64_t
 static void settle(struct tl_row *row)
 {
     struct tl_coverage *coverage = row->coverage;
-    int32_t open[TL_ROW_MAX_LAYERS] = {0};
+    double open[TL_ROW_MAX_LAYERS] = {0};
 
     for (uint32_t cell = 0; cell < (coverage->columns + 1) * row->layer_count; cell++) {
         open[cell % row->layer_count] += coverage->change[cell];

@@ -8,6 +8,7 @@ static const char *const part_classes[TL_PART_COUNT] = {
     [TL_PART_CAPTIONS] = "captions",
     [TL_PART_CRITICAL_PATH] = "critical-path",
     [TL_PART_WAKES] = "wakes",
+    [TL_PART_FINDING] = "finding",
     [TL_PART_LABELS] = "labels",
     [TL_PART_AXIS] = "axis",
     [TL_PART_HEADING] = "heading",

@@ -10,6 +10,7 @@
 #define FILTERED_LAYER TL_STATE_COUNT
 #define FILTERED_PAINT ((struct tl_paint){.color = TL_COLOR_RULE})
 #define MIN_GROUP_PX 40
+#define CAP_PX 4
 #define MINOR_SHARE 0.005
 
 /* Work comes first, then locks and I/O, other delays, and at last idleness and trifles. */
@@ -226,6 +227,31 @@ static void label_lane(const struct tl_swimlanes *swimlanes, const struct tl_lan
     tl_timeline_label(timeline, box, lane->name, lane->detail);
 }
 
+static void draw_cap(struct tl_swimlanes *swimlanes, const struct tl_lane *lane)
+{
+    const struct tl_timeline *timeline = swimlanes->timeline;
+    const struct tl_paint paint = {.color = TL_COLOR_LOCK_WAIT};
+    /* It walks the waits of a selection, here one of the lane's threads. */
+    struct tl_selection own = *swimlanes->results->selection;
+    struct tl_wait_cursor cursor = {.selection = &own};
+    struct tl_row row = {0};
+
+    own.threads = lane->threads;
+    for (struct tl_selected_wait one; tl_wait_next(&cursor, &one);) {
+        if (tl_wait_kind_state(one.wait.kind) != TL_STATE_LOCK || !one.wait.object ||
+            one.wait.object->family->class != TL_FAMILY_LOCK)
+            continue;
+        if (!row.timeline)
+            row = tl_row_begin(timeline, CAP_PX, &paint, 1);
+        tl_row_add_level(&row, 0, one.from_ns, one.to_ns, 1);
+    }
+    if (!row.timeline)
+        return;
+    swimlanes->lock_wait_ns += row.layer_ns[0];
+    tl_row_end(&row, (double)tl_row_peak(&row));
+    timeline->chart->height -= TL_ROW_GAP - 1;
+}
+
 void tl_swimlanes_add(struct tl_swimlanes *swimlanes, const struct tl_lane *lane)
 {
     const struct tl_timeline *timeline = swimlanes->timeline;
@@ -240,6 +266,9 @@ void tl_swimlanes_add(struct tl_swimlanes *swimlanes, const struct tl_lane *lane
         paints[i] = tl_state_paint(tl_state_order[i]);
         layers[tl_state_order[i]] = i;
     }
+
+    if (swimlanes->caps_lock_waits)
+        draw_cap(swimlanes, lane);
 
     struct tl_row row = tl_row_begin(timeline, height, paints, G_N_ELEMENTS(paints));
     struct tl_placed_lane placed = {lane, row.box};
@@ -279,5 +308,7 @@ struct tl_legend tl_swimlanes_legend(const struct tl_swimlanes *swimlanes, const
                            swimlanes->state_ns[state], state == TL_STATE_PAUSED ? 0 : total_ns);
     }
     tl_legend_add_time(&legend, FILTERED_PAINT, "other waits", swimlanes->filtered_ns, total_ns);
+    tl_legend_add_time(&legend, (struct tl_paint){.color = TL_COLOR_LOCK_WAIT},
+                       "above a lane: in a lock wait", swimlanes->lock_wait_ns, total_ns);
     return legend;
 }

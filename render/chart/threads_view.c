@@ -1,8 +1,10 @@
 /* The swimlane chart: each thread's states over time, under the cores in use. */
 #include "counters.h"
+#include "finding_mark.h"
+#include "lock_lanes.h"
 #include "views.h"
 
-#include <threadlane/analyzer/findings.h>
+#include <threadlane/render/causes.h>
 
 #define STRIP_PX 48
 #define LANES_PER_SCREEN 20
@@ -11,31 +13,6 @@ static void (*const under_each_lane[])(const struct tl_swimlanes *, const struct
     tl_draw_named_spans,
     tl_draw_transfers,
 };
-
-static const struct {
-    const char *title;
-    enum tl_state state; /* whose colour marks the finding on the lanes */
-} finding_looks[TL_FINDING_KIND_COUNT] = {
-    [TL_FINDING_DEADLOCK] = {"Deadlock", TL_STATE_LOCK},
-    [TL_FINDING_HANG] = {"Hang", TL_STATE_WAIT},
-    [TL_FINDING_STALL] = {"Stall", TL_STATE_LOCK},
-    [TL_FINDING_THROTTLING] = {"Throttling", TL_STATE_PREEMPTED},
-    [TL_FINDING_CONTENTION] = {"Contention", TL_STATE_LOCK},
-    [TL_FINDING_SERIALIZATION] = {"Serialization", TL_STATE_BLOCKED},
-    [TL_FINDING_CONVOY] = {"Lock convoy", TL_STATE_LOCK},
-    [TL_FINDING_IMBALANCE] = {"Imbalance", TL_STATE_BLOCKED},
-    [TL_FINDING_OVERSUBSCRIPTION] = {"Oversubscription", TL_STATE_PREEMPTED},
-    [TL_FINDING_SERIAL_IO] = {"Serial I/O", TL_STATE_IO},
-    [TL_FINDING_BLOCKING_UNDER_LOCK] = {"Blocking under a lock", TL_STATE_LOCK},
-    [TL_FINDING_MIGRATION] = {"Migration", TL_STATE_BLOCKED},
-    [TL_FINDING_BOTTLENECK] = {"Bottleneck", TL_STATE_RUNNING},
-    [TL_FINDING_POLLING] = {"Polling", TL_STATE_SLEEP},
-    [TL_FINDING_STARVATION] = {"Starvation", TL_STATE_LOCK},
-    [TL_FINDING_SPINNING] = {"Spinning", TL_STATE_RUNNING},
-    [TL_FINDING_HERD] = {"Thundering herd", TL_STATE_READY},
-    [TL_FINDING_CHURN] = {"Churn", TL_STATE_RUNNING},
-};
-_Static_assert(TL_FINDING_KIND_COUNT == 18, "each kind of finding needs a title");
 
 static void conclude(struct tl_chart *chart, struct tl_results *results)
 {
@@ -51,10 +28,10 @@ static void conclude(struct tl_chart *chart, struct tl_results *results)
     const char *stop = strstr(worst->message, ". ");
     int length = (int)(stop ? (size_t)(stop + 1 - worst->message) : strlen(worst->message));
     g_autofree char *headline =
-        g_strdup_printf("%s. %.*s", finding_looks[worst->kind].title, length, worst->message);
+        g_strdup_printf("%s. %.*s", tl_finding_title(worst->kind), length, worst->message);
     g_autofree char *rest = g_strjoin(" ", stop ? stop + 2 : "", worst->advice, NULL);
 
-    tl_chart_finding(chart, tl_state_paint(finding_looks[worst->kind].state).color, headline,
+    tl_chart_finding(chart, tl_state_paint(tl_finding_state(worst->kind)).color, headline,
                      g_strchug(rest));
 }
 
@@ -91,8 +68,12 @@ static void draw(struct tl_chart *chart, struct tl_results *results,
         plan.label_px = MAX(plan.label_px, label_px);
     }
 
+    plan.label_px = MAX(plan.label_px, tl_lock_lanes_label_px(chart, results));
+
     struct tl_timeline timeline = tl_timeline_begin(chart, &plan);
     g_autoptr(tl_swimlanes) swimlanes = tl_swimlanes_create(&timeline, results);
+    g_autoptr(tl_finding_mark) mark = options->plain ? NULL : tl_finding_mark_create(results);
+    int flag_top = mark ? tl_draw_finding_flag(&timeline, mark) : 0;
 
     if (lanes->len > LANES_PER_SCREEN)
         tl_timeline_top_axis(&timeline);
@@ -102,7 +83,13 @@ static void draw(struct tl_chart *chart, struct tl_results *results,
     tl_draw_run_marks(&timeline, results->selection);
     tl_draw_cores_in_use(&timeline, results, STRIP_PX);
     tl_draw_losses(&timeline, results->model);
+
+    GArray *holders = tl_draw_lock_lanes(&timeline, results, lanes);
+
+    swimlanes->caps_lock_waits = true;
     draw_lanes(swimlanes, lanes);
+    if (mark)
+        tl_draw_finding_spots(swimlanes, mark, flag_top);
     tl_draw_counters(&timeline, results);
     tl_draw_mark_lines(&timeline, results->selection, marks_top);
     tl_timeline_end(&timeline);
@@ -113,6 +100,7 @@ static void draw(struct tl_chart *chart, struct tl_results *results,
         tl_draw_critical_path(swimlanes, &legend);
         tl_draw_wakes(swimlanes, &legend);
     }
+    tl_draw_holder_legend(&timeline, holders);
 }
 
 const struct tl_chart_view tl_threads_chart = {"threads", "Thread timeline", .conclude = conclude,

@@ -126,14 +126,22 @@ static void draw_locks(struct tl_chart *chart, const struct tl_diff *diff)
 }
 
 struct tl_chart *tl_diff_draw(const struct tl_diff *diff, struct tl_results *const runs[TL_SIDES],
-                              const struct tl_chart_options *options, bool headed)
+                              const struct tl_chart_options *options)
 {
     struct tl_chart *chart = tl_chart_create(options->width);
 
-    if (headed)
-        draw_heading(chart, diff);
+    draw_heading(chart, diff);
     tl_diff_draw_lanes(chart, diff, runs, options->max_lanes);
     draw_locks(chart, diff);
     tl_chart_finish(chart);
     return chart;
+}
+
+struct tl_chart *tl_diff_draw_locks(const struct tl_diff *diff, int width)
+{
+    g_autoptr(tl_chart) chart = tl_chart_create(width);
+
+    draw_locks(chart, diff);
+    tl_chart_finish(chart);
+    return chart->shapes->len ? g_steal_pointer(&chart) : NULL;
 }

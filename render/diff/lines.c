@@ -17,6 +17,7 @@
     {"share", "Change", TL_SHARE, TL_SPARSE},                    \
     {"change", "By", type, TL_SPARSE | TL_OPTIONAL},             \
     {"interval", "Interval", TL_TEXT, TL_SPARSE | TL_OPTIONAL},  \
+    {"interval_order", "", TL_NUMBER, TL_DATA_ONLY},             \
     {"verdict", "Verdict", TL_TEXT},                             \
     {0}}
 // clang-format on
@@ -135,7 +136,8 @@ static void add_line(struct tl_table *table, const struct line *line, bool name_
                  members_cell(table, line), amount_cell(unit, change->median[TL_BEFORE]),
                  amount_cell(unit, change->median[TL_AFTER]), tl_real(share),
                  isnan(change->low) ? amount_cell(unit, amount) : tl_absent(),
-                 interval_cell(table, unit, change), tl_text(tl_verdict_name(change->verdict)));
+                 interval_cell(table, unit, change), tl_real((change->low + change->high) / 2),
+                 tl_text(tl_verdict_name(change->verdict)));
 }
 
 GPtrArray *tl_diff_tables(const struct tl_diff *diff, const struct tl_diff_section *section,

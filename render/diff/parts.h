@@ -22,3 +22,5 @@ void tl_diff_draw_lanes(struct tl_chart *chart, const struct tl_diff *diff,
                         struct tl_results *const runs[TL_SIDES], unsigned max_lanes);
 
 extern const char *const tl_diff_side_names[TL_SIDES];
+/* The part of the picture that gives each lock's wait, by itself. NULL if no lock has any. */
+struct tl_chart *tl_diff_draw_locks(const struct tl_diff *diff, int width);

@@ -45,10 +45,12 @@ static void add_threads(json_object *data, const struct tl_selection *selection)
     for (guint i = 0; i < selection->model->threads->len; i++) {
         const struct tl_thread *thread = selection->model->threads->pdata[i];
         json_object *described = tl_append_object(list);
+        g_autofree char *label = tl_thread_label(thread);
 
         tl_put_integer(described, "id", thread->index);
         tl_put_integer(described, "tid", thread->tid);
         tl_put_text(described, "name", thread->name);
+        tl_put_text(described, "label", label);
         tl_put_text(described, "role", thread->role);
         tl_put_integer(described, "start", MAX(thread->start_ns, selection->from_ns));
         tl_put_integer(described, "end", MIN(thread->end_ns, selection->to_ns));

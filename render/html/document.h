@@ -19,7 +19,7 @@ void tl_html_asset(struct tl_html *html, const char *name);
 /* Writes a block for the script to find under `name`, and frees `data`. */
 void tl_html_data(struct tl_html *html, const char *name, json_object *data);
 
-/* A table as page/table_data.js reads it, with at most `max_rows` of its rows. */
+/* A table as page/tables/data.js reads it, with at most `max_rows` of its rows. */
 json_object *tl_html_describe_table(struct tl_html *html, struct tl_table *table, bool record,
                                     size_t max_rows);
 /* Empties `html->stacks`. */

@@ -41,12 +41,6 @@ static const struct tl_sheet_column blame_columns[] = {
     {"holder"}, {"stack"},       {"heldFor"}, {"holds"},   {0},
 };
 
-/* In place of a holder. */
-enum {
-    HANDOFF = -1,
-    UNATTRIBUTED = -2,
-};
-
 struct blaming {
     struct tl_page_scene *scene;
     struct tl_sheet *sheet;
@@ -74,9 +68,9 @@ static void add_blame(const struct tl_blame *blame, void *blaming)
             add_part(blaming, blame, share->hold.thread->index, &share->hold, share->wait_ns);
     }
     if (blame->handoff_ns)
-        add_part(blaming, blame, HANDOFF, NULL, blame->handoff_ns);
+        add_part(blaming, blame, TL_SCENE_HANDOFF, NULL, blame->handoff_ns);
     if (blame->unattributed_ns)
-        add_part(blaming, blame, UNATTRIBUTED, NULL, blame->unattributed_ns);
+        add_part(blaming, blame, TL_SCENE_UNATTRIBUTED, NULL, blame->unattributed_ns);
 }
 
 static void fill_blame(struct tl_sheet *sheet, void *context)

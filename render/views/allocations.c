@@ -60,6 +60,7 @@ const struct tl_view tl_allocations_view = {
     .key = "allocations",
     .title = "Allocations, most bytes first",
     .summary = "heap blocks by call site: count, bytes, lifetime and what is still live",
+    .untimed = true,
     .build = build,
     .needs = "it needs --collect allocations, a program that calls a shared library's malloc "
              "while it is collected, and no --from or --to",

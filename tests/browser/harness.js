@@ -1,24 +1,27 @@
-// Runs threadlane and opens its pages in headless Chromium, for the tests and the benchmark.
+// Runs threadlane and opens its pages in headless browsers, for the tests and the benchmark.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const build = resolve(
     process.env.THREADLANE_BUILD ?? fileURLToPath(new URL("../../build", import.meta.url)),
 );
 export const THREADLANE = join(build, "bin/threadlane");
 
-/** $CHROMIUM, or the first on the path; undefined where there is none. */
-export const CHROMIUM =
-    process.env.CHROMIUM ??
+/** @param {string[]} names */
+const onPath = (...names) =>
     (process.env.PATH ?? "")
         .split(delimiter)
-        .flatMap((folder) => ["chromium", "google-chrome"].map((name) => join(folder, name)))
+        .flatMap((folder) => names.map((name) => join(folder, name)))
         .find(existsSync);
+
+/** Each is undefined where there is none. */
+export const CHROMIUM = process.env.CHROMIUM ?? onPath("chromium", "google-chrome");
+export const FIREFOX = process.env.FIREFOX ?? onPath("firefox-esr", "firefox");
 
 export const scratch = mkdtempSync(join(tmpdir(), "threadlane-browser-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
@@ -62,6 +65,17 @@ export const launch = () =>
     chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
 
 /**
+ * The distribution's own Firefox, over WebDriver BiDi. Playwright 1.66 sends commands that Firefox
+ * ESR lacks, so try this after raising its version.
+ */
+export const launchFirefox = () =>
+    firefox.launch({
+        channel: "moz-firefox",
+        executablePath: FIREFOX,
+        firefoxUserPrefs: { "ui.prefersReducedMotion": 1 },
+    });
+
+/**
  * Opens a file with the network off. `close` fails if the page met an error or asked for anything.
  * @param {import("playwright-core").Browser} browser
  * @param {string} path
@@ -72,7 +86,7 @@ export async function open(browser, path, options = {}) {
     const page = await browser.newPage({
         viewport: { width: 1400, height: 1000 },
         offline: true,
-        reducedMotion: "reduce",
+        ...(browser.browserType() === chromium ? { reducedMotion: "reduce" } : {}),
         ...options,
     });
     /** @type {string[]} */
@@ -81,7 +95,10 @@ export async function open(browser, path, options = {}) {
     page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
     page.on(
         "request",
-        (request) => request.url().split("#")[0] === address || faults.push(request.url()),
+        (request) =>
+            request.url().split("#")[0] === address ||
+            request.url().startsWith("data:") ||
+            faults.push(request.url()),
     );
     await page.goto(address);
     await page.waitForSelector("body[data-ready]").catch((error) => faults.push(error.message));

@@ -1,4 +1,5 @@
-// The browser tests, which share one Chromium. Usage: node tests/browser/main.js
+// The browser tests. All run in Chromium, and the whole tasks in Firefox too.
+// Usage: node tests/browser/main.js [PART...]
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
@@ -13,17 +14,40 @@ function skip(reason) {
 
 if (!existsSync(fileURLToPath(new URL("../../node_modules/playwright-core", import.meta.url))))
     skip("playwright-core is missing");
-const { CHROMIUM, launch } = await import("./harness.js");
+const { CHROMIUM, FIREFOX, launch, launchFirefox } = await import("./harness.js");
 if (!CHROMIUM) skip("there is no Chromium");
 
-const browser = await launch();
-try {
-    const { testOtherPages, testTables } = await import("./tables.js");
-    await testTables(browser);
-    await testOtherPages(browser);
-    await (await import("./tracks.js")).testTracks(browser);
-    await (await import("./timeline.js")).testTimeline(browser);
-    await (await import("./files.js")).testFiles(browser);
-} finally {
-    await browser.close();
+/** @type {Record<string, (browser: import("playwright-core").Browser) => Promise<void>>} */
+const PARTS = {
+    tables: (await import("./tables.js")).testTables,
+    others: (await import("./tables.js")).testOtherPages,
+    tracks: (await import("./tracks.js")).testTracks,
+    timeline: (await import("./timeline.js")).testTimeline,
+    files: (await import("./files.js")).testFiles,
+    causes: (await import("./causes.js")).testCauses,
+    comparison: (await import("./comparison.js")).testComparison,
+    tasks: (await import("./tasks.js")).testTasks,
+};
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : [...Object.keys(PARTS), "firefox"];
+
+/**
+ * @param {typeof launch} start
+ * @param {string[]} parts
+ */
+async function run(start, parts) {
+    if (!parts.length) return;
+    const browser = await start();
+    try {
+        for (const part of parts) await PARTS[part](browser);
+    } finally {
+        await browser.close();
+    }
 }
+
+await run(
+    launch,
+    wanted.filter((part) => part !== "firefox"),
+);
+if (wanted.includes("firefox") && FIREFOX) await run(launchFirefox, ["tasks"]);
+else if (wanted.includes("firefox"))
+    console.log("skipped: the tasks in Firefox, since there is none");

@@ -106,3 +106,29 @@ export async function colorsAt(page, point, reach = 0) {
         { ...point, rows: reach },
     );
 }
+
+/**
+ * Fails unless all of an element is in the window, with nothing over it.
+ * @param {import("playwright-core").Locator} locator
+ */
+export async function assertInSight(locator) {
+    await drawn(locator.page());
+    const hidden = await locator.evaluate((target) => {
+        const { left, right, top, bottom } = target.getClientRects()[0];
+        const corners = [left + 2, right - 2].flatMap((x) =>
+            [top + 2, bottom - 2].map((y) => [x, y]),
+        );
+        return corners
+            .filter(([x, y]) => !target.contains(document.elementFromPoint(x, y)))
+            .map(([x, y]) => `${x},${y} shows ${document.elementFromPoint(x, y)?.tagName}`);
+    });
+    assert.equal(hidden.join("; "), "", `${locator} is not in sight: ${hidden}`);
+}
+
+/**
+ * The label of a thread's lane.
+ * @param {Page} page
+ * @param {number} tid
+ */
+export const laneOf = (page, tid) =>
+    page.locator("div.label", { has: page.getByText(String(tid), { exact: true }) });

@@ -1,7 +1,7 @@
 // The tables hold what `report` gives, for the whole run and for any selected range.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { fixture, make, open, threadlane } from "./harness.js";
+import { fixture, make, open, pageOfStory, threadlane } from "./harness.js";
 import { BANK, report, selectedRange, shownRows, typeRange } from "./reading.js";
 
 /** @import { Browser, Page } from "playwright-core" */
@@ -10,6 +10,10 @@ import { BANK, report, selectedRange, shownRows, typeRange } from "./reading.js"
 const FROM_SEGMENTS = ["threads", "cores", "placement", "utilization"];
 const FOLLOWERS = [...FROM_SEGMENTS, "locks", "waits", "events"];
 const PEOPLE_ONLY = ["share", "caller", "doing", "label", "time_of_day"];
+
+/** The page adds its role to the name of a thread that was never named. */
+const isLabelOf = (/** @type {string} */ label, /** @type {unknown} */ name) =>
+    label === name || label.startsWith(`${name} (`);
 
 const whole = report(BANK);
 const length = whole.recording.duration_ns;
@@ -34,7 +38,7 @@ const differences = (shown, expected, path) =>
         const truth = key.split(".").reduce((parent, part) => parent?.[part], expected);
         if (truth === undefined) return !PEOPLE_ONLY.includes(key);
         if (truth === null) return value !== "–" && value !== "";
-        if (typeof value === "string") return value !== truth;
+        if (typeof value === "string") return !isLabelOf(value, truth);
         return !(Math.abs(value - Number(truth)) <= toleranceOf(key, path));
     });
 
@@ -106,23 +110,20 @@ async function testLabels(page) {
         const scopes = await page
             .locator("section[id^=view-]:not(#view-recording)")
             .evaluateAll((all) =>
-                all.map((view) => [
-                    view.id,
-                    view.querySelector(".scope:not([hidden])")?.textContent ?? "",
-                ]),
+                all.map((view) => [view.id, view.querySelector(".scope")?.textContent ?? ""]),
             );
         assert(scopes.some(([id]) => id === "view-critical_path"));
         for (const [id, text] of scopes) {
             const follows = [...FOLLOWERS, "io"].includes(id.replace("view-", ""));
             assert.match(text, follows ? /^The selected / : /^All .*, not the selected range/, id);
-            assert.match(text, /--from 0\.\d+s --to [\d.]+s$/, id);
+            assert.match(text, /--from [\d.]+s --to [\d.]+s$/, id);
         }
     });
 
     await test("views that the recording lacks are listed once, with no link", async () => {
         assert.match(await page.innerText("#lacking"), /Counters: it needs .*--counter/);
-        assert.doesNotMatch(await page.innerText("#contents"), /counters|profile/);
-        assert.match(await page.innerText("#contents"), /critical-path/);
+        assert.doesNotMatch(await page.innerText("#contents"), /Counters|Profile/);
+        assert.match(await page.innerText("#contents"), /Conditions.*Critical path/s);
     });
 }
 
@@ -194,6 +195,35 @@ export async function testTables(browser) {
 }
 
 /** @param {Browser} browser */
+async function testOmission(browser) {
+    await test("a page that lacks the briefest holds says what a range leaves out", async () => {
+        // One wait, during which the lock changes hands more often than the page has room for.
+        const holds = Array.from(
+            { length: 60 },
+            (_, i) =>
+                `${200 + 10 * i} ${2 + (i % 2)} hold gate ${190 + 10 * i} ${200 + 10 * i} work`,
+        );
+        const story = [
+            "none",
+            "0 1 begin",
+            "0 2 begin 1",
+            "0 3 begin 1",
+            "900 1 wait lock gate 190 800 enter",
+        ];
+        const { page, close } = await open(
+            browser,
+            pageOfStory("--detail=100", ...story, ...holds),
+        );
+        await typeRange(page, 300, 500);
+        assert.match(
+            await page.innerText("#view-locks .scope"),
+            /^The selected.*Holders, hand-off .* are left out/s,
+        );
+        await close();
+    });
+}
+
+/** @param {Browser} browser */
 export async function testOtherPages(browser) {
     await test("a page of a filtered recording keeps its filters within a range", async () => {
         const filters = [BANK, "--thread", "teller"];
@@ -202,7 +232,10 @@ export async function testOtherPages(browser) {
             make("render", ".html", ...filters, "--from", `${Math.round(length / 5)}ns`),
         );
         await assertRangeAgrees(page, FOLLOWERS, [length / 3, length * 0.8], ...filters);
-        assert.match(await page.innerText("#view-findings .scope"), /with this page's filters$/);
+        assert.match(
+            await page.innerText("#view-findings .scope"),
+            /version-1 --thread teller --view/,
+        );
         await close();
     });
 
@@ -234,4 +267,6 @@ export async function testOtherPages(browser) {
         assert.match(await page.innerText("#view-locks .scope"), /^All /);
         await close();
     });
+
+    await testOmission(browser);
 }

@@ -6,7 +6,7 @@ import { BANK, colorsAt, pointAt, report, selectedRange, viewOf } from "./readin
 
 /** @import { Browser, Page } from "playwright-core" */
 
-const [LOCK, INK, ACCENT] = [0xc4202b, 0x1b2028, 0x123f9c];
+const [LOCK, PATH, ACCENT] = [0xc4202b, 0xc2178c, 0x123f9c];
 
 const { recording, threads } = report(BANK);
 const { events } = report(BANK, "--view", "events");
@@ -107,7 +107,7 @@ async function testExplaining(page) {
 
     await test("selecting a lock in its table leaves only its waits in full colour", async () => {
         const colors = async (/** @type {number} */ tid) =>
-            colorsAt(page, await pointAt(page, tid, waiting), 9);
+            colorsAt(page, await pointAt(page, tid, waiting), 7);
         const before = await colors(auditor.tid);
         await page.click("#view-locks .link >> text=ledger_lock");
         assert((await colors(auditor.tid)).every((color) => !before.includes(color)));
@@ -117,12 +117,13 @@ async function testExplaining(page) {
         for (const key of ["Escape", "Escape", "0"]) await page.keyboard.press(key);
     });
 
-    await test("the critical path is outlined on the holder, not on the waiter", async () => {
-        const outlined = async (/** @type {number} */ tid) =>
-            (await colorsAt(page, await pointAt(page, tid, waiting), 12)).includes(INK);
-        assert(!(await outlined(auditor.tid)));
+    await test("the critical path runs under the holder, not the waiter, and has a key", async () => {
+        const underlined = async (/** @type {number} */ tid) =>
+            (await colorsAt(page, await pointAt(page, tid, waiting), 14)).slice(-4).includes(PATH);
+        assert(!(await underlined(auditor.tid)));
         await page.click("#path");
-        assert((await outlined(auditor.tid)) && !(await outlined(wait.tid)));
+        assert((await underlined(auditor.tid)) && !(await underlined(wait.tid)));
+        assert.match(await page.innerText("#key"), /critical path/);
         await page.click("#path");
     });
 }

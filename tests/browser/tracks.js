@@ -73,7 +73,7 @@ export async function testTracks(browser) {
         await page.mouse.click(x, y);
         assert.match(
             await page.innerText("#details"),
-            /Waiter worker 2.*take.*Woken by server 1.*submit/s,
+            /Waiter worker 2.*take.*Woken by server.* 1.*submit/s,
         );
     });
     await close();

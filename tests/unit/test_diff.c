@@ -71,7 +71,7 @@ static const char *written(const struct tl_diff *diff, enum tl_report_format for
 {
     struct tl_page page = {.out = capture_begin(), .width = 200};
 
-    tl_diff_write(&page, diff, format, TL_DIFF_DEFAULT_TOP);
+    tl_diff_write(&page, diff, format, TL_DIFF_DEFAULT_TOP, NULL);
     return capture_end();
 }
 
@@ -453,7 +453,7 @@ TEST(the_picture_has_one_time_scale_and_pairs_the_lanes)
 
     g_autoptr(picture) drawn =
         picture_take(tl_diff_draw(diff, (struct tl_results *[]){before->results, after->results},
-                                  &(struct tl_chart_options){900, TL_CHART_DEFAULT_LANES}, true));
+                                  &(struct tl_chart_options){900, TL_CHART_DEFAULT_LANES}));
     struct tl_box lanes[4];
 
     for (unsigned i = 0; i < G_N_ELEMENTS(lanes); i++)

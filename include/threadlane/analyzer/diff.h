@@ -105,6 +105,9 @@ struct tl_diff {
     GStringChunk *texts;
     GPtrArray *sections; /* struct tl_diff_section, beginning with these five */
     struct tl_diff_section *totals, *requests, *states, *locks, *threads;
+    /* The caller may set these before finishing. */
+    const char *filter; /* in `texts`: the options that chose what is compared, as typed; or NULL */
+    bool timed;         /* they limit the range */
     /* Once finished. */
     bool lacks_data[TL_SIDES]; /* beyond the limits that all runs share, such as being attached */
     enum tl_verdict verdict;

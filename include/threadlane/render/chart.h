@@ -22,6 +22,7 @@ enum tl_part {
     TL_PART_CAPTIONS, /* on top of the data */
     TL_PART_CRITICAL_PATH,
     TL_PART_WAKES,
+    TL_PART_FINDING, /* its mark on the lanes */
     TL_PART_LABELS,
     TL_PART_AXIS,
     TL_PART_HEADING,

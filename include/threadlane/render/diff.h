@@ -11,12 +11,17 @@
 void tl_diff_add_views(struct tl_diff *diff, enum tl_side side, const char *path,
                        struct tl_results *results);
 
-/* People get `top` rows of each table; SIZE_MAX gives all, and those that did not change too. */
+/*
+ * People get `top` rows of each table; SIZE_MAX gives all, and those that did not change too.
+ * Markdown links to the path `picture`, unless that is NULL.
+ */
 void tl_diff_write(struct tl_page *page, const struct tl_diff *diff, enum tl_report_format format,
-                   size_t top);
+                   size_t top, const char *picture);
 
-/* `runs` holds each side's tl_diff_typical_run. A page has no need of a `headed` chart. */
+/* `runs` holds each side's tl_diff_typical_run. */
 struct tl_chart *tl_diff_draw(const struct tl_diff *diff, struct tl_results *const runs[TL_SIDES],
-                              const struct tl_chart_options *options, bool headed);
+                              const struct tl_chart_options *options);
 
-void tl_diff_write_html(FILE *out, const struct tl_diff *diff, GBytes *svg);
+void tl_diff_write_html(FILE *out, const struct tl_diff *diff,
+                        struct tl_results *const runs[TL_SIDES],
+                        const struct tl_chart_options *options, size_t top);

@@ -20,4 +20,7 @@ struct tl_lane {
 /* At most `max_lanes` of struct tl_lane, which hold every selected thread once, by process. */
 GPtrArray *tl_lanes_create(struct tl_results *results, uint32_t max_lanes);
 
+/* What its own lane would be called. */
+char *tl_thread_label(const struct tl_thread *thread);
+
 void tl_lane_add_thread(struct tl_lane *lane, const struct tl_thread_times *times);

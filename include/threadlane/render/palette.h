@@ -17,6 +17,8 @@ enum {
     TL_COLOR_MUTED = 0x636c78,
     TL_COLOR_INK = 0x1b2028,
     TL_COLOR_WAKE = 0x123f9c,
+    TL_COLOR_FINDING = 0x00707d,
+    TL_COLOR_LOCK_WAIT = 0x7d0f2a, /* the whole of one, in whatever state */
     TL_COLOR_WARNING = 0x9a5700,
 };
 

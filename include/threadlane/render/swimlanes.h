@@ -13,6 +13,8 @@ struct tl_swimlanes {
     struct tl_results *results;
     enum tl_state figures[TL_LANE_FIGURES]; /* the states whose shares stand beside each lane */
     int figure_count;
+    /* A band on each lane shows its lock waits whole: spinning and queueing for a core too. */
+    bool caps_lock_waits;
     /* Both NULL, unless the lanes show a replay. */
     const GArray *replay; /* struct tl_predicted_segment */
     uint32_t *replay_at;  /* by thread index: where its segments begin */
@@ -20,7 +22,8 @@ struct tl_swimlanes {
     GArray *placed;    /* struct tl_placed_lane */
     uint32_t *lane_of; /* by thread index: its place in `placed` plus 1, or 0 */
     int64_t state_ns[TL_STATE_COUNT];
-    int64_t filtered_ns; /* in waits that the lock or module filter leaves out */
+    int64_t lock_wait_ns; /* in those bands */
+    int64_t filtered_ns;  /* in waits that the lock or module filter leaves out */
 };
 typedef struct tl_swimlanes tl_swimlanes;
 

@@ -59,7 +59,7 @@ struct tl_row {
     struct tl_box box;
     const struct tl_paint *paints; /* of the layers, from the bottom up */
     uint32_t layer_count;
-    int64_t layer_ns[TL_ROW_MAX_LAYERS]; /* the sums of the stretches that were added */
+    int64_t layer_ns[TL_ROW_MAX_LAYERS]; /* the sums of the stretches' lengths */
     struct tl_coverage *coverage;
 };
 
@@ -69,6 +69,10 @@ struct tl_row tl_row_begin(const struct tl_timeline *timeline, int height,
 
 /* Returns whether the stretch is wide enough to be worth a tl_row_caption. */
 bool tl_row_add(struct tl_row *row, uint32_t layer, int64_t from_ns, int64_t to_ns);
+/* The same for a stretch that counts `level` times. However brief, it keeps a part of its column.
+ */
+bool tl_row_add_level(struct tl_row *row, uint32_t layer, int64_t from_ns, int64_t to_ns,
+                      double level);
 /* Adds `series` times `factor`, which may be negative. It must span the timeline's range. */
 void tl_row_add_series(struct tl_row *row, uint32_t layer, const struct tl_series *series,
                        double factor);

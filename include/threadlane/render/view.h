@@ -15,6 +15,7 @@ struct tl_view {
     bool record;         /* its table is one row, and its section an object */
     bool on_request;     /* too long for a report that does not name it */
     bool sampled;        /* it is made of the samples */
+    bool untimed;        /* its figures have no instants, so --from and --to rule it out */
     bool rows_asked_for; /* a row that it lacks was not recorded, and so is not 0 */
     /* Lists come worst first. NULL where the recording cannot support the view. */
     struct tl_table *(*build)(struct tl_results *results);

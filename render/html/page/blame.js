@@ -1,6 +1,6 @@
 // Who held a lock meanwhile. The analyzer divided the blame; this only clips and adds its rows.
 import { blame, overlap, scene, timeByState, waitEnd, waits } from "#page/recording.js";
-import { exactSegments } from "#page/recording.js";
+import { exactSegments, isLockWait } from "#page/recording.js";
 
 /** @import { Range } from "#page/recording.js" */
 
@@ -42,11 +42,8 @@ export function addHolderStates(row, range, stateNs, weight) {
  * @property {Range[]} stretches
  */
 
-/**
- * Divides one lock wait among its parties, costliest first.
- * @param {number} wait
- */
-export function partiesTo(wait) {
+/** @param {number} wait */
+function divide(wait) {
     const range = { from: waits.start[wait], to: waitEnd(wait) };
     /** @type {Map<string, Party>} */
     const parties = new Map();
@@ -66,3 +63,17 @@ export function partiesTo(wait) {
     }
     return [...parties.values()].sort((a, b) => b.ns - a.ns);
 }
+
+let last = { wait: -1, parties: /** @type {Party[]} */ ([]) };
+
+/**
+ * The parties to a lock wait, costliest first. Any other wait has none.
+ * @param {number} wait
+ */
+export function partiesTo(wait) {
+    if (last.wait !== wait) last = { wait, parties: isLockWait(wait) ? divide(wait) : [] };
+    return last.parties;
+}
+
+/** @param {number} wait */
+export const holdersOf = (wait) => partiesTo(wait).filter(({ holder }) => holder >= 0);

@@ -1,7 +1,9 @@
 // Starts a plain document: headings, text, charts, and tables in the places of their data.
-import { placeTables } from "#page/table.js";
+import { startAddress } from "#page/address.js";
+import { placeTables } from "#page/tables/grid.js";
 import { startTheme } from "#page/theme.js";
 
 startTheme();
 placeTables();
+startAddress();
 document.body.dataset.ready = "true";

@@ -28,6 +28,35 @@ export function button(label, action, className = "") {
 }
 
 /**
+ * Text that leads somewhere. Unlike a button's, it can be selected.
+ * @param {string} text
+ * @param {() => void} action
+ */
+export function link(text, action) {
+    const made = element("span", "link", text);
+    Object.assign(made, { role: "link", tabIndex: 0 });
+    made.addEventListener("click", (event) => {
+        event.stopPropagation();
+        if (!getSelection()?.toString() || !getSelection()?.containsNode(made, true)) action();
+    });
+    made.addEventListener("keydown", ({ key }) => key === "Enter" && action());
+    return made;
+}
+
+/**
+ * Its label comes from the styles, and so is no part of the text around it.
+ * @param {string} text
+ */
+export function copyButton(text) {
+    const copy = () => navigator.clipboard.writeText(text).then(() => (made.dataset.done = "true"));
+    const made = button("", copy, "copy");
+    made.setAttribute("aria-label", "Copy");
+    for (const leaving of ["blur", "pointerleave"])
+        made.addEventListener(leaving, () => delete made.dataset.done);
+    return made;
+}
+
+/**
  * @template {Element} Type
  * @param {string} selector
  * @param {new () => Type} type

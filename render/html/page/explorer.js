@@ -1,45 +1,22 @@
 // Starts the page that explores a recording.
 import { startAddress } from "#page/address.js";
-import { element, find } from "#page/dom.js";
-import { blame, exactSegments, path, scene, spans, waits } from "#page/recording.js";
+import { addSectionLink, startBar } from "#page/bar.js";
+import { find } from "#page/dom.js";
+import { showInFlameGraph, startFlameGraph } from "#page/flame/graph.js";
+import { startSearch } from "#page/search/box.js";
 import { startTheme } from "#page/theme.js";
-import { startControls } from "#page/timeline/controls.js";
-import { startDetails } from "#page/timeline/details.js";
-import { startKeyboard } from "#page/timeline/keyboard.js";
-import { startLegend } from "#page/timeline/legend.js";
-import { startPointer } from "#page/timeline/pointer.js";
-import { startTimeline } from "#page/timeline/timeline.js";
-import { duration } from "#page/units.js";
+import { startTimelineSection } from "#page/timeline/section.js";
 import { showViews } from "#page/views.js";
 
-function tellOfReduction() {
-    const sheets = {
-        waits,
-        "stretches of a hold": blame,
-        "steps of the critical path": path,
-        spans,
-    };
-    const losses = Object.entries(sheets)
-        .filter(([, sheet]) => sheet.shortestNs)
-        .map(([name, sheet]) => `${name} under ${duration(sheet.shortestNs)} are left out`);
-    if (!exactSegments) losses.unshift(`states are summed in steps of ${duration(scene.slotNs)}`);
-    if (!losses.length) return;
-    find("#reduced").hidden = false;
-    find("#reduced").append(
-        element("b", "", "The timeline is reduced in detail: "),
-        `${losses.join("; ")}. The figures in the findings and tables are exact. ` +
-            "For full detail, render a part with --from and --to, or raise --detail.",
-    );
-}
-
 startTheme();
-tellOfReduction();
+startFlameGraph();
+addSectionLink("Findings", "view-findings");
+addSectionLink("Timeline", "timeline");
+if (!find("#flame").hidden) addSectionLink("Flame graph", "flame");
+addSectionLink("Best changes", "predictions");
 showViews();
-startControls();
-startLegend();
-startDetails();
-startTimeline();
-startPointer();
-startKeyboard();
+startTimelineSection();
+startSearch(showInFlameGraph);
+startBar();
 startAddress();
 document.body.dataset.ready = "true";

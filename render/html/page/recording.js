@@ -1,6 +1,6 @@
 // The recording as render/html/scene.h describes it. Times are nanoseconds since its start.
-import { readData } from "#page/dom.js";
-import { firstWhere, offsetsOf, readSheet } from "#page/sheets.js";
+import { readRuns } from "#page/runs.js";
+import { firstWhere, offsetsOf } from "#page/sheets.js";
 
 /**
  * @typedef {{from: number, to: number}} Range
@@ -11,17 +11,29 @@ import { firstWhere, offsetsOf, readSheet } from "#page/sheets.js";
  * @property {number} id its place in `threads`
  * @property {number} tid
  * @property {string} name
+ * @property {string} label what the page calls it
  * @property {string} role
  * @property {number} start
  * @property {number} end
  * @property {boolean} selected else the page has only its name
  *
+ * @typedef {object} Run its part of the scene and of the sheets
+ * @property {string} name empty where it is the only one
+ * @property {Thread[]} threads the selected ones
+ * @property {number[]} steps its first row of `path`, and the one after its last
+ * @property {number[]} objects likewise
+ * @property {number[]} locks the families that get a lane
+ *
  * @typedef {object} Scene
+ * @property {string} name
+ * @property {number[]} locks
+ * @property {(Range & {thread: number})[]} stuck the waits of a deadlock or a hang
+ * @property {{caption: string, places: (Range & {thread: number})[]} | null} spot of the first finding
+ * @property {number} sampleStride each row of `samples` stands for this many
  * @property {number} from
  * @property {number} to
  * @property {number} duration of the whole run
  * @property {string | null} startedAt as in RFC 3339
- * @property {boolean} filtered by more than its range
  * @property {Range[]} pauses when none of the selected threads was collected
  * @property {number} slotNs above 1, segments are summed within slots of this length
  * @property {string} scheduler
@@ -43,22 +55,10 @@ import { firstWhere, offsetsOf, readSheet } from "#page/sheets.js";
  * @property {Record<string, import("#page/sheets.js").StoredSheet>} sheets
  */
 
-export const scene = /** @type {Scene} */ (readData("scene"));
-const stored = scene.sheets;
-
-// prettier-ignore
-export const [segments, waits, blame, path, spans, readings, others] = await Promise.all([
-    readSheet(stored.segments, ["thread", "length", "state", "cpu", "switches", "migrations"]),
-    readSheet(stored.waits, ["thread", "start", "length", "kind", "outcome", "object", "stack",
-                             "call", "bytes", "waker", "wakerStack", "wakeLead", "continued",
-                             "idle"]),
-    readSheet(stored.blame, ["object", "start", "length", "waiters", "elsewhere", "holder", "stack",
-                             "heldFor", "holds"]),
-    readSheet(stored.path, ["thread", "start", "length"]),
-    readSheet(stored.spans, ["source", "thread", "start", "length", "label", "stack"]),
-    readSheet(stored.readings, ["counter", "time", "value"]),
-    readSheet(stored.others, ["millicores"]),
-]);
+const loaded = await readRuns();
+export const { scene, runs } = loaded;
+export const { segments, waits, blame, brief, charges, path, spans, samples, readings, others } =
+    loaded.sheets;
 
 /** In place of a holder. */
 export const [HANDOFF, UNATTRIBUTED] = [-1, -2];
@@ -78,6 +78,7 @@ export const selectedThreads = scene.threads.filter((thread) => thread.selected)
 export const whole = { from: scene.from, to: scene.to };
 
 const segmentOffsets = offsetsOf(segments.thread, scene.threads.length);
+const sampleOffsets = offsetsOf(samples.thread, scene.threads.length);
 const waitOffsets = offsetsOf(waits.thread, scene.threads.length);
 
 export const segmentStart = new Float64Array(segments.rows);
@@ -118,6 +119,17 @@ export function waitsIn(thread, { from, to }) {
 }
 
 /**
+ * The same for its samples.
+ * @param {number} thread
+ * @param {Range} range
+ */
+export function samplesIn(thread, { from, to }) {
+    const stop = sampleOffsets[thread + 1];
+    const first = firstWhere(sampleOffsets[thread], stop, (i) => samples.time[i] >= from);
+    return [first, firstWhere(first, stop, (i) => samples.time[i] >= to)];
+}
+
+/**
  * How much of a stretch lies within a range.
  * @param {number} start
  * @param {number} length
@@ -155,10 +167,12 @@ export const toSlots = ({ from, to }) => ({
 export const familyOf = (wait) =>
     waits.object[wait] < 0 ? -1 : scene.objects[waits.object[wait]].family;
 
+const isLockKind = scene.waitKinds.map(({ state }) => state === LOCK);
+const isLock = scene.objects.map(({ family }) => scene.families[family].class === "lock");
+
 /** @param {number} wait */
 export const isLockWait = (wait) =>
-    scene.waitKinds[waits.kind[wait]].state === LOCK &&
-    scene.families[familyOf(wait)]?.class === "lock";
+    isLockKind[waits.kind[wait]] && waits.object[wait] >= 0 && isLock[waits.object[wait]];
 
 /** @param {number} thread */
-export const threadName = (thread) => `${scene.threads[thread].name} ${scene.threads[thread].tid}`;
+export const threadName = (thread) => `${scene.threads[thread].label} ${scene.threads[thread].tid}`;

@@ -1,5 +1,6 @@
 // The stacks, as render/html/stacks.c stored them. Rows elsewhere refer to one by its place.
-import { element, readData } from "#page/dom.js";
+import { copyButton, element, readData } from "#page/dom.js";
+import { meaningOfName } from "#page/meanings.js";
 import { readSheet } from "#page/sheets.js";
 
 /** @import { StoredSheet } from "#page/sheets.js" */
@@ -51,7 +52,10 @@ export function stackElement(stack) {
     const callerDepth = rows.callerDepth[stack];
     const items = [...framesOf(stack)].map((frame, depth) => {
         const role = depth < callerDepth ? "muted" : "";
-        return element("li", depth === callerDepth ? "caller" : role, frames[frame].text);
+        const { text, name } = frames[frame];
+        const item = element("li", depth === callerDepth ? "caller" : role, text, copyButton(text));
+        if (meaningOfName(name)) item.dataset.meaning = meaningOfName(name);
+        return item;
     });
     return element("ol", "stack", ...items);
 }

@@ -1,4 +1,5 @@
 // What the reader has chosen. Parts of the page change it and watch it, and know nothing of each other.
+import { beginJump } from "#page/address.js";
 import { scene, toSlots, whole } from "#page/recording.js";
 
 /** @import { Range } from "#page/recording.js" */
@@ -12,6 +13,7 @@ import { scene, toSlots, whole } from "#page/recording.js";
  * @property {Range | null} sweep the range that is being dragged out
  * @property {Pick | null} pick
  * @property {number} family the one whose waits are highlighted, or -1
+ * @property {number} thread the one that was last led to, or -1
  * @property {string} search
  * @property {boolean} path the critical path is outlined
  * @property {boolean} wakes wake-ups are drawn where there is room
@@ -24,6 +26,7 @@ const current = {
     sweep: null,
     pick: null,
     family: -1,
+    thread: -1,
     search: "",
     path: false,
     wakes: false,
@@ -54,5 +57,7 @@ export function watch(keys, react) {
 /** @param {Range} range */
 export function selectRange(range) {
     const { from, to } = toSlots({ from: Math.round(range.from), to: Math.round(range.to) });
-    update({ range: from < to && to - from < scene.to - scene.from ? { from, to } : null });
+    const chosen = from < to && to - from < scene.to - scene.from ? { from, to } : null;
+    if (chosen?.from !== current.range?.from || chosen?.to !== current.range?.to) beginJump();
+    update({ range: chosen });
 }

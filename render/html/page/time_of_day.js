@@ -24,8 +24,10 @@ export const timeOfDay = (ns) =>
 /**
  * An instant, with its time of day where that is known.
  * @param {number} ns
+ * @param {number} [lengthNs] as for `instant`
  */
-export const moment = (ns) => instant(ns) + (timeOfDay(ns) && ` (${timeOfDay(ns)})`);
+export const moment = (ns, lengthNs) =>
+    instant(ns, lengthNs) + (timeOfDay(ns) && ` (${timeOfDay(ns)})`);
 
 /**
  * The first such time in the page's range, or else the nearest to it. NaN for any other text.

@@ -34,8 +34,15 @@ export function percent(share) {
     return `${value.toFixed(value !== 0 && Math.abs(value) < 9.95 ? 1 : 0)}%`;
 }
 
-/** @param {number} ns */
-export const instant = (ns) => `${(ns / 1e9).toFixed(6)} s`;
+/** The ends of a shorter stretch are given to the nanosecond. */
+const BRIEF_NS = 100_000;
+
+/**
+ * @param {number} ns
+ * @param {number} lengthNs of the stretch that it is an end of
+ */
+export const instant = (ns, lengthNs = BRIEF_NS) =>
+    `${(ns / 1e9).toFixed(lengthNs < BRIEF_NS ? 9 : 6)} s`;
 
 /**
  * To the nanosecond, as --from and --to take it.

@@ -1,27 +1,10 @@
 // States and waits in words.
+import { STATES } from "#page/meanings.js";
 import { scene, waits } from "#page/recording.js";
 import { percent } from "#page/units.js";
 
-/** @type {Record<string, string>} */
-const MEANINGS = {
-    running: "on a core",
-    preempted: "runnable, but its core was given to something else",
-    ready: "woken, and not yet on a core",
-    lock: "off its core for a lock",
-    wait: "off its core for a condition, semaphore, barrier or join",
-    io: "off its core in a read, write or sync",
-    poll: "off its core until a descriptor or a peer is ready",
-    sleep: "off its core in a sleep call",
-    memory: "off its core in a page fault",
-    blocked: "off its core for a reason that was not recorded",
-    tracer: "held up by threadlane itself",
-    paused: "collection was off",
-    unknown: "nothing was recorded, or events were lost",
-    active: "outside any recorded wait; on a core or not",
-};
-
 /** @param {number} state */
-export const meaningOf = (state) => MEANINGS[scene.states[state].name] ?? "";
+export const meaningOf = (state) => STATES[scene.states[state].name] ?? "";
 
 /**
  * The states that have any time, largest first.

@@ -1,7 +1,7 @@
 // The table of I/O, for a program whose transfers are all waits.
 import { groupBy, measure, sum, timeByLevel, waitSites, waitsOf } from "#page/range/tally.js";
 import { familyOf, scene, waitEnd, waits } from "#page/recording.js";
-import { listOf } from "#page/table_data.js";
+import { listOf } from "#page/tables/data.js";
 
 /** @import { Range } from "#page/recording.js" */
 

@@ -65,7 +65,7 @@ export function measure(list, range) {
  * @template {{stack: number, ns: number, count: number}} Charge
  * @param {Charge[]} charges one for each stack
  * @param {number} totalNs
- * @param {(charges: Charge[]) => import("#page/table_data.js").Row} moreCells
+ * @param {(charges: Charge[]) => import("#page/tables/data.js").Row} moreCells
  */
 export function siteRows(charges, totalNs, moreCells = () => ({})) {
     charges.sort((a, b) => b.ns - a.ns || b.count - a.count);

@@ -3,7 +3,7 @@ import { quantile, sum, timeByLevel } from "#page/range/tally.js";
 import { exactSegments, overlap, scene, segments, switched } from "#page/recording.js";
 import { segmentStart, segmentsIn, selectedThreads, timeByState } from "#page/recording.js";
 import { PREEMPTED, READY, RUNNING } from "#page/recording.js";
-import { listOf } from "#page/table_data.js";
+import { listOf } from "#page/tables/data.js";
 
 /** @import { Range } from "#page/recording.js" */
 
@@ -65,13 +65,9 @@ function placementOf(thread, range) {
     return { counts: { ...counts, cores: cpus.size }, latencies };
 }
 
-/**
- * @param {Range} range
- * @param {import("#page/table_data.js").List} all the table of everything, which has the labels
- */
-export function threadRows(range, all) {
-    const labels = new Map(all.rows.map(({ id, label }) => [id, label]));
-    const rows = aliveIn(range).map(({ id, tid, name }) => {
+/** @param {Range} range */
+export function threadRows(range) {
+    const rows = aliveIn(range).map(({ id, tid, label }) => {
         const stateNs = timeByState(id, range);
         const { counts } = placementOf(id, range);
         const states = scene.states.map((state, i) => [
@@ -79,7 +75,7 @@ export function threadRows(range, all) {
             stateNs[i] || (state.measured ? 0 : null),
         ]);
         return {
-            ...{ id, tid, label: labels.get(id) ?? name, life_ns: sum(stateNs) },
+            ...{ id, tid, label, life_ns: sum(stateNs) },
             ...Object.fromEntries(states),
             context_switches: switched ? counts.context_switches : null,
             migrations: switched ? counts.migrations : null,
@@ -102,7 +98,7 @@ function latencyCells(latencies) {
 
 /** @param {Range} range */
 export function placementRows(range) {
-    const rows = aliveIn(range).map(({ id, tid, name }) => {
+    const rows = aliveIn(range).map(({ id, tid, label: name }) => {
         const { counts, latencies } = placementOf(id, range);
         const { migrations, context_switches: switches } = counts;
         return {

@@ -6,7 +6,7 @@ import { blame, familyOf, isLockWait, overlap, scene, waits } from "#page/record
 import { HANDOFF, UNATTRIBUTED } from "#page/recording.js";
 import { callerOf, codeOf, isRecorded } from "#page/stacks.js";
 import { timeOfDay } from "#page/time_of_day.js";
-import { listOf } from "#page/table_data.js";
+import { listOf } from "#page/tables/data.js";
 import { mainStates } from "#page/wording.js";
 
 /** @import { Range } from "#page/recording.js" */
@@ -147,7 +147,7 @@ function eventRow(wait, range) {
         start_ns: Math.max(waits.start[wait], range.from),
         time_of_day: timeOfDay(Math.max(waits.start[wait], range.from)) || null,
         wait_ns: overlap(waits.start[wait], waits.length[wait], range),
-        ...{ thread_id: thread.id, tid: thread.tid, thread: thread.name, kind },
+        ...{ thread_id: thread.id, tid: thread.tid, thread: thread.label, kind },
         object: scene.families[familyOf(wait)]?.name ?? null,
         caller: isRecorded(stack) ? codeOf(stack) : call,
         waker_tid: scene.threads[waits.waker[wait]]?.tid ?? null,

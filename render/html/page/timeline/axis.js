@@ -1,4 +1,5 @@
 // The time axis, and its grid behind the tracks.
+import { scene } from "#page/recording.js";
 import { cssColor } from "#page/timeline/colors.js";
 import { duration, roundUp } from "#page/units.js";
 
@@ -39,6 +40,9 @@ export function drawAxis(frame, range) {
         if (x + 4 + context.measureText(label).width < width)
             context.fillText(label, x + 4, height - 7);
     }
+    context.fillStyle = cssColor(colors.finding);
+    if (scene.spot)
+        context.fillRect(Math.round(frame.x(scene.spot.places[0].from)) - 4, 0, 2, height);
     if (!range || range.to < frame.view.from || range.from > frame.view.to) return;
     const [left, right] = [frame.x(range.from), frame.x(range.to)];
     const label = duration(Math.round(range.to - range.from));

@@ -34,6 +34,7 @@ export function readColors() {
     return {
         ...{ paper: read("paper"), track: read("track"), rule: read("rule"), ink: read("ink") },
         ...{ neutral: read("neutral"), muted: read("muted"), accent: read("accent") },
+        ...{ path: read("path"), finding: read("finding"), lockWait: read("lock-wait") },
         /** @type {Paint[]} */
         states: scene.states.map(({ name, color, hatched }) => ({
             color: read(`state-${name}`, color),

@@ -3,7 +3,9 @@ import { find, findAs } from "#page/dom.js";
 import { familyOf, overlap, scene, waits, whole } from "#page/recording.js";
 import { selectRange, state, update, watch } from "#page/state.js";
 import { parseTimeOfDay, timeOfDay } from "#page/time_of_day.js";
-import { fitSelection, glideTo, stepThroughWaits, zoomed } from "#page/timeline/navigation.js";
+import { bringIntoView, fitSelection, glideTo, showAll } from "#page/timeline/navigation.js";
+import { zoomed } from "#page/timeline/navigation.js";
+import { isStepping, stepByLength } from "#page/timeline/steps.js";
 import { duration, exactTime, parseTime } from "#page/units.js";
 
 /** Of each class, in the menu. Any other can still be chosen from its table or from a wait. */
@@ -15,13 +17,13 @@ const ACTIONS = {
     "zoom-in": () => glideTo(zoomed(2)),
     "zoom-out": () => glideTo(zoomed(1 / 2)),
     fit: fitSelection,
-    reset: () => glideTo(whole),
-    next: () => stepThroughWaits(1),
-    previous: () => stepThroughWaits(-1),
+    reset: showAll,
+    next: () => stepByLength(1),
+    previous: () => stepByLength(-1),
     path: () => update({ path: !state.path }),
     wakes: () => update({ wakes: !state.wakes }),
     "select-view": () => selectRange(state.view),
-    "select-all": () => update({ range: null }),
+    "select-all": () => selectRange(whole),
 };
 
 function startFamilyMenu() {
@@ -56,8 +58,10 @@ function startRangeForm() {
     form.addEventListener("submit", (event) => {
         const range = { from: parseEdge(from.value), to: parseEdge(to.value) };
         event.preventDefault();
-        if (range.from < range.to && range.from < whole.to && range.to > whole.from)
-            return selectRange(range);
+        if (range.from < range.to && range.from < whole.to && range.to > whole.from) {
+            selectRange(range);
+            return bringIntoView(state.range ?? whole);
+        }
         const limits = `${exactTime(whole.from)} and ${exactTime(whole.to)}`;
         const example = timeOfDay(whole.from) || "200ms";
         to.setCustomValidity(
@@ -76,18 +80,20 @@ function startRangeForm() {
 }
 
 export function startControls() {
-    const search = findAs("#search", HTMLInputElement);
     for (const [id, action] of Object.entries(ACTIONS))
         find(`#${id}`).addEventListener("click", action);
-    search.addEventListener("input", () => update({ search: search.value }));
-    watch(["search"], () => (search.value = state.search));
+    if (scene.stuck.length)
+        Object.assign(find("#path"), {
+            textContent: "Stuck threads",
+            title: "Draw the waits that never ended (C)",
+        });
     for (const key of /** @type {const} */ (["path", "wakes"]))
         watch([key], () => find(`#${key}`).setAttribute("aria-pressed", String(state[key])));
     watch(["pick", "range"], () =>
         find("#fit").toggleAttribute("disabled", !state.pick && !state.range),
     );
-    watch(["pick"], () => {
-        const stepping = state.pick?.kind === "wait";
+    watch(["pick", "range", "family", "search"], () => {
+        const stepping = isStepping();
         find("#next").textContent = stepping ? "Next shorter" : "Longest wait";
         find("#previous").toggleAttribute("disabled", !stepping);
     });

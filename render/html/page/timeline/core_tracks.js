@@ -1,7 +1,7 @@
 // A lane for each core, coloured by thread, and how many cores were in use.
 import { exactSegments, others, overlap, scene, segments, segmentStart } from "#page/recording.js";
 import { segmentsIn, selectedThreads, threadName, timeByState, toSlots } from "#page/recording.js";
-import { PAUSED, PREEMPTED, READY, RUNNING, segmentEnd, whole } from "#page/recording.js";
+import { PAUSED, PREEMPTED, READY, RUNNING, runs, segmentEnd, whole } from "#page/recording.js";
 import { Coverage } from "#page/timeline/coverage.js";
 import { CAPTION_PX } from "#page/timeline/frame.js";
 import { levelTrack } from "#page/timeline/level_tracks.js";
@@ -15,13 +15,14 @@ import { percent } from "#page/units.js";
 const OTHER_THREADS = scene.categoryColors.length;
 const MOST_NAMED = 6;
 
-/** The threads that ran longest have colours of their own on the cores. The rest share one. */
+/** The threads that ran longest have colours of their own on the cores and as holders. The rest share one. */
 export const rankOfThread = new Uint8Array(scene.threads.length).fill(OTHER_THREADS);
-selectedThreads
-    .map(({ id }) => ({ id, ns: timeByState(id, whole)[RUNNING] }))
-    .sort((a, b) => b.ns - a.ns)
-    .slice(0, OTHER_THREADS)
-    .forEach(({ id }, rank) => (rankOfThread[id] = rank));
+for (const { threads } of runs)
+    threads
+        .map(({ id }) => ({ id, ns: timeByState(id, whole)[RUNNING] }))
+        .sort((a, b) => b.ns - a.ns)
+        .slice(0, OTHER_THREADS)
+        .forEach(({ id }, rank) => (rankOfThread[id] = rank));
 
 const used = new Uint8Array(4096);
 for (let i = 0; i < segments.rows; i++)

@@ -1,9 +1,9 @@
 // The panel that explains what was clicked.
-import { partiesTo } from "#page/blame.js";
-import { button, element, find } from "#page/dom.js";
+import { holdersOf, partiesTo } from "#page/blame.js";
+import { button, copyButton, element, find, link } from "#page/dom.js";
 import { blame, exactSegments, familyOf, isLockWait, scene, segments } from "#page/recording.js";
 import { HANDOFF, spans, threadName, timeByState, waitEnd, waits, whole } from "#page/recording.js";
-import { stackElement } from "#page/stacks.js";
+import { codeOf, isRecorded, stackElement } from "#page/stacks.js";
 import { selectRange, state, update, watch } from "#page/state.js";
 import { moment } from "#page/time_of_day.js";
 import { fitSelection, rangeOf, showThread } from "#page/timeline/navigation.js";
@@ -13,7 +13,7 @@ import { bytes, duration, instant, percent, plural } from "#page/units.js";
 import { mainStates, waitTitle } from "#page/wording.js";
 
 /** @import { Party } from "#page/blame.js" */
-/** @typedef {{title: string, facts: (Node | string)[], parties: HTMLElement[]}} Explanation */
+/** @typedef {{title: string, cause?: (Node | string)[], facts: (Node | string)[], parties: HTMLElement[]}} Explanation */
 
 const MOST_HOLDERS = 5;
 
@@ -24,6 +24,26 @@ const ENDINGS = {
     unfinished: "It had not ended when the recording did.",
 };
 
+/** @param {number} thread */
+const threadLink = (thread) =>
+    scene.threads[thread].selected
+        ? link(threadName(thread), () => showThread(thread))
+        : threadName(thread);
+
+/**
+ * The line that tells the most, which stays in sight however far the panel is scrolled.
+ * @param {string} role
+ * @param {number} thread
+ * @param {number} stack
+ */
+const causeParts = (role, thread, stack) => [
+    `${role} `,
+    threadLink(thread),
+    ...(isRecorded(stack)
+        ? [" in ", element("b", "", codeOf(stack)), copyButton(codeOf(stack))]
+        : []),
+];
+
 /**
  * @param {string} role
  * @param {number} thread
@@ -31,11 +51,7 @@ const ENDINGS = {
  * @param {number} stack
  */
 function partyElement(role, thread, remark, stack) {
-    const name = threadName(thread);
-    const link = scene.threads[thread].selected
-        ? button(name, () => showThread(thread), "link")
-        : name;
-    const heading = element("h3", "", `${role} `, link);
+    const heading = element("h3", "", `${role} `, threadLink(thread));
     return element("div", "party", heading, element("p", "muted", remark), stackElement(stack));
 }
 
@@ -43,9 +59,15 @@ function partyElement(role, thread, remark, stack) {
  * @param {number} wait
  * @param {Explanation} explanation
  */
-function addHolders(wait, { facts, parties }) {
-    const all = partiesTo(wait);
-    const holders = all.filter(({ holder }) => holder >= 0);
+function addHolders(wait, explanation) {
+    const { facts, parties } = explanation;
+    const [all, holders] = [partiesTo(wait), holdersOf(wait)];
+    if (holders.length)
+        explanation.cause = causeParts(
+            holders.length > 1 ? "Held longest by" : "Held by",
+            holders[0].holder,
+            holders[0].stack,
+        );
     const part = (/** @type {Party} */ { ns }) =>
         `${duration(Math.round(ns))} (${percent(ns / waits.length[wait])})`;
     for (const party of holders.slice(0, MOST_HOLDERS)) {
@@ -77,10 +99,11 @@ function explainWait(wait) {
         rangeOf({ kind: "wait", row: wait }),
     ];
     const doing = exactSegments ? mainStates(timeByState(thread, range)) : "";
+    /** @type {Explanation} */
     const explanation = {
         title: `${threadName(thread)} waited ${duration(waits.length[wait])}: ${waitTitle(wait)}`,
         facts: [
-            `From ${moment(range.from)} to ${instant(range.to)}.`,
+            `From ${moment(range.from, waits.length[wait])} to ${instant(range.to, waits.length[wait])}.`,
             ENDINGS[scene.outcomes[waits.outcome[wait]]] ?? "",
             waits.bytes[wait] ? `It moved ${bytes(waits.bytes[wait])}.` : "",
             range.from < whole.from || range.to > whole.to
@@ -93,7 +116,8 @@ function explainWait(wait) {
     // Whoever released a lock last is often only the previous one in its queue.
     if (waker >= 0 && !holders.length) {
         const lead = waits.wakeLead[wait];
-        const remark = `at ${instant(waitEnd(wait) - lead)}${lead ? `, ${duration(lead)} before the wait ended` : ""}`;
+        const remark = `at ${instant(waitEnd(wait) - lead, waits.length[wait])}${lead ? `, ${duration(lead)} before the wait ended` : ""}`;
+        explanation.cause = causeParts("Woken by", waker, waits.wakerStack[wait]);
         explanation.parties.push(partyElement("Woken by", waker, remark, waits.wakerStack[wait]));
     }
     return explanation;
@@ -123,18 +147,19 @@ export function startDetails() {
         const { pick } = state;
         panel.hidden = !pick;
         if (!pick) return;
-        const { title, facts, parties } = EXPLAINERS[pick.kind](pick.row);
+        const { title, cause = [], facts, parties } = EXPLAINERS[pick.kind](pick.row);
         const family = pick.kind === "wait" ? familyOf(pick.row) : -1;
         const heading = element(
             "div",
             "title",
-            element("h2", "", title),
-            family < 0 ? null : button("Highlight all its waits", () => update({ family })),
+            element("h2", "", title, copyButton(title)),
+            family < 0 ? null : button("Highlight all", () => update({ family })),
             button("Zoom to it", fitSelection),
             button("Select its range", () => selectRange(rangeOf(pick))),
-            button("Close", () => update({ pick: null })),
+            button("Close", () => update({ pick: null, thread: -1 })),
         );
         const sentences = element("p", "", ...facts.flatMap((fact) => [fact, " "]));
-        panel.replaceChildren(heading, sentences, element("div", "parties", ...parties));
+        const body = element("div", "body", sentences, element("div", "parties", ...parties));
+        panel.replaceChildren(heading, element("p", "cause", ...cause), body);
     });
 }

@@ -1,9 +1,10 @@
-// Which tracks there are and where they stand, given the search and what is folded.
+// Which tracks there are and where they stand, given what is folded and what a search found.
 import { groupBy } from "#page/range/tally.js";
-import { scene, scheduled, switched } from "#page/recording.js";
+import { runs, scene, scheduled, switched } from "#page/recording.js";
 import { coreTracks, rankOfThread, utilizationTracks } from "#page/timeline/core_tracks.js";
 import { counterTracks } from "#page/timeline/level_tracks.js";
-import { RUN, spanTracks } from "#page/timeline/span_tracks.js";
+import { lockTracks } from "#page/timeline/lock_tracks.js";
+import { RUN, runMarks, spanTracks } from "#page/timeline/span_tracks.js";
 import { groupTrack, threadTrack } from "#page/timeline/thread_tracks.js";
 import { plural } from "#page/units.js";
 
@@ -20,15 +21,16 @@ const sections = groupBy(scene.lanes, (lane) => lane.section);
 const cores = switched ? coreTracks() : [];
 const utilization = scheduled ? utilizationTracks() : [];
 const counters = counterTracks();
+const locks = runs.map((run) => ({
+    name: run.name ? `${run.name}: locks` : "Locks",
+    tracks: lockTracks(run),
+}));
 
-/** @type {Map<string, boolean>} */
-const opened = new Map([["Cores", cores.length <= MOST_CORES_SHOWN]]);
+/** The keys of the groups that the reader has folded, or unfolded, against their defaults. */
+export const flipped = new Set(/** @type {string[]} */ ([]));
 
-/**
- * @param {string} foldKey
- * @param {boolean} open
- */
-export const setOpen = (foldKey, open) => opened.set(foldKey, open);
+/** @param {string} foldKey */
+export const flip = (foldKey) => flipped.delete(foldKey) || flipped.add(foldKey);
 
 /** @param {Lane} lane */
 const laneKey = (lane) => `lane ${lane.threads[0]}`;
@@ -36,7 +38,9 @@ const laneKey = (lane) => `lane ${lane.threads[0]}`;
 /** @param {number} thread */
 export function unfoldTo(thread) {
     const lane = scene.lanes.find(({ threads }) => threads.includes(thread));
-    if (lane) setOpen(laneKey(lane), true).set(lane.section, true);
+    if (!lane) return;
+    if (lane.threads.length > 1) flipped.add(laneKey(lane));
+    flipped.delete(lane.section);
 }
 
 /** @param {Track[]} tracks */
@@ -47,8 +51,8 @@ const indented = (tracks) => tracks.map((track) => ({ ...track, depth: (track.de
  * @param {Track[]} tracks
  * @returns {Track[]}
  */
-function fixedGroup(name, tracks) {
-    const open = opened.get(name) ?? true;
+function fixedGroup(name, tracks, openAtFirst = true) {
+    const open = openAtFirst !== flipped.has(name);
     const heading = { name, height: HEADING_HEIGHT, foldKey: name, open };
     return tracks.length ? [heading, ...indented(open ? tracks : [])] : [];
 }
@@ -61,24 +65,17 @@ function fixedGroup(name, tracks) {
  * @returns {Track[]}
  */
 function threadGroup(group, threads, members) {
-    const open = opened.get(group.foldKey) ?? group.open;
+    const open = group.open !== flipped.has(group.foldKey);
     const label = { ...group, open, detail: plural(threads.length, "thread") };
     if (!open) return [{ ...groupTrack(group.name, threads), ...label }];
     return [{ ...label, height: HEADING_HEIGHT }, ...indented(members())];
 }
 
-/** A lane's name adds the role where the program did not name its thread. */
-const loneNames = new Map(
-    scene.lanes
-        .filter(({ threads }) => threads.length === 1)
-        .map(({ threads, name }) => [threads[0], name]),
-);
-
 /** @param {number} thread */
 const threadTracks = (thread) => [
     {
-        ...threadTrack(loneNames.get(thread) ?? scene.threads[thread].name, thread),
-        rank: switched ? rankOfThread[thread] : undefined,
+        ...threadTrack(thread),
+        rank: rankOfThread[thread],
     },
     ...indented(spanTracks(thread)),
 ];
@@ -95,38 +92,30 @@ function laneTracks(lane) {
 }
 
 /**
- * A search takes the threads that match out of their groups.
  * @param {string} section
  * @param {Lane[]} lanes
- * @param {string} search
+ * @param {Set<number> | null} only these threads, which are taken out of their groups
  */
-function sectionTracks(section, lanes, search) {
+function sectionTracks(section, lanes, only) {
     const threads = lanes
         .flatMap((lane) => lane.threads)
-        .filter((thread) => {
-            const { name, tid, role } = scene.threads[thread];
-            return `${name} ${tid} ${role}`.toLowerCase().includes(search);
-        });
-    const members = () => (search ? threads.flatMap(threadTracks) : lanes.flatMap(laneTracks));
-    const group = {
-        name: section,
-        foldKey: search ? `${section}: ${search}` : section,
-        open: true,
-    };
+        .filter((thread) => !only || only.has(thread));
+    const members = () => (only ? threads.flatMap(threadTracks) : lanes.flatMap(laneTracks));
+    const group = { name: section, foldKey: only ? `found in ${section}` : section, open: true };
     return threads.length ? threadGroup(group, threads, members) : [];
 }
 
-/** @param {string} search */
-export function layOut(search) {
-    const wanted = search.trim().toLowerCase();
-    const threads = [...sections].flatMap(([name, lanes]) => sectionTracks(name, lanes, wanted));
+/** @param {Set<number> | null} only the threads to show, if not all */
+export function layOut(only) {
+    const threads = [...sections].flatMap(([name, lanes]) => sectionTracks(name, lanes, only));
     let top = GAP;
     /** @type {PlacedTrack[]} */
     const tracks = [
-        ...fixedGroup("Marks", spanTracks(RUN)),
+        ...fixedGroup("Marks", runMarks.length ? spanTracks(RUN) : []),
         ...fixedGroup("Utilization", utilization),
-        ...(threads.length ? threads : [{ name: "No thread matches", height: HEADING_HEIGHT }]),
-        ...fixedGroup("Cores", cores),
+        ...locks.flatMap(({ name, tracks }) => fixedGroup(name, tracks)),
+        ...threads,
+        ...fixedGroup("Cores", cores, cores.length <= MOST_CORES_SHOWN),
         ...fixedGroup("Counters", counters),
     ].map((track) => {
         top += track.height + GAP;

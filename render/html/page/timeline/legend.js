@@ -1,24 +1,31 @@
-// The states' colours, with their totals over the selected range.
-import { find } from "#page/dom.js";
+// The states' colours, with their totals over the selected range, and the key to the lines.
+import { element, find } from "#page/dom.js";
 import { sum } from "#page/range/tally.js";
-import { PAUSED, scene, selectedThreads, timeByState, whole } from "#page/recording.js";
+import { charges, PAUSED, runs, scene, timeByState, whole } from "#page/recording.js";
 import { state, watch } from "#page/state.js";
 import { stateEntry } from "#page/timeline/colors.js";
 import { duration, percent } from "#page/units.js";
 import { meaningOf } from "#page/wording.js";
 
-/** @param {import("#page/recording.js").Range} range */
-function totals(range) {
+/** @import { Range, Run } from "#page/recording.js" */
+
+/**
+ * @param {Run} run
+ * @param {Range} range
+ */
+function totals(run, range) {
     const stateNs = scene.states.map(() => 0);
-    for (const { id } of selectedThreads) timeByState(id, range, stateNs);
+    for (const { id } of run.threads) timeByState(id, range, stateNs);
     return stateNs;
 }
 
-export function startLegend() {
-    const wholeNs = totals(whole);
+/** @param {Run} run */
+function totalsElement(run) {
+    const line = element("div");
+    const wholeNs = totals(run, whole);
     const present = scene.stateOrder.filter((i) => wholeNs[i]);
     watch(["range"], () => {
-        const stateNs = state.range ? totals(state.range) : wholeNs;
+        const stateNs = state.range ? totals(run, state.range) : wholeNs;
         const collectedNs = sum(stateNs) - stateNs[PAUSED];
         const entries = present.map((i) => {
             const counts = stateNs[i] && i !== PAUSED;
@@ -27,9 +34,30 @@ export function startLegend() {
                 title: meaningOf(i),
             });
         });
-        find("#legend").replaceChildren(
-            state.range ? "Thread time in the range:" : "Thread time:",
-            ...entries,
-        );
+        const name = `Thread time ${run.name.toLowerCase()}`.trim();
+        line.replaceChildren(`${name}${state.range ? " in the range" : ""}:`, ...entries);
     });
+    return line;
+}
+
+/**
+ * @param {string} kind
+ * @param {string} text
+ */
+const keyEntry = (kind, text) => element("div", "entry", element("span", `sign ${kind}`), text);
+
+export function startLegend() {
+    const pathText = scene.stuck.length ? "stuck for good" : "critical path";
+    find("#legend").append(...runs.map(totalsElement));
+    watch(["path", "pick"], () =>
+        find("#key").replaceChildren(
+            charges.rows ? keyEntry("cap", "in a lock wait, also spinning or queued") : "",
+            runs.some(({ locks }) => locks.length)
+                ? keyEntry("handoff", "lock being handed over")
+                : "",
+            state.path ? keyEntry("path", pathText) : "",
+            state.pick ? keyEntry("pick", "selected") : "",
+            state.pick?.kind === "wait" ? keyEntry("cause", "its holders, and who ended it") : "",
+        ),
+    );
 }

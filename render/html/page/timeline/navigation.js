@@ -1,18 +1,23 @@
 // Moving the view, and bringing things into it.
+import { beginJump } from "#page/address.js";
 import { find } from "#page/dom.js";
-import { familyOf, scene, segmentEnd, segmentStart, spans } from "#page/recording.js";
-import { waitEnd, waits, whole } from "#page/recording.js";
+import { scene, segments, segmentEnd, segmentStart, spans } from "#page/recording.js";
+import { waitEnd, waits, waitsIn, whole } from "#page/recording.js";
 import { selectRange, state, update } from "#page/state.js";
 
 /** @import { Range } from "#page/recording.js" */
 /** @import { Pick } from "#page/state.js" */
 
 const GLIDE_MS = 140;
+/** Of the view's width. */
+const LEAST_SEEN = 0.05;
 const NARROWEST_NS = Math.max(100, 4 * scene.slotNs);
 
 /** Where the view will be when it comes to rest. Quick keys build on this, so none is lost. */
 let goal = whole;
 let glide = 0;
+
+export const restingView = () => goal;
 
 /** @param {Range} range */
 function confined({ from, to }) {
@@ -70,39 +75,69 @@ export function rangeOf({ kind, row }) {
 /** @param {Range} range */
 const withMargin = ({ from, to }) => ({ from: from - (to - from) / 2, to: to + (to - from) / 2 });
 
+export function showAll() {
+    if (goal.to - goal.from < whole.to - whole.from) beginJump();
+    glideTo(whole);
+}
+
 export function fitSelection() {
+    beginJump();
     const range = state.pick ? withMargin(rangeOf(state.pick)) : (state.range ?? whole);
     // An instant comes to the middle at the present zoom.
     const half = range.from < range.to ? 0 : (goal.to - goal.from) / 2;
     glideTo({ from: range.from - half, to: range.to + half });
 }
 
-function scrollToTimeline() {
-    const { top } = find("#timeline").getBoundingClientRect();
-    if (top < 0 || top > innerHeight / 3) find("#timeline").scrollIntoView();
+/**
+ * Zooms to a range, unless it is in view and wide enough to see.
+ * @param {Range} range
+ */
+export function bringIntoView(range) {
+    const inside = range.from >= goal.from && range.to <= goal.to;
+    if (!inside || range.to - range.from < LEAST_SEEN * (goal.to - goal.from))
+        glideTo(withMargin(range));
 }
+
+/** The section is never taller than the window, so all of it then shows. */
+export const scrollToTimeline = () => find("#timeline").scrollIntoView({ block: "nearest" });
 
 /**
  * The timeline answers the "reveal" event by unfolding the thread's lane and scrolling to it.
  * @param {number} thread
  */
-export function showThread(thread) {
+export function revealThread(thread) {
+    update({ thread });
+    document.dispatchEvent(new Event("reveal"));
     scrollToTimeline();
-    document.dispatchEvent(new CustomEvent("reveal", { detail: thread }));
+}
+
+/** @param {number} thread */
+export function showThread(thread) {
+    beginJump();
+    revealThread(thread);
 }
 
 /** @param {number} family */
 export function showFamily(family) {
+    beginJump();
     update({ family });
     scrollToTimeline();
 }
 
-/** @param {number} wait */
-export function showWait(wait) {
-    update({ pick: { kind: "wait", row: wait } });
-    showThread(waits.thread[wait]);
+/** @param {Pick} pick */
+export const threadOfPick = ({ kind, row }) =>
+    ({ wait: waits, segment: segments, span: spans })[kind].thread[row];
+
+/** @param {Pick} pick */
+export function showPick(pick) {
+    beginJump();
+    update({ pick });
+    revealThread(threadOfPick(pick));
     fitSelection();
 }
+
+/** @param {number} row */
+export const showWait = (row) => showPick({ kind: "wait", row });
 
 /**
  * Selects what a thread did for a time, such as a request, so that the tables tell of that alone.
@@ -110,26 +145,21 @@ export function showWait(wait) {
  * @param {Range} range
  */
 export function showStretch(thread, range) {
+    beginJump();
     update({ pick: null });
     selectRange(range);
-    showThread(thread);
+    revealThread(thread);
     glideTo(withMargin(range));
 }
 
-/**
- * Goes through the highlighted waits, or all of them, from the longest down.
- * @param {1 | -1} direction
- */
-export function stepThroughWaits(direction) {
-    const wanted = (/** @type {number} */ wait) =>
-        state.family < 0 || familyOf(wait) === state.family;
-    const now = state.pick?.kind === "wait" && wanted(state.pick.row) ? state.pick.row : -1;
-    /** @type {(a: number, b: number) => boolean} */
-    const before = (a, b) => (waits.length[b] - waits.length[a] || a - b) * direction < 0;
-    let next = -1;
-    if (now < 0) direction = 1;
-    for (let wait = 0; wait < waits.rows; wait++)
-        if (wanted(wait) && (now < 0 || before(now, wait)) && (next < 0 || before(wait, next)))
-            next = wait;
-    if (next >= 0) showWait(next);
+/** Goes to where the first finding is marked, and selects the wait there if it is one. */
+export function showSpot() {
+    const [place] = scene.spot?.places ?? [];
+    const [wait, stop] = place.thread < 0 ? [0, 0] : waitsIn(place.thread, place);
+    if (wait + 1 === stop && waits.start[wait] <= place.from && waitEnd(wait) >= place.to)
+        return showWait(wait);
+    beginJump();
+    update({ pick: null });
+    revealThread(place.thread);
+    glideTo(withMargin(place));
 }

@@ -1,10 +1,10 @@
-// What is drawn across the lanes: marks, the critical path, wake-ups, the pick and the selected range.
-import { partiesTo } from "#page/blame.js";
-import { isLockWait, path, segments, selectedThreads, waitEnd } from "#page/recording.js";
+// What is drawn across the lanes: marks, the first finding, the critical path, wake-ups, the pick and the selected range.
+import { holdersOf } from "#page/blame.js";
+import { path, runs, scene, selectedThreads, waitEnd } from "#page/recording.js";
 import { waits, waitsIn } from "#page/recording.js";
 import { firstWhere } from "#page/sheets.js";
 import { cssColor } from "#page/timeline/colors.js";
-import { rangeOf } from "#page/timeline/navigation.js";
+import { rangeOf, threadOfPick } from "#page/timeline/navigation.js";
 import { runMarks } from "#page/timeline/span_tracks.js";
 
 /** @import { Range } from "#page/recording.js" */
@@ -14,6 +14,7 @@ import { runMarks } from "#page/timeline/span_tracks.js";
 
 /** More lines between lanes than one for this many pixels would only hide the lanes. */
 const PX_PER_LINE = 5;
+const PATH_PX = 4;
 
 /** @param {Box} box */
 const middle = (box) => box.top + box.height / 2;
@@ -69,35 +70,57 @@ class Outlines {
     }
 
     /** @param {number} color */
-    draw(color) {
+    draw(color, width = 2) {
         for (const [box, range] of this.pending) this.trace(box, range);
-        stroke(this.frame, color, 2);
+        stroke(this.frame, color, width);
+    }
+}
+
+class Underlines extends Outlines {
+    /** @type {Outlines["trace"]} */
+    trace(box, { from, to }) {
+        const [left, right] = [from, to].map((time) => Math.round(this.frame.x(time)));
+        this.frame.context.moveTo(left, box.top + box.height);
+        this.frame.context.lineTo(Math.max(right, left + 1), box.top + box.height);
     }
 }
 
 /**
+ * The path runs along the lower edge of a lane, so that it looks like no outline and hides little.
  * @param {Frame} frame
  * @param {Locator} locate
+ * @param {number[]} steps the first row of one run's path, and the one after its last
  */
-export function drawPath(frame, locate) {
+function drawSteps(frame, locate, [begin, end]) {
     const { view, context } = frame;
-    const first = firstWhere(0, path.rows, (i) => path.start[i] + path.length[i] > view.from);
-    const stop = firstWhere(first, path.rows, (i) => path.start[i] >= view.to);
-    const outlines = new Outlines(frame);
+    const first = firstWhere(begin, end, (i) => path.start[i] + path.length[i] > view.from);
+    const stop = firstWhere(first, end, (i) => path.start[i] >= view.to);
     const roomy = stop - first < frame.width / PX_PER_LINE;
     for (let i = first + 1; roomy && i < stop; i++) {
         const [from, to] = [locate(path.thread[i - 1]), locate(path.thread[i])];
         if (!from || !to || path.start[i - 1] + path.length[i - 1] < path.start[i]) continue;
-        const [upper, lower] = from.top < to.top ? [from, to] : [to, from];
         const x = Math.round(frame.x(path.start[i])) + 0.5;
-        if (upper === lower) continue;
-        context.moveTo(x, upper.top + upper.height);
-        context.lineTo(x, lower.top);
+        context.moveTo(x, from.top + from.height);
+        context.lineTo(x, to.top + to.height);
     }
-    stroke(frame, frame.colors.ink, 1);
+    stroke(frame, frame.colors.path, 1);
+    const lines = new Underlines(frame);
     for (let i = first; i < stop; i++)
-        outlines.add(locate(path.thread[i]), path.start[i], path.start[i] + path.length[i]);
-    outlines.draw(frame.colors.ink);
+        lines.add(locate(path.thread[i]), path.start[i], path.start[i] + path.length[i]);
+    lines.draw(frame.colors.path, PATH_PX);
+}
+
+/**
+ * A run that hangs has no path to its end. What keeps it from ending is drawn instead.
+ * @param {Frame} frame
+ * @param {Locator} locate
+ */
+export function drawPath(frame, locate) {
+    if (!scene.stuck.length) return runs.forEach(({ steps }) => drawSteps(frame, locate, steps));
+    const lines = new Underlines(frame);
+    for (const { thread, from, to } of scene.stuck.toSorted((a, b) => a.from - b.from))
+        lines.add(locate(thread), from, to);
+    lines.draw(frame.colors.path, PATH_PX);
 }
 
 /**
@@ -145,18 +168,13 @@ export function drawWakes(frame, locate) {
     return true;
 }
 
-/** @type {WeakMap<Pick, import("#page/blame.js").Party[]>} */
-const partiesOfPick = new WeakMap();
-
 /**
  * @param {Frame} frame
  * @param {Locator} locate
  * @param {Pick} pick of a wait
  */
 function drawCauses(frame, locate, pick) {
-    const parties = partiesOfPick.get(pick) ?? (isLockWait(pick.row) ? partiesTo(pick.row) : []);
-    partiesOfPick.set(pick, parties);
-    const holders = parties.filter(({ holder }) => holder >= 0);
+    const holders = holdersOf(pick.row);
     for (const { holder, stretches } of holders) {
         const outlines = new Outlines(frame);
         for (const { from, to } of stretches) outlines.add(locate(holder), from, to);
@@ -179,7 +197,7 @@ export function drawPick(frame, locate, pick) {
     const { from, to } = rangeOf(pick);
     if (pick.kind === "span") return drawEdges(frame, { from, to }, frame.colors.ink);
     const outlines = new Outlines(frame);
-    outlines.add(locate((pick.kind === "wait" ? waits : segments).thread[pick.row]), from, to);
+    outlines.add(locate(threadOfPick(pick)), from, to);
     outlines.draw(frame.colors.ink);
     if (pick.kind === "wait") drawCauses(frame, locate, pick);
 }
@@ -212,4 +230,31 @@ export function drawRange(frame, range) {
 export function drawMarks(frame) {
     for (const row of runMarks)
         drawEdges(frame, rangeOf({ kind: "span", row }), frame.colors.muted);
+}
+
+/**
+ * Frames where the first finding is at its worst, with a line down to it from its flag.
+ * @param {Frame} frame
+ * @param {Locator} locate
+ * @param {number} bottom of the lanes
+ */
+export function drawSpot(frame, locate, bottom) {
+    const { context } = frame;
+    const places = scene.spot?.places ?? [];
+    /** @type {Set<Box>} */
+    const framed = new Set();
+    for (const place of places) {
+        const box = place.thread < 0 ? { top: 0, height: bottom } : locate(place.thread);
+        if (!box || framed.has(box)) continue;
+        const [left, right] = [
+            Math.round(frame.x(place.from)) - 3,
+            Math.round(frame.x(place.to)) + 3,
+        ];
+        framed.add(box);
+        context.rect(left, box.top - 2, right - left, box.height + 4);
+        if (place !== places[0]) continue;
+        context.moveTo(left, 0);
+        context.lineTo(left, box.top);
+    }
+    stroke(frame, frame.colors.finding, 2);
 }

@@ -1,8 +1,8 @@
 // The mouse, the wheel and touch on the timeline.
 import { element, find } from "#page/dom.js";
 import { selectRange, state, update, watch } from "#page/state.js";
-import { glideTo, jumpTo, panned, zoomed } from "#page/timeline/navigation.js";
-import { axis, plot, toggleFold, trackAt } from "#page/timeline/timeline.js";
+import { glideTo, jumpTo, panned, scrollToTimeline, zoomed } from "#page/timeline/navigation.js";
+import { axis, keepInSight, plot, toggleFold, trackAt } from "#page/timeline/timeline.js";
 
 /** A press that moves less than this is a click. */
 const DRAG_PX = 4;
@@ -49,45 +49,83 @@ function hover(event) {
 /** @param {MouseEvent} event */
 function click(event) {
     const track = trackOf(event);
-    if (track?.foldKey && !track.open) toggleFold(track);
-    else update({ pick: probe(event)?.pick ?? null });
+    if (track?.foldKey && !track.open) return toggleFold(track);
+    update({ pick: probe(event)?.pick ?? null });
+    if (!state.pick) return;
+    keepInSight(track);
+    scrollToTimeline();
 }
 
 /**
- * Follows a press until its end: a drag that pans or selects, or a click.
+ * Follows a press until its end. `move` is called once it has become a drag.
+ * @param {HTMLElement} target
+ * @param {PointerEvent} press
+ * @param {{move: (event: PointerEvent) => void, end: (dragged: boolean) => void}} handlers
+ */
+export function followDrag(target, press, { move, end }) {
+    const listening = new AbortController();
+    const { signal } = listening;
+    let dragged = false;
+    const moved = (/** @type {PointerEvent} */ event) => {
+        dragged ||= Math.abs(event.clientX - press.clientX) >= DRAG_PX;
+        if (dragged) move(event);
+    };
+    const ended = (/** @type {PointerEvent} */ { type }) => {
+        listening.abort();
+        end(dragged || type === "pointercancel");
+    };
+    target.setPointerCapture(press.pointerId);
+    target.addEventListener("pointermove", moved, { signal });
+    target.addEventListener("pointerup", ended, { signal });
+    target.addEventListener("pointercancel", ended, { signal });
+}
+
+let wasDrag = false;
+
+/**
+ * A drag pans, or selects a range.
  * @param {HTMLCanvasElement} canvas
  * @param {PointerEvent} press
  */
 function follow(canvas, press) {
     const selects = canvas === axis || press.shiftKey;
     const [{ view }, anchor] = [state, timeOf(press)];
-    const listening = new AbortController();
-    let dragged = false;
+    followDrag(canvas, press, {
+        move(event) {
+            const time = timeOf(event);
+            const shift =
+                ((press.clientX - event.clientX) / plot.clientWidth) * (view.to - view.from);
+            if (selects)
+                update({ sweep: { from: Math.min(anchor, time), to: Math.max(anchor, time) } });
+            else jumpTo({ from: view.from + shift, to: view.to + shift });
+        },
+        end(dragged) {
+            const { sweep } = state;
+            wasDrag = dragged;
+            update({ sweep: null });
+            if (sweep) selectRange(sweep);
+        },
+    });
+}
 
-    /** @param {PointerEvent} event */
-    const move = (event) => {
-        dragged ||= Math.abs(event.clientX - press.clientX) >= DRAG_PX;
-        if (!dragged) return;
-        const time = timeOf(event);
-        const shift = ((press.clientX - event.clientX) / plot.clientWidth) * (view.to - view.from);
-        if (selects)
-            update({ sweep: { from: Math.min(anchor, time), to: Math.max(anchor, time) } });
-        else jumpTo({ from: view.from + shift, to: view.to + shift });
+/**
+ * A click opens the panel and may scroll the page, so the second half of a double click can land
+ * on anything. It zooms all the same.
+ */
+function listenForClicks() {
+    let onTimeline = false;
+    const isSecond = (/** @type {MouseEvent} */ event) => event.detail > 1 && onTimeline;
+    const clicked = (/** @type {MouseEvent} */ event) => {
+        if (isSecond(event)) {
+            event.stopPropagation();
+            event.preventDefault();
+            return glideTo(zoomed(4, placeOf(event)));
+        }
+        onTimeline = (event.target === plot || event.target === axis) && !wasDrag;
+        if (onTimeline && event.target === plot) click(event);
     };
-    /** @param {PointerEvent} event */
-    const end = (event) => {
-        const { sweep } = state;
-        listening.abort();
-        update({ sweep: null });
-        if (event.type === "pointercancel") return;
-        if (sweep) selectRange(sweep);
-        else if (selects) update({ range: null });
-        else if (!dragged) click(event);
-    };
-    canvas.setPointerCapture(press.pointerId);
-    canvas.addEventListener("pointermove", move, { signal: listening.signal });
-    canvas.addEventListener("pointerup", end, { signal: listening.signal });
-    canvas.addEventListener("pointercancel", end, { signal: listening.signal });
+    addEventListener("mousedown", (event) => isSecond(event) && event.preventDefault(), true);
+    addEventListener("click", clicked, true);
 }
 
 /**
@@ -112,8 +150,8 @@ export function startPointer() {
     for (const canvas of [plot, axis]) {
         canvas.addEventListener("pointerdown", (event) => event.button || follow(canvas, event));
         canvas.addEventListener("wheel", wheel, { passive: false });
-        canvas.addEventListener("dblclick", (event) => glideTo(zoomed(4, placeOf(event))));
     }
+    listenForClicks();
     plot.addEventListener("pointermove", (event) => {
         zoomAnchor = placeOf(event);
         if (!event.buttons) hover(event);

@@ -1,7 +1,7 @@
 // Spans under a thread's lane. Each takes the first row that is free, so nested ones stand beneath
 // their parents. render/html/spans.c says which kinds there are.
 import { groupBy } from "#page/range/tally.js";
-import { overlap, scene, spans } from "#page/recording.js";
+import { overlap, runs, scene, spans } from "#page/recording.js";
 import { firstWhere } from "#page/sheets.js";
 import { moment } from "#page/time_of_day.js";
 import { cssColor } from "#page/timeline/colors.js";
@@ -28,9 +28,9 @@ export const spanName = (span) =>
 export const spanTime = (span) =>
     `${spans.length[span] ? `${duration(spans.length[span])} from` : "at"} ${moment(spans.start[span])}`;
 
-/** The marks that belong to no thread. */
+/** The marks that belong to no thread. Those of several runs could not be told apart. */
 export const RUN = -1;
-export const runMarks = spansByThread.get(RUN) ?? [];
+export const runMarks = (runs.length === 1 && spansByThread.get(RUN)) || [];
 
 /**
  * Parts and names the wide spans. An instant gets a tick, and its name in the room after it.

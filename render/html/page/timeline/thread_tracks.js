@@ -1,7 +1,8 @@
 // The lane of a thread, or of a group of them.
-import { exactSegments, familyOf, isLockWait, overlap, scene, segments } from "#page/recording.js";
+import { charges, exactSegments, isLockWait, overlap, scene, segments } from "#page/recording.js";
 import { segmentStart, segmentsIn, threadName, timeByState, toSlots } from "#page/recording.js";
-import { LOCK, RUNNING, waitEnd, waits, waitsIn } from "#page/recording.js";
+import { LOCK, RUNNING, samples, samplesIn, waitEnd, waits, waitsIn } from "#page/recording.js";
+import { highlighted, matches } from "#page/search/matches.js";
 import { codeOf, isRecorded } from "#page/stacks.js";
 import { state } from "#page/state.js";
 import { moment } from "#page/time_of_day.js";
@@ -17,6 +18,9 @@ import { meaningOf, sharesOf, subjectOf, waitTitle } from "#page/wording.js";
 
 /** How far everything fades behind highlighted waits. */
 const FADE = 0.75;
+/** A band on each lane shows its lock waits whole: spinning and queueing for a core too. */
+const CAP_PX = 4;
+const hasLockWaits = charges.rows > 0;
 const LAYER_OF_STATE = Uint8Array.from(scene.states, (_, i) => scene.stateOrder.indexOf(i));
 
 /**
@@ -35,22 +39,43 @@ function coverStates(threads, frame) {
 }
 
 /**
+ * Lock waits are the first layer, and other waits the second.
  * @param {number[]} threads
  * @param {Frame} frame
+ * @param {(wait: number) => boolean} wanted
  */
-function coverHighlighted(threads, frame) {
-    const coverage = new Coverage(frame.columns, 1);
+function coverWaits(threads, frame, wanted) {
+    const coverage = new Coverage(frame.columns, 2);
     for (const thread of threads) {
         const [first, stop] = waitsIn(thread, frame.columns);
         for (let i = first; i < stop; i++)
-            if (familyOf(i) === state.family) coverage.add(0, waits.start[i], waits.length[i]);
+            if (wanted(i)) coverage.add(isLockWait(i) ? 0 : 1, waits.start[i], waits.length[i]);
     }
     return coverage.finish();
 }
 
+/**
+ * The columns with a sample in code that the search found.
+ * @param {number[]} threads
+ * @param {Frame} frame
+ */
+function coverFoundSamples(threads, { columns }) {
+    const coverage = new Coverage(columns, 1);
+    const { stacks } = matches();
+    for (const thread of threads) {
+        const [first, stop] = samplesIn(thread, columns);
+        for (let i = first; i < stop; i++)
+            if (stacks[samples.stack[i]]) coverage.add(0, samples.time[i], columns.stepNs);
+    }
+    return coverage.finish();
+}
+
+/** @type {(box: Box) => Box} */
+const belowCap = (box) =>
+    hasLockWaits ? { top: box.top + CAP_PX + 1, height: box.height - CAP_PX - 1 } : box;
+
 /** @param {Frame} frame */
-const highlightColor = ({ colors }) =>
-    scene.families[state.family].class === "lock" ? colors.states[LOCK].color : colors.accent;
+const waitPaints = ({ colors }) => [colors.states[LOCK], { color: colors.accent }];
 
 /**
  * @param {number[]} threads
@@ -59,16 +84,34 @@ const highlightColor = ({ colors }) =>
  * @param {Box} box
  */
 function paint(threads, frame, raster, box) {
-    const { states, paper } = frame.colors;
-    const fade = state.family < 0 ? 0 : FADE;
+    const { states, paper, lockWait } = frame.colors;
+    const marked = highlighted();
+    const fade = marked ? FADE : 0;
     const paints = scene.stateOrder.map((i) => ({
         ...states[i],
         color: mix(states[i].color, paper, fade),
     }));
-    raster.stack(coverStates(threads, frame), paints, box, 0);
-    if (!fade) return;
-    const highlight = [{ color: highlightColor(frame) }];
-    raster.stack(coverHighlighted(threads, frame), highlight, box, threads.length, 4);
+    raster.stack(coverStates(threads, frame), paints, belowCap(box), 0);
+    if (!marked && !hasLockWaits) return;
+    if (!marked) {
+        const cap = coverWaits(threads, frame, isLockWait);
+        return raster.stack(
+            cap,
+            [{ color: lockWait }],
+            { top: box.top, height: CAP_PX },
+            Math.max(cap.peak(), 1),
+            2,
+        );
+    }
+    const coverage = coverWaits(threads, frame, (wait) => marked[wait] > 0);
+    raster.stack(coverage, waitPaints(frame), box, threads.length, 4);
+    if (state.family < 0)
+        raster.stack(
+            coverFoundSamples(threads, frame),
+            [{ color: frame.colors.ink }],
+            { top: box.top, height: 5 },
+            0,
+        );
 }
 
 /**
@@ -79,12 +122,13 @@ function paint(threads, frame, raster, box) {
  */
 function captionWaits(thread, frame, box) {
     const [first, stop] = waitsIn(thread, frame.view);
+    const marked = highlighted();
     for (let wait = first; wait < stop; wait++) {
         if (waits.length[wait] < CAPTION_PX * frame.nsPerPx) continue;
         const range = { from: waits.start[wait], to: waitEnd(wait) };
-        if (state.family >= 0) {
-            if (familyOf(wait) === state.family)
-                frame.caption(subjectOf(wait), range, box, highlightColor(frame));
+        if (marked) {
+            const { color } = waitPaints(frame)[isLockWait(wait) ? 0 : 1];
+            if (marked[wait]) frame.caption(subjectOf(wait), range, box, color);
             continue;
         }
         const segment = longestSegment(thread, range);
@@ -169,7 +213,7 @@ function probeThread(thread, { pixel }) {
     const single = exactSegments && stop - first === 1;
     const [firstWait, stopWait] = waitsIn(thread, pixel);
     const weight = (/** @type {number} */ i) =>
-        waits.length[i] + (state.family >= 0 && familyOf(i) === state.family ? scene.duration : 0);
+        waits.length[i] + (highlighted()?.[i] ? scene.duration : 0);
     const wait = longestOf(firstWait, stopWait, weight);
     const lines = [
         threadName(thread),
@@ -182,17 +226,16 @@ function probeThread(thread, { pixel }) {
 }
 
 /**
- * @param {string} name
  * @param {number} thread
  * @returns {Track}
  */
-export const threadTrack = (name, thread) => ({
-    name,
+export const threadTrack = (thread) => ({
+    name: scene.threads[thread].label,
     detail: String(scene.threads[thread].tid),
-    height: 22,
+    height: hasLockWaits ? 26 : 22,
     threads: [thread],
     paint: (frame, raster, box) => paint([thread], frame, raster, box),
-    annotate: (frame, box) => captionWaits(thread, frame, box),
+    annotate: (frame, box) => captionWaits(thread, frame, belowCap(box)),
     probe: (spot) => probeThread(thread, spot),
 });
 

@@ -1,12 +1,23 @@
 // Draws the tracks that are scrolled into sight, and their labels.
+import { changed, keep } from "#page/address.js";
+import { holdersOf } from "#page/blame.js";
 import { contextOf, element, find, findAs } from "#page/dom.js";
+import { waits } from "#page/recording.js";
+import { matches } from "#page/search/matches.js";
 import { firstWhere } from "#page/sheets.js";
-import { state, update, watch } from "#page/state.js";
+import { state, watch } from "#page/state.js";
 import { drawAxis, ticksOf } from "#page/timeline/axis.js";
 import { cssColor, readColors, swatch } from "#page/timeline/colors.js";
 import { FONT, Frame } from "#page/timeline/frame.js";
-import { layOut, setOpen, unfoldTo } from "#page/timeline/layout.js";
-import { drawMarks, drawPath, drawPick, drawRange, drawWakes } from "#page/timeline/overlays.js";
+import { flip, flipped, layOut, unfoldTo } from "#page/timeline/layout.js";
+import {
+    drawMarks,
+    drawPath,
+    drawPick,
+    drawRange,
+    drawSpot,
+    drawWakes,
+} from "#page/timeline/overlays.js";
 import { discardPicture, drawPicture } from "#page/timeline/picture.js";
 
 /** @import { Box } from "#page/timeline/frame.js" */
@@ -19,11 +30,11 @@ export const axis = findAs("#axis", HTMLCanvasElement);
 
 /** How long the view must rest before a stretched picture is painted anew. */
 const REST_MS = 120;
+const SIGHT_MARGIN_PX = 6;
 
 let colors = readColors();
-let layout = layOut("");
+let layout = layOut(null);
 let restTimer = 0;
-let markedThread = -1;
 let drawPending = false;
 
 /**
@@ -107,6 +118,7 @@ function draw(hurried) {
     drawMarks(frame);
     frame.context.save();
     frame.context.translate(0, -Math.round(scroller.scrollTop));
+    drawSpot(frame, locate, layout.height);
     if (state.path) drawPath(frame, locate);
     const crowded = state.wakes && !drawWakes(frame, locate);
     if (state.pick && state.pick.kind !== "span") drawPick(frame, locate, state.pick);
@@ -123,10 +135,11 @@ function requestDraw() {
 }
 
 /** @param {PlacedTrack} track */
-export function toggleFold({ foldKey, open }) {
+export function toggleFold({ foldKey }) {
     if (!foldKey) return;
-    setOpen(foldKey, !open);
+    flip(foldKey);
     relayOut();
+    changed();
 }
 
 /** @param {PlacedTrack} track */
@@ -137,12 +150,12 @@ function labelElement(track) {
         foldKey ? "label heading disclosure" : "label",
         rank === undefined ? null : swatch(cssColor(colors.categories[rank] ?? colors.neutral)),
         element("span", "name", name),
-        detail ? element("span", "muted", detail) : null,
+        detail ? element("span", "muted detail", detail) : null,
     );
     label.title = detail ? `${name} (${detail})` : name;
     label.style.cssText = `top: ${top}px; height: ${height}px; --depth: ${track.depth ?? 0}`;
     label.classList.toggle("unbounded", !track.paint);
-    label.classList.toggle("marked", layout.trackOfThread[markedThread] === track);
+    label.classList.toggle("marked", layout.trackOfThread[state.thread] === track);
     if (foldKey) {
         label.dataset.fold = foldKey;
         label.setAttribute("aria-expanded", String(track.open));
@@ -163,26 +176,67 @@ function redraw() {
     requestDraw();
 }
 
+/** The thread that was led to, and those that the selected wait is about, the weightiest first. */
+function threadsInQuestion() {
+    const { pick, thread } = state;
+    if (pick?.kind !== "wait") return [thread];
+    const cause = holdersOf(pick.row)[0]?.holder ?? waits.waker[pick.row];
+    return [thread, waits.thread[pick.row], cause];
+}
+
+/** A search for threads leaves only those, and those in question. */
 function relayOut() {
-    layout = layOut(state.search);
+    const { threads } = matches();
+    layout = layOut(threads.length ? new Set([...threads, ...threadsInQuestion()]) : null);
     labels.style.height = `${layout.height}px`;
     redraw();
 }
 
-/** @param {number} thread */
-function reveal(thread) {
-    markedThread = thread;
-    unfoldTo(thread);
+/**
+ * Scrolls as little as it takes to show a lane, and as many of those in question as fit with it.
+ * @param {Box | undefined} first
+ */
+export function keepInSight(first) {
+    if (!first) return;
+    let [top, bottom] = [first.top, first.top + first.height];
+    const room = scroller.clientHeight - 2 * SIGHT_MARGIN_PX;
+    for (const box of threadsInQuestion()
+        .slice(1)
+        .map((thread) => layout.trackOfThread[thread] ?? first)) {
+        const [above, below] = [Math.min(top, box.top), Math.max(bottom, box.top + box.height)];
+        if (below - above <= room) [top, bottom] = [above, below];
+    }
+    const lowest = Math.max(scroller.scrollTop, bottom + SIGHT_MARGIN_PX - scroller.clientHeight);
+    scroller.scrollTop = Math.min(lowest, top - SIGHT_MARGIN_PX);
+}
+
+function reveal() {
+    unfoldTo(state.thread);
     relayOut();
-    if (!layout.trackOfThread[thread]) update({ search: "" });
-    const y = (layout.trackOfThread[thread]?.top ?? 0) - scroller.scrollTop;
-    if (y < 0 || y > scroller.clientHeight / 2) scroller.scrollTop += y - scroller.clientHeight / 4;
+    keepInSight(layout.trackOfThread[state.thread] ?? layout.tracks[0]);
+}
+
+function keepLanes() {
+    keep("folds", {
+        read: () => [...flipped].join("\n"),
+        restore(text) {
+            flipped.clear();
+            for (const key of text ? text.split("\n") : []) flipped.add(key);
+            relayOut();
+        },
+    });
+    keep("lanes", {
+        read: () => String(Math.round(scroller.scrollTop) || ""),
+        restore: (text) => (scroller.scrollTop = Number(text)),
+    });
 }
 
 export function startTimeline() {
     colors = readColors();
+    keepLanes();
     watch(["search"], relayOut);
-    watch(["family"], redraw);
+    watch(["pick", "thread"], () => matches().threads.length && relayOut());
+    watch(["family", "thread"], redraw);
     watch(["view", "range", "sweep", "pick", "path", "wakes"], requestDraw);
     scroller.addEventListener("scroll", redraw);
     new ResizeObserver(redraw).observe(scroller);
@@ -190,7 +244,5 @@ export function startTimeline() {
         colors = readColors();
         redraw();
     });
-    document.addEventListener("reveal", (event) => {
-        if (event instanceof CustomEvent) reveal(event.detail);
-    });
+    document.addEventListener("reveal", reveal);
 }

@@ -110,7 +110,7 @@ export function innerColumns(columns, row) {
 }
 
 /**
- * Absent cells come last either way.
+ * Absent cells come last either way. Text that holds figures has its value in a cell KEY_order.
  * @param {Row[]} rows
  * @param {string} key
  * @param {boolean} descending
@@ -118,7 +118,7 @@ export function innerColumns(columns, row) {
 export function sortedRows(rows, key, descending) {
     const { compare } = new Intl.Collator("en", { numeric: true });
     return [...rows].sort((first, second) => {
-        const [a, b] = [first[key] ?? null, second[key] ?? null];
+        const [a, b] = [first, second].map((row) => row[`${key}_order`] ?? row[key] ?? null);
         if (a === null || b === null) return Number(a === null) - Number(b === null);
         const order = typeof a === "string" ? compare(a, String(b)) : Number(a) - Number(b);
         return descending ? -order : order;

@@ -1,15 +1,17 @@
 // Any table on the page: sortable, with stacks, lists and children that open beneath their row.
-import { button, element } from "#page/dom.js";
+import { button, copyButton, element, link } from "#page/dom.js";
+import { meaningOfColumn, meaningOfName } from "#page/meanings.js";
+import { scrollerElements } from "#page/tables/scroller.js";
 import { stackElement } from "#page/stacks.js";
-import { asList, cellText, gridColumns, innerColumns } from "#page/table_data.js";
-import { isFigure, readTable, sortedRows } from "#page/table_data.js";
+import { asList, cellText, gridColumns, innerColumns } from "#page/tables/data.js";
+import { isFigure, readTable, sortedRows } from "#page/tables/data.js";
 import { count } from "#page/units.js";
 
-/** @import { Column, List, Row, Table } from "#page/table_data.js" */
+/** @import { Column, List, Row, Table } from "#page/tables/data.js" */
 
 /**
- * What the name in a row does when it is clicked. `path` holds the keys of the lists that lead to
- * the row, each after a slash; it is empty for the table's own rows.
+ * What a click on a cell's text does. `path` holds the keys of the view, of the lists that lead to
+ * the row and of the column, with slashes between them.
  * @typedef {(path: string, row: Row) => (() => void) | null} Linker
  *
  * What the reader chose, which outlasts a change of the rows.
@@ -19,6 +21,11 @@ import { count } from "#page/units.js";
 
 const FIRST_ROWS = 12;
 const MORE_ROWS = 200;
+/** Besides the names of rows. */
+const COPIED = ["caller", "function", "option", "detail"];
+
+/** @type {WeakMap<Element, Grid>} */
+const gridOfRoot = new WeakMap();
 
 /**
  * @param {"td" | "dd"} tag
@@ -30,6 +37,7 @@ function cellElement(tag, column, row) {
     const kind = isFigure(column) ? "figure" : column.prose ? "prose" : "text";
     const made = element(tag, kind, cellText(column, cell));
     made.dataset.key = column.key;
+    if (typeof cell === "string" && meaningOfName(cell)) made.dataset.meaning = meaningOfName(cell);
     if (typeof cell === "number") {
         made.dataset.value = String(cell);
         if (column.type === "duration") made.title = `${count(cell)} ns`;
@@ -73,11 +81,15 @@ class Grid {
         this.limit = list.rows.length > 2 * FIRST_ROWS ? FIRST_ROWS : list.rows.length;
         /** @type {Set<Row>} */
         this.open = new Set();
+        /** @type {Map<Row, HTMLElement[]>} kept, with whatever is open within them */
+        this.inner = new Map();
         const [first] = list.rows;
         const hasLists = first && innerColumns(columns, first).some(({ type }) => type === "list");
-        if (first && (context.path ? this.childrenKey : hasLists || this.childrenKey))
+        if (first && (this.childrenKey || (hasLists && !context.path.includes("/"))))
             this.openChain(first);
-        this.root = element("div", "grid");
+        this.table = element("table");
+        this.root = element("div", "grid", ...scrollerElements(this.table), element("p"));
+        gridOfRoot.set(this.root, this);
         this.draw();
     }
 
@@ -89,10 +101,13 @@ class Grid {
         const body = element("tbody");
         for (const row of this.sorted(this.list.rows).slice(0, this.limit)) this.add(body, row, 0);
         head.hidden = this.shown.every((column) => !column.title);
-        const scrollLeft = this.root.firstElementChild?.scrollLeft ?? 0;
-        const scroller = element("div", "scroller", element("table", "", head, body));
-        this.root.replaceChildren(scroller, this.footer());
-        scroller.scrollLeft = scrollLeft;
+        const scrolled = [...this.root.querySelectorAll(".scroller")].map((scroller) => ({
+            scroller,
+            left: scroller.scrollLeft,
+        }));
+        this.table.replaceChildren(head, body);
+        this.root.lastElementChild?.replaceWith(this.footer());
+        for (const { scroller, left } of scrolled) scroller.scrollLeft = left;
         const focused = focus && body.parentElement?.querySelector(focus);
         if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
     }
@@ -115,6 +130,7 @@ class Grid {
         };
         const made = element("th", isFigure(column) ? "figure" : "", button(column.title, sort));
         made.scope = "col";
+        made.title = meaningOfColumn(this.context.path, column);
         if (current) made.setAttribute("aria-sort", order.descending ? "descending" : "ascending");
         return made;
     }
@@ -153,7 +169,8 @@ class Grid {
             line.addEventListener("click", () => getSelection()?.toString() || opener.click());
         if (!this.open.has(row)) return;
 
-        const inner = innerElements(this.columns, row, this.context);
+        const inner = this.inner.get(row) ?? innerElements(this.columns, row, this.context);
+        this.inner.set(row, inner);
         const cut = children.count - children.rows.length;
         if (inner.length) body.append(this.wideRow(inner));
         for (const child of this.sorted(children.rows)) this.add(body, child, depth + 1);
@@ -167,10 +184,14 @@ class Grid {
      */
     cell(column, row, depth) {
         const made = cellElement("td", column, row);
-        if (column !== this.nameColumn) return made;
-        const action = this.context.linker(this.context.path, row);
-        if (action) made.replaceChildren(button(made.textContent, action, "link"));
-        made.style.setProperty("--depth", String(depth));
+        const text = made.textContent;
+        if (column.prose || !text) return made;
+        const action = this.context.linker(`${this.context.path}/${column.key}`, row);
+        if (action) made.replaceChildren(link(text, action));
+        if (isFigure(column)) return made;
+        if (action || column === this.nameColumn || COPIED.includes(column.key))
+            made.append(copyButton(text));
+        if (column === this.nameColumn) made.style.setProperty("--depth", String(depth));
         return made;
     }
 
@@ -199,6 +220,19 @@ class Grid {
         if (rows.length === 1) this.openChain(rows[0]);
     }
 
+    /** @param {(row: Row) => boolean} wanted */
+    show(wanted) {
+        const rows = this.sorted(this.list.rows);
+        const place = rows.findIndex(wanted);
+        if (place < 0) return this.root.scrollIntoView();
+        this.limit = Math.max(this.limit, place + 1);
+        this.open.add(rows[place]);
+        this.draw();
+        const line = this.table.querySelectorAll(":scope > tbody > .row")[place];
+        line.classList.add("marked");
+        line.scrollIntoView();
+    }
+
     /** @param {HTMLElement[]} children */
     wideRow(children) {
         const cell = element("td", "", element("div", "beneath", ...children));
@@ -209,18 +243,29 @@ class Grid {
 
 /**
  * @param {Table} table
- * @param {Linker} linker
- * @param {Order} order
+ * @param {Partial<Context>} given
  */
-export function tableElement({ columns, record, list }, linker = () => null, order = {}) {
-    const context = { linker, path: "", order };
+export function tableElement({ columns, record, list }, given = {}) {
+    const context = { linker: () => null, path: "", order: {}, ...given };
     if (!record) return new Grid(columns, list, context).root;
     const [row] = list.rows;
-    const figures = gridColumns(columns, list.rows).map((column) =>
-        element("div", "", element("dt", "", column.title), cellElement("dd", column, row)),
-    );
+    const figures = gridColumns(columns, list.rows).map((column) => {
+        const title = meaningOfColumn(context.path, column);
+        const term = Object.assign(element("dt", "", column.title), { title });
+        return element("div", "", term, cellElement("dd", column, row));
+    });
     const lists = element("div", "lists", ...innerElements(columns, row, context));
     return element("div", "record", element("dl", "", ...figures), lists);
+}
+
+/**
+ * Opens a row of a section's table, and scrolls to it.
+ * @param {string} section a selector
+ * @param {(row: Row) => boolean} wanted
+ */
+export function showRow(section, wanted) {
+    const root = document.querySelector(`${section} .grid`);
+    if (root) gridOfRoot.get(root)?.show(wanted);
 }
 
 /** Shows each table that tl_html_list wrote, in the place of its data. */
