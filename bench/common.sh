@@ -55,6 +55,10 @@ choose() {
     uncontended) command=("$workload" uncontended 10000000) ;;
     semaphore) command=("$workload" semaphore 10000000) ;;
     thread-per-task) command=("$workload" tasks 3 7500 4000) ;;
+    python-pyflakes) command=("$workload" run "${pyflakes[@]}") ;;
+    python-gil) command=("$workload" run /usr/bin/python3 "$work/scoring.py") ;;&
+    python-http) command=(/usr/bin/python3 "$work/downloads.py" 1000) ;;&
+    python-gil | python-http) cp "$root"/fixtures/languages/*.py "$work" ;;
     db_bench) prepare_database && command=("${db_read[@]}" --cache_numshardbits=0) ;;
     pigz) prepare_input && command=("$workload" run "${pigz[@]}") ;;
     zstd) prepare_input && command=("$workload" run "${zstd[@]}") ;;

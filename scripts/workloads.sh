@@ -12,6 +12,8 @@ sysbench_threads=(sysbench threads --threads=8 --thread-locks=4 --thread-yields=
     --time=0 run)
 pigz=(pigz -p4 --keep --force "$work/input")
 zstd=(zstd -T4 -9 --quiet --force "$work/input")
+# It exits with 1, because it has remarks.
+pyflakes=(bash -c '/usr/bin/python3 -m pyflakes /usr/lib/python3*/{asyncio,email,xml} >/dev/null || true')
 db_bench=(db_bench --db="$work/db" --num=200000 --compression_type=none)
 db_read=("${db_bench[@]}" --benchmarks=readrandom --use_existing_db=1 --reads=100000 --threads=4
     --cache_size=100000000)

@@ -209,6 +209,9 @@ static bool shares_its_mutex(const struct tl_model *model, const struct site *si
 /* A wait that is meant to be signalled, but whose timeouts are followed by work. */
 static bool loses_wake_ups(const struct tl_model *model, const struct site *site)
 {
+    /* A language's event loop takes its timeouts from the program's timers. */
+    if (site->kind == TL_WAIT_POLL && site->stack->frames[0]->runtime)
+        return false;
     return (site->signalled >= LEAST_FINDS && 2 * site->woke >= site->finds->len) ||
            (site->kind == TL_WAIT_CONDITION && shares_its_mutex(model, site));
 }

@@ -74,12 +74,29 @@ static uint32_t own_depth(const struct tl_stack *stack)
     return stack->depth - stack->caller_depth;
 }
 
+/* A task of Python's pool that awaits a future. */
+static bool awaits_a_future(const struct tl_stack *stack)
+{
+    bool awaits = false;
+
+    for (uint32_t depth = 0; depth < stack->depth; depth++) {
+        const char *function = stack->frames[depth]->function;
+
+        awaits |= strcmp(function, "Future.result") == 0;
+        if (awaits && strcmp(function, "_WorkItem.run") == 0)
+            return true;
+    }
+    return false;
+}
+
 /*
  * Whether it is stuck inside a task: in a deeper stack than the wait in which it last received
  * work.
  */
 static bool is_inside_a_task(const struct tl_stuck_thread *one)
 {
+    if (awaits_a_future(one->wait.stack))
+        return true;
     for (uint32_t i = one->thread->wait_count; i-- > 0;) {
         struct tl_wait wait = tl_thread_wait(one->thread, i);
 

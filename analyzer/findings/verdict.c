@@ -153,6 +153,10 @@ static void tell_ceiling(const struct tl_diagnosis *diagnosis, GString *verdict)
     for (guint i = 0; i < locks->len; i++) {
         const struct tl_lock *lock = &g_array_index(locks, struct tl_lock, i);
 
+        /* Any Python program holds the GIL while it starts. */
+        if (lock->family->kind == TL_OBJECT_INTERPRETER_LOCK &&
+            lock->wait_ns < diagnosis->least_cost_ns)
+            continue;
         if (lock->ceiling <= (lowest ? lowest->ceiling : NOTABLE_CEILING) &&
             lock->held_ns >= diagnosis->least_cost_ns)
             lowest = lock;

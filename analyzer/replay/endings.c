@@ -314,7 +314,9 @@ static bool keeps_step(const struct tl_population *population, const struct tl_t
 {
     uint64_t acquisitions = population->participants[a->index].acquisitions;
 
-    return acquisitions > 0 && acquisitions == population->participants[b->index].acquisitions;
+    /* Two threads that pass the GIL to and fro take it equally often, whatever they do. */
+    return a->process->runtime.kind != TL_RUNTIME_CPYTHON && acquisitions > 0 &&
+           acquisitions == population->participants[b->index].acquisitions;
 }
 
 static void find_leader(struct search *search, const struct tl_thread *thread)

@@ -23,6 +23,7 @@ struct writer {
     const struct tl_thread *thread;
     GArray *actions; /* its own script, which a loop leaves for a while */
     const struct tl_sync_point *point, *points_end;
+    const struct tl_sync_point *interpreter_take; /* the latest of such a lock, or NULL */
     uint32_t first_segment;
     GArray *core_before_ns; /* double, by segment from the first */
     uint32_t next_sample;
@@ -121,6 +122,22 @@ static void begin_loop(struct writer *writer, const struct tl_sync_point *point)
         write_event(writer, TL_ACTION_AWAIT, point);
 }
 
+/* A thread lets go of an interpreter's lock while it waits for any other. */
+static void write_take(struct writer *writer, const struct tl_sync_point *point)
+{
+    const struct tl_object *lock = writer->holdings->locks->pdata[point->subject];
+    const struct tl_sync_point *earlier = writer->interpreter_take;
+    bool yields = earlier && tl_emitter_holds(&writer->emitter, earlier->subject);
+
+    if (yields)
+        tl_emitter_release(&writer->emitter, earlier);
+    tl_emitter_take(&writer->emitter, point);
+    if (yields)
+        tl_emitter_take(&writer->emitter, earlier);
+    if (lock->kind == TL_OBJECT_INTERPRETER_LOCK)
+        writer->interpreter_take = point;
+}
+
 static void write_point(struct writer *writer, const struct tl_sync_point *point)
 {
     const struct tl_holdings *holdings = writer->holdings;
@@ -142,7 +159,7 @@ static void write_point(struct writer *writer, const struct tl_sync_point *point
         break;
     case TL_SYNC_TAKE:
         if (!tl_emitter_holds(emitter, point->subject))
-            tl_emitter_take(emitter, point);
+            write_take(writer, point);
         break;
     case TL_SYNC_SPREAD:
         tl_emitter_spread(

@@ -72,25 +72,27 @@ static void recorded_clear(struct recorded *recorded)
 }
 #define RECORDED __attribute__((cleanup(recorded_clear))) struct recorded
 
-static struct recorded record_argv(int status, const char *const *command)
+/* `words` are further options, and the command. */
+static struct recorded record_argv(int status, const char *const *words)
 {
     struct recorded recorded = {.path = fresh_path()};
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
     require_scheduler("switches");
     require_two_cores();
-    g_strv_builder_add_many(words, THREADLANE, "record", "-o", recorded.path, "--scheduler",
-                            "switches", "--", NULL);
-    g_strv_builder_addv(words, (const char **)command);
+    g_strv_builder_add_many(builder, THREADLANE, "record", "-o", recorded.path, "--scheduler",
+                            "switches", NULL);
+    g_strv_builder_addv(builder, (const char **)words);
 
-    g_auto(GStrv) argv = g_strv_builder_end(words);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
 
     recorded.ended = run_argv((const char *const *)argv);
     assert_status(recorded.ended, status);
     recorded.json = report(recorded.path);
     return recorded;
 }
-#define record(status, ...) record_argv(status, ARGV(__VA_ARGS__))
+#define record(status, ...) record_argv(status, ARGV("--", __VA_ARGS__))
+#define record_for(time, ...) record_argv(0, ARGV("--duration", time, "--", __VA_ARGS__))
 
 /* The line must be one that the fixture marks with "cause: FUNCTION". */
 static void assert_is_cause(json_object *place)
@@ -130,17 +132,23 @@ static json_object *require_row(json_object *json, const char *list, const char 
     return row;
 }
 
+static const char *any_python(void)
+{
+    require(known_pythons->len, "no CPython from 3.11 to 3.13 was found");
+    return known_pythons->pdata[0];
+}
+
 /* Declares a test that runs once for each interpreter of a version that is known. */
-#define PYTHON_TEST(name)                                                      \
-    static void name##_with(const char *python);                               \
-    TEST(name)                                                                 \
-    {                                                                          \
-        require(known_pythons->len, "no CPython from 3.11 to 3.13 was found"); \
-        for (guint i = 0; i < known_pythons->len; i++) {                       \
-            printf("with %s\n", (char *)known_pythons->pdata[i]);              \
-            name##_with(known_pythons->pdata[i]);                              \
-        }                                                                      \
-    }                                                                          \
+#define PYTHON_TEST(name)                                         \
+    static void name##_with(const char *python);                  \
+    TEST(name)                                                    \
+    {                                                             \
+        any_python();                                             \
+        for (guint i = 0; i < known_pythons->len; i++) {          \
+            printf("with %s\n", (char *)known_pythons->pdata[i]); \
+            name##_with(known_pythons->pdata[i]);                 \
+        }                                                         \
+    }                                                             \
     static void name##_with(const char *python)
 
 PYTHON_TEST(a_sleep_under_a_lock_has_its_variable_its_line_and_its_wait)
@@ -195,6 +203,8 @@ PYTHON_TEST(queues_are_waits_and_the_slow_stage_is_the_finding)
     assert_string_equal(
         json_text(require_row(run.json, "/waits", "name", "store"), "/wakers/0/function"),
         "shrink");
+    assert_string_equal(json_text(require_row(run.json, "/waits", "name", "load"), "/kind"),
+                        "condition");
     assert_first_finding(run.json, "bottleneck", "shrink");
 }
 
@@ -207,6 +217,43 @@ PYTHON_TEST(python_and_native_frames_are_in_the_order_of_their_calls)
     assert_status(folded, 0);
     assert_true(g_regex_match_simple("callback.<module>;sort_in_c;.*ffi_call.*;qsort.*;compare[; ]",
                                      folded->out, 0, 0));
+}
+
+TEST(a_thread_that_computes_delays_one_that_mostly_waits)
+{
+    RECORDED run = record(0, any_python(), SOURCE("heartbeat.py"));
+
+    assert_first_finding(run.json, "serialization", "GIL");
+}
+
+TEST(a_lock_that_is_taken_twice_is_a_deadlock)
+{
+    RECORDED run = record_for("1s", any_python(), SOURCE("stuck.py"), "lock");
+
+    assert_string_equal(json_text(run.json, "/findings/0/kind"), "deadlock");
+    assert_is_cause(json_at(run.json, "/findings/0/cycle/0/stack/0"));
+}
+
+TEST(a_task_that_awaits_its_own_pool_is_a_hang)
+{
+    RECORDED run = record_for("1s", any_python(), SOURCE("stuck.py"), "pool");
+
+    assert_first_finding(run.json, "hang", "gather");
+}
+
+TEST(the_timers_of_an_event_loop_are_no_lost_signals)
+{
+    const char *path = fresh_path();
+
+    /* Only tracepoints tell that a thread woke the loop. */
+    require_scheduler("tracepoints");
+
+    g_autoptr(outcome) ended =
+        run(THREADLANE, "record", "-o", path, "--", any_python(), SOURCE("timers.py"));
+    g_autoptr(json_object) json = report(path);
+
+    assert_status(ended, 0);
+    assert_null(json_row(json_at(json, "/findings"), "kind", "polling"));
 }
 
 static void assert_unharmed(const char *python)
@@ -252,9 +299,7 @@ TEST(an_unknown_python_gets_a_sentence_and_no_harm)
 
 TEST(the_standard_http_server_serves_all_and_its_waits_have_python_lines)
 {
-    require(known_pythons->len, "no CPython from 3.11 to 3.13 was found");
-
-    RECORDED run = record(0, known_pythons->pdata[0], SOURCE("downloads.py"), "200");
+    RECORDED run = record(0, any_python(), SOURCE("downloads.py"), "200");
     g_autofree char *text = NULL;
     gsize size = 0;
 
@@ -318,6 +363,10 @@ int main(void)
         cmocka_unit_test(a_deadlock_has_both_locks_and_both_lines),
         cmocka_unit_test(queues_are_waits_and_the_slow_stage_is_the_finding),
         cmocka_unit_test(python_and_native_frames_are_in_the_order_of_their_calls),
+        cmocka_unit_test(a_thread_that_computes_delays_one_that_mostly_waits),
+        cmocka_unit_test(a_lock_that_is_taken_twice_is_a_deadlock),
+        cmocka_unit_test(a_task_that_awaits_its_own_pool_is_a_hang),
+        cmocka_unit_test(the_timers_of_an_event_loop_are_no_lost_signals),
         cmocka_unit_test(forks_signals_and_finalisation_do_no_harm),
         cmocka_unit_test(code_that_takes_the_place_of_freed_code_has_its_own_file_and_line),
         cmocka_unit_test(an_unknown_python_gets_a_sentence_and_no_harm),

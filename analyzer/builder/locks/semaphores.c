@@ -88,6 +88,15 @@ static void drop_acquisitions_of_signals(GArray *tallies)
     g_array_set_size(tallies, kept);
 }
 
+/* Python's Condition makes a semaphore for each wait. */
+static bool is_condition(const struct tl_stored_object *semaphore)
+{
+    const struct tl_stack *made_at = semaphore->base.made_at;
+
+    return made_at->depth && made_at->frames[0]->language && made_at->frames[0]->runtime &&
+           strcmp(made_at->frames[0]->function, "Condition.wait") == 0;
+}
+
 void tl_semaphores_classify(struct tl_builder *builder)
 {
     struct tl_model *model = &builder->model->base;
@@ -99,7 +108,7 @@ void tl_semaphores_classify(struct tl_builder *builder)
 
         if (!is_semaphore(&object->base))
             continue;
-        object->draft->is_lock = is_mutex(object, uses);
+        object->draft->is_lock = !is_condition(object) && is_mutex(object, uses);
         g_clear_pointer(object->draft->is_lock ? &object->draft->wakes : &object->holds,
                         tl_rows_destroy);
     }
@@ -112,6 +121,14 @@ void tl_semaphores_classify(struct tl_builder *builder)
             tl_builder_change_context(builder, context, TL_WAIT_LOCK);
         else if (!context->object->draft->is_lock && context->key.kind == TL_WAIT_LOCK)
             tl_builder_change_context(builder, context, TL_WAIT_OTHER);
+        else if (is_condition(context->object) && context->key.kind == TL_WAIT_SEMAPHORE)
+            tl_builder_change_context(builder, context, TL_WAIT_CONDITION);
     }
     drop_acquisitions_of_signals(model->tallies);
+    for (guint i = 0; i < model->objects->len; i++) {
+        struct tl_stored_object *object = model->objects->pdata[i];
+
+        if (is_semaphore(&object->base) && is_condition(object))
+            object->base.kind = TL_OBJECT_CONDITION;
+    }
 }

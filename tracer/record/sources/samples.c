@@ -82,6 +82,8 @@ static bool start(void *state, struct tl_capture *capture, GError **error)
 
     if (capture->executable.gains_privileges)
         return tl_fail(error, "cannot sample: the kernel hides a program that gains privileges");
+    /* Python's frames are read when a sample is handled, so that has to be at once. */
+    request.attributes.wakeup_watermark = capture->executable.is_python;
     tl_snapshot_request(&request.attributes, sampling->stack_bytes);
     return tl_perf_open(capture->perf, &request, error);
 }

@@ -87,6 +87,17 @@ static char *find_interpreter(int fd)
     return g_strndup(name, strcspn(name, " \t\n"));
 }
 
+/* By its name, or by its first line, as in "#!/usr/bin/env python3". */
+static bool looks_like_python(const char *path, int fd)
+{
+    char head[256] = "";
+
+    if (pread(fd, head, sizeof head - 1, 0) > 0)
+        head[strcspn(head, "\n")] = '\0';
+    return g_str_has_prefix(strrchr(path, '/') ?: "", "/python") ||
+           (g_str_has_prefix(head, "#!") && strstr(head, "python"));
+}
+
 struct tl_executable tl_executable_inspect(const char *program)
 {
     g_autofree char *path = g_find_program_in_path(program);
@@ -97,6 +108,7 @@ struct tl_executable tl_executable_inspect(const char *program)
 
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     g_autofree char *interpreter = find_interpreter(fd);
+    bool is_python = looks_like_python(path, fd);
 
     if (interpreter) {
         close(fd);
@@ -110,6 +122,7 @@ struct tl_executable tl_executable_inspect(const char *program)
         executable = inspect_elf(elf);
     elf_end(elf);
     close(fd);
+    executable.is_python = is_python;
     if (gains_privileges(interpreter ?: path)) {
         executable.gains_privileges = true;
         executable.obstacle = "it gains privileges, so the loader ignores preloaded libraries";

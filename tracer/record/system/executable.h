@@ -8,7 +8,7 @@ struct tl_executable {
     const char *obstacle;
     bool refuses_preload;  /* it would fail, or complain, if asked to load them */
     bool gains_privileges; /* by its set-id bits or its capabilities */
-    bool is_go;
+    bool is_go, is_python;
 };
 
 /* Looks along PATH as an exec would, and at the interpreter of a script. */

@@ -85,12 +85,13 @@ static void note_taken(struct tl_caller caller)
     if (!tl_enter(caller))
         return;
     const struct tl_request request = request_from(caller);
-    uint64_t end_ns = tl_wait_close(&wait, TL_OUTCOME_DONE);
+    /* The last hold never ends, and the analyzer could only guess when that began. */
+    uint64_t taken_ns = tl_wait_close(&wait, TL_OUTCOME_DONE) ?: tl_now_ns();
     tl_python_stack_follow();
     /* A forked child makes the GIL anew, and takes it again. */
     if (!tl_holds_include(gil))
-        tl_holds_take(&request, end_ns, wait.origin.stack);
-    wait.begin_ns = 0;
+        tl_holds_take(&request, taken_ns, wait.origin.stack);
+    wait = (struct tl_open_wait){0};
     tl_leave();
 }
 

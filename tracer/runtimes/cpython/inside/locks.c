@@ -7,6 +7,8 @@
 
 #include "tracer/preload/tracking/holds.h"
 
+#include <string.h>
+
 /* How often the RLock was held that a Condition has let go of for its wait. */
 static __thread unsigned saved_depth;
 
@@ -53,7 +55,7 @@ static void note_made(struct tl_caller caller, void *lock)
 static void *make(struct tl_caller caller, tl_python_method *real, TL_METHOD_PARAMETERS)
 {
     struct tl_python_caller maker = tl_python_find_caller(caller);
-    bool is_followed = maker.id != 0 && maker.function != TL_PYTHON_CONDITION_WAIT;
+    bool is_followed = maker.site != 0 && maker.function != TL_PYTHON_CONDITION_WAIT;
     void *lock =
         call_as(&(struct tl_lock_call){.is_followed = is_followed}, real, TL_METHOD_ARGUMENTS);
     if (lock && is_followed)
@@ -70,18 +72,28 @@ static struct tl_watched_object *find_followed(void *lock)
     return object && !object->is_released_by_others ? object : NULL;
 }
 
-/* `count` is how often the lock is held after a call that succeeds. */
-static void *acquire(struct tl_caller caller, tl_python_method *real, unsigned count,
+enum manner {
+    BY_CALL,
+    BY_WITH_STATEMENT,
+    AS_BEFORE_WAIT, /* as often as a Condition held it, and with no result */
+};
+
+static void *acquire(struct tl_caller caller, tl_python_method *real, enum manner manner,
                      TL_METHOD_PARAMETERS)
 {
     struct tl_python_caller taker = tl_python_find_caller(caller);
     /* Before 3.13, a thread holds a lock for as long as it lives, which join() then takes. */
     if (!find_followed(self))
         return call_as_join(taker, real, TL_METHOD_ARGUMENTS);
-    struct tl_lock_call call = {.is_followed = true, .lock = self, .place = taker.id};
+    struct tl_lock_call call = {.is_followed = true,
+                                .is_scoped = manner == BY_WITH_STATEMENT,
+                                .lock = self,
+                                .place = taker.site};
     void *result = call_as(&call, real, TL_METHOD_ARGUMENTS);
 
-    bool is_taken = real == recursive.restore ? result != NULL : result == _Py_TrueStruct;
+    bool is_taken = manner == AS_BEFORE_WAIT ? result != NULL : result == _Py_TrueStruct;
+    unsigned count = manner == AS_BEFORE_WAIT ? saved_depth : 1;
+    tl_has_tried_in_vain |= !is_taken && taker.function != TL_PYTHON_OWNER_TEST;
     const struct tl_request request = tl_lock_call_request(caller, &call);
     for (unsigned held = call.is_taken; call.is_followed && is_taken && held < count; held++)
         tl_lock_finish(&request, NULL, 0);
@@ -126,17 +138,22 @@ static void *make_recursive(TL_METHOD_PARAMETERS)
 
 static void *acquire_plain(TL_METHOD_PARAMETERS)
 {
-    return acquire(TL_CALLER, plain.acquire, 1, TL_METHOD_ARGUMENTS);
+    return acquire(TL_CALLER, plain.acquire, BY_CALL, TL_METHOD_ARGUMENTS);
+}
+
+static void *enter_plain(TL_METHOD_PARAMETERS)
+{
+    return acquire(TL_CALLER, plain.acquire, BY_WITH_STATEMENT, TL_METHOD_ARGUMENTS);
 }
 
 static void *acquire_recursive(TL_METHOD_PARAMETERS)
 {
-    return acquire(TL_CALLER, recursive.acquire, 1, TL_METHOD_ARGUMENTS);
+    return acquire(TL_CALLER, recursive.acquire, BY_CALL, TL_METHOD_ARGUMENTS);
 }
 
 static void *restore_recursive(TL_METHOD_PARAMETERS)
 {
-    return acquire(TL_CALLER, recursive.restore, saved_depth, TL_METHOD_ARGUMENTS);
+    return acquire(TL_CALLER, recursive.restore, AS_BEFORE_WAIT, TL_METHOD_ARGUMENTS);
 }
 
 static void *release_plain(TL_METHOD_PARAMETERS)
@@ -194,6 +211,9 @@ void tl_python_locks_replace_types(void *module)
     if (tl_python_replace_method(methods, "release", release_plain, &plain.release) &&
         tl_python_replace_method(methods, "acquire", acquire_plain, &plain.acquire))
         replace_constructor(lock, make_plain, &plain.make);
+    for (struct tl_method_definition *method = methods; plain.acquire && method->name; method++)
+        if (method->function == acquire_plain && strcmp(method->name, "__enter__") == 0)
+            method->function = enter_plain;
     methods = methods_of(rlock);
     if (tl_python_replace_method(methods, "release", release_recursive, &recursive.release) &&
         tl_python_replace_method(methods, "_release_save", release_recursive_wholly,

@@ -31,13 +31,13 @@ static int post(sem_t *semaphore)
     return tl_lock_call.is_followed ? TL_REAL(sem_post)(semaphore) : sem_post(semaphore);
 }
 
-/* A thread that sleeps for a Lock which it holds awaits a signal, and so that is no lock. */
+/* A thread that calls acquire() on a Lock which it holds awaits a signal, so that is no lock. */
 static bool is_followed_sleep(struct tl_caller caller)
 {
     void *lock = tl_lock_call.lock;
     if (!tl_lock_call.is_followed || !lock)
         return tl_lock_call.is_followed && tl_lock_call.joined_tid != 0;
-    if (tl_holds_include(lock) && tl_enter(caller)) {
+    if (!tl_lock_call.is_scoped && tl_holds_include(lock) && tl_enter(caller)) {
         struct tl_watched_object *object = tl_object_peek(lock, TL_OBJECT_MUTEX);
         if (object)
             object->is_released_by_others = true;

@@ -8,6 +8,7 @@
 /* The method that the thread is in. */
 struct tl_lock_call {
     bool is_followed; /* so its semaphores are only its means, and the wrappers do not see them */
+    bool is_scoped;   /* it is that of a `with` statement */
     bool is_taken;    /* and listed as held already */
     bool parks;       /* on a semaphore that is made for one sleep, as from 3.13.1 on */
     void *lock;       /* that it takes; or NULL */

@@ -11,12 +11,15 @@
 #define CODE_GENERATIONS 16384
 /* Frames that are left out count too. */
 #define MAX_STEPS (2 * TL_MAX_STACK_DEPTH)
+/* As many as lie between a call of logging.info() and its handler's lock. */
+#define MAX_STANDARD_CALLS 8
 
 struct place {
     uintptr_t instruction;
     uint64_t id; /* 0 for a frame that is left out */
     uint32_t generation;
-    enum tl_python_function function;
+    enum tl_python_function function : 8;
+    bool is_standard;
 };
 
 __thread bool tl_python_has_gil;
@@ -92,6 +95,7 @@ static enum tl_python_function recognise(const struct tl_frame_record *frame)
         enum tl_python_function function;
     } rows[] = {
         {"Condition.wait", TL_PYTHON_CONDITION_WAIT},
+        {"Condition._is_owned", TL_PYTHON_OWNER_TEST},
         {"Thread._set_native_id", TL_PYTHON_THREAD_BEGIN_OR_END},
         {"Thread._delete", TL_PYTHON_THREAD_BEGIN_OR_END},
         {"Thread._wait_for_tstate_lock", TL_PYTHON_JOIN},
@@ -114,6 +118,7 @@ __attribute__((noinline)) static void learn(struct tl_cpython_frame frame, struc
     if (!tl_cpython_describe(&reader, &frame, &described))
         return;
     place->id = tl_frame_define(described.record);
+    place->is_standard = described.record.origin == TL_ORIGIN_RUNTIME;
     place->function = recognise(&described.record);
 }
 
@@ -177,7 +182,14 @@ __attribute__((flatten)) static struct tl_python_caller read_caller(void)
     uintptr_t self = place->function == TL_PYTHON_OTHER
                          ? 0
                          : tl_cpython_word(&reader, frame.address + TL_CPYTHON_FRAME_LOCALS);
-    return (struct tl_python_caller){place->id, place->function, (void *)self};
+    struct tl_python_caller caller = {place->id, place->function, (void *)self};
+    for (unsigned step = 0; place->is_standard && step < MAX_STANDARD_CALLS &&
+                            tl_cpython_walk_next(&reader, &walk, &frame);
+         step++) {
+        place = find_place(&frame);
+        caller.site = tl_hash_mix(caller.site, place->id) | TL_FRAME_ID_BIT;
+    }
+    return caller;
 }
 
 struct tl_python_caller tl_python_find_caller(struct tl_caller caller)

@@ -20,12 +20,13 @@ void tl_python_stack_freeze(void);
 enum tl_python_function {
     TL_PYTHON_OTHER,
     TL_PYTHON_CONDITION_WAIT,
+    TL_PYTHON_OWNER_TEST, /* tries a lock, and expects to fail */
     TL_PYTHON_THREAD_BEGIN_OR_END,
     TL_PYTHON_JOIN,
 };
 
 struct tl_python_caller {
-    uint64_t id; /* of its frame, or 0 if there is none */
+    uint64_t site; /* tells its line, and those that led to it out of the program; 0 for none */
     enum tl_python_function function;
     void *self; /* its first variable, unless `function` is TL_PYTHON_OTHER */
 };
