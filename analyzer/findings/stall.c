@@ -9,7 +9,6 @@
 #define LEAST_EXPLAINED_SHARE (1.0 / 3)
 /* Where the machine may be to blame, or no request shows harm, a stall must be this long. */
 #define LEAST_DOUBTFUL_NS (INT64_C(2) * TL_LEAST_STALL_NS)
-#define LEAST_COMPUTING_NS (INT64_C(4) * TL_LEAST_STALL_NS / 5)
 /* More stalls than this at a lock that has its own finding are that finding's everyday work. */
 #define MOST_AT_BLAMED_LOCK 3
 #define MOST_FINDINGS 5
@@ -54,7 +53,7 @@ static bool is_stall(const struct tl_stall_victim *victim)
     switch (cause->root) {
     case TL_ROOT_COMPUTING:
         return (is_request || !follows_signal(cause)) &&
-               (cause->root_ns - queued_ns(cause) >= LEAST_COMPUTING_NS ||
+               (cause->root_ns - queued_ns(cause) >= TL_LONG_COMPUTING_NS ||
                 length_of(victim) >= LEAST_DOUBTFUL_NS);
     case TL_ROOT_PAGE_FAULT:
     case TL_ROOT_DISK:

@@ -109,7 +109,8 @@ static void find_root(struct tl_cause *cause)
         cause->root_ns = survey.spinning_ns;
         cause->wait = tl_thread_wait(cause->thread, survey.spinning_wait);
     } else if (runnable_ns > survey.state_ns[block]) {
-        cause->root = (double)running_ns < LEAST_RUNNING_SHARE * (double)runnable_ns
+        cause->root = running_ns < TL_LONG_COMPUTING_NS &&
+                              (double)running_ns < LEAST_RUNNING_SHARE * (double)runnable_ns
                           ? TL_ROOT_NO_CORE
                           : TL_ROOT_COMPUTING;
         cause->root_ns = runnable_ns;

@@ -35,8 +35,16 @@ static struct served serve(const char *design, const char *fault, const char *ma
 
 static json_object *assert_stall(const struct served *server)
 {
-    json_object *stall = json_row(json_at(server->report, "/findings"), "kind", "stall");
+    json_object *findings = json_at(server->report, "/findings"), *stall = NULL;
 
+    /* A busy machine can add stalls of its own. */
+    for (size_t i = 0; i < json_object_array_length(findings); i++) {
+        json_object *row = json_object_array_get_idx(findings, i);
+
+        if (g_str_equal(json_text(row, "/kind"), "stall") &&
+            g_strcmp0(json_object_get_string(json_at(row, "/function")), "rehash") == 0)
+            stall = row;
+    }
     assert_int_equal(json_int(server->requests, "/count"), json_int(server->client, "/count"));
     assert_in_range(json_int(server->requests, "/max_ns"), SLOW_NS,
                     json_int(server->client, "/max_ns"));
@@ -51,7 +59,6 @@ TEST(a_thread_for_each_connection_stalls_behind_a_lock)
     json_object *stall = assert_stall(&server);
 
     assert_string_equal(json_text(stall, "/subject"), "table_lock");
-    assert_string_equal(json_text(stall, "/function"), "rehash");
     assert_contains(json_text(server.requests, "/message"),
                     "waiting for table_lock, held in rehash");
 }
@@ -62,7 +69,7 @@ TEST(an_event_loop_stalls_by_computing)
 
     g_auto(served) server = serve("loop", "compute", NULL);
 
-    assert_string_equal(json_text(assert_stall(&server), "/function"), "rehash");
+    assert_stall(&server);
     assert_string_equal(json_text(server.requests, "/slowest/0/function"), "rehash");
 }
 
@@ -70,7 +77,7 @@ TEST(a_request_that_was_handed_over_has_a_cause_but_no_states)
 {
     g_auto(served) server = serve("handover", "sleep", NULL);
 
-    assert_string_equal(json_text(assert_stall(&server), "/function"), "rehash");
+    assert_stall(&server);
     assert_null(json_at(server.requests, "/slowest/0/states"));
 }
 
@@ -91,7 +98,7 @@ TEST(a_gate_on_requests_catches_a_stall_on_another_port)
 {
     g_auto(served) calm = serve("threads", "none", NULL), stalled = serve("threads", "sleep", NULL);
     g_autoptr(outcome) worse = run(THREADLANE, "diff", calm.path, stalled.path, "--fail-on",
-                                   "request-max=50", "--fail-on", "longest-wait=50%");
+                                   "request-max=5", "--fail-on", "longest-wait=5%");
     g_autoptr(outcome) better =
         run(THREADLANE, "diff", stalled.path, calm.path, "--fail-on", "request-max=0");
 

@@ -7,6 +7,8 @@
 #include <threadlane/analyzer/model.h>
 
 #define TL_MAX_CAUSE_LINKS 6
+/* So much time on a core is a cause, however long the thread also waited for one. */
+#define TL_LONG_COMPUTING_NS 40000000
 
 /* What the last thread of a chain mostly did. */
 enum tl_root {

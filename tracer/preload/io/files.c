@@ -145,9 +145,12 @@ void tl_io_end(struct tl_caller caller, struct tl_io_call *io, ssize_t result)
                       (wait->kind == TL_WAIT_READ ? result <= 0 : result < 0 && !is_on_disk);
 
     end_for_requests(io, result, end_ns);
+    /* Sending takes that long on a core, and an event for each answer would swell a recording. */
+    bool is_answer = io->connection && wait->kind == TL_WAIT_WRITE;
+
     if (!is_in_vain)
         tl_retries_end();
-    if (time_ns < (is_on_disk || was_refused ? QUICK_FILE_CALL_NS : QUICK_CALL_NS)) {
+    if (time_ns < (is_on_disk || was_refused || is_answer ? QUICK_FILE_CALL_NS : QUICK_CALL_NS)) {
         tally(io, time_ns);
         if (is_in_vain)
             tl_retry_note(TL_WAIT_RETRY, wait->begin_ns, end_ns);
