@@ -205,8 +205,6 @@ static const char *find_window_conflict(const struct tl_record_options *options)
         return "--snapshot-interval and --max-snapshots need --snapshot-on";
     if (!tl_options_keep_window(options))
         return options->stall_ns ? "--snapshot-on needs --keep or --keep-size" : NULL;
-    if (options->stall_ns && options->no_contention)
-        return "--snapshot-on watches locks and requests, so it does not go with --no-contention";
     if (has_collector(options, "allocations") || has_collector(options, "calls"))
         return "allocations and calls are totalled over the whole run, so they do not go with "
                "--keep or --keep-size";

@@ -389,8 +389,6 @@ bool tl_record_option_gives_way(const char *name, const struct tl_record_setting
                                                "load-everywhere", "buffer-size", NULL};
     static const char *const of_collectors[] = {"collect", "instrument", "include-function",
                                                 "exclude-function", NULL};
-    static const char *const of_triggers[] = {"snapshot-on", "snapshot-interval", "max-snapshots",
-                                              NULL};
     const struct tl_record_options *options = &stronger->recorder;
     bool has_rate = options->sample_hz && options->sample_hz != TL_DEFAULT_SAMPLE_HZ;
 
@@ -398,8 +396,6 @@ bool tl_record_option_gives_way(const char *name, const struct tl_record_setting
         return options->pid;
     if (g_strv_contains(of_collectors, name))
         return options->pid || options->no_contention;
-    if (g_strv_contains(of_triggers, name))
-        return options->no_contention;
     if (g_str_equal(name, "no-sample"))
         return options->no_sample || options->sample_hz;
     if (g_str_equal(name, "sample"))

@@ -342,6 +342,25 @@ TEST(a_running_process_has_windows_and_triggers_too)
     assert_contains(json_object_to_json_string(json_at(reported, "/waits")), "await_chores");
 }
 
+TEST(without_tracepoints_a_lock_wait_of_a_running_process_is_found_in_proc)
+{
+    require_script("sleep 1 & cat /proc/$!/syscall; status=$?; kill $!; exit $status",
+                   "needs the right to trace a process that is no child");
+    assert_script_prints(
+        &folder,
+        SERVING "serve table_server\n"
+                "threadlane record -p $started --scheduler none --keep 1s --snapshot-on "
+                "stall=150ms -o r &\n"
+                "threadlane control r mark attached; ask r; await test -e r/snapshot-1.threadlane\n"
+                "threadlane control r stop; quit",
+        "0\n");
+
+    g_autoptr(json_object) manifest = manifest_of(recording_in(folder, "r/snapshot-1.threadlane"));
+
+    assert_true(json_int(manifest, "/stall_end_ns") - json_int(manifest, "/stall_begin_ns") >=
+                150 * MILLISECOND_NS);
+}
+
 TEST(an_ordinary_user_has_snapshots_by_itself_and_through_root)
 {
     require_script("[ $UID = 0 ] && setpriv --reuid=nobody true", "needs root");
@@ -393,6 +412,7 @@ int main(void)
         cmocka_unit_test(a_full_disk_stops_the_recording_and_not_the_server),
         cmocka_unit_test(a_folder_that_was_moved_away_stops_growing),
         cmocka_unit_test(a_running_process_has_windows_and_triggers_too),
+        cmocka_unit_test(without_tracepoints_a_lock_wait_of_a_running_process_is_found_in_proc),
         cmocka_unit_test(an_ordinary_user_has_snapshots_by_itself_and_through_root),
         cmocka_unit_test(what_cannot_work_is_refused_with_the_reason),
     };

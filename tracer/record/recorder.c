@@ -12,6 +12,7 @@
 #include "tracer/record/system/clock.h"
 #include "tracer/record/system/failure.h"
 #include "tracer/record/system/folder.h"
+#include "tracer/record/system/procfs.h"
 
 #include <threadlane/recording.h>
 
@@ -97,6 +98,14 @@ static void open_remote(struct recorder *recorder)
         tl_capture_warn(capture, "'threadlane control' could not be used: %s.", error->message);
 }
 
+/* Yama lets only an ancestor read that file, unless it is root. */
+static bool can_see_locks(const struct tl_capture *capture)
+{
+    g_autofree char *call = tl_procfs_read(capture->pid, capture->pid, "syscall");
+
+    return !capture->options->pid || call || tl_capture_traces_futexes(capture);
+}
+
 static bool start_program(struct recorder *recorder, GError **error)
 {
     struct tl_capture *capture = &recorder->capture;
@@ -104,10 +113,11 @@ static bool start_program(struct recorder *recorder, GError **error)
     recorder->sources = tl_sources_start(capture, error);
     if (!recorder->sources)
         return false;
-    if (capture->options->stall_ns && capture->options->pid && !tl_capture_traces_futexes(capture))
-        return tl_fail(error,
-                       "--snapshot-on sees the locks of a running process only through kernel "
-                       "tracepoints, which need root; launch the program instead");
+    if (capture->options->stall_ns && !can_see_locks(capture))
+        return tl_fail(
+            error,
+            "--snapshot-on may not see what process %d waits for; use sudo, or launch the program",
+            capture->pid);
     tl_sources_begin(recorder->sources);
     open_remote(recorder);
     capture->start_ns = tl_now_ns();

@@ -129,6 +129,7 @@ void tl_task_enter_core(struct tl_task *task, int cpu)
 {
     task->cpu = cpu;
     task->on_core = true;
+    task->awaits_lock = false;
     task->blocked = false;
 }
 
@@ -138,6 +139,7 @@ void tl_task_leave_core(struct tl_task *task, int cpu, bool blocked)
     task->on_core = false;
     task->blocked = blocked;
     task->looked_at = false;
+    task->awaits_lock = false;
     task->reason = NULL;
 }
 

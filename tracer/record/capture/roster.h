@@ -30,6 +30,8 @@ struct tl_task {
     bool looked_at;     /* in /proc, during the present block */
     const char *reason; /* of the present block, or NULL */
     uint32_t reason_stack;
+    bool awaits_lock;     /* /proc showed the present block to be for a mutex */
+    int64_t lock_seen_ns; /* when, until the trigger has been told of its end; or 0 */
     /* Why it is about to block, where the kernel told that before the switch itself. */
     const char *coming_reason;
     int64_t cpu_ns, queued_ns; /* as last written */

@@ -59,8 +59,8 @@ struct tl_capture {
     int64_t steal_ns; /* negative where unknown */
     uint64_t buffer_bytes, scheduler_buffer_bytes; /* as obtained, or 0 */
     struct tl_window window;
-    GArray *slow_requests; /* struct tl_stall: those that the trigger has yet to see */
-    bool is_snapshot;      /* this is a copy that describes one */
+    GArray *stalls;   /* struct tl_stall: those of no event, which the trigger has yet to see */
+    bool is_snapshot; /* this is a copy that describes one */
     struct tl_stall stall; /* that triggered it; `end_ns` is 0 for none */
 };
 

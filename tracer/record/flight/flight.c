@@ -5,6 +5,7 @@
 #include "pacer.h"
 #include "snapshots.h"
 #include "tracer/record/capture/manifest.h"
+#include "tracer/record/stacks/stacks.h"
 #include "tracer/record/system/clock.h"
 #include "tracer/record/system/failure.h"
 #include "tracer/shared/decode.h"
@@ -12,6 +13,7 @@
 
 #include <threadlane/recording.h>
 
+#include <inttypes.h>
 #include <sys/stat.h>
 
 /* What is kept is cut into this many parts, and so varies by one of them. */
@@ -39,6 +41,7 @@ struct tl_flight {
     int64_t opening_bytes;
     int64_t checkpoint_ns;
     bool is_opening;
+    uint64_t lost_count; /* of the wrappers' events */
 };
 
 static void notice_wait(struct tl_flight *self, int64_t now_ns, const uint8_t *payload)
@@ -59,6 +62,8 @@ static void observe(struct tl_flight *self, int64_t time_ns, enum tl_record_type
     tl_opening_observe(self->opening, time_ns, type, payload, size);
     if (type == TL_RECORD_wait && self->trigger.least_ns)
         notice_wait(self, time_ns, payload);
+    if (type == TL_RECORD_loss && TL_DECODE(loss, payload).source == TL_LOSS_WRAPPERS)
+        self->lost_count += TL_DECODE(loss, payload).count;
     if (type == TL_RECORD_thread) {
         struct tl_thread_record thread = TL_DECODE(thread, payload);
 
@@ -114,7 +119,7 @@ struct tl_flight *tl_flight_create(struct tl_capture *capture, GError **error)
                                        ?: TL_DEFAULT_SNAPSHOT_INTERVAL_S * TL_SECOND_NS},
         .keep_ns = options->keep_ns ?: TL_LONGEST_KEEP_HOURS * 3600 * TL_SECOND_NS,
     };
-    capture->slow_requests = g_array_new(false, false, sizeof(struct tl_stall));
+    capture->stalls = g_array_new(false, false, sizeof(struct tl_stall));
     tl_ctf_intercept(capture->ctf, take_event, self);
     return self;
 }
@@ -129,7 +134,7 @@ void tl_flight_destroy(struct tl_flight *self)
     tl_parts_destroy(self->parts);
     tl_opening_destroy(self->opening);
     tl_definitions_destroy(self->definitions);
-    g_array_unref(self->capture->slow_requests);
+    g_array_unref(self->capture->stalls);
     g_clear_error(&self->failure);
     g_free(self);
 }
@@ -140,6 +145,10 @@ void tl_flight_stop(struct tl_flight *self)
     g_autofree char *saved = tl_snapshots_summarize(self->snapshots);
 
     g_clear_pointer(&self->pacer, tl_pacer_destroy);
+    if (self->lost_count && !capture->options->pid)
+        tl_capture_lost(capture,
+                        "Events lost, because the recorder fell behind the program: %" PRIu64 ".",
+                        self->lost_count);
     if (saved)
         tl_capture_warn(capture, "%s", saved);
     if (self->trigger.missed)
@@ -167,6 +176,9 @@ static void checkpoint(struct tl_flight *self, struct tl_sources *sources)
     tl_pacer_hurry(self->pacer);
     tl_sources_checkpoint(sources);
     self->checkpoint_ns = tl_now_ns();
+    /* Sampled stacks keep coming in new forms, and must not pile up. */
+    if (self->capture->stacks)
+        tl_spaces_forget_stacks(self->capture->stacks->spaces);
     keep_stacks_of_blocks(self);
     tl_opening_sweep(self->opening, self->checkpoint_ns);
     tl_definitions_sweep(self->definitions, self->checkpoint_ns);
@@ -273,13 +285,13 @@ static bool is_part_full(const struct tl_flight *self, int64_t now_ns)
            tl_ctf_part_bytes(self->capture->ctf) - self->opening_bytes >= most_bytes / PART_COUNT;
 }
 
-static void notice_requests(struct tl_flight *self, int64_t now_ns)
+static void notice_stalls(struct tl_flight *self, int64_t now_ns)
 {
-    GArray *requests = self->capture->slow_requests;
+    GArray *stalls = self->capture->stalls;
 
-    for (unsigned i = 0; i < requests->len; i++)
-        tl_trigger_notice(&self->trigger, g_array_index(requests, struct tl_stall, i), now_ns);
-    g_array_set_size(requests, 0);
+    for (unsigned i = 0; i < stalls->len; i++)
+        tl_trigger_notice(&self->trigger, g_array_index(stalls, struct tl_stall, i), now_ns);
+    g_array_set_size(stalls, 0);
 }
 
 bool tl_flight_poll(struct tl_flight *self, struct tl_sources *sources, GError **error)
@@ -299,7 +311,7 @@ bool tl_flight_poll(struct tl_flight *self, struct tl_sources *sources, GError *
     unsigned surplus = count_surplus_parts(self, now_ns);
     struct tl_stall stall;
 
-    notice_requests(self, now_ns);
+    notice_stalls(self, now_ns);
     if (tl_trigger_fires(&self->trigger, window_without(self, surplus).start_ns, now_ns, &stall))
         g_free(save(self, sources, &stall, self->failure ? NULL : &self->failure));
     /* After a failed write, the older parts are the last that are whole. */

@@ -106,13 +106,6 @@ static void sweep(void *state, struct tl_capture *capture, int64_t now_ns)
     tl_spaces_sweep(capture->stacks->spaces);
 }
 
-/* Sampled stacks keep coming in new forms, and must not pile up. */
-static void checkpoint(void *state G_GNUC_UNUSED, struct tl_capture *capture,
-                       int64_t now_ns G_GNUC_UNUSED)
-{
-    tl_spaces_forget_stacks(capture->stacks->spaces);
-}
-
 static void stop(void *state, struct tl_capture *capture)
 {
     const struct mappings *self = state;
@@ -135,5 +128,5 @@ static void clear(void *state)
 }
 
 const struct tl_source tl_mappings_source = {
-    sizeof(struct mappings), .wanted = wanted,         .start = start, .join = join,
-    .poll = sweep,           .checkpoint = checkpoint, .stop = stop,   .clear = clear};
+    sizeof(struct mappings), .wanted = wanted, .start = start, .join = join,
+    .poll = sweep,           .stop = stop,     .clear = clear};

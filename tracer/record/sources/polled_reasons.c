@@ -108,6 +108,13 @@ static bool is_mmap_lock(const char *reason)
     return g_str_has_suffix(reason, TL_MMAP_LOCK_REASON);
 }
 
+static bool awaits_mutex(const struct tl_blocked_state *blocked)
+{
+    return blocked->call == SYS_futex &&
+           ((int)blocked->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT &&
+           (uint32_t)blocked->arguments[2] == CONTENDED_WORD;
+}
+
 /* The library's other futexes are those of conditions and the like, which the wrappers see. */
 static bool may_await_hidden_lock(struct tl_capture *capture, const struct tl_task *task,
                                   const struct tl_blocked_state *blocked, const char *reason)
@@ -117,8 +124,7 @@ static bool may_await_hidden_lock(struct tl_capture *capture, const struct tl_ta
                (blocked->call == TL_NO_SYSTEM_CALL) == g_str_has_prefix(reason, "page_fault");
     if (blocked->call != SYS_futex)
         return false;
-    if (((int)blocked->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT &&
-        (uint32_t)blocked->arguments[2] == CONTENDED_WORD)
+    if (awaits_mutex(blocked))
         return true;
 
     const struct tl_code_region *code = tl_space_find_code(
@@ -172,6 +178,9 @@ static void look_at(struct polled_reasons *self, struct tl_capture *capture, str
     const char *reason = task->reason ?: name_block(task, &blocked);
     uint32_t stack = 0;
 
+    task->awaits_lock = awaits_mutex(&blocked);
+    if (task->awaits_lock && !task->lock_seen_ns)
+        task->lock_seen_ns = place.time_ns;
     if (reason && self->own_stacks)
         follow_maps(self, task, &blocked, place.time_ns);
     /* With neither perf nor the wrappers, nothing else shows where any thread stands. */
@@ -217,13 +226,30 @@ static bool is_worth_a_look(const struct polled_reasons *self, const struct tl_c
            (g_str_equal(task->reason, "futex") || is_mmap_lock(task->reason));
 }
 
-static void poll_reasons(void *state, struct tl_capture *capture, int64_t now_ns G_GNUC_UNUSED)
+/* These are all that the trigger learns of locks that neither wrappers nor tracepoints see. */
+static void tell_lock_waits(struct tl_capture *capture, int64_t now_ns)
+{
+    GHashTableIter each;
+
+    g_hash_table_iter_init(&each, capture->roster->by_tid);
+    for (struct tl_task *task; g_hash_table_iter_next(&each, NULL, (void **)&task);) {
+        struct tl_stall stall = {task->lock_seen_ns, now_ns, task->awaits_lock};
+
+        if (stall.begin_ns && !task->paused)
+            g_array_append_val(capture->stalls, stall);
+        task->lock_seen_ns = stall.goes_on ? stall.begin_ns : 0;
+    }
+}
+
+static void poll_reasons(void *state, struct tl_capture *capture, int64_t now_ns)
 {
     struct polled_reasons *self = state;
     GHashTableIter each;
     struct tl_task *task;
     int reads = 0;
 
+    if (capture->options->stall_ns)
+        tell_lock_waits(capture, now_ns);
     self->stacks_left = capture->stacks ? MAX_STACKS_PER_POLL : 0;
     g_hash_table_iter_init(&each, capture->roster->by_tid);
     while (reads < MAX_READS_PER_POLL && g_hash_table_iter_next(&each, NULL, (void **)&task)) {

@@ -145,7 +145,7 @@ static void begin(void *state, struct tl_capture *capture)
         .lttng_descriptor_count = self->daemon.process_descriptor_count,
         .keeps_window = tl_options_keep_window(capture->options),
         .stall_ns = capture->options->stall_ns,
-        .stalls = capture->slow_requests,
+        .stalls = capture->stalls,
         .programs = capture->options->only,
         .pause_notes = tl_pauses_inbox(capture->pauses),
         .call_rules = capture->options->call_rules,
