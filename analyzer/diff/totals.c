@@ -1,4 +1,4 @@
-/* What the steps of a comparison read of the whole: its totals, and the least change that counts. */
+/* A comparison's totals, and the least change that counts. */
 #include <threadlane/analyzer/diff.h>
 
 const struct tl_change *tl_diff_total(const struct tl_diff *diff, enum tl_diff_total total)

@@ -131,8 +131,8 @@ enum tl_hold_flag {
     /* All of `taken_at` is this acquisition's stack. Otherwise only its innermost address is. */
     TL_HOLD_WHOLE_STACK = 1 << 1,
     TL_HOLD_UNFINISHED = 1 << 2,
-    /* An order to pause or resume came while it was held. */
-    TL_HOLD_CROSSES_ORDER = 1 << 3,
+    /* A pause or a resume came while it was held. */
+    TL_HOLD_CROSSES_PAUSE = 1 << 3,
 };
 
 /* Of a round trip: from a read on an accepted connection to the write that answered it. */

@@ -27,7 +27,7 @@ void tl_pause_catch_up(void)
     bool is_paused = tl_self.is_process_paused || is_thread_paused;
 
     for (unsigned i = 0; i < tl_self.held_count; i++)
-        slot->held[i].flags |= TL_HOLD_CROSSES_ORDER;
+        slot->held[i].flags |= TL_HOLD_CROSSES_PAUSE;
     tl_marks_write_open_spans();
     if (is_paused == tl_is_collecting())
         tl_sites_settle_tallies();

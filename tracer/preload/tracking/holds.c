@@ -122,7 +122,7 @@ static void note_release(const volatile void *lock, enum tl_object_kind kind,
         const struct tl_held_lock *held = &tl_self.slot->held[index];
         if (tl_self.held[index].address & TL_HOLDING_TIMED)
             tl_hold_sample_end(&tl_self.held[index], held, &release->sample);
-        if (tl_self.is_process_paused || held->flags & TL_HOLD_CROSSES_ORDER)
+        if (tl_self.is_process_paused || held->flags & TL_HOLD_CROSSES_PAUSE)
             release->sample.count = 0;
         release->held = (struct tl_held_lock){held->origin, held->begin_ns, held->flags};
         remove_held(index);
@@ -131,7 +131,7 @@ static void note_release(const volatile void *lock, enum tl_object_kind kind,
     }
     release->waiters = tl_object_read_waiters(object);
     /* A thread that alone is paused may be holding up others that are not. */
-    if (tl_self.is_process_paused && !(release->held.flags & TL_HOLD_CROSSES_ORDER))
+    if (tl_self.is_process_paused && !(release->held.flags & TL_HOLD_CROSSES_PAUSE))
         return;
     /* Still on the list, it is a recursive lock that stays held. */
     if (index >= 0 && tl_has_waiters(release->waiters) &&

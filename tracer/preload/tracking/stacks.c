@@ -21,7 +21,7 @@ struct known_stack {
 
 struct recent_stack {
     uint32_t id;
-    struct tl_trail trail;
+    struct tl_walk_inputs inputs;
 };
 
 static __thread struct recent_stack *recent_stacks;
@@ -79,10 +79,10 @@ uint32_t tl_stack_capture(void)
     if (mixed_depth > 0)
         return intern(addresses, mixed_depth);
     struct recent_stack *recent = find_recent(tl_self.caller);
-    if (recent && tl_trail_is_unchanged(&recent->trail, tl_self.caller))
+    if (recent && tl_walk_inputs_are_unchanged(&recent->inputs, tl_self.caller))
         return recent->id;
     uint32_t id =
-        intern(addresses, tl_unwind(tl_self.caller, addresses, recent ? &recent->trail : NULL));
+        intern(addresses, tl_unwind(tl_self.caller, addresses, recent ? &recent->inputs : NULL));
     if (recent)
         recent->id = id;
     return id;

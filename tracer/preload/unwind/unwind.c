@@ -77,20 +77,20 @@ static inline bool read_word(uintptr_t address, uintptr_t *word)
 struct walk {
     uintptr_t address, sp;
     uintptr_t fp_place; /* where the frame pointer is saved; most code has no use for its value */
-    struct tl_trail *trail;
+    struct tl_walk_inputs *inputs;
 };
 
 static inline bool follow(const struct walk *walk, uintptr_t place, uintptr_t *word)
 {
     bool is_read = read_word(place, word);
-    struct tl_trail *trail = walk->trail;
-    if (!trail || !trail->frame)
+    struct tl_walk_inputs *inputs = walk->inputs;
+    if (!inputs || !inputs->frame)
         return is_read;
-    if (is_read && trail->count < TL_MAX_TRAIL_WORDS && place >= (uintptr_t)trail->frame) {
-        trail->offsets[trail->count] = (place - (uintptr_t)trail->frame) / sizeof *word;
-        trail->values[trail->count++] = *word;
+    if (is_read && inputs->count < TL_MAX_WALK_INPUTS && place >= (uintptr_t)inputs->frame) {
+        inputs->offsets[inputs->count] = (place - (uintptr_t)inputs->frame) / sizeof *word;
+        inputs->values[inputs->count++] = *word;
     } else {
-        trail->frame = NULL;
+        inputs->frame = NULL;
     }
     return is_read;
 }
@@ -115,24 +115,24 @@ static inline bool step_to_caller(struct walk *walk, struct tl_frame_rule rule)
     return follow(walk, cfa - rule.return_depth * sizeof cfa, &walk->address);
 }
 
-static inline struct walk begin_walk(struct tl_caller caller, struct tl_trail *trail)
+static inline struct walk begin_walk(struct tl_caller caller, struct tl_walk_inputs *inputs)
 {
     uintptr_t frame = (uintptr_t)caller.frame;
     if (!tl_range_contains(readable, frame))
         readable =
             (struct tl_code_range){frame & -PROBE_BYTES, (frame & -PROBE_BYTES) + PROBE_BYTES};
-    if (trail) {
-        trail->frame = caller.frame;
-        trail->stack = caller.stack;
-        trail->count = 0;
+    if (inputs) {
+        inputs->frame = caller.frame;
+        inputs->stack = caller.stack;
+        inputs->count = 0;
     }
-    return (struct walk){.sp = (uintptr_t)caller.stack, .fp_place = frame, .trail = trail};
+    return (struct walk){.sp = (uintptr_t)caller.stack, .fp_place = frame, .inputs = inputs};
 }
 
 unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STACK_DEPTH],
-                   struct tl_trail *trail)
+                   struct tl_walk_inputs *inputs)
 {
-    struct walk walk = begin_walk(caller, trail);
+    struct walk walk = begin_walk(caller, inputs);
     uint64_t generation = tl_modules.generation;
 
     unsigned depth = 0;
@@ -176,12 +176,12 @@ void tl_unwind_around(struct tl_caller caller, struct tl_code_range hidden,
 }
 
 /* In the walk's order, so that no word is read which the walk itself would not come to. */
-bool tl_trail_is_unchanged(const struct tl_trail *trail, struct tl_caller caller)
+bool tl_walk_inputs_are_unchanged(const struct tl_walk_inputs *inputs, struct tl_caller caller)
 {
-    if (trail->frame != caller.frame || trail->stack != caller.stack)
+    if (inputs->frame != caller.frame || inputs->stack != caller.stack)
         return false;
-    for (uint32_t i = 0; i < trail->count; i++)
-        if ((uintptr_t)caller.frame[trail->offsets[i]] != trail->values[i])
+    for (uint32_t i = 0; i < inputs->count; i++)
+        if ((uintptr_t)caller.frame[inputs->offsets[i]] != inputs->values[i])
             return false;
     return true;
 }

@@ -6,25 +6,25 @@
 
 #include <threadlane/recording.h>
 
-#define TL_MAX_TRAIL_WORDS 62
+#define TL_MAX_WALK_INPUTS 62
 
 /*
  * The words of the stack that a walk depended on. A walk from the same place that finds them
  * unchanged would go the same way, and checking that is several times quicker than walking.
  */
-struct tl_trail {
+struct tl_walk_inputs {
     const void *frame, *stack; /* `frame` is NULL if the walk was too long to note */
     uint32_t count;
-    uint32_t offsets[TL_MAX_TRAIL_WORDS]; /* in words, from `frame` */
-    uintptr_t values[TL_MAX_TRAIL_WORDS];
+    uint32_t offsets[TL_MAX_WALK_INPUTS]; /* in words, from `frame` */
+    uintptr_t values[TL_MAX_WALK_INPUTS];
 };
 
-/* Stores return addresses from the wrapper's caller outwards, and returns how many. `trail` may be
+/* Stores return addresses from the wrapper's caller outwards, and returns how many. `inputs` may be
  * NULL. */
 unsigned tl_unwind(struct tl_caller caller, uint64_t addresses[static TL_MAX_STACK_DEPTH],
-                   struct tl_trail *trail);
+                   struct tl_walk_inputs *inputs);
 
-bool tl_trail_is_unchanged(const struct tl_trail *trail, struct tl_caller caller);
+bool tl_walk_inputs_are_unchanged(const struct tl_walk_inputs *inputs, struct tl_caller caller);
 
 /* The registers in the innermost frame of generated code, which no table describes. */
 struct tl_generated_frame {
