@@ -4,10 +4,10 @@
  */
 #include "tracer/record/capture/roster.h"
 #include "tracer/record/perf/tracefs.h"
-#include "tracer/record/stacks/blocked_state.h"
 #include "tracer/record/stacks/stacks.h"
 #include "tracer/record/system/clock.h"
 #include "tracer/record/system/procfs.h"
+#include "tracer/record/unwind/blocked_state.h"
 
 #include <threadlane/recording.h>
 

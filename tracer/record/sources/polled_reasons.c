@@ -5,11 +5,11 @@
 #include "tracer/record/capture/roster.h"
 #include "tracer/record/capture/source.h"
 #include "tracer/record/perf/kernel_calls.h"
-#include "tracer/record/stacks/blocked_state.h"
 #include "tracer/record/stacks/stacks.h"
 #include "tracer/record/stacks/tracer_frames.h"
 #include "tracer/record/system/clock.h"
 #include "tracer/record/system/procfs.h"
+#include "tracer/record/unwind/blocked_state.h"
 
 #include <threadlane/recording.h>
 

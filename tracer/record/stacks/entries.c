@@ -1,6 +1,6 @@
 #include "entries.h"
 
-#include "calls.h"
+#include "tracer/record/unwind/calls.h"
 
 /* In the library's own addresses, which are the same in every process; or 0. */
 static uint64_t find_entry(struct tl_space *space, const struct tl_code_region *caller,

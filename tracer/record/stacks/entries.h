@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "spaces.h"
+#include "tracer/record/unwind/spaces.h"
 
 /*
  * Given two neighbours in a stack: the address of the library's function that is missing between

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "snapshot.h"
-#include "unwind.h"
+#include "tracer/record/unwind/snapshot.h"
+#include "tracer/record/unwind/unwind.h"
 
 #include "tracer/record/ctf/ctf.h"
 

@@ -1,7 +1,7 @@
 /* Tells threadlane's own work in a sampled stack from the program's. */
 #pragma once
 
-#include "unwind.h"
+#include "tracer/record/unwind/unwind.h"
 
 bool tl_is_wrapper_code(const struct tl_code_region *region);
 

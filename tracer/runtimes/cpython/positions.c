@@ -2,8 +2,8 @@
 
 #include "reader.h"
 
-#include "tracer/record/stacks/remote.h"
 #include "tracer/record/system/clock.h"
+#include "tracer/record/unwind/remote.h"
 
 /* Samples that queued are handled together, and one reading serves them all. */
 #define LEAST_INTERVAL_NS TL_MILLISECOND_NS

@@ -2,8 +2,8 @@
 
 #include "walk.h"
 
-#include "tracer/record/stacks/remote.h"
 #include "tracer/record/system/clock.h"
+#include "tracer/record/unwind/remote.h"
 
 /* Past either limit, what is known is forgotten and then read again. */
 #define MAX_JVMS 64

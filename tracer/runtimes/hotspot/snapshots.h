@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "tracer/record/stacks/unwind.h"
+#include "tracer/record/unwind/unwind.h"
 #include "tracer/shared/records.h"
 
 struct tl_jvms;

@@ -116,7 +116,7 @@ static bool are_same(const struct tl_unwound *a, const struct tl_unwound *b)
            memcmp(a->addresses, b->addresses, a->depth * sizeof *a->addresses) == 0;
 }
 
-/* A guess counts only if it leads to the start of the thread, and no other does so another way. */
+/* A guess is used only if it unwinds to the thread's start, and no different guess does. */
 static void walk_by_guesses(struct tl_space *space, const struct tl_snapshot *snapshot,
                             const struct tl_registers *last, struct tl_unwound *unwound)
 {
