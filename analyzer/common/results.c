@@ -57,7 +57,7 @@ static void *load_or_run(struct tl_results *results, const struct tl_stored_anal
 
 static const void *get(struct tl_results *results, struct tl_started wanted)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&results->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&results->lock);
     struct tl_started *one = results->started;
 
     while (one && (one->plain != wanted.plain || one->stored != wanted.stored))

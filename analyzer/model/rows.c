@@ -103,7 +103,7 @@ static void release(const struct tl_rows *rows)
 
 static void grow(struct tl_rows *rows, uint32_t len)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch.lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&scratch.lock);
     struct tl_rows old = *rows;
 
     /* The kernel clears pages ahead of those in use, so a mapping is given little spare room. */
@@ -130,7 +130,7 @@ struct tl_rows *tl_rows_create(size_t row_size)
 
 void tl_rows_destroy(struct tl_rows *rows)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch.lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&scratch.lock);
 
     if (rows)
         release(rows);

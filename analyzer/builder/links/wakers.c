@@ -43,9 +43,10 @@ static void order_wakes(const struct tl_builder *builder, struct tl_rows *wakes)
 
 static uint32_t first_wake_from(const struct tl_rows *wakes, int64_t time_ns)
 {
+    static uint32_t hint; /* waits come in order of time, and mostly for few objects */
     uint32_t index;
 
-    TL_BISECT(index, wakes->len, wake_at(wakes, index)->at_ns >= time_ns);
+    TL_BISECT_NEAR(index, wakes->len, hint, wake_at(wakes, index)->at_ns >= time_ns);
     return index;
 }
 
