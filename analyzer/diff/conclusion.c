@@ -228,6 +228,16 @@ static bool was_attached(const struct tl_diff_run *run)
     return run->facts->attached;
 }
 
+static bool is_excerpt(const struct tl_diff_run *run)
+{
+    return run->facts->is_window || run->facts->is_snapshot;
+}
+
+static bool has_any(const struct tl_diff *diff, bool (*test)(const struct tl_diff_run *run))
+{
+    return count_runs(diff, TL_BEFORE, test) || count_runs(diff, TL_AFTER, test);
+}
+
 /* "the program now fails"; or NULL. A median would hide what goes wrong in some runs only. */
 static char *describe_breakage(const struct tl_diff *diff)
 {
@@ -382,6 +392,9 @@ static char *word_headline(const struct tl_diff *diff, struct weighing weighing,
         g_string_append_printf(text, "%s; ", diff->breakage);
     else if (deadlocks->counts)
         g_string_append(text, "a deadlock is gone; ");
+    else if (uneven && has_any(diff, is_excerpt))
+        g_string_append(text,
+                        "windows compare only if they are equally long, as --to makes them; ");
     else if (uneven)
         g_string_append(text, "attached runs compare only if they are equally long; ");
     append_reasons(diff, text, weighing);
@@ -396,10 +409,9 @@ void tl_diff_conclude(struct tl_diff *diff)
 {
     const struct tl_change *deadlocks = tl_diff_total(diff, TL_TOTAL_DEADLOCKS);
     struct weighing weighing = weigh(diff);
-    /* The length of an attached run is the user's choice, and every total grows with it. */
-    bool uneven =
-        (count_runs(diff, TL_BEFORE, was_attached) || count_runs(diff, TL_AFTER, was_attached)) &&
-        !deadlocks->counts && tl_diff_total(diff, TL_TOTAL_DURATION)->counts;
+    /* The length of such a run is not the program's doing, and every total grows with it. */
+    bool uneven = (has_any(diff, was_attached) || has_any(diff, is_excerpt)) &&
+                  !deadlocks->counts && tl_diff_total(diff, TL_TOTAL_DURATION)->counts;
 
     if (diff->filter)
         g_array_index(diff->totals->measures, struct tl_diff_measure, TL_TOTAL_DURATION).title =

@@ -1,7 +1,9 @@
 // The timeline, by mouse and keyboard.
 import assert from "node:assert/strict";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
-import { make, open } from "./harness.js";
+import { make, open, scratch } from "./harness.js";
 import { BANK, colorsAt, pointAt, report, selectedRange, viewOf } from "./reading.js";
 
 /** @import { Browser, Page } from "playwright-core" */
@@ -171,10 +173,29 @@ async function testLanes(page) {
 }
 
 /** @param {Browser} browser */
+async function testTimeOfDay(browser) {
+    await test("a range is typed and shown as times of day, also across midnight", async () => {
+        const dated = join(scratch, "dated");
+        const manifest = JSON.parse(readFileSync(join(BANK, "manifest.json"), "utf8"));
+        cpSync(BANK, dated, { recursive: true });
+        manifest.started_at = "2025-06-03T23:59:59.900000+02:00";
+        writeFileSync(join(dated, "manifest.json"), JSON.stringify(manifest));
+        const { page, close } = await open(browser, make("render", ".html", dated));
+        assert.match(await page.innerText("#span"), /from 23:59:59\.900$/);
+        await page.fill("[name=from]", "23:59:59,95");
+        await page.fill("[name=to]", "0:00:00.125");
+        await page.keyboard.press("Enter");
+        assert.deepEqual(await selectedRange(page), { from: 50e6, to: 225e6 });
+        await close();
+    });
+}
+
+/** @param {Browser} browser */
 export async function testTimeline(browser) {
     const { page, close } = await open(browser, make("render", ".html", BANK));
     await testMoving(page);
     await testExplaining(page);
     await testLanes(page);
     await close();
+    await testTimeOfDay(browser);
 }

@@ -541,6 +541,17 @@ TEST(detaching_sooner_is_no_improvement)
     assert_true(g_str_has_prefix(diff->message, "Inconclusive: attached runs compare only if"));
 }
 
+TEST(a_longer_window_is_no_regression)
+{
+    struct story *window = tell(DURATION_NS, WAITERS({0}));
+
+    window->model->run->is_window = true;
+
+    g_autoptr(tl_diff) diff = compare_stories(tell(DURATION_NS / 2, WAITERS({0})), window);
+
+    assert_true(g_str_has_prefix(diff->message, "Inconclusive: windows compare only if"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -570,6 +581,7 @@ int main(void)
         cmocka_unit_test(a_sampled_function_is_one_row_though_it_waits_on_one_side_only),
         cmocka_unit_test(a_pause_is_told_and_left_out_of_lives),
         cmocka_unit_test(detaching_sooner_is_no_improvement),
+        cmocka_unit_test(a_longer_window_is_no_regression),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
