@@ -272,26 +272,45 @@ static bool is_same_figure(struct tl_diff_figure a, struct tl_diff_figure b)
     return a.row == b.row && a.measure == b.measure;
 }
 
-/* The first figure of the criteria that has this verdict, with the place of its criterion. */
-static struct tl_diff_figure first_with(const struct tl_diff *diff, enum tl_verdict verdict,
-                                        unsigned *rank)
+/* Maxima and CPU time scatter so often that they would leave most runs in doubt. */
+static bool scatters(const struct tl_diff *diff, struct tl_diff_figure figure)
 {
-    for (*rank = 0; tl_diff_criteria[*rank].name; ++*rank) {
-        g_autoptr(GArray) figures = tl_diff_figures_of(diff, &tl_diff_criteria[*rank]);
+    return is_same_figure(figure, total(diff, TL_TOTAL_CPU)) ||
+           tl_diff_measure_at(figure.section, figure.measure)->statistic == TL_STATISTIC_MAXIMUM;
+}
+
+/* The lower decides. All figures of requests rank alike, so quicker ones make up for no slower. */
+static unsigned rank_of(const struct tl_diff *diff, struct tl_diff_figure figure, unsigned place)
+{
+    if (figure.section != diff->requests)
+        return 1 + place;
+    /* How long a server ran was the user's choice, so its requests come before wall time. */
+    return figure.row->names.subjects[0]->kind == TL_SUBJECT_FILE ? 0 : 2;
+}
+
+struct ranked {
+    struct tl_diff_figure figure; /* or no figure */
+    unsigned rank;
+};
+
+/* Of the criteria's figures that have this verdict, the first in rank. */
+static struct ranked first_with(const struct tl_diff *diff, enum tl_verdict verdict)
+{
+    struct ranked first = {.rank = UINT_MAX};
+
+    for (unsigned place = 0; tl_diff_criteria[place].name; place++) {
+        g_autoptr(GArray) figures = tl_diff_figures_of(diff, &tl_diff_criteria[place]);
 
         for (guint i = 0; i < figures->len; i++) {
             struct tl_diff_figure figure = g_array_index(figures, struct tl_diff_figure, i);
-            /* Maxima and CPU time scatter so often that they would leave most runs in doubt. */
-            bool scatters = is_same_figure(figure, total(diff, TL_TOTAL_CPU)) ||
-                            tl_diff_measure_at(figure.section, figure.measure)->statistic ==
-                                TL_STATISTIC_MAXIMUM;
 
             if (tl_diff_change(figure)->verdict == verdict &&
-                !(scatters && verdict == TL_VERDICT_INCONCLUSIVE))
-                return figure;
+                rank_of(diff, figure, place) < first.rank &&
+                !(verdict == TL_VERDICT_INCONCLUSIVE && scatters(diff, figure)))
+                first = (struct ranked){figure, rank_of(diff, figure, place)};
         }
     }
-    return (struct tl_diff_figure){0};
+    return first;
 }
 
 struct weighing {
@@ -302,18 +321,14 @@ struct weighing {
 /* Wall time is what a user pays. The rest decides where that stays put, as in a timed run. */
 static struct weighing weigh(const struct tl_diff *diff)
 {
-    unsigned better_rank = 0, worse_rank = 0;
-    struct tl_diff_figure better = first_with(diff, TL_VERDICT_BETTER, &better_rank);
-    struct tl_diff_figure worse = first_with(diff, TL_VERDICT_WORSE, &worse_rank);
-    /* Quicker requests do not make up for slower ones. */
-    bool is_worse = worse.row && (worse_rank <= better_rank || (worse.section == diff->requests &&
-                                                                better.section == diff->requests));
-    struct tl_diff_figure decisive = is_worse ? worse
-                                     : better.row
-                                         ? better
-                                         : first_with(diff, TL_VERDICT_INCONCLUSIVE, &better_rank);
+    struct ranked better = first_with(diff, TL_VERDICT_BETTER);
+    struct ranked worse = first_with(diff, TL_VERDICT_WORSE);
+    struct tl_diff_figure decisive = worse.rank <= better.rank ? worse.figure : better.figure;
 
-    return (struct weighing){decisive.row ? decisive : total(diff, TL_TOTAL_DURATION), worse};
+    if (!decisive.row)
+        decisive = first_with(diff, TL_VERDICT_INCONCLUSIVE).figure;
+    return (struct weighing){decisive.row ? decisive : total(diff, TL_TOTAL_DURATION),
+                             worse.figure};
 }
 
 /* Where --to cuts every run short, their length says nothing about them. */

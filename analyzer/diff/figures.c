@@ -47,10 +47,13 @@ char *tl_diff_figure_name(const struct tl_diff *diff, struct tl_diff_figure figu
 
     if (figure.section == diff->totals)
         return g_steal_pointer(&measure);
-    if (figure.section == diff->requests)
-        return g_strdup_printf("the %s of %s %s", measure,
-                               subject->kind == TL_SUBJECT_FILE ? "requests to" : "spans named",
-                               figure.row->label);
+    if (figure.section == diff->requests) {
+        bool is_one = figure.measure == TL_REQUESTS_MAX, is_span = subject->kind != TL_SUBJECT_FILE;
+
+        return g_strdup_printf("the %s %s%s%s %s %s", measure, is_one ? "" : "of ",
+                               is_span ? "span" : "request", is_one ? "" : "s",
+                               is_span ? "named" : "to", figure.row->label);
+    }
     return g_strdup_printf("%s%s%s under \"%s\"", measure, subject ? " of " : "", figure.row->label,
                            figure.section->title);
 }

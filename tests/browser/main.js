@@ -25,6 +25,7 @@ const PARTS = {
     timeline: (await import("./timeline.js")).testTimeline,
     files: (await import("./files.js")).testFiles,
     causes: (await import("./causes.js")).testCauses,
+    requests: (await import("./requests.js")).testRequests,
     comparison: (await import("./comparison.js")).testComparison,
     tasks: (await import("./tasks.js")).testTasks,
 };

@@ -103,7 +103,7 @@ TEST(a_gate_on_requests_catches_a_stall_on_another_port)
         run(THREADLANE, "diff", stalled.path, calm.path, "--fail-on", "request-max=0");
 
     assert_status(worse, 3);
-    assert_contains(worse->err, "the longest of requests to tcp at 127.0.0.1");
+    assert_contains(worse->err, "the longest request to tcp at 127.0.0.1");
     assert_status(better, 0);
 }
 

@@ -285,11 +285,25 @@ TEST(requests_decide_a_comparison_of_equally_long_runs)
     assert_contains(slower->message,
                     "Worse: the p99 of requests to :80 rose to 8.4 times (100 µs → "
                     "843 µs); wall time is about the same");
-    assert_contains(stalled->message, "Worse: the longest of requests to :80 rose to 2000 times");
+    assert_contains(stalled->message, "Worse: the longest request to :80 rose to 2000 times");
     /* With 201 requests, the true p99 may be as high as the slowest. */
     assert_int_equal(p99->verdict, TL_VERDICT_INCONCLUSIVE);
     assert_true(p99->low == -50 * US && p99->high == 200 * MS - 100 * US);
     assert_true(g_str_has_prefix(alike->message, "No change: "));
+}
+
+TEST(a_servers_requests_matter_more_than_how_long_it_ran)
+{
+    g_autoptr(tl_diff) diff = tl_diff_create("old", "new");
+    g_autoptr(story) earlier = tell(quick, NULL);
+    g_autoptr(story) later = tell((struct load){200, 300 * US, false}, NULL);
+
+    story_filter(later, &(struct tl_filter){.from = "500ms"});
+    tl_diff_add_views(diff, TL_BEFORE, "old", earlier->results);
+    tl_diff_add_views(diff, TL_AFTER, "new", later->results);
+    tl_diff_finish(diff);
+    assert_int_equal(tl_diff_total(diff, TL_TOTAL_DURATION)->verdict, TL_VERDICT_BETTER);
+    assert_contains(diff->message, "Worse: the p99 of requests to :80 rose to 3.0 times");
 }
 
 TEST(the_chart_has_the_slow_request_at_its_time_and_the_percentiles)
@@ -326,6 +340,7 @@ int main(void)
         cmocka_unit_test(what_is_slow_by_design_or_by_the_client_is_no_stall),
         cmocka_unit_test(idle_waits_come_last_among_the_events),
         cmocka_unit_test(requests_decide_a_comparison_of_equally_long_runs),
+        cmocka_unit_test(a_servers_requests_matter_more_than_how_long_it_ran),
         cmocka_unit_test(the_chart_has_the_slow_request_at_its_time_and_the_percentiles),
     };
 
