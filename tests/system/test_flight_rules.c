@@ -106,6 +106,18 @@ TEST(a_file_is_forgotten_once_its_descriptor_has_another)
     assert_written("1 3");
 }
 
+TEST(only_lasting_ids_can_run_out)
+{
+    begin();
+    TELL(object, getpid(), UINT32_C(1) << 31, TL_OBJECT_SOCKET, 7, .name = "peer");
+    TELL_STACK(-getpid(), UINT32_MAX);
+    assert_false(tl_definitions_are_exhausted(definitions));
+    TELL_STACK(getpid(), 1000000001);
+    assert_true(tl_definitions_are_exhausted(definitions));
+    TELL(tally, .object = UINT32_C(1) << 31);
+    assert_written("2147483648");
+}
+
 static bool fires(struct tl_trigger *trigger, int64_t kept_from_ms, int64_t now_ms)
 {
     return tl_trigger_fires(trigger, MS(kept_from_ms), MS(now_ms), &(struct tl_stall){0});
@@ -166,6 +178,7 @@ int main(void)
         cmocka_unit_test(each_part_gets_what_it_uses_with_the_module_of_that_time),
         cmocka_unit_test(an_ended_process_is_forgotten_unless_its_child_lives),
         cmocka_unit_test(a_file_is_forgotten_once_its_descriptor_has_another),
+        cmocka_unit_test(only_lasting_ids_can_run_out),
         cmocka_unit_test(a_stall_is_saved_after_its_end_and_the_next_when_the_interval_allows),
         cmocka_unit_test(a_hang_is_saved_before_its_beginning_is_dropped_and_again_at_its_end),
         cmocka_unit_test(threads_that_keep_joining_a_hang_take_few_snapshots),

@@ -214,6 +214,7 @@ struct tl_layout {
     _Alignas(TL_CACHE_LINE) struct tl_control control;
 
     _Alignas(TL_CACHE_LINE) _Atomic uint32_t image_count, last_stack_id, last_object_id;
+    _Atomic uint32_t descriptor_object_count;
     struct tl_pool thread_pool, tally_pool;
     _Atomic int32_t
         lttng_processes_left; /* how many more processes the daemon can serve, if positive */

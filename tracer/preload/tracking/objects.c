@@ -15,6 +15,9 @@
 #define MAX_LASTING_FILES 1024
 /* Those objects have addresses below this, and the other files above it. */
 #define DESCRIPTOR_ADDRESSES ((uintptr_t)1 << 63)
+/* Their ids come round again, so they have a range in which no lasting object lies. */
+#define FIRST_DESCRIPTOR_ID (UINT32_C(1) << 31)
+#define DESCRIPTOR_ID_COUNT (UINT32_C(1) << 30)
 #define MAX_LABEL_BYTES 127
 
 /* glibc marks what other processes may use with this bit, the kernel's FUTEX_PRIVATE_FLAG. */
@@ -126,7 +129,10 @@ static void define(struct tl_watched_object *object, bool may_be_shared, const c
     uintptr_t address = name ? 0 : object->address;
     bool is_descriptor = name && !may_be_shared && object->address < DESCRIPTOR_ADDRESSES;
     uint64_t shared_key = !may_be_shared ? 0 : name ? object->address : find_shared_key(address);
-    uint32_t id = ++tl_process.shared->last_object_id;
+    uint32_t id = is_descriptor
+                      ? FIRST_DESCRIPTOR_ID +
+                            tl_process.shared->descriptor_object_count++ % DESCRIPTOR_ID_COUNT
+                      : ++tl_process.shared->last_object_id;
     tl_modules_announce(address);
     TL_EMIT(object, .pid = tl_process.pid, .id = id, .kind = object->kind,
             .address = is_descriptor ? object->address : address, .made_at = object->made_at,

@@ -8,6 +8,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+/* The recorder's own ids begin a little above this. */
+#define MOST_PROGRAM_IDS 1000000000
+
 enum reference {
     NO_REFERENCE,
     STACK_REFERENCE,
@@ -61,6 +64,7 @@ struct tl_definitions {
     GHashTable *texts;                          /* statements and frames, by their 64-bit hash */
     uint32_t part;
     uint64_t turn;
+    bool is_exhausted;
 };
 
 static void destroy_image(void *pointer)
@@ -211,6 +215,8 @@ static void hold_object(struct tl_definitions *self, int64_t now_ns,
         }
         g_hash_table_insert(image->by_descriptor, descriptor, GUINT_TO_POINTER(object.id));
     }
+    self->is_exhausted |=
+        object.pid > 0 && !(*object.name && object.address) && object.id > MOST_PROGRAM_IDS;
     hold(self->objects, object.id, image, now_ns, record);
 }
 
@@ -255,6 +261,7 @@ bool tl_definitions_take(struct tl_definitions *self, struct tl_place place,
     } else if (type == TL_RECORD_stack) {
         struct tl_stack_record stack = TL_DECODE(stack, payload);
 
+        self->is_exhausted |= stack.pid > 0 && stack.id > MOST_PROGRAM_IDS;
         /* The recorder's own ids are not used again after the next checkpoint. */
         hold(self->stacks, stack.id, require_image(self, stack.pid), place.time_ns, record)
             ->is_obsolete = stack.pid < 0;
@@ -405,6 +412,11 @@ void tl_definitions_keep_stack(struct tl_definitions *self, uint32_t id, int64_t
 
     if (stack)
         stack->used_ns = now_ns;
+}
+
+bool tl_definitions_are_exhausted(const struct tl_definitions *self)
+{
+    return self->is_exhausted;
 }
 
 void tl_definitions_begin_part(struct tl_definitions *self)

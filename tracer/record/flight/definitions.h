@@ -25,6 +25,9 @@ void tl_definitions_keep_stack(struct tl_definitions *definitions, uint32_t id, 
 /* A child may use the stacks of its parent, also after that has ended. */
 void tl_definitions_inherit(struct tl_definitions *definitions, int32_t pid, int32_t parent_pid);
 
+/* Whether the program has defined so many stacks or locks that their ids are about to clash. */
+bool tl_definitions_are_exhausted(const struct tl_definitions *definitions);
+
 void tl_definitions_begin_part(struct tl_definitions *definitions);
 /* Forgets those of ended processes and closed files, and the recorder's own unused stacks. */
 void tl_definitions_sweep(struct tl_definitions *definitions, int64_t now_ns);

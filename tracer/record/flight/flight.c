@@ -298,6 +298,8 @@ bool tl_flight_poll(struct tl_flight *self, struct tl_sources *sources, GError *
 {
     int64_t now_ns = tl_now_ns();
 
+    if (tl_definitions_are_exhausted(self->definitions))
+        return tl_fail(error, "its processes had made a billion stacks or locks");
     /* Not earlier, when the recorder still forks its helpers. */
     if (!self->checkpoint_ns)
         self->pacer = tl_pacer_create();

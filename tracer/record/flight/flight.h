@@ -21,7 +21,7 @@ void tl_flight_destroy(struct tl_flight *flight);
  */
 void tl_flight_stop(struct tl_flight *flight);
 
-/* Follows each poll of the sources. Fails if what is too old cannot be dropped. */
+/* Follows each poll of the sources. Fails if recording cannot go on. */
 bool tl_flight_poll(struct tl_flight *flight, struct tl_sources *sources, GError **error);
 /* Returns its name in the recording's folder. */
 char *tl_flight_snapshot(struct tl_flight *flight, struct tl_sources *sources, GError **error);

@@ -84,7 +84,9 @@ static uint32_t intern(struct tl_stacks *stacks, struct tl_space *space, int64_t
 
     if (id)
         return id;
-    id = ++stacks->last_stack_id;
+    /* Only --keep gets that far, and it has long forgotten the first ones by then. */
+    id = stacks->last_stack_id =
+        stacks->last_stack_id == UINT32_MAX ? FIRST_ID : stacks->last_stack_id + 1;
     g_hash_table_insert(space->stacks, g_bytes_new(addresses.items, size), GUINT_TO_POINTER(id));
     define(stacks, time_ns, TL_RECORD_stack, &(struct tl_stack_record){-space->pid, id, addresses});
     return id;
