@@ -41,6 +41,11 @@ static inline bool tl_wait_is_join(const struct tl_wait *wait)
     return wait->kind == TL_WAIT_JOIN || wait->kind == TL_WAIT_CHILD;
 }
 
+static inline bool tl_wait_is_at_safepoint(const struct tl_wait *wait)
+{
+    return wait->object && wait->object->kind == TL_OBJECT_SAFEPOINT;
+}
+
 static inline bool tl_wait_is_timer(const struct tl_wait *wait)
 {
     return wait->kind == TL_WAIT_SLEEP || wait->outcome == TL_OUTCOME_TIMEOUT;

@@ -39,9 +39,13 @@ void tl_explain_contention(const struct tl_lock *lock, struct tl_finding *findin
     const struct tl_site *worst = &g_array_index(lock->holders.by_caller, struct tl_site, 0);
     int64_t mean_ns = llround(worst->hold_ns / (double)MAX(worst->count, 1));
     g_autofree char *holds = describe_holds(worst, mean_ns);
+    /* A Java thread that takes the lock again before its waiter has woken leaves no trace. */
+    bool merges_holds =
+        lock->family->kind == TL_OBJECT_MONITOR || lock->family->kind == TL_OBJECT_SYNCHRONIZER;
 
-    finding->message = g_strdup_printf("%s held it for %s of that, %s.", holder,
-                                       TL_PART(worst->wait_ns, lock->wait_ns), holds);
+    finding->message = g_strdup_printf(
+        "%s held it for %s of that, %s.%s", holder, TL_PART(worst->wait_ns, lock->wait_ns), holds,
+        merges_holds ? " One thread's holds in a row can count as one." : "");
     if (mean_ns < BRIEF_HOLD_NS)
         finding->advice = g_strdup_printf(
             "The holds are brief already, so take the lock less often in %s, or split it.", waiter);

@@ -11,6 +11,7 @@
 #include "analyzer/common/activity.h"
 #include "analyzer/model/layout.h"
 #include "analyzer/replay/replay.h"
+#include "jvm.h"
 #include "own_line.h"
 
 /* A finding must cost this share of the range, and more than scheduling noise can. */
@@ -36,6 +37,7 @@ static void (*const rules[])(struct tl_diagnosis *) = {
     tl_find_migration,
     tl_find_bottleneck,
     tl_find_stall,
+    tl_find_safepoints,
 };
 
 const char *tl_finding_kind_name(enum tl_finding_kind kind)
@@ -68,6 +70,8 @@ void tl_diagnosis_add(struct tl_diagnosis *diagnosis, struct tl_finding finding)
 {
     tl_finding_move_to_own_line(diagnosis, &finding);
     g_array_append_val(diagnosis->rows, finding);
+    if (tl_finding_blames_jvm(diagnosis->selection->model, &finding))
+        g_array_remove_index(diagnosis->rows, diagnosis->rows->len - 1);
 }
 
 bool tl_diagnosis_has(const struct tl_diagnosis *diagnosis, enum tl_finding_kind kind)

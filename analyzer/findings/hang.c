@@ -98,6 +98,14 @@ static bool was_woken_there(const struct tl_stuck_thread *one)
     return false;
 }
 
+/* With none of the program's code on its stack, as a worker of Java's pools has between tasks. */
+static bool is_idle_in_library(const struct tl_stuck_thread *one)
+{
+    return one->thread->process->runtime.kind == TL_RUNTIME_JAVA &&
+           tl_wait_is_for_signal(&one->wait) && one->wait.stack->caller &&
+           one->wait.stack->caller->runtime;
+}
+
 static uint32_t family_of(const struct tl_stuck_thread *one)
 {
     return one->wait.object ? one->wait.object->family->index + 1 : 0;
@@ -136,8 +144,9 @@ static void form_groups(GArray *stuck)
 
         one->awaits = name_awaited(&one->wait);
         one->group = one->wait.kind == TL_WAIT_WRITE ? 0
-                     : tl_wait_is_join(&one->wait)   ? 3
-                                                     : 1 + was_woken_there(one);
+                     : tl_wait_is_join(&one->wait)
+                         ? 3
+                         : 1 + (is_idle_in_library(one) || was_woken_there(one));
     }
     g_array_sort(stuck, compare_suspects);
     for (guint i = 0; i < stuck->len; i++)
@@ -191,6 +200,8 @@ static const char *advise(const GArray *stuck)
         return "Release this lock on every path, and before waiting for a thread that needs it.";
     if (first->wait.kind == TL_WAIT_BARRIER)
         return "Make the barrier's count that of the threads that reach it, on every path.";
+    if (is_idle_in_library(first))
+        return "Shut down this executor or timer, whose threads keep the JVM from exiting.";
     if (is_joined && !is_awaited && was_woken_there(first))
         return "Before joining these threads, set their stop flag under the lock and wake them "
                "all.";

@@ -1,4 +1,5 @@
 /* One long standstill of work that is usually quick, whatever its share of the run. */
+#include "jvm.h"
 #include "stall_victims.h"
 
 #include <threadlane/analyzer/time_of_day.h>
@@ -57,6 +58,7 @@ static bool is_stall(const struct tl_stall_victim *victim)
                 length_of(victim) >= LEAST_DOUBTFUL_NS);
     case TL_ROOT_PAGE_FAULT:
     case TL_ROOT_DISK:
+    case TL_ROOT_SAFEPOINT:
         return is_request || !follows_signal(cause);
     case TL_ROOT_NO_CORE:
         return (victim->serves || tl_cause_lock(cause)) && length_of(victim) >= LEAST_DOUBTFUL_NS;
@@ -256,6 +258,8 @@ static char *advise(const struct episode *episode, const struct tl_frame *place)
         place ? " in " : "", place ? place->function : "");
     const char *or_else = cause->root == TL_ROOT_COMPUTING ? ", or do it in small steps" : "";
 
+    if (cause->root == TL_ROOT_SAFEPOINT)
+        return tl_advise_on_safepoints(cause->wait.object->family->name, cause->place);
     if (cures[cause->root] && !(lock && cause->root == TL_ROOT_PEER))
         return g_strdup(cures[cause->root]);
     if (lock)
@@ -294,9 +298,10 @@ static void report(struct tl_diagnosis *diagnosis, const struct episode *episode
 {
     const struct tl_cause *cause = episode->cause;
     const struct tl_cause_link *lock = lock_of(episode);
-    const struct tl_stack *stack = cause->stack ?: lock ? lock->held_at : NULL;
+    bool is_stopped = cause->root == TL_ROOT_SAFEPOINT;
+    const struct tl_stack *stack = cause->stack ?: lock && !is_stopped ? lock->held_at : NULL;
     const struct tl_frame *place = cause->place ?: stack ? stack->caller : NULL;
-    const struct tl_family *family = family_of(episode);
+    const struct tl_family *family = is_stopped ? cause->wait.object->family : family_of(episode);
     const struct tl_run *run = diagnosis->selection->model->run;
     GString *text = g_string_new(NULL);
     struct tl_finding finding = {

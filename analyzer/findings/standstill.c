@@ -179,6 +179,12 @@ static bool is_all_runtime(const struct tl_stack *stack)
  */
 static bool is_parked_on_purpose(const GArray *stuck, guint thread_count)
 {
+    const struct tl_process *process =
+        g_array_index(stuck, struct tl_stuck_thread, 0).thread->process;
+
+    /* Java's main thread is the second, and the launcher's awaits it. */
+    if (process->runtime.kind == TL_RUNTIME_JAVA)
+        return thread_count == 2;
     for (guint i = 0; i < stuck->len; i++) {
         const struct tl_stuck_thread *one = &g_array_index(stuck, struct tl_stuck_thread, i);
         const struct tl_thread *thread = one->thread;
@@ -214,6 +220,12 @@ static bool awaits_a_signal(const struct tl_run *run, const GArray *stuck)
     return awaits && !tl_has_starved_pool(stuck);
 }
 
+/* The JVM's own threads end no wait of the program's. On SIGTERM, one starts the shutdown hooks. */
+static bool is_started_by_jvm(const struct tl_thread *thread)
+{
+    return thread->serves_runtime || (thread->creator && thread->creator->serves_runtime);
+}
+
 bool tl_standstill_find(struct tl_results *results, struct tl_thread *const *threads, guint count,
                         struct tl_standstill *standstill)
 {
@@ -222,12 +234,16 @@ bool tl_standstill_find(struct tl_results *results, struct tl_thread *const *thr
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     bool is_whole_run = count == model->threads->len;
     int64_t last_ns = 0, start_ns = 0, end_ns = INT64_MAX;
+    guint own_count = 0;
 
     for (guint i = 0; i < count; i++)
         last_ns = MAX(last_ns, threads[i]->end_ns);
     for (guint i = 0; i < count; i++) {
         struct tl_stuck_thread one = {.thread = threads[i]};
 
+        if (is_started_by_jvm(threads[i]))
+            continue;
+        own_count++;
         if (threads[i]->end_ns <= last_ns - LEAST_STANDSTILL_NS) {
             start_ns = MAX(start_ns, threads[i]->end_ns);
         } else if (tl_final_wait(threads[i], last_ns, &one.wait) &&
@@ -243,7 +259,7 @@ bool tl_standstill_find(struct tl_results *results, struct tl_thread *const *thr
     struct tl_standstill found = {start_ns, end_ns, stuck, others};
 
     if (!stuck->len || end_ns - start_ns < LEAST_STANDSTILL_NS || !awaits_only_its_own(stuck) ||
-        is_parked_on_purpose(stuck, count) || may_await_a_handler(results, stuck) ||
+        is_parked_on_purpose(stuck, own_count) || may_await_a_handler(results, stuck) ||
         awaits_a_signal(model->run, stuck) ||
         (others->len && !tl_tickers_are_bystanders(threads, count, &found)))
         return false;

@@ -4,6 +4,7 @@
 
 #include "analyzer/common/activity.h"
 #include "analyzer/replay/caveats.h"
+#include "jvm.h"
 #include "remedy.h"
 #include "runtimes.h"
 #include "time_spent.h"
@@ -318,6 +319,7 @@ struct tl_run_verdict tl_diagnosis_verdict(const struct tl_diagnosis *diagnosis)
                        message);
     judge_locks(diagnosis, message);
     tell_stall(diagnosis, message);
+    tl_tell_of_safepoints(diagnosis, message);
     tl_tell_unseen_runtimes(diagnosis, message);
     tl_caveats_of_recording(tl_replay_of(diagnosis->results), verdict.caveats);
     verdict.kind = limit.kind;

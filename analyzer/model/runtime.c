@@ -63,7 +63,16 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 
 bool tl_frame_in_runtime_library(const struct tl_frame *frame)
 {
-    return starts_with_any(frame->module, library_prefixes);
+    /* These are to the rest of the JDK what the pthread functions are to libstdc++. */
+    static const char *const java_prefixes[] = {"jdk.internal.misc.Unsafe.",
+                                                "java.lang.Object.",
+                                                "java.util.concurrent.locks.",
+                                                "java.util.concurrent.ForkJoinPool.managedBlock",
+                                                "java.util.concurrent.ForkJoinPool.unmanagedBlock",
+                                                NULL};
+
+    return starts_with_any(frame->module, library_prefixes) ||
+           (frame->language && starts_with_any(frame->function, java_prefixes));
 }
 
 bool tl_frame_is_engine(const struct tl_frame *frame)

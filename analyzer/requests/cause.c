@@ -68,6 +68,8 @@ static enum tl_root root_of_block(enum tl_state state, const struct tl_wait *wai
     bool is_stream = wait->object && (wait->object->kind == TL_OBJECT_SOCKET ||
                                       wait->object->kind == TL_OBJECT_PIPE);
 
+    if (tl_wait_is_at_safepoint(wait))
+        return TL_ROOT_SAFEPOINT;
     switch (state) {
     case TL_STATE_LOCK:
         return TL_ROOT_LOCK;
@@ -164,8 +166,10 @@ static bool follow(struct tl_cause *cause)
         !leads_on(cause, overlap_ns(cause, wait->begin_ns, wait->end_ns)))
         return false;
     narrow(&next, wait->begin_ns, wait->end_ns);
+    /* Of a bare futex only the releases are known, but Java's waiters see who holds their lock. */
     if (is_lock && wait->object &&
-        !tl_object_kind_has(wait->object->kind, TL_TRAIT_SLOW_PATHS_ONLY))
+        (!tl_object_kind_has(wait->object->kind, TL_TRAIT_SLOW_PATHS_ONLY) ||
+         tl_stack_has_language(wait->stack)))
         hold = longest_hold(&next, &held_ns);
     next.links[next.link_count++] = (struct tl_cause_link){cause->thread, *wait,
                                                            !is_lock      ? NULL
@@ -190,7 +194,8 @@ struct tl_cause tl_cause_of(const struct tl_thread *thread, int64_t from_ns, int
     do
         find_root(&cause);
     while (follow(&cause));
-    if (cause.wait.stack && cause.wait.stack->caller) {
+    /* A safepoint stops a thread wherever it is. */
+    if (cause.root != TL_ROOT_SAFEPOINT && cause.wait.stack && cause.wait.stack->caller) {
         cause.stack = cause.wait.stack;
         cause.place = cause.stack->caller;
     }

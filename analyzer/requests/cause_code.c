@@ -102,6 +102,28 @@ static bool does_io(const GPtrArray *stacks)
     return count >= LEAST_IO_SHARE * stacks->len;
 }
 
+/* The stack of a thread that had called System.gc() and awaited this safepoint; or NULL. */
+static const struct tl_stack *find_collection_call(const struct tl_model *model,
+                                                   const struct tl_cause *cause)
+{
+    int64_t middle_ns = (cause->wait.begin_ns + cause->wait.end_ns) / 2;
+
+    for (guint i = 0; i < model->threads->len; i++) {
+        const struct tl_thread *thread = model->threads->pdata[i];
+        uint32_t index = tl_thread_find_wait(thread, middle_ns);
+
+        if (thread->process != cause->thread->process || index == thread->wait_count)
+            continue;
+
+        struct tl_wait wait = tl_thread_wait(thread, index);
+
+        if (wait.object == cause->wait.object && wait.begin_ns <= middle_ns && wait.stack->depth &&
+            g_str_equal(wait.stack->frames[0]->function, "java.lang.Runtime.gc"))
+            return wait.stack;
+    }
+    return NULL;
+}
+
 void tl_causes_place(const struct tl_model *model, const GPtrArray *causes)
 {
     g_autoptr(GPtrArray) ordinary = NULL;
@@ -109,6 +131,11 @@ void tl_causes_place(const struct tl_model *model, const GPtrArray *causes)
     for (guint i = 0; i < causes->len; i++) {
         struct tl_cause *cause = causes->pdata[i];
 
+        if (cause->root == TL_ROOT_SAFEPOINT) {
+            cause->stack = find_collection_call(model, cause);
+            cause->place = cause->stack ? cause->stack->caller : NULL;
+            continue;
+        }
         if (cause->stack || cause->root == TL_ROOT_OTHER_REQUESTS || cause->root == TL_ROOT_IDLE)
             continue;
 

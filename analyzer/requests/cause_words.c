@@ -3,6 +3,8 @@
 
 #include <threadlane/analyzer/code.h>
 
+#include "analyzer/common/activity.h"
+
 static const struct {
     const char *name, *doing;
 } roots[TL_ROOT_COUNT] = {
@@ -17,6 +19,7 @@ static const struct {
     [TL_ROOT_LOCK] = {"lock", NULL},
     [TL_ROOT_IDLE] = {"idle", NULL},
     [TL_ROOT_OTHER_REQUESTS] = {"other_requests", "pending while its thread answered others"},
+    [TL_ROOT_SAFEPOINT] = {"safepoint", NULL},
 };
 
 const char *tl_root_name(enum tl_root root)
@@ -36,6 +39,8 @@ static void append_wait(GString *text, const struct tl_wait *wait)
 
     if (wait->kind == TL_WAIT_POLL)
         g_string_append(text, "waiting in poll");
+    else if (tl_wait_is_at_safepoint(wait))
+        g_string_append_printf(text, "stopped by the JVM for %s", family->name);
     else if (family && wait->kind != TL_WAIT_JOIN)
         g_string_append_printf(text, "%s %s%s", verbs[wait->kind] ?: "waiting for",
                                !family->named_by_code              ? ""

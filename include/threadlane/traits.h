@@ -7,6 +7,11 @@
 #include <stdbool.h>
 #include <threadlane/recording.h>
 
+/* The name of a safepoint at which garbage was collected. */
+#define TL_COLLECTION_NAME "garbage collection"
+/* The name of the conditions and mutexes that a JVM has for its own work. */
+#define TL_JVM_INTERNAL_NAME "inside the JVM"
+
 enum tl_object_trait {
     /* Threads take turns at it. Some other objects turn out to be locks by how they are used. */
     TL_TRAIT_LOCK = 1 << 0,

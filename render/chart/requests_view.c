@@ -186,6 +186,7 @@ static enum tl_state state_of(const struct tl_cause *cause)
         [TL_ROOT_LOCK] = TL_STATE_LOCK,
         [TL_ROOT_IDLE] = TL_STATE_WAIT,
         [TL_ROOT_OTHER_REQUESTS] = TL_STATE_POLL,
+        [TL_ROOT_SAFEPOINT] = TL_STATE_WAIT,
     };
 
     return cause->link_count ? tl_wait_kind_state(cause->links[0].wait.kind) : states[cause->root];

@@ -76,7 +76,7 @@ static struct tl_frame frame_of(char *text)
         *bang = '\0';
         frame.module = text;
         frame.function = bang + 1;
-        frame.language = strcmp(text, "python") == 0;
+        frame.language = strcmp(text, "python") == 0 || strcmp(text, "java") == 0;
         frame.system = g_str_has_prefix(text, "lib");
     }
     frame.named = !strstr(frame.function, "+0x");

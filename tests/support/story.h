@@ -32,7 +32,7 @@
  *     close KIND
  *     trip LISTENER BEGIN END [FLAGS]    a round trip; FLAGS is a number
  *     sample STACK
- *     position STACK    frames of the module `python` are that language's
+ *     position STACK    frames of the modules `python` and `java` are those languages'
  *     label TEXT
  *     found runnable|asleep
  *     clocks CPU [QUEUED SLEEPS PREEMPTIONS runnable|asleep|own]    with the source `clocks`

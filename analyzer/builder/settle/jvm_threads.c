@@ -11,6 +11,8 @@
 #define LEAST_PAUSE_NS 5000000
 
 #define SAFEPOINT_THREAD "VM Thread"
+/* It stays, to tell which signal came and which threads are shutdown hooks. */
+#define SIGNAL_HANDLER "SIG* handler"
 
 /* As the kernel has them, cut to 15 bytes. */
 static bool is_named_by_jvm(const char *name)
@@ -22,7 +24,7 @@ static bool is_named_by_jvm(const char *name)
         "Common-Cleaner",  "Attach Listener",  "ArchiveWorker*", "StringDedup*",
         "Shenandoah *",    "RuntimeWorker#*",  "?Director",      "?Driver*",
         "?Stat",           "?Uncommit*",       "?Unmapper",      "?Worker*#*",
-        "JFR *",           "AsyncLog Thread",
+        "JFR *",           "AsyncLog Thread",  SIGNAL_HANDLER,
     };
 
     for (size_t i = 0; name && i < G_N_ELEMENTS(patterns); i++) {
@@ -60,6 +62,8 @@ static bool is_idle(const struct tl_builder *builder, const struct tl_stored_thr
 {
     int64_t stopped_ns = 0;
 
+    if (g_pattern_match_simple(SIGNAL_HANDLER, thread->base.name))
+        return false;
     for (guint i = 0; i < TL_LENGTH(thread->spans); i++) {
         const struct tl_stored_span *span = &TL_ROW(thread->spans, struct tl_stored_span, i);
         int64_t length_ns =

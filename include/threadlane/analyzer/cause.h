@@ -23,6 +23,7 @@ enum tl_root {
     TL_ROOT_LOCK,   /* waiting for a lock, where no one hold explains that */
     TL_ROOT_IDLE,   /* awaiting input, a timeout or a signal that no recorded thread sent */
     TL_ROOT_OTHER_REQUESTS,
+    TL_ROOT_SAFEPOINT, /* stopped by its runtime, as for garbage collection */
     TL_ROOT_COUNT
 };
 

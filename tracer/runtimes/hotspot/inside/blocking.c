@@ -172,7 +172,7 @@ static struct tl_java_thread *find_exclusive_owner(JNIEnv *env, jobject lock)
                : NULL;
 }
 
-static void begin_parking_for_lock(struct tl_caller caller, JNIEnv *env, enum tl_wait_kind kind)
+static jobject begin_parking_for_lock(struct tl_caller caller, JNIEnv *env, enum tl_wait_kind kind)
 {
     struct tl_java_thread *self = tl_java_self;
     jthread thread;
@@ -180,51 +180,68 @@ static void begin_parking_for_lock(struct tl_caller caller, JNIEnv *env, enum tl
                        ? (*env)->GetObjectField(env, thread, tl_jvm.thread_blocker)
                        : NULL;
     if (!lock)
-        return;
+        return NULL;
     const void *address = identify_lock(caller, env, lock, TL_OBJECT_SYNCHRONIZER);
     struct tl_java_thread *owner = find_exclusive_owner(env, lock);
     if (!tl_enter(caller))
-        return;
+        return NULL;
     open_wait(self, kind, tl_object_find_opaque(address, TL_OBJECT_SYNCHRONIZER, false), 0);
     if (self->wait.begin_ns != 0)
         tl_contention_join(self, (uintptr_t)address << 1 | 1, owner);
     tl_leave();
+    return lock;
 }
 
-static void begin_parking(struct tl_caller caller, JNIEnv *env)
+/* Returns the lock, if it parks for one. */
+static jobject begin_parking(struct tl_caller caller, JNIEnv *env)
 {
     struct tl_java_thread *self = tl_java_self;
     if (!tl_enter(caller))
-        return;
+        return NULL;
     tl_java_stack_look(self);
     enum tl_wait_kind kind = classify_parking(&self->stack);
     if (kind == TL_WAIT_CONDITION)
         open_signal_wait(self);
     tl_java_stack_forget(self);
     tl_leave();
-    if (kind != TL_WAIT_CONDITION)
-        begin_parking_for_lock(caller, env, kind);
+    return kind == TL_WAIT_CONDITION ? NULL : begin_parking_for_lock(caller, env, kind);
+}
+
+/* A thread that is woken for a lock may find it taken again. It then parks anew, in a new wait. */
+static void end_parking(struct tl_java_thread *self, bool is_timed, struct tl_java_thread *owner)
+{
+    if (owner && self->awaited_lock) {
+        tl_contention_see_owner(self, owner);
+        tl_contention_leave(self, false, tl_now_ns());
+    }
+    if (!self->has_slept && self->wait.kind == TL_WAIT_CONDITION) {
+        tl_wait_drop(&self->wait);
+        self->wait.begin_ns = 0;
+    }
+    bool is_late = is_timed && self->has_slept && !self->was_signalled;
+    tl_java_end_wait(self, is_late ? TL_OUTCOME_TIMEOUT : TL_OUTCOME_DONE);
 }
 
 void JNICALL tl_java_park(JNIEnv *env, jobject unsafe, jboolean is_absolute, jlong time)
 {
     struct tl_java_thread *self = tl_java_self;
-    bool is_timed = is_absolute || time != 0;
-    if (self && self->wait.begin_ns == 0)
-        begin_parking(TL_CALLER, env);
-    if (self && self->wait.begin_ns != 0)
-        tl_wait_note_deadline(is_timed ? &time : NULL);
-    tl_java_real_park(env, unsafe, is_absolute, time);
-    if (!self || self->wait.begin_ns == 0 || !tl_enter(TL_CALLER))
+    if (!self || self->wait.begin_ns != 0) {
+        tl_java_real_park(env, unsafe, is_absolute, time);
         return;
-    bool is_for_lock = self->wait.kind != TL_WAIT_CONDITION;
-    if (!self->has_slept && !is_for_lock) {
-        tl_wait_drop(&self->wait);
-        self->wait.begin_ns = 0;
     }
-    tl_java_end_wait(self, is_timed && self->has_slept && !self->was_signalled ? TL_OUTCOME_TIMEOUT
-                                                                               : TL_OUTCOME_DONE);
-    tl_leave();
+    bool is_timed = is_absolute || time != 0;
+    jobject lock = begin_parking(TL_CALLER, env);
+    if (is_timed && self->wait.begin_ns != 0)
+        tl_wait_note_deadline(&time);
+    tl_java_real_park(env, unsafe, is_absolute, time);
+
+    /* A debugger can make a thread throw as it wakes, and JNI must not be called then. */
+    struct tl_java_thread *owner =
+        lock && !(*env)->ExceptionCheck(env) ? find_exclusive_owner(env, lock) : NULL;
+    if (self->wait.begin_ns != 0 && tl_enter(TL_CALLER)) {
+        end_parking(self, is_timed, owner);
+        tl_leave();
+    }
 }
 
 bool tl_java_begin_sleep(struct tl_java_thread *self)

@@ -13,9 +13,10 @@ TL_REAL_FUNCTION(pthread_mutex_lock);
 TL_REAL_FUNCTION(pthread_mutex_unlock);
 
 struct holder {
-    int32_t tid;       /* 0 if none is known */
-    uint64_t since_ns; /* 0 if it took the lock before anybody waited */
-    uint32_t taken_at; /* 0 unless it waited for the lock itself */
+    int32_t tid;          /* 0 if none is known */
+    uint64_t since_ns;    /* 0 if its taking of the lock was not seen */
+    uint32_t taken_at;    /* 0 unless it waited for the lock itself */
+    uint32_t released_at; /* where it last released this lock, for a hold whose end is not seen */
 };
 
 /* It exists from the first waiter's coming to the last one's going. */
@@ -63,19 +64,26 @@ static void end_hold(struct contended_lock *lock, uint64_t end_ns, uint32_t rele
     if (holder->tid != 0 && holder->since_ns <= end_ns && !tl_self.is_process_paused)
         TL_DEFER(hold, .tid = holder->tid, .begin_ns = holder->since_ns, .end_ns = end_ns,
                  .held_ns = holder->since_ns ? end_ns - holder->since_ns : 0, .count = 1,
-                 .object = lock->object, .taken_at = holder->taken_at, .released_at = released_at,
+                 .object = lock->object, .taken_at = holder->taken_at,
+                 .released_at = released_at ?: holder->released_at,
                  .flags = flags | (holder->taken_at ? TL_HOLD_WHOLE_STACK : 0));
     lock->holder = (struct holder){0};
 }
 
-static void see_owner(struct contended_lock *lock, struct tl_java_thread *owner, bool is_first)
+/*
+ * The hold counts from the last release that was seen, though the lock may have changed hands
+ * since. A waiter looks as it wakes, so that stretch counts as held about as often as the lock is
+ * held.
+ */
+static void see_owner(struct contended_lock *lock, struct tl_java_thread *owner)
 {
     int32_t tid = owner ? owner->tid : 0;
     if (tid == 0 || tid == lock->holder.tid)
         return;
-    uint64_t now_ns = tl_now_ns();
-    end_hold(lock, now_ns, 0, 0);
-    lock->holder = (struct holder){tid, .since_ns = is_first ? 0 : now_ns};
+    end_hold(lock, tl_now_ns(), 0, 0);
+    uint64_t release = owner->last_release;
+    lock->holder =
+        (struct holder){tid, .released_at = release >> 32 == lock->object ? (uint32_t)release : 0};
     owner->held_lock = lock->key;
 }
 
@@ -89,7 +97,7 @@ void tl_contention_join(struct tl_java_thread *self, uintptr_t key, struct tl_ja
         /* It was woken, and another thread was quicker. */
         if (lock->holder.tid == self->tid)
             lock->holder = (struct holder){0};
-        see_owner(lock, owner, !lock->waiters);
+        see_owner(lock, owner);
         self->previous_waiter = NULL;
         self->next_waiter = lock->waiters;
         if (lock->waiters) {
@@ -106,7 +114,7 @@ void tl_contention_see_owner(struct tl_java_thread *self, struct tl_java_thread 
 {
     uintptr_t key = self->awaited_lock;
     struct contended_lock *lock = *open_lock(key);
-    see_owner(lock, owner, false);
+    see_owner(lock, owner);
     close_lock(key, lock);
 }
 
@@ -126,7 +134,7 @@ void tl_contention_leave(struct tl_java_thread *self, bool may_hold, uint64_t en
     if (may_hold || !lock->waiters)
         end_hold(lock, end_ns, 0, 0);
     if (may_hold) {
-        lock->holder = (struct holder){self->tid, end_ns, self->wait.origin.stack};
+        lock->holder = (struct holder){self->tid, end_ns, .taken_at = self->wait.origin.stack};
         self->held_lock = key;
     }
     if (!lock->waiters) {
@@ -149,6 +157,8 @@ void tl_contention_release(uintptr_t key, uint32_t stack, uint8_t flags)
         }
         lock->holder.tid = tl_self.tid;
         end_hold(lock, now_ns, stack, flags);
+        if (tl_java_self)
+            tl_java_self->last_release = (uint64_t)lock->object << 32 | stack;
     }
     close_lock(key, lock);
 }

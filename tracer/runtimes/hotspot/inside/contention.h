@@ -12,7 +12,7 @@
 /* After the thread has opened its wait. `owner` may be NULL. */
 void tl_contention_join(struct tl_java_thread *self, uintptr_t key, struct tl_java_thread *owner);
 
-/* The waiter is going to sleep again. */
+/* The waiter has woken, or is going to sleep again. */
 void tl_contention_see_owner(struct tl_java_thread *self, struct tl_java_thread *owner);
 
 /* Before the thread closes its wait. One that `may_hold` counts as the holder until it waits again.

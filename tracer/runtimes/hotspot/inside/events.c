@@ -14,8 +14,8 @@ static void label(struct tl_caller caller, jthread thread)
     if (!TL_JVMTI(GetThreadInfo, thread, &info))
         return;
     tl_java_self->is_unnamed = tl_starts_with(info.name, "Thread-");
-    /* The main thread comes back under this name, to await the others. */
-    if (strcmp(info.name, "DestroyJavaVM") != 0 && tl_enter(caller)) {
+    tl_java_self->awaits_the_rest = strcmp(info.name, "DestroyJavaVM") == 0;
+    if (!tl_java_self->awaits_the_rest && tl_enter(caller)) {
         TL_EMIT(thread_label, .tid = tl_self.tid, .name = info.name);
         tl_leave();
     }

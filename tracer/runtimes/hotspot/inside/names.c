@@ -30,6 +30,15 @@ static void append_class_of(struct tl_java_name *name, const struct tl_java_fram
     append_short(name, frame->function, strrchr(frame->function, '.') - frame->function);
 }
 
+/* "Collections$SynchronizedMap" */
+static void append_inner_class_of(struct tl_java_name *name, const struct tl_java_frame *frame)
+{
+    const char *end = strrchr(frame->function, '.');
+    const char *dot = memrchr(frame->function, '.', end - frame->function);
+    const char *start = dot ? dot + 1 : frame->function;
+    append(name, start, end - start);
+}
+
 unsigned tl_java_find_user(const struct tl_java_stack *stack)
 {
     unsigned depth = 0;
@@ -57,7 +66,7 @@ static void name_by_users(const struct tl_java_stack *stack, const char *class_n
     unsigned user = tl_java_find_user(stack);
     const struct tl_java_frame *program = tl_java_find_program(stack);
     if (user < stack->depth && stack->frames[user]->is_standard)
-        append_class_of(name, stack->frames[user]);
+        append_inner_class_of(name, stack->frames[user]);
     else
         append_short(name, class_name, strlen(class_name));
     if (program) {

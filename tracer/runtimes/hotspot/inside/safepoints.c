@@ -11,7 +11,7 @@ static __thread uint64_t awake_since_ns;
 
 static const char *name_safepoint(void)
 {
-    return is_collecting ? "garbage collection" : "safepoint";
+    return is_collecting ? TL_COLLECTION_NAME : "a safepoint";
 }
 
 static struct tl_watched_object *find_object(void)

@@ -13,8 +13,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define INTERNAL_NAME "inside the JVM"
-
 TL_REAL_FUNCTION(pthread_mutex_init);
 TL_REAL_FUNCTION(pthread_mutex_destroy);
 TL_REAL_FUNCTION(pthread_mutex_lock);
@@ -37,17 +35,25 @@ struct sleep {
         INTERNAL,
     } part;
     struct tl_open_wait wait; /* if it is internal */
-    uint64_t stopped_ns;      /* as it began */
+    uint64_t stopped_ns;      /* at safepoints, as it began */
+    int32_t ended_tid;        /* likewise */
 };
 
 static struct sleep begin_internal(const void *address)
 {
     if (!tl_object_peek(address, TL_OBJECT_CONDITION))
-        tl_object_label(address, INTERNAL_NAME);
+        tl_object_label(address, TL_JVM_INTERNAL_NAME);
     struct tl_watched_object *object = tl_object_find_opaque(address, TL_OBJECT_CONDITION, false);
     return (struct sleep){
         INTERNAL, tl_wait_open(tl_java_self ? TL_WAIT_RUNTIME : TL_WAIT_CONDITION, object, 0),
-        tl_safepoints_total_ns()};
+        .stopped_ns = tl_safepoints_total_ns()};
+}
+
+/* After main() has returned, its thread sleeps until all but the daemon threads have ended. */
+static struct sleep begin_last_join(void)
+{
+    return (struct sleep){INTERNAL, tl_wait_open(TL_WAIT_JOIN, NULL, 0),
+                          .ended_tid = tl_java_ended_tid};
 }
 
 /* A thread that needs memory sleeps in the JVM until the garbage has been collected. */
@@ -56,9 +62,21 @@ static void end_internal(struct sleep *sleep, enum tl_outcome outcome)
     uint64_t end_ns = tl_now_ns();
     if (!tl_java_self)
         tl_safepoint_note_waking();
+    else if (sleep->wait.kind == TL_WAIT_JOIN && sleep->ended_tid != tl_java_ended_tid)
+        sleep->wait.value = tl_java_ended_tid;
+    else if (sleep->wait.kind == TL_WAIT_JOIN)
+        sleep->wait.kind = TL_WAIT_RUNTIME;
     else if (2 * (tl_safepoints_total_ns() - sleep->stopped_ns) > end_ns - sleep->wait.begin_ns)
         tl_safepoint_claim(&sleep->wait);
     tl_wait_close_at(&sleep->wait, outcome, end_ns);
+}
+
+static void see_monitor_owner(struct tl_java_thread *self)
+{
+    uintptr_t key = self->awaited_lock;
+    struct tl_java_thread *owner = key && !(key & 1) ? tl_java_thread_find_owner(key) : NULL;
+    if (owner && owner != self)
+        tl_contention_see_owner(self, owner);
 }
 
 static struct sleep begin_in_java_thread(struct tl_java_thread *self, const void *condition)
@@ -67,11 +85,11 @@ static struct sleep begin_in_java_thread(struct tl_java_thread *self, const void
     if (self->wait.begin_ns == 0) {
         tl_java_stack_look(self);
         sleep = tl_java_begin_sleep(self) ? (struct sleep){.part = WHOLE_JAVA_WAIT}
-                                          : begin_internal(condition);
+                : self->awaits_the_rest && self->stack.depth == 0 ? begin_last_join()
+                                                                  : begin_internal(condition);
         tl_java_stack_forget(self);
-    } else if (self->awaited_lock && !(self->awaited_lock & 1)) {
-        tl_contention_see_owner(self, tl_java_thread_find_owner(self->awaited_lock));
     }
+    see_monitor_owner(self);
     self->has_slept = true;
     if (sleep.part != INTERNAL && self->wait.kind != TL_WAIT_SLEEP &&
         self->wait.kind != TL_WAIT_JOIN)
@@ -98,6 +116,8 @@ static int wait_for(struct tl_caller caller, pthread_cond_t *condition, pthread_
         end_internal(&sleep, tl_outcome_of_error(error));
     else
         tl_java_thread_unfile((uintptr_t)condition);
+    if (sleep.part == WITHIN_JAVA_WAIT)
+        see_monitor_owner(self);
     if (sleep.part == WHOLE_JAVA_WAIT)
         tl_java_end_wait(self, self->wait.kind == TL_WAIT_SLEEP ? TL_OUTCOME_DONE
                                                                 : tl_outcome_of_error(error));

@@ -7,6 +7,7 @@
 #define ROW_ENTRIES 4
 
 __thread struct tl_java_thread *tl_java_self;
+_Atomic int32_t tl_java_ended_tid;
 
 static struct tl_java_thread *_Atomic all_threads;
 
@@ -102,7 +103,8 @@ void tl_java_thread_end(void)
     struct tl_java_thread *self = tl_java_self;
     tl_java_thread_unfile(self->address);
     self->stack_range = (struct tl_code_range){0};
-    self->held_lock = 0;
+    self->held_lock = self->last_release = self->wait.begin_ns = 0;
+    tl_java_ended_tid = self->tid;
     self->tid = 0;
     tl_java_self = NULL;
 }

@@ -14,9 +14,10 @@ struct tl_java_thread {
     struct tl_code_range stack_range;
 
     struct tl_open_wait wait;
-    bool has_slept;     /* in this wait */
-    bool is_unnamed;    /* it began as "Thread-7" */
-    int32_t joined_tid; /* if its last Object.wait() was on a Thread */
+    bool has_slept;       /* in this wait */
+    bool is_unnamed;      /* it began as "Thread-7" */
+    bool awaits_the_rest; /* it is the main thread, after main() has returned */
+    int32_t joined_tid;   /* if its last Object.wait() was on a Thread */
 
     /* For whoever wakes it. */
     _Atomic uintptr_t awaited_lock;    /* a key of contention.h, or 0 */
@@ -27,7 +28,8 @@ struct tl_java_thread {
     /* contention.c's. */
     struct tl_java_thread *next_waiter, *previous_waiter;
     struct tl_thread_slot *slot;
-    _Atomic uintptr_t held_lock; /* the last that it was seen to hold while others waited */
+    _Atomic uintptr_t held_lock;   /* the last that it was seen to hold while others waited */
+    _Atomic uint64_t last_release; /* the ids of the lock, in the high half, and of the stack */
 
     /* stack.c's. */
     struct tl_java_stack stack;
@@ -37,6 +39,9 @@ struct tl_java_thread {
 
 /* NULL in the JVM's own threads. */
 extern __thread struct tl_java_thread *tl_java_self __attribute__((visibility("hidden")));
+
+/* The Java thread that ended last. */
+extern _Atomic int32_t tl_java_ended_tid __attribute__((visibility("hidden")));
 
 /* These need the guard. The first returns NULL without memory. */
 struct tl_java_thread *tl_java_thread_begin(uintptr_t address);
