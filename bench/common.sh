@@ -59,6 +59,8 @@ choose() {
     python-gil) command=("$workload" run /usr/bin/python3 "$work/scoring.py") ;;&
     python-http) command=(/usr/bin/python3 "$work/downloads.py" 1000) ;;&
     python-gil | python-http) cp "$root"/fixtures/languages/*.py "$work" ;;
+    java-h2) prepare_java && command=("${h2[@]}") ;;
+    java-javac) prepare_java && command=("$workload" run "${javac[@]}") ;;
     db_bench) prepare_database && command=("${db_read[@]}" --cache_numshardbits=0) ;;
     pigz) prepare_input && command=("$workload" run "${pigz[@]}") ;;
     zstd) prepare_input && command=("$workload" run "${zstd[@]}") ;;

@@ -127,6 +127,12 @@ static void feed_hold(struct tl_builder *builder, const struct tl_event *event)
 /* The hold that an unfinished wait for a lock tells of, if any. */
 static void feed_awaited_hold(struct tl_builder *builder, const struct tl_event *event)
 {
+    if (event->wait.outcome != TL_OUTCOME_UNFINISHED || (int32_t)event->wait.value <= 0 ||
+        tl_wait_kind_state(known_kind(event->wait.kind)) != TL_STATE_LOCK)
+        return;
+
+    const struct tl_stored_object *lock =
+        g_hash_table_lookup(builder->objects_by_id, GUINT_TO_POINTER(event->wait.object));
     struct tl_event hold = {.tid = (int32_t)event->wait.value,
                             .hold = {.end_ns = event->wait.end_ns,
                                      .count = 1,
@@ -134,8 +140,7 @@ static void feed_awaited_hold(struct tl_builder *builder, const struct tl_event 
                                      .taken_at = event->wait.value >> 32,
                                      .flags = TL_HOLD_UNFINISHED | TL_HOLD_WHOLE_STACK}};
 
-    if (event->wait.outcome == TL_OUTCOME_UNFINISHED &&
-        tl_wait_kind_state(known_kind(event->wait.kind)) == TL_STATE_LOCK && hold.tid > 0 &&
+    if (lock && tl_object_kind_has(lock->base.kind, TL_TRAIT_SLOW_PATHS_ONLY) &&
         tl_tasks_find(builder, hold.tid, event->wait.end_ns))
         feed_hold(builder, &hold);
 }
