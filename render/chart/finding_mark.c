@@ -57,6 +57,6 @@ void tl_draw_finding_spots(const struct tl_swimlanes *swimlanes, const struct tl
         tl_chart_line(chart, TL_PART_FINDING, frame, G_N_ELEMENTS(frame), TL_COLOR_PAPER, 5);
         tl_chart_line(chart, TL_PART_FINDING, frame, G_N_ELEMENTS(frame), TL_COLOR_FINDING, 3);
         if (i == 0)
-            tl_chart_line(chart, TL_PART_FINDING, pole, G_N_ELEMENTS(pole), TL_COLOR_FINDING, 2);
+            tl_chart_line(chart, TL_PART_DATA, pole, G_N_ELEMENTS(pole), TL_COLOR_FINDING, 2);
     }
 }

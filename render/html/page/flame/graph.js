@@ -5,6 +5,7 @@ import { button, copyButton, element, find } from "#page/dom.js";
 import { kinds } from "#page/flame/charges.js";
 import { treeOf } from "#page/flame/tree.js";
 import { meaningOfName } from "#page/meanings.js";
+import { shortened } from "#page/names.js";
 import { sum } from "#page/range/tally.js";
 import { scopeParts } from "#page/scope.js";
 import { matches } from "#page/search/matches.js";
@@ -17,9 +18,11 @@ import { percent } from "#page/units.js";
 /** Of the graph's width. Narrower boxes appear once a caller is chosen, and Tab passes the slim. */
 const [NARROWEST, SLIM] = [0.003, 0.05];
 const HUES = 7;
+const [LETTER_PX, LEAST_LETTERS] = [6.2, 2];
 
 const [firstKind = ""] = kinds.keys();
 let chosen = firstKind;
+let graphPx = 0;
 /** @type {string[]} the names that lead to the box which fills the width */
 let focus = [];
 /** @type {Map<Kind, CallNode>} for the present range */
@@ -64,7 +67,8 @@ function boxElement(node, kind, left, width) {
         choose(chosen, namesTo(node));
         find("#flames .chosen").focus({ preventScroll: true });
     };
-    const box = button(node.name, zoom, "box");
+    const letters = (width * graphPx) / LETTER_PX - 1;
+    const box = button(letters < LEAST_LETTERS ? "" : shortened(node.name, letters), zoom, "box");
     const hue =
         [...node.name].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 1009, 0) %
         HUES;
@@ -134,6 +138,7 @@ function draw() {
     const kind = kinds.get(chosen);
     if (!kind) return;
     const top = treeFor(kind).descend(focus);
+    graphPx = document.body.clientWidth;
     for (const tab of find("#flame-kinds").querySelectorAll("button"))
         tab.setAttribute("aria-pressed", String(tab.value === chosen));
     find("#flames").replaceChildren(

@@ -1,5 +1,6 @@
 // The search box. It marks the matches in all text, and steps through the things that they name.
 import { find, findAs } from "#page/dom.js";
+import { shortened } from "#page/names.js";
 import { groupBy } from "#page/range/tally.js";
 import { familyOf, scene, spans, threadName, waits } from "#page/recording.js";
 import { matches, stacksThrough } from "#page/search/matches.js";
@@ -11,6 +12,7 @@ import { plural } from "#page/units.js";
 /** @typedef {{kind: string, name: string, show: () => boolean | void}} Step false if it is nowhere */
 /** @typedef {(stacks: Uint8Array) => boolean} CodeShower */
 
+const STATUS_LETTERS = 24;
 const MARKED_TEXT = "td.text, .stack li, .finding h3 .link, #labels .name";
 
 /** @param {import("#page/recording.js").Family} family */
@@ -87,7 +89,9 @@ export function startSearch(showElsewhere = () => false) {
         place = direction > 0 ? (place + 1) % steps.length : (place > 0 ? place : steps.length) - 1;
         const { kind, name, show } = steps[place];
         const remark = show() === false ? ", in no wait here" : "";
-        tell(`${place + 1} of ${steps.length}${remark}: ${kind} ${name}`);
+        tell(
+            `${place + 1} of ${steps.length}${remark}: ${kind} ${shortened(name, STATUS_LETTERS)}`,
+        );
     }
 
     watch(["search"], () => {

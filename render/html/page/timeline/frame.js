@@ -1,4 +1,5 @@
 // One drawing of the timeline, and what a track must offer to be part of it.
+import { shortened } from "#page/names.js";
 import { textColorOn } from "#page/timeline/colors.js";
 
 /** @import { Range } from "#page/recording.js" */
@@ -65,6 +66,7 @@ export class Frame {
         const left = Math.max(this.x(from), 0) + 4;
         const room = Math.min(this.x(to), this.width) - left - 4;
         if (room <= 0) return;
+        text = shortened(text, (text.length * room) / this.context.measureText(text).width);
         const width = this.context.measureText(text).width;
         const fitting = Math.floor((text.length * room) / width) - 2;
         if (width > room && fitting < 4) return;
