@@ -128,6 +128,14 @@ async function testStory(browser) {
         assert(near.includes(LOCK_WAIT));
     });
 
+    await test("a selected running segment outlasts a reload", async () => {
+        const { x, y } = await pointAt(page, "spinner", 500000);
+        await page.mouse.click(x, y);
+        await page.waitForURL(/segment=/);
+        await page.reload();
+        assert.match(await page.innerText("#details"), /running\s+on core 0/);
+    });
+
     await test("the ends of a short wait differ", async () => {
         for (const key of "nn") await page.keyboard.press(key);
         assert.match(await page.innerText("#details"), /0.000700000 s to 0.000700360 s/);

@@ -26,6 +26,26 @@ async function aliveAtRight(page) {
     return alive;
 }
 
+/** @param {Page} page */
+async function testSorting(page) {
+    await test("intervals sort by value", async () => {
+        const table = page.locator(".grid", { has: page.locator("td >> text=running") }).first();
+        await table.locator("th >> text=Interval").click();
+        /** @type {Record<string, number>} */
+        const units = { ns: 1, µs: 1e3, ms: 1e6, s: 1e9 };
+        const read = (/** @type {string} */ end) =>
+            parseFloat(end) * (units[end.split(" ")[1]] ?? 1);
+        const texts = await table.locator("td[data-key=interval]").allTextContents();
+        const intervals = texts.filter(Boolean).map((text) => text.split(" to ").map(read));
+        assert(intervals.length > 3);
+        for (const [i, [low]] of intervals.entries())
+            assert(
+                intervals.slice(i).every(([, high]) => high >= low - Math.abs(low) / 100),
+                String(texts),
+            );
+    });
+}
+
 async function testWording() {
     await test("a filtered comparison says so, and claims nothing of a length that was chosen", () => {
         const ranged = [BANK, BANK, "--from", "0.5s", "--to", "1s"];
@@ -90,22 +110,7 @@ export async function testComparison(browser) {
         await assertInSight(laneOf(page, longest.tid));
     });
 
-    await test("intervals sort by value", async () => {
-        const table = page.locator(".grid", { has: page.locator("td >> text=running") }).first();
-        await table.locator("th >> text=Interval").click();
-        /** @type {Record<string, number>} */
-        const units = { ns: 1, µs: 1e3, ms: 1e6, s: 1e9 };
-        const read = (/** @type {string} */ end) =>
-            parseFloat(end) * (units[end.split(" ")[1]] ?? 1);
-        const texts = await table.locator("td[data-key=interval]").allTextContents();
-        const intervals = texts.filter(Boolean).map((text) => text.split(" to ").map(read));
-        assert(intervals.length > 3);
-        for (const [i, [low]] of intervals.entries())
-            assert(
-                intervals.slice(i).every(([, high]) => high >= low - Math.abs(low) / 100),
-                String(texts),
-            );
-    });
+    await testSorting(page);
 
     await test("it has all that the text has, and its picture follows the theme", async () => {
         const text = threadlane("diff", before, after, "--top", "all", "--format", "markdown");

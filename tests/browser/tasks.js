@@ -38,10 +38,15 @@ async function assertExplained(page, wait) {
 }
 
 /**
+ * By the mouse alone, since the driver's own click may scroll the page first.
  * @param {Page} page
- * @param {string} name
+ * @param {string} name of a button or link in the bar
  */
-const follow = (page, name) => page.locator("#contents").getByText(name, { exact: true }).click();
+async function press(page, name) {
+    const box = await page.locator("nav").getByText(name, { exact: true }).boundingBox();
+    assert(box);
+    await page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
+}
 
 /**
  * Firefox's driver counts each click as a first one, so there the second is made by a script.
@@ -80,7 +85,7 @@ async function stepThroughWaits(page) {
     await typeRange(page, 1.8e9, 2e9);
     const { from, to } = await viewOf(page);
     assert(from <= 1.8e9 && to >= 2e9 && to - from < length / 4, "a typed range comes into view");
-    await page.click("#next");
+    await press(page, "Longest wait");
     await assertExplained(page, lockWaits("--from", "1.8s", "--to", "2s")[0]);
 }
 
@@ -113,10 +118,10 @@ async function keepThePlace(page) {
     const theme = await page.getAttribute("html", "data-theme");
     await page.click("button.label >> text=Utilization");
     await typeRange(page, 0.5e9, 1e9);
-    await page.click("#next");
+    await press(page, "Longest wait");
     await drawn(page);
     const [view, title] = [await viewOf(page), await page.textContent("#details h2")];
-    await follow(page, "Locks");
+    await press(page, "Locks");
     await assertInSight(page.locator("#view-locks h2"));
     await page.reload();
     await page.waitForSelector("body[data-ready]");
@@ -181,7 +186,7 @@ const cutFigures = (table) =>
 async function readTheLocks(page) {
     const table = page.locator("#view-locks .scroller").first();
     await page.keyboard.press("w");
-    await follow(page, "Locks");
+    await press(page, "Locks");
     await assertInSight(page.locator("#view-locks .more button", { hasText: "→" }).first());
     assert.deepEqual(await cutFigures(table), []);
     const view = await viewOf(page);

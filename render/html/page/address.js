@@ -10,6 +10,8 @@
 
 /** Browsers limit how often the address may change. */
 const SETTLE_MS = 200;
+/** How far a scroll to a section can fall short of it. */
+const ROUNDING_PX = 2;
 
 /** @type {Map<string, Field>} */
 const fields = new Map();
@@ -72,7 +74,7 @@ function readScroll() {
     const pastPx = (/** @type {Element} */ section) =>
         Math.round(coveredPx() - section.getBoundingClientRect().top);
     const section = [...document.querySelectorAll("section[id]")].findLast(
-        (shown) => shown.clientHeight && pastPx(shown) >= 0,
+        (shown) => shown.clientHeight && pastPx(shown) >= -ROUNDING_PX,
     );
     if (scrollY < 1) return "";
     return section ? `${section.id},${pastPx(section)}` : `,${Math.round(scrollY)}`;

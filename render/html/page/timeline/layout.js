@@ -21,10 +21,12 @@ const sections = groupBy(scene.lanes, (lane) => lane.section);
 const cores = switched ? coreTracks() : [];
 const utilization = scheduled ? utilizationTracks() : [];
 const counters = counterTracks();
-const locks = runs.map((run) => ({
-    name: run.name ? `${run.name}: locks` : "Locks",
-    tracks: lockTracks(run),
-}));
+const locks = runs.flatMap((run) =>
+    run.locks.map((family) => ({
+        name: `${run.name ? `${run.name}: lock` : "Lock"} ${scene.families[family].name}`,
+        tracks: lockTracks(run, family),
+    })),
+);
 
 /** The keys of the groups that the reader has folded, or unfolded, against their defaults. */
 export const flipped = new Set(/** @type {string[]} */ ([]));

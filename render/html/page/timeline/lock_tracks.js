@@ -159,29 +159,28 @@ class LockLane {
 
 /**
  * @param {Run} run
+ * @param {number} family
  * @returns {Track[]}
  */
-export const lockTracks = (run) =>
-    run.locks.flatMap((family) => {
-        const lane = new LockLane(run, family);
-        /** @type {Track["probe"]} */
-        const probe = ({ pixel }) => lane.probe(pixel);
-        const waiters = levelTrack({
-            name: "",
-            layerNames: [],
-            cover: (frame) => lane.cover(frame).waiters,
-            paints: ({ colors }) => [colors.states[LOCK]],
-        });
-        return [
-            {
-                name: scene.families[family].name,
-                detail: "held by",
-                height: 16,
-                paint: (frame, raster, box) =>
-                    raster.stack(lane.cover(frame).holders, holderPaints(frame), box, 0),
-                annotate: (frame, box) => lane.caption(frame, box),
-                probe,
-            },
-            { ...waiters, detail: "waiting", height: 24, probe },
-        ];
+export function lockTracks(run, family) {
+    const lane = new LockLane(run, family);
+    /** @type {Track["probe"]} */
+    const probe = ({ pixel }) => lane.probe(pixel);
+    const waiters = levelTrack({
+        name: "threads waiting",
+        layerNames: [],
+        cover: (frame) => lane.cover(frame).waiters,
+        paints: ({ colors }) => [colors.states[LOCK]],
     });
+    return [
+        {
+            name: "held by",
+            height: 16,
+            paint: (frame, raster, box) =>
+                raster.stack(lane.cover(frame).holders, holderPaints(frame), box, 0),
+            annotate: (frame, box) => lane.caption(frame, box),
+            probe,
+        },
+        { ...waiters, height: 24, probe },
+    ];
+}
