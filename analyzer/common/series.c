@@ -4,7 +4,7 @@
 
 #include "analyzer/model/layout.h"
 
-const struct tl_layout tl_series_layout = TL_LAYOUT(tl_series);
+const struct tl_data_layout tl_series_layout = TL_LAYOUT(tl_series);
 
 struct tl_series *tl_series_create(int64_t from_ns, int64_t to_ns)
 {

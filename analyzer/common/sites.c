@@ -2,8 +2,9 @@
 
 #include "analyzer/model/layout.h"
 
-static const struct tl_layout site_layout = TL_LAYOUT(tl_site, TL_MEMBER(LINK, tl_site, stack));
-const struct tl_layout tl_sites_layout =
+static const struct tl_data_layout site_layout =
+    TL_LAYOUT(tl_site, TL_MEMBER(LINK, tl_site, stack));
+const struct tl_data_layout tl_sites_layout =
     TL_LAYOUT(tl_sites, TL_MEMBER(ARRAY, tl_sites, by_caller, &site_layout),
               TL_MEMBER(ARRAY, tl_sites, by_stack, &site_layout));
 

@@ -154,18 +154,18 @@ static int compare_findings(const void *first, const void *second)
     return -TL_COMPARE(rank(first), rank(second));
 }
 
-static const struct tl_layout link_layout =
+static const struct tl_data_layout link_layout =
     TL_LAYOUT(tl_deadlock_link, TL_MEMBER(LINK, tl_deadlock_link, thread),
               TL_MEMBER(LINK, tl_deadlock_link, holds), TL_MEMBER(LINK, tl_deadlock_link, taken_at),
               TL_MEMBER(LINK, tl_deadlock_link, wants), TL_MEMBER(LINK, tl_deadlock_link, stack));
-static const struct tl_layout stuck_layout = TL_LAYOUT(
+static const struct tl_data_layout stuck_layout = TL_LAYOUT(
     tl_stuck_thread, TL_MEMBER(LINK, tl_stuck_thread, thread),
     TL_MEMBER(LINK, tl_stuck_thread, wait.object), TL_MEMBER(LINK, tl_stuck_thread, wait.stack),
     TL_MEMBER(TEXT, tl_stuck_thread, wait.call), TL_MEMBER(LINK, tl_stuck_thread, wait.waker),
     TL_MEMBER(LINK, tl_stuck_thread, wait.waker_stack), TL_MEMBER(TEXT, tl_stuck_thread, awaits));
-static const struct tl_layout stalled_layout =
+static const struct tl_data_layout stalled_layout =
     TL_LAYOUT(tl_stalled_thread, TL_MEMBER(LINK, tl_stalled_thread, thread));
-static const struct tl_layout finding_layout = TL_LAYOUT(
+static const struct tl_data_layout finding_layout = TL_LAYOUT(
     tl_finding, TL_MEMBER(OWN_TEXT, tl_finding, subject), TL_MEMBER(OWN_TEXT, tl_finding, message),
     TL_MEMBER(OWN_TEXT, tl_finding, advice), TL_MEMBER(OWN_TEXT, tl_finding, next_limit),
     TL_MEMBER(LINK, tl_finding, place), TL_MEMBER(LINK, tl_finding, family),
@@ -222,7 +222,7 @@ static void *analyze(struct tl_results *results)
     return findings;
 }
 
-static const struct tl_layout layout = TL_LAYOUT(
+static const struct tl_data_layout layout = TL_LAYOUT(
     tl_findings, TL_MEMBER(ARRAY, tl_findings, rows, &finding_layout),
     TL_MEMBER(TEXT, tl_findings, verdict.kind), TL_MEMBER(OWN_TEXT, tl_findings, verdict.message),
     TL_MEMBER(TEXT_LIST, tl_findings, verdict.caveats));

@@ -27,8 +27,8 @@ struct tally {
 
 static int compare_work(const void *first, const void *second)
 {
-    return -TL_COMPARE(((const struct tl_member *)first)->work_ns,
-                       ((const struct tl_member *)second)->work_ns);
+    return -TL_COMPARE(((const struct tl_team_member *)first)->work_ns,
+                       ((const struct tl_team_member *)second)->work_ns);
 }
 
 static struct tally *tally_of(GHashTable *tallies, const struct tl_family *barrier,
@@ -57,7 +57,7 @@ static void judge_round(const struct tl_family *barrier, GArray *team, void *tal
 {
     g_array_sort(team, compare_work);
 
-    const struct tl_member *members = (const void *)team->data, *last = &members[0];
+    const struct tl_team_member *members = (const void *)team->data, *last = &members[0];
     int64_t total_ns = 0, waited_ns = 0;
     guint workers = 0;
 

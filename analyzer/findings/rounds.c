@@ -41,8 +41,9 @@ static void *list_wakes(struct tl_results *results)
     return g_memdup2(&(struct wakers){by_thread}, sizeof(struct wakers));
 }
 
-static const struct tl_layout waker_layout = TL_LAYOUT(waker, TL_MEMBER(ROWS, waker, instants_ns));
-static const struct tl_layout layout =
+static const struct tl_data_layout waker_layout =
+    TL_LAYOUT(waker, TL_MEMBER(ROWS, waker, instants_ns));
+static const struct tl_data_layout layout =
     TL_LAYOUT(wakers, TL_MEMBER(ARRAY, wakers, by_thread, &waker_layout));
 
 static bool woke_in(struct tl_results *results, const struct tl_thread *thread, int64_t from_ns,

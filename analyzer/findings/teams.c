@@ -12,7 +12,7 @@ struct runner {
 };
 
 struct barrier {
-    GArray *arrivals; /* struct tl_member */
+    GArray *arrivals; /* struct tl_team_member */
     uint64_t round;
 };
 
@@ -34,10 +34,10 @@ static void arrive(struct track *track, struct barrier *barrier, const struct tl
                    int64_t time_ns)
 {
     struct runner *runner = &track->runners[thread->index];
-    struct tl_member member = {thread, runner->work_ns, time_ns};
+    struct tl_team_member member = {thread, runner->work_ns, time_ns};
 
     if (!barrier->arrivals) {
-        barrier->arrivals = g_array_new(false, false, sizeof(struct tl_member));
+        barrier->arrivals = g_array_new(false, false, sizeof(struct tl_team_member));
         barrier->round = 1;
     }
     g_array_append_val(barrier->arrivals, member);
@@ -99,7 +99,7 @@ void tl_teams_at_barriers(const struct tl_selection *selection, tl_round_handler
 }
 
 /* False for a thread that mostly waited. */
-static bool measure_life(const struct tl_selection *selection, struct tl_member *member)
+static bool measure_life(const struct tl_selection *selection, struct tl_team_member *member)
 {
     const struct tl_thread *thread = member->thread;
     struct tl_segment_cursor cursor = tl_segments_in(thread, selection->from_ns, selection->to_ns);
@@ -125,8 +125,8 @@ static int compare_crews(const struct tl_thread *first, const struct tl_thread *
 
 static int compare_members(const void *left, const void *right)
 {
-    const struct tl_thread *first = ((const struct tl_member *)left)->thread;
-    const struct tl_thread *second = ((const struct tl_member *)right)->thread;
+    const struct tl_thread *first = ((const struct tl_team_member *)left)->thread;
+    const struct tl_thread *second = ((const struct tl_team_member *)right)->thread;
 
     return compare_crews(first, second) ?: TL_COMPARE(first->start_ns, second->start_ns);
 }
@@ -134,19 +134,19 @@ static int compare_members(const void *left, const void *right)
 void tl_teams_at_exits(const struct tl_selection *selection, tl_round_handler *handle,
                        void *context)
 {
-    g_autoptr(GArray) workers = g_array_new(false, false, sizeof(struct tl_member));
-    g_autoptr(GArray) team = g_array_new(false, false, sizeof(struct tl_member));
+    g_autoptr(GArray) workers = g_array_new(false, false, sizeof(struct tl_team_member));
+    g_autoptr(GArray) team = g_array_new(false, false, sizeof(struct tl_team_member));
     int64_t team_end_ns = 0;
 
     for (guint i = 0; i < selection->threads->len; i++) {
-        struct tl_member member = {.thread = selection->threads->pdata[i]};
+        struct tl_team_member member = {.thread = selection->threads->pdata[i]};
 
         if (member.thread->creator && measure_life(selection, &member))
             g_array_append_val(workers, member);
     }
     g_array_sort(workers, compare_members);
     for (guint i = 0; i < workers->len; i++) {
-        const struct tl_member *member = &g_array_index(workers, struct tl_member, i);
+        const struct tl_team_member *member = &g_array_index(workers, struct tl_team_member, i);
 
         g_array_append_vals(team, member, 1);
         team_end_ns = MAX(team_end_ns, member->finished_ns);

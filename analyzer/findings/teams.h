@@ -4,7 +4,7 @@
 
 #include <threadlane/analyzer/filter.h>
 
-struct tl_member {
+struct tl_team_member {
     const struct tl_thread *thread;
     int64_t work_ns; /* on a core, outside waits for locks and barriers */
     int64_t finished_ns;

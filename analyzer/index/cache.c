@@ -13,8 +13,9 @@
 
 #define SUFFIX ".index"
 #define RESULT_SUFFIX ".result"
-/* A file that is still being written after this long was left by a command that was killed. */
-#define ABANDONED_S 3600
+/* A file that has been unfinished and unchanged for this long was left by a command that was
+ * killed. */
+#define ABANDONED_S 60
 
 static void add_status(GChecksum *checksum, const struct stat *status)
 {

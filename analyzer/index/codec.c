@@ -4,21 +4,21 @@
 #include "analyzer/model/storage.h"
 #include "walk.h"
 
-static const struct tl_layout run_layout =
+static const struct tl_data_layout run_layout =
     TL_LAYOUT(tl_run, TL_MEMBER(STRV, tl_run, command), TL_MEMBER(STRV, tl_run, outside_pipes),
               TL_MEMBER(OWN_TEXT, tl_run, host), TL_MEMBER(TEXT, tl_run, sampling.event),
               TL_MEMBER(TEXT, tl_run, sampling.note), TL_MEMBER(TEXT_LIST, tl_run, missing));
-static const struct tl_layout frame_layout =
+static const struct tl_data_layout frame_layout =
     TL_LAYOUT(tl_frame, TL_MEMBER(TEXT, tl_frame, function), TL_MEMBER(TEXT, tl_frame, file),
               TL_MEMBER(TEXT, tl_frame, module), TL_MEMBER(TEXT, tl_frame, build_id));
-static const struct tl_layout context_layout =
+static const struct tl_data_layout context_layout =
     TL_LAYOUT(tl_context, TL_MEMBER(LINK, tl_context, thread), TL_MEMBER(LINK, tl_context, object),
               TL_MEMBER(LINK, tl_context, stack), TL_MEMBER(LINK, tl_context, released_at),
               TL_MEMBER(TEXT, tl_context, call));
-static const struct tl_layout process_layout = TL_LAYOUT(
+static const struct tl_data_layout process_layout = TL_LAYOUT(
     tl_process, TL_MEMBER(TEXT, tl_process, name), TL_MEMBER(TEXT, tl_process, runtime.version),
     TL_MEMBER(TEXT, tl_process, runtime.obstacle));
-static const struct tl_layout thread_layout = TL_LAYOUT(
+static const struct tl_data_layout thread_layout = TL_LAYOUT(
     tl_stored_thread, TL_MEMBER(LINK, tl_stored_thread, base.process),
     TL_MEMBER(TEXT, tl_stored_thread, base.name), TL_MEMBER(TEXT, tl_stored_thread, base.role),
     TL_MEMBER(TEXT, tl_stored_thread, base.role_key),
@@ -27,35 +27,35 @@ static const struct tl_layout thread_layout = TL_LAYOUT(
     TL_MEMBER(ARRAY, tl_stored_thread, base.pauses), TL_MEMBER(LINK, tl_stored_thread, contexts),
     TL_MEMBER(ROWS, tl_stored_thread, segments), TL_MEMBER(ROWS, tl_stored_thread, waits),
     TL_MEMBER(ROWS, tl_stored_thread, spans), TL_MEMBER(ROWS, tl_stored_thread, trips));
-static const struct tl_layout object_layout = TL_LAYOUT(
+static const struct tl_data_layout object_layout = TL_LAYOUT(
     tl_stored_object, TL_MEMBER(TEXT, tl_stored_object, base.name),
     TL_MEMBER(LINK, tl_stored_object, base.family), TL_MEMBER(LINK, tl_stored_object, base.made_at),
     TL_MEMBER(LINK, tl_stored_object, contexts), TL_MEMBER(ROWS, tl_stored_object, holds));
-static const struct tl_layout family_layout =
+static const struct tl_data_layout family_layout =
     TL_LAYOUT(tl_family, TL_MEMBER(TEXT, tl_family, name), TL_MEMBER(TEXT, tl_family, key));
-static const struct tl_layout counter_layout =
+static const struct tl_data_layout counter_layout =
     TL_LAYOUT(tl_counter, TL_MEMBER(TEXT, tl_counter, name), TL_MEMBER(LINK, tl_counter, thread),
               TL_MEMBER(ARRAY, tl_counter, readings));
-static const struct tl_layout tally_layout =
+static const struct tl_data_layout tally_layout =
     TL_LAYOUT(tl_tally, TL_MEMBER(LINK, tl_tally, thread), TL_MEMBER(LINK, tl_tally, stack),
               TL_MEMBER(LINK, tl_tally, object));
-static const struct tl_layout total_layout =
+static const struct tl_data_layout total_layout =
     TL_LAYOUT(tl_total, TL_MEMBER(LINK, tl_total, thread), TL_MEMBER(LINK, tl_total, stack));
-static const struct tl_layout transfer_layout =
+static const struct tl_data_layout transfer_layout =
     TL_LAYOUT(tl_transfer, TL_MEMBER(LINK, tl_transfer, thread),
               TL_MEMBER(LINK, tl_transfer, stack), TL_MEMBER(LINK, tl_transfer, object));
-static const struct tl_layout sample_layout =
+static const struct tl_data_layout sample_layout =
     TL_LAYOUT(tl_sample, TL_MEMBER(LINK, tl_sample, thread), TL_MEMBER(LINK, tl_sample, stack),
               TL_MEMBER(LINK, tl_sample, lock));
-static const struct tl_layout hold_sample_layout =
+static const struct tl_data_layout hold_sample_layout =
     TL_LAYOUT(tl_hold_sample, TL_MEMBER(LINK, tl_hold_sample, thread),
               TL_MEMBER(LINK, tl_hold_sample, stack), TL_MEMBER(LINK, tl_hold_sample, object));
-static const struct tl_layout span_layout =
+static const struct tl_data_layout span_layout =
     TL_LAYOUT(tl_named_span, TL_MEMBER(LINK, tl_named_span, stack),
               TL_MEMBER(TEXT, tl_named_span, name), TL_MEMBER(TEXT, tl_named_span, fields));
 
 /* All but its lists, which walk_model passes first. */
-static const struct tl_layout model_layout =
+static const struct tl_data_layout model_layout =
     TL_LAYOUT(tl_stored_model, TL_MEMBER(BLOCK, tl_stored_model, base.run, &run_layout),
               TL_MEMBER(ARRAY, tl_stored_model, base.tallies, &tally_layout),
               TL_MEMBER(ARRAY, tl_stored_model, base.sums, &total_layout),
@@ -106,7 +106,7 @@ static void walk_family_objects(struct tl_walk *walk, struct tl_family *family)
 }
 
 /* Copies and numbers a list's members, whose pointers are still to be passed. */
-static void walk_list(struct tl_walk *walk, GPtrArray *list, const struct tl_layout *layout)
+static void walk_list(struct tl_walk *walk, GPtrArray *list, const struct tl_data_layout *layout)
 {
     g_ptr_array_set_size(list, (int)tl_walk_number(walk, list->len));
     for (guint i = 0; i < list->len; i++) {
@@ -123,7 +123,7 @@ static void walk_lists(struct tl_walk *walk, struct tl_stored_model *stored)
     struct tl_model *model = &stored->base;
     const struct {
         GPtrArray *list;
-        const struct tl_layout *layout;
+        const struct tl_data_layout *layout;
     } lists[] = {{stored->contexts, &context_layout}, {model->processes, &process_layout},
                  {model->threads, &thread_layout},    {model->objects, &object_layout},
                  {model->families, &family_layout},   {model->counters, &counter_layout}};
@@ -150,7 +150,9 @@ static void walk_model(struct tl_walk *walk, struct tl_stored_model *stored)
     g_ptr_array_add(walk->numbered, NULL);
     tl_walk_enrol(walk, stored);
     tl_walk_enrol(walk, stored->contexts);
+    walk->texts = stored->text;
     walk_lists(walk, stored);
+    walk->texts = NULL; /* a copy of the run outlives the model */
     tl_walk_bytes(walk, &stored->base.duration_ns, sizeof stored->base.duration_ns);
     tl_walk_bytes(walk, &stored->base.lost_events, sizeof stored->base.lost_events);
     tl_walk_bytes(walk, &stored->slot_ns, sizeof stored->slot_ns);
@@ -207,7 +209,7 @@ static GHashTable *number_addresses(const GPtrArray *numbered)
     return numbers;
 }
 
-bool tl_index_write_result(const struct tl_model *model, const struct tl_layout *layout,
+bool tl_index_write_result(const struct tl_model *model, const struct tl_data_layout *layout,
                            const void *result, FILE *stream)
 {
     const struct tl_stored_model *stored = (const struct tl_stored_model *)model;
@@ -221,7 +223,7 @@ bool tl_index_write_result(const struct tl_model *model, const struct tl_layout 
     return tl_walk_end_writing(&walk, &checksum);
 }
 
-void *tl_index_read_result(const struct tl_model *model, const struct tl_layout *layout,
+void *tl_index_read_result(const struct tl_model *model, const struct tl_data_layout *layout,
                            GMappedFile *file)
 {
     const struct tl_stored_model *stored = (const struct tl_stored_model *)model;

@@ -18,7 +18,7 @@ bool tl_index_write(struct tl_model *model, const char *stamp, FILE *stream);
 struct tl_model *tl_index_read(GMappedFile *file, const char *stamp);
 
 /* The same for a result, which links into the model's index and is stale with any other. */
-bool tl_index_write_result(const struct tl_model *model, const struct tl_layout *layout,
+bool tl_index_write_result(const struct tl_model *model, const struct tl_data_layout *layout,
                            const void *result, FILE *stream);
-void *tl_index_read_result(const struct tl_model *model, const struct tl_layout *layout,
+void *tl_index_read_result(const struct tl_model *model, const struct tl_data_layout *layout,
                            GMappedFile *file);

@@ -110,7 +110,8 @@ static void walk_text(struct tl_walk *walk, const char **text)
     char *passed = walk_own_text(walk, *text);
 
     if (!walk->stream) {
-        *text = g_intern_string(passed);
+        *text = walk->texts ? g_string_chunk_insert_const(walk->texts, passed)
+                            : g_intern_string(passed);
         g_free(passed);
     }
     if (walk->numbers_texts)
@@ -143,7 +144,7 @@ static GStrv walk_strv(struct tl_walk *walk, GStrv strings)
     return strings;
 }
 
-static GArray *walk_array(struct tl_walk *walk, GArray *array, const struct tl_layout *layout)
+static GArray *walk_array(struct tl_walk *walk, GArray *array, const struct tl_data_layout *layout)
 {
     size_t size = tl_walk_number(walk, walk->stream ? g_array_get_element_size(array) : 0);
     guint len = tl_walk_number(walk, walk->stream ? array->len : 0);
@@ -177,7 +178,7 @@ static struct tl_rows *walk_rows(struct tl_walk *walk, struct tl_rows *rows)
 }
 
 static struct tl_rows *walk_linked_rows(struct tl_walk *walk, struct tl_rows *rows,
-                                        const struct tl_layout *layout)
+                                        const struct tl_data_layout *layout)
 {
     uint32_t len = tl_walk_number(walk, walk->stream ? rows->len : 0);
 
@@ -211,7 +212,7 @@ static void *walk_owned(struct tl_walk *walk, const struct tl_member *member, vo
     }
 }
 
-void tl_walk_members(struct tl_walk *walk, const struct tl_layout *layout, void *structure)
+void tl_walk_members(struct tl_walk *walk, const struct tl_data_layout *layout, void *structure)
 {
     for (const struct tl_member *member = layout->members; member->kind; member++) {
         void **place = (void **)((char *)structure + member->offset);

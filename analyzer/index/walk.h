@@ -21,6 +21,7 @@ struct tl_walk {
     bool met_stranger;   /* a link to something that has no number */
 
     GMappedFile *file;
+    GStringChunk *texts; /* keeps those that are read; if NULL, they are interned for good */
 };
 
 /* A file begins with its stamp and ends with its checksum. */
@@ -43,4 +44,4 @@ bool tl_walk_known(struct tl_walk *walk, const void *member);
 void tl_walk_link(struct tl_walk *walk, const void *member);
 
 /* The pointers of a structure whose bytes have been passed. */
-void tl_walk_members(struct tl_walk *walk, const struct tl_layout *layout, void *structure);
+void tl_walk_members(struct tl_walk *walk, const struct tl_data_layout *layout, void *structure);

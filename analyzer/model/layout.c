@@ -28,7 +28,7 @@ static void free_owned(const struct tl_member *member, void *owned)
     }
 }
 
-void tl_layout_clear(const struct tl_layout *layout, void *structure)
+void tl_layout_clear(const struct tl_data_layout *layout, void *structure)
 {
     for (const struct tl_member *member = layout->members; member->kind; member++) {
         void **place = (void **)((char *)structure + member->offset);

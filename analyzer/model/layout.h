@@ -23,10 +23,10 @@ enum tl_member_kind {
 struct tl_member {
     enum tl_member_kind kind;
     size_t offset;
-    const struct tl_layout *layout;
+    const struct tl_data_layout *layout;
 };
 
-struct tl_layout {
+struct tl_data_layout {
     size_t size;
     const struct tl_member *members;
 };
@@ -48,4 +48,4 @@ struct tl_layout {
     }
 
 /* Frees what a structure owns, and leaves those pointers NULL. */
-void tl_layout_clear(const struct tl_layout *layout, void *structure);
+void tl_layout_clear(const struct tl_data_layout *layout, void *structure);

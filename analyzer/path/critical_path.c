@@ -307,11 +307,11 @@ static void *analyze_waiters(struct tl_results *results)
     return trace_path(results, false);
 }
 
-static const struct tl_layout thread_layout =
+static const struct tl_data_layout thread_layout =
     TL_LAYOUT(tl_path_thread, TL_MEMBER(LINK, tl_path_thread, thread));
-static const struct tl_layout object_layout =
+static const struct tl_data_layout object_layout =
     TL_LAYOUT(tl_path_object, TL_MEMBER(LINK, tl_path_object, family));
-static const struct tl_layout layout =
+static const struct tl_data_layout layout =
     TL_LAYOUT(tl_critical_path, TL_MEMBER(LINK, tl_critical_path, model),
               TL_MEMBER(ROWS, tl_critical_path, stretches),
               TL_MEMBER(ARRAY, tl_critical_path, threads, &thread_layout),

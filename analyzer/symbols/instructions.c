@@ -102,7 +102,7 @@ static struct slot find_slot(struct tl_instructions *code, uint64_t address)
     return slot ? *slot : (struct slot){0};
 }
 
-static enum tl_register number_of(unsigned name)
+static enum tl_x86_register number_of(unsigned name)
 {
 #define OLD(x)                                                  \
     {                                                           \

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* The general registers by their number in the encoding, the flags, and the vector registers. */
-enum tl_register {
+enum tl_x86_register {
     TL_REGISTER_RESULT = 0,
     TL_REGISTER_STACK = 4,
     TL_REGISTER_FRAME = 5,
@@ -40,7 +40,7 @@ struct tl_instruction {
     uint64_t reads, writes; /* sets of registers, without those that make the address */
     int64_t immediate;
     bool loads, stores, is_thread_local;
-    enum tl_register base, index;
+    enum tl_x86_register base, index;
     int64_t displacement;
     uint64_t target;    /* of a branch, jump or call; 0 if unknown */
     const char *import; /* where the target is another module's function */

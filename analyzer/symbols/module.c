@@ -20,16 +20,16 @@ static bool is_system_library(const char *path, const char *name)
             strstr(path, "/dist-packages/"));
 }
 
-struct tl_module *tl_module_intern(struct tl_symbols *symbols, const char *path,
-                                   const char *build_id)
+struct tl_symbol_module *tl_module_intern(struct tl_symbols *symbols, const char *path,
+                                          const char *build_id)
 {
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     g_autofree char *key = g_strconcat(build_id, " ", *build_id ? name : path, NULL);
-    struct tl_module *module = g_hash_table_lookup(symbols->by_key, key);
+    struct tl_symbol_module *module = g_hash_table_lookup(symbols->by_key, key);
 
     if (module)
         return module;
-    module = g_new0(struct tl_module, 1);
+    module = g_new0(struct tl_symbol_module, 1);
     module->path = keep(symbols, path);
     /* A perf map has the pid in its name, which would differ between runs. */
     module->name =
@@ -47,7 +47,7 @@ struct tl_module *tl_module_intern(struct tl_symbols *symbols, const char *path,
     return module;
 }
 
-void tl_module_destroy(struct tl_module *module)
+void tl_module_destroy(struct tl_symbol_module *module)
 {
     tl_binary_close(module->binary);
     tl_perf_map_destroy(module->perf_map);
@@ -56,7 +56,7 @@ void tl_module_destroy(struct tl_module *module)
     g_free(module);
 }
 
-struct tl_code *tl_module_put_code(struct tl_symbols *symbols, struct tl_module *module,
+struct tl_code *tl_module_put_code(struct tl_symbols *symbols, struct tl_symbol_module *module,
                                    uint64_t offset, const struct tl_frame *frames, uint32_t depth)
 {
     struct tl_code *code = g_malloc(sizeof(*code) + depth * sizeof(*frames));
@@ -78,7 +78,7 @@ struct tl_code *tl_module_put_code(struct tl_symbols *symbols, struct tl_module 
     return code;
 }
 
-struct tl_datum *tl_module_put_datum(struct tl_symbols *symbols, struct tl_module *module,
+struct tl_datum *tl_module_put_datum(struct tl_symbols *symbols, struct tl_symbol_module *module,
                                      uint64_t offset, struct tl_variable variable)
 {
     struct tl_datum *datum = g_new0(struct tl_datum, 1);
@@ -90,7 +90,7 @@ struct tl_datum *tl_module_put_datum(struct tl_symbols *symbols, struct tl_modul
     return datum;
 }
 
-static struct tl_binary *find_binary(struct tl_symbols *symbols, struct tl_module *module)
+static struct tl_binary *find_binary(struct tl_symbols *symbols, struct tl_symbol_module *module)
 {
     if (!module->searched)
         module->binary = tl_binary_open(symbols->finder, module->path, module->build_id);
@@ -103,7 +103,7 @@ static int quality(const struct tl_frame *frame)
     return frame->named + 2 * (frame->line != 0);
 }
 
-const struct tl_code *tl_module_code(struct tl_symbols *symbols, struct tl_module *module,
+const struct tl_code *tl_module_code(struct tl_symbols *symbols, struct tl_symbol_module *module,
                                      uint64_t offset)
 {
     struct tl_code *code = g_hash_table_lookup(module->code, &offset);
@@ -141,7 +141,7 @@ const struct tl_code *tl_module_generated_code(struct tl_symbols *symbols, int32
 {
     const struct tl_symbol_options *options = &symbols->options;
     g_autofree char *path = g_strdup_printf(PERF_MAP_PREFIX "%d.map", pid);
-    struct tl_module *module = tl_module_intern(symbols, path, "");
+    struct tl_symbol_module *module = tl_module_intern(symbols, path, "");
     const struct tl_code *code = g_hash_table_lookup(module->code, &address);
     struct tl_frame frame;
 
@@ -156,7 +156,7 @@ const struct tl_code *tl_module_generated_code(struct tl_symbols *symbols, int32
                : NULL;
 }
 
-struct tl_variable tl_module_variable(struct tl_symbols *symbols, struct tl_module *module,
+struct tl_variable tl_module_variable(struct tl_symbols *symbols, struct tl_symbol_module *module,
                                       uint64_t offset)
 {
     struct tl_datum *datum = g_hash_table_lookup(module->data, &offset);

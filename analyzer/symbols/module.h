@@ -21,7 +21,7 @@ struct tl_datum {
     struct tl_variable variable;
 };
 
-struct tl_module {
+struct tl_symbol_module {
     const char *path, *name;
     const char *build_id; /* or NULL */
     bool system, runtime;
@@ -36,26 +36,26 @@ struct tl_symbols {
     struct tl_symbol_options options;
     struct tl_finder *finder;
     GStringChunk *texts;
-    GPtrArray *modules;    /* struct tl_module, in order of appearance */
-    GHashTable *by_key;    /* "BUILD-ID NAME" or " PATH" to struct tl_module */
+    GPtrArray *modules;    /* struct tl_symbol_module, in order of appearance */
+    GHashTable *by_key;    /* "BUILD-ID NAME" or " PATH" to struct tl_symbol_module */
     GHashTable *frames;    /* of other languages: struct tl_frame, by id */
     GHashTable *processes; /* pid to a GArray of its mapped modules */
 };
 
-struct tl_module *tl_module_intern(struct tl_symbols *symbols, const char *path,
-                                   const char *build_id);
-void tl_module_destroy(struct tl_module *module);
+struct tl_symbol_module *tl_module_intern(struct tl_symbols *symbols, const char *path,
+                                          const char *build_id);
+void tl_module_destroy(struct tl_symbol_module *module);
 
 /* Takes `function`, `file`, `line`, `named` and `idling` from the frames, and copies the text. */
-struct tl_code *tl_module_put_code(struct tl_symbols *symbols, struct tl_module *module,
+struct tl_code *tl_module_put_code(struct tl_symbols *symbols, struct tl_symbol_module *module,
                                    uint64_t offset, const struct tl_frame *frames, uint32_t depth);
-struct tl_datum *tl_module_put_datum(struct tl_symbols *symbols, struct tl_module *module,
+struct tl_datum *tl_module_put_datum(struct tl_symbols *symbols, struct tl_symbol_module *module,
                                      uint64_t offset, struct tl_variable variable);
 
-const struct tl_code *tl_module_code(struct tl_symbols *symbols, struct tl_module *module,
+const struct tl_code *tl_module_code(struct tl_symbols *symbols, struct tl_symbol_module *module,
                                      uint64_t offset);
 /* By the process's perf map, which stands for a module. NULL where that has no name for it. */
 const struct tl_code *tl_module_generated_code(struct tl_symbols *symbols, int32_t pid,
                                                uint64_t address);
-struct tl_variable tl_module_variable(struct tl_symbols *symbols, struct tl_module *module,
+struct tl_variable tl_module_variable(struct tl_symbols *symbols, struct tl_symbol_module *module,
                                       uint64_t offset);

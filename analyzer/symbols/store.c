@@ -3,7 +3,8 @@
 #include "module.h"
 #include "symbols.h"
 
-static void load_code(struct tl_symbols *symbols, struct tl_module *module, json_object *entry)
+static void load_code(struct tl_symbols *symbols, struct tl_symbol_module *module,
+                      json_object *entry)
 {
     json_object *list = tl_json_member(entry, "frames", json_type_array);
     struct tl_frame frames[TL_MAX_INLINE_DEPTH];
@@ -29,8 +30,8 @@ static void load_code(struct tl_symbols *symbols, struct tl_module *module, json
 
 static void load_module(struct tl_symbols *symbols, json_object *entry)
 {
-    struct tl_module *module = tl_module_intern(symbols, tl_json_text(entry, "path", ""),
-                                                tl_json_text(entry, "build_id", ""));
+    struct tl_symbol_module *module = tl_module_intern(symbols, tl_json_text(entry, "path", ""),
+                                                       tl_json_text(entry, "build_id", ""));
     json_object *code = tl_json_member(entry, "code", json_type_array);
     json_object *data = tl_json_member(entry, "data", json_type_array);
 
@@ -139,7 +140,7 @@ bool tl_symbols_save(const struct tl_symbols *symbols, const char *path, GError 
     json_object *modules = add_list(root, "modules");
 
     for (guint i = 0; i < symbols->modules->len; i++) {
-        const struct tl_module *module = symbols->modules->pdata[i];
+        const struct tl_symbol_module *module = symbols->modules->pdata[i];
 
         if (g_hash_table_size(module->code) + g_hash_table_size(module->data) == 0)
             continue;

@@ -5,7 +5,7 @@
 
 struct mapped {
     uint64_t start, end, bias;
-    struct tl_module *module;
+    struct tl_symbol_module *module;
 };
 
 struct tl_symbols *tl_symbols_create(const struct tl_symbol_options *options)
@@ -165,7 +165,7 @@ GArray *tl_symbols_coverage(const struct tl_symbols *symbols)
     GArray *list = g_array_new(false, false, sizeof(struct tl_module_coverage));
 
     for (guint i = 0; i < symbols->modules->len; i++) {
-        const struct tl_module *module = symbols->modules->pdata[i];
+        const struct tl_symbol_module *module = symbols->modules->pdata[i];
         struct tl_module_coverage coverage = {
             .path = module->path,
             .build_id = module->build_id,

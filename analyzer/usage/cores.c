@@ -89,9 +89,9 @@ static void *analyze(struct tl_results *results)
     return cores;
 }
 
-static const struct tl_layout placement_layout =
+static const struct tl_data_layout placement_layout =
     TL_LAYOUT(tl_thread_placement, TL_MEMBER(LINK, tl_thread_placement, thread));
-static const struct tl_layout layout =
+static const struct tl_data_layout layout =
     TL_LAYOUT(tl_cores, TL_MEMBER(ARRAY, tl_cores, cores),
               TL_MEMBER(ARRAY, tl_cores, threads, &placement_layout));
 

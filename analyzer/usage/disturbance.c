@@ -127,7 +127,7 @@ static void *charge_threads(struct tl_results *results)
     return g_memdup2(&(struct accounts){by_thread}, sizeof(struct accounts));
 }
 
-static const struct tl_layout accounts_layout =
+static const struct tl_data_layout accounts_layout =
     TL_LAYOUT(accounts, TL_MEMBER(ARRAY, accounts, by_thread));
 
 static const struct account *accounts_of(struct tl_results *results)
@@ -215,7 +215,7 @@ static void *analyze(struct tl_results *results)
     return disturbance;
 }
 
-static const struct tl_layout layout = TL_LAYOUT(tl_disturbance);
+static const struct tl_data_layout layout = TL_LAYOUT(tl_disturbance);
 
 const struct tl_disturbance *tl_disturbance_of(struct tl_results *results)
 {

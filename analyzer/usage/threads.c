@@ -37,9 +37,9 @@ static void *analyze(struct tl_results *results)
     return threads;
 }
 
-static const struct tl_layout times_layout =
+static const struct tl_data_layout times_layout =
     TL_LAYOUT(tl_thread_times, TL_MEMBER(LINK, tl_thread_times, thread));
-static const struct tl_layout layout =
+static const struct tl_data_layout layout =
     TL_LAYOUT(tl_threads, TL_MEMBER(ARRAY, tl_threads, rows, &times_layout));
 
 const struct tl_threads *tl_threads_of(struct tl_results *results)

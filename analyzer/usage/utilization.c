@@ -175,7 +175,7 @@ static void *analyze(struct tl_results *results)
     return utilization;
 }
 
-static const struct tl_layout layout =
+static const struct tl_data_layout layout =
     TL_LAYOUT(tl_utilization, TL_MEMBER(ARRAY, tl_utilization, level_ns),
               TL_MEMBER(BLOCK, tl_utilization, program, &tl_series_layout),
               TL_MEMBER(BLOCK, tl_utilization, others, &tl_series_layout),

@@ -190,10 +190,10 @@ static void *analyze(struct tl_results *results)
     return blocked;
 }
 
-static const struct tl_layout node_layout =
+static const struct tl_data_layout node_layout =
     TL_LAYOUT(tl_blocked_node, TL_MEMBER(TEXT, tl_blocked_node, name),
               TL_MEMBER(TEXT, tl_blocked_node, module));
-static const struct tl_layout layout =
+static const struct tl_data_layout layout =
     TL_LAYOUT(tl_blocked, TL_MEMBER(ARRAY, tl_blocked, nodes, &node_layout));
 
 const struct tl_blocked *tl_blocked_of(struct tl_results *results)

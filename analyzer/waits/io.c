@@ -242,10 +242,10 @@ static void *analyze(struct tl_results *results)
     return io;
 }
 
-static const struct tl_layout file_layout =
+static const struct tl_data_layout file_layout =
     TL_LAYOUT(tl_io_file, TL_MEMBER(LINK, tl_io_file, family), TL_MEMBER(TEXT, tl_io_file, name),
               TL_MEMBER(LINK, tl_io_file, stack));
-static const struct tl_layout layout =
+static const struct tl_data_layout layout =
     TL_LAYOUT(tl_io, TL_MEMBER(ARRAY, tl_io, files, &file_layout),
               TL_MEMBER(BLOCK, tl_io, in_flight, &tl_series_layout),
               TL_MEMBER(BLOCK, tl_io, busy, &tl_series_layout),

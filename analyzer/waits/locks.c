@@ -199,9 +199,9 @@ static int compare_locks(const void *left, const void *right)
                                     : TL_COMPARE(b->acquisitions, a->acquisitions);
 }
 
-static const struct tl_layout instance_layout =
+static const struct tl_data_layout instance_layout =
     TL_LAYOUT(tl_lock_instance, TL_MEMBER(LINK, tl_lock_instance, object));
-static const struct tl_layout lock_layout =
+static const struct tl_data_layout lock_layout =
     TL_LAYOUT(tl_lock, TL_MEMBER(LINK, tl_lock, family),
               TL_MEMBER(ARRAY, tl_lock, instances, &instance_layout),
               TL_MEMBER(INSIDE, tl_lock, waiters, &tl_sites_layout),
@@ -239,7 +239,7 @@ static void *analyze(struct tl_results *results)
     return locks;
 }
 
-static const struct tl_layout layout =
+static const struct tl_data_layout layout =
     TL_LAYOUT(tl_locks, TL_MEMBER(ARRAY, tl_locks, rows, &lock_layout));
 
 const struct tl_locks *tl_locks_of(struct tl_results *results)

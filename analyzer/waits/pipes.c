@@ -66,9 +66,9 @@ static void *analyze(struct tl_results *results)
     return g_memdup2(&(struct pipes){by_family}, sizeof(struct pipes));
 }
 
-static const struct tl_layout ends_layout = TL_LAYOUT(
+static const struct tl_data_layout ends_layout = TL_LAYOUT(
     tl_pipe_ends, TL_MEMBER(LINK, tl_pipe_ends, reader), TL_MEMBER(LINK, tl_pipe_ends, writer));
-static const struct tl_layout layout =
+static const struct tl_data_layout layout =
     TL_LAYOUT(pipes, TL_MEMBER(ARRAY, pipes, by_family, &ends_layout));
 
 const struct tl_pipe_ends *tl_pipe_ends_of(struct tl_results *results)

@@ -54,11 +54,11 @@ static void *analyze(struct tl_results *results)
     return signals;
 }
 
-static const struct tl_layout signal_layout =
+static const struct tl_data_layout signal_layout =
     TL_LAYOUT(tl_signal, TL_MEMBER(LINK, tl_signal, family),
               TL_MEMBER(INSIDE, tl_signal, waiters, &tl_sites_layout),
               TL_MEMBER(INSIDE, tl_signal, wakers, &tl_sites_layout));
-static const struct tl_layout layout =
+static const struct tl_data_layout layout =
     TL_LAYOUT(tl_signals, TL_MEMBER(ARRAY, tl_signals, rows, &signal_layout));
 
 const struct tl_signals *tl_signals_of(struct tl_results *results)

@@ -11,7 +11,7 @@
 struct tl_html {
     FILE *out;
     const char *entry; /* the module under page/ that runs when the file has loaded */
-    struct tl_pool stacks;
+    struct tl_page_pool stacks;
 };
 
 /* Copies a file under page/ into the document. */

@@ -18,7 +18,7 @@ static void add_charges(struct tl_page_scene *scene, struct tl_sheet *sheet,
 {
     const struct tl_site *waiters = (const void *)lock->waiters.by_stack->data;
     const struct tl_site *holders = (const void *)lock->holders.by_stack->data;
-    struct tl_pool *stacks = &scene->html->stacks;
+    struct tl_page_pool *stacks = &scene->html->stacks;
     int64_t object = tl_pool_place(
         &scene->objects, g_array_index(lock->instances, struct tl_lock_instance, 0).object);
 

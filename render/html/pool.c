@@ -2,12 +2,12 @@
 
 #include <threadlane/render/text.h>
 
-int64_t tl_pool_place(struct tl_pool *pool, const void *item)
+int64_t tl_pool_place(struct tl_page_pool *pool, const void *item)
 {
     if (!item)
         return -1;
     if (!pool->items)
-        *pool = (struct tl_pool){g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
+        *pool = (struct tl_page_pool){g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
 
     guint ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(pool->places, item));
 
@@ -19,13 +19,13 @@ int64_t tl_pool_place(struct tl_pool *pool, const void *item)
     return (int64_t)ordinal - 1;
 }
 
-GPtrArray *tl_pool_take(struct tl_pool *pool)
+GPtrArray *tl_pool_take(struct tl_page_pool *pool)
 {
     g_clear_pointer(&pool->places, g_hash_table_unref);
     return pool->items ? g_steal_pointer(&pool->items) : g_ptr_array_new();
 }
 
-json_object *tl_pool_describe(struct tl_pool *pool, tl_describer *describe, void *context)
+json_object *tl_pool_describe(struct tl_page_pool *pool, tl_describer *describe, void *context)
 {
     g_autoptr(GPtrArray) items = tl_pool_take(pool);
     json_object *list = json_object_new_array();

@@ -57,7 +57,7 @@ void tl_html_scene(struct tl_html *html, const char *name, struct tl_results *re
     tl_put_integer(scene.data, "duration", results->model->duration_ns);
     tl_put_text(scene.data, "scheduler", tl_scheduler_describe(results->model->run->scheduler));
     put_pauses(scene.data, results->selection->pauses);
-    tl_scene_add_cast(&scene, options->max_lanes);
+    tl_scene_add_threads(&scene, options->max_lanes);
     tl_scene_add_segments(&scene);
     tl_scene_add_waits(&scene);
     tl_scene_add_causes(&scene);

@@ -12,7 +12,7 @@ struct tl_page_scene {
     struct tl_results *results;
     size_t detail;
     json_object *data, *sheets;
-    struct tl_pool objects, families, texts;
+    struct tl_page_pool objects, families, texts;
 };
 
 /* Writes one run's scene. `name` tells it from another in the same page, or is empty. */
@@ -20,7 +20,7 @@ void tl_html_scene(struct tl_html *html, const char *name, struct tl_results *re
                    const struct tl_explorer_options *options);
 
 /* States, kinds and colours; threads and their lanes. */
-void tl_scene_add_cast(struct tl_page_scene *scene, uint32_t max_lanes);
+void tl_scene_add_threads(struct tl_page_scene *scene, uint32_t max_lanes);
 void tl_scene_add_segments(struct tl_page_scene *scene);
 /* Waits, who held the locks meanwhile, and the critical path through them. */
 void tl_scene_add_waits(struct tl_page_scene *scene);

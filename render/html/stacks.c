@@ -27,7 +27,7 @@ json_object *tl_html_describe_stacks(struct tl_html *html)
     g_autoptr(GPtrArray) stacks = tl_pool_take(&html->stacks);
     GStringChunk *texts = g_string_chunk_new(BUFSIZ);
     struct tl_sheet *rows = tl_sheet_create(stack_columns), *calls = tl_sheet_create(call_columns);
-    struct tl_pool frames = {0}, codes = {0};
+    struct tl_page_pool frames = {0}, codes = {0};
     json_object *described = json_object_new_object();
 
     for (guint i = 0; i < stacks->len; i++) {

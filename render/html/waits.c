@@ -15,7 +15,7 @@ static const struct tl_sheet_column wait_columns[] = {
 static void fill_waits(struct tl_sheet *sheet, void *context)
 {
     struct tl_page_scene *scene = context;
-    struct tl_pool *stacks = &scene->html->stacks;
+    struct tl_page_pool *stacks = &scene->html->stacks;
     struct tl_wait_cursor cursor = {.selection = scene->results->selection};
 
     for (struct tl_selected_wait selected; tl_wait_next(&cursor, &selected);) {

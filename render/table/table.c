@@ -155,12 +155,12 @@ void tl_table_make_all_rows(struct tl_table *table)
     table->source.add_row = NULL;
 }
 
-void tl_table_trim(struct tl_table *table, double min_share)
+void tl_table_trim(struct tl_table *table, double min_share, bool keeps_rows)
 {
     if (!table || table->source.add_row || min_share <= 0)
         return;
 
-    int share = tl_column_find(table->columns, "share");
+    int share = keeps_rows ? -1 : tl_column_find(table->columns, "share");
     struct tl_cell *cells = (struct tl_cell *)table->cells->data;
     size_t kept = 0;
 
@@ -172,7 +172,7 @@ void tl_table_trim(struct tl_table *table, double min_share)
             if (small) {
                 tl_table_destroy(table_in(table, i));
             } else {
-                tl_table_trim(table_in(table, i), min_share);
+                tl_table_trim(table_in(table, i), min_share, false);
                 cells[kept++] = cells[i];
             }
         }

@@ -35,7 +35,7 @@ struct tl_table *tl_view_build(const struct tl_view *view, struct tl_results *re
 {
     struct tl_table *table = view->build(results);
 
-    tl_table_trim(table, results->selection->min_share);
+    tl_table_trim(table, results->selection->min_share, view->record);
     return table;
 }
 

@@ -6,7 +6,7 @@
 
 /* The input goes between `opening` and `closing`, with each of `doubled` written twice. */
 static const struct quoting {
-    enum tl_dialect dialect;
+    enum tl_sql_dialect dialect;
     const char *opening, *closing, *doubled;
 } quotings[] = {
     {TL_DIALECT_SQLITE, "'", "'", "'"},       {TL_DIALECT_SQLITE, "\"", "\"", "\""},

@@ -104,6 +104,12 @@ TEST(filters_choose_samples_and_trim_rows)
     assert_samples(trimmed, "/profile/functions", "qsort", 2, 0);
     assert_null(json_row(json_at(trimmed, "/profile/functions"), "name", "compare"));
     assert_string_equal(cpu_stacks(told), "main;start;main;walk;walk;walk;hash 20\n");
+    story_filter(told, &(struct tl_filter){.min_percent = "100"});
+
+    g_autoptr(json_object) bare = json_report(told);
+
+    assert_int_equal(json_int(bare, "/utilization/program_ns"),
+                     json_int(trimmed, "/utilization/program_ns"));
     assert_null(tl_selection_create(told->model, &(struct tl_filter){.min_percent = "x"}, NULL));
 }
 

@@ -5,7 +5,7 @@
 #include "tests/support/testing.h"
 #include "tracer/preload/collectors/queries/literals.h"
 
-static void assert_becomes(enum tl_dialect dialect, const char *sql, const char *expected)
+static void assert_becomes(enum tl_sql_dialect dialect, const char *sql, const char *expected)
 {
     char text[TL_MAX_TEXT_BYTES];
 

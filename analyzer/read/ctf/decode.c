@@ -30,7 +30,7 @@
 /* A decoder is stuck once it has used this much CPU time in one call to babeltrace. */
 #define STUCK_SECONDS 4
 
-G_STATIC_ASSERT(INPUT_BYTES > 2 * TL_MAX_RECORD_BYTES);
+G_STATIC_ASSERT(INPUT_BYTES > 2 * TL_MAX_DECODED_BYTES);
 
 struct session {
     const struct tl_decode_request *request;
@@ -150,7 +150,7 @@ static bool read_next(struct decoder *decoder)
         size_t left = decoder->filled - decoder->at;
 
         if (left >= sizeof *record &&
-            (record->size < sizeof *record || record->size > TL_MAX_RECORD_BYTES))
+            (record->size < sizeof *record || record->size > TL_MAX_DECODED_BYTES))
             return false;
         if (left >= sizeof *record && record->size <= left) {
             decoder->next = record;

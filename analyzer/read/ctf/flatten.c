@@ -65,7 +65,7 @@ static void *extend(struct tl_record *record, unsigned field, size_t bytes)
 
 void tl_record_put_text(struct tl_record *record, unsigned field, const char *text, size_t length)
 {
-    length = MIN(length, TL_MAX_TEXT_BYTES);
+    length = MIN(length, TL_MAX_DECODED_TEXT);
 
     char *room = extend(record, field, length + 1);
 
@@ -80,7 +80,7 @@ static uint64_t element(const bt_field *array, uint64_t index)
 
 static void put_hex_bytes(struct tl_record *record, unsigned field, const bt_field *array)
 {
-    size_t length = MIN(bt_field_array_get_length(array), TL_MAX_TEXT_BYTES / 2);
+    size_t length = MIN(bt_field_array_get_length(array), TL_MAX_DECODED_TEXT / 2);
     char *room = extend(record, field, 2 * length + 1);
 
     room[0] = '\0';

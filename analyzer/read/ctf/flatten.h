@@ -7,9 +7,9 @@
 #include "record.h"
 
 /* No record is larger. */
-#define TL_MAX_RECORD_BYTES (sizeof(struct tl_record) + TL_MAX_FIELDS * (TL_MAX_TEXT_BYTES + 16))
+#define TL_MAX_DECODED_BYTES (sizeof(struct tl_record) + TL_MAX_FIELDS * (TL_MAX_DECODED_TEXT + 16))
 
-/* The record has room for TL_MAX_RECORD_BYTES. Its time, trace and core are left to the caller. */
+/* The record has room for TL_MAX_DECODED_BYTES. Its time, trace and core are left to the caller. */
 void tl_record_start(struct tl_record *record, uint16_t row, unsigned field_count);
 void tl_record_put_number(struct tl_record *record, unsigned field, uint64_t value);
 void tl_record_put_text(struct tl_record *record, unsigned field, const char *text, size_t length);

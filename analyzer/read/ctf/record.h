@@ -9,7 +9,7 @@
 #include <threadlane/analyzer/event.h>
 
 #define TL_MAX_FIELDS 12
-#define TL_MAX_TEXT_BYTES 8192
+#define TL_MAX_DECODED_TEXT 8192
 #define TL_MAX_LIST_LENGTH 1024
 
 /* As the name of a text field, this stands for the name of the event. */

@@ -5,7 +5,7 @@
 /* The record being written. The decoding process has one thread. */
 static union {
     struct tl_record record;
-    char room[TL_MAX_RECORD_BYTES];
+    char room[TL_MAX_DECODED_BYTES];
 } draft;
 
 static void enqueue(struct tl_stream *stream)

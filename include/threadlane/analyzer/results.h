@@ -27,7 +27,7 @@ struct tl_analysis {
 struct tl_stored_analysis {
     const char *name;
     void *(*run)(struct tl_results *results);
-    const struct tl_layout *layout;
+    const struct tl_data_layout *layout;
     bool ignores_selection; /* so its stored result serves under any filter */
 };
 

@@ -11,7 +11,7 @@ struct tl_series {
     double mean[TL_SERIES_BINS]; /* the bins divide the range evenly */
 };
 
-extern const struct tl_layout tl_series_layout;
+extern const struct tl_data_layout tl_series_layout;
 
 /* Level 0 throughout. Free it with g_free. */
 struct tl_series *tl_series_create(int64_t from_ns, int64_t to_ns);

@@ -20,7 +20,7 @@ struct tl_sites {
     GHashTable *places; /* in `by_stack`, until the lists are finished */
 };
 
-extern const struct tl_layout tl_sites_layout;
+extern const struct tl_data_layout tl_sites_layout;
 
 /* The site of a stack, to add to, in lists that start zeroed. It is valid until the next call. */
 struct tl_site *tl_sites_charge(struct tl_sites *sites, const struct tl_stack *stack);

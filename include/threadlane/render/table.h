@@ -125,8 +125,9 @@ const struct tl_cell *tl_table_row(struct tl_table *table, size_t index);
  */
 bool tl_table_sort(struct tl_table *table, const char *key, GError **error);
 
-/* Drops the rows whose column "share" is below this, here and in all tables within. */
-void tl_table_trim(struct tl_table *table, double min_share);
+/* Drops the rows whose column "share" is below this, in all tables within; and here, unless
+ * `keeps_rows`. */
+void tl_table_trim(struct tl_table *table, double min_share, bool keeps_rows);
 
 /* The place of the column with this key, or -1. */
 int tl_column_find(const struct tl_column *columns, const char *key);

@@ -189,7 +189,7 @@ static void cut(struct tl_flight *self, struct tl_sources *sources)
 {
     struct tl_capture *capture = self->capture;
     int64_t drained_ns = tl_sources_drain_kernel(sources);
-    struct tl_part part = {.window = self->present};
+    struct tl_trace_part part = {.window = self->present};
 
     self->present = (struct tl_window){MAX(drained_ns, tl_ctf_latest_ns(capture->ctf)) + 1,
                                        MAX(capture->steal_ns, 0), capture->sampling.lost,
@@ -240,7 +240,7 @@ const GArray *tl_flight_helpers(struct tl_flight *self)
 
 static struct tl_window window_without(const struct tl_flight *self, unsigned oldest_parts)
 {
-    const struct tl_part *first = tl_parts_at(self->parts, oldest_parts);
+    const struct tl_trace_part *first = tl_parts_at(self->parts, oldest_parts);
 
     return first ? first->window : self->present;
 }
@@ -251,7 +251,7 @@ static unsigned count_surplus_parts(const struct tl_flight *self, int64_t now_ns
     int64_t bytes = tl_parts_bytes(self->parts) + tl_ctf_part_bytes(self->capture->ctf);
     unsigned count = 0;
 
-    for (const struct tl_part *part; (part = tl_parts_at(self->parts, count)); count++) {
+    for (const struct tl_trace_part *part; (part = tl_parts_at(self->parts, count)); count++) {
         if (window_without(self, count + 1).start_ns > now_ns - self->keep_ns &&
             bytes <= most_bytes - most_bytes / SIZE_MARGIN)
             break;

@@ -7,7 +7,7 @@
 
 struct tl_parts {
     char *folder;
-    GArray *list; /* struct tl_part */
+    GArray *list; /* struct tl_trace_part */
     int64_t bytes;
     GPtrArray *doomed; /* the paths that `remover` is removing, or NULL */
     pthread_t remover;
@@ -15,7 +15,7 @@ struct tl_parts {
 
 static void clear_part(void *part)
 {
-    g_ptr_array_unref(((struct tl_part *)part)->files);
+    g_ptr_array_unref(((struct tl_trace_part *)part)->files);
 }
 
 struct tl_parts *tl_parts_create(const char *trace_folder)
@@ -23,7 +23,7 @@ struct tl_parts *tl_parts_create(const char *trace_folder)
     struct tl_parts *parts = g_new0(struct tl_parts, 1);
 
     parts->folder = g_strdup(trace_folder);
-    parts->list = g_array_new(false, false, sizeof(struct tl_part));
+    parts->list = g_array_new(false, false, sizeof(struct tl_trace_part));
     g_array_set_clear_func(parts->list, clear_part);
     return parts;
 }
@@ -36,15 +36,16 @@ void tl_parts_destroy(struct tl_parts *parts)
     g_free(parts);
 }
 
-void tl_parts_add(struct tl_parts *parts, struct tl_part part)
+void tl_parts_add(struct tl_parts *parts, struct tl_trace_part part)
 {
     g_array_append_val(parts->list, part);
     parts->bytes += part.bytes;
 }
 
-const struct tl_part *tl_parts_at(const struct tl_parts *parts, unsigned index)
+const struct tl_trace_part *tl_parts_at(const struct tl_parts *parts, unsigned index)
 {
-    return index < parts->list->len ? &g_array_index(parts->list, struct tl_part, index) : NULL;
+    return index < parts->list->len ? &g_array_index(parts->list, struct tl_trace_part, index)
+                                    : NULL;
 }
 
 int64_t tl_parts_bytes(const struct tl_parts *parts)
@@ -66,7 +67,7 @@ void tl_parts_drop_oldest(struct tl_parts *parts, unsigned count)
     tl_parts_await_removal(parts);
     parts->doomed = g_ptr_array_new_with_free_func(g_free);
     for (unsigned i = 0; i < count; i++) {
-        const struct tl_part *part = tl_parts_at(parts, i);
+        const struct tl_trace_part *part = tl_parts_at(parts, i);
 
         for (unsigned k = 0; k < part->files->len; k++)
             g_ptr_array_add(parts->doomed,

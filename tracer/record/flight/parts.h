@@ -3,7 +3,7 @@
 
 #include "tracer/record/capture/source.h"
 
-struct tl_part {
+struct tl_trace_part {
     struct tl_window window; /* of a recording that begins with it */
     GPtrArray *files;        /* their names */
     int64_t bytes;
@@ -16,9 +16,9 @@ struct tl_parts *tl_parts_create(const char *trace_folder);
 void tl_parts_destroy(struct tl_parts *parts);
 
 /* Takes over `part.files`. */
-void tl_parts_add(struct tl_parts *parts, struct tl_part part);
+void tl_parts_add(struct tl_parts *parts, struct tl_trace_part part);
 /* NULL beyond the newest. */
-const struct tl_part *tl_parts_at(const struct tl_parts *parts, unsigned index);
+const struct tl_trace_part *tl_parts_at(const struct tl_parts *parts, unsigned index);
 int64_t tl_parts_bytes(const struct tl_parts *parts);
 
 /* Freeing a large file takes long, so a thread does that. */

@@ -65,7 +65,7 @@ void tl_query_begin(enum tl_query_part part, uint64_t statement)
     tl_leave();
 }
 
-void tl_query_end_as(struct tl_caller caller, const char *sql, enum tl_dialect dialect)
+void tl_query_end_as(struct tl_caller caller, const char *sql, enum tl_sql_dialect dialect)
 {
     if (caller.stack != current.stack || !tl_enter(caller))
         return;

@@ -28,7 +28,7 @@ void tl_query_begin(enum tl_query_part part, uint64_t statement);
 void tl_query_end(struct tl_caller caller);
 
 /* The same, for a call whose statement is known only now. */
-void tl_query_end_as(struct tl_caller caller, const char *sql, enum tl_dialect dialect);
+void tl_query_end_as(struct tl_caller caller, const char *sql, enum tl_sql_dialect dialect);
 
 /*
  * Under the guard. Charges to the statement what the thread has spent polling since its last

@@ -16,7 +16,7 @@
 struct entry {
     struct entry *next;
     const void *_Atomic handle; /* NULL while it is free */
-    struct tl_connection *connection;
+    struct tl_database_connection *connection;
 };
 
 static struct entry *_Atomic buckets[BUCKET_COUNT];
@@ -48,7 +48,7 @@ static struct entry *claim_entry(const void *handle)
     return entry;
 }
 
-struct tl_connection *tl_connection_find(const void *handle)
+struct tl_database_connection *tl_connection_find(const void *handle)
 {
     if (!handle)
         return NULL;
@@ -71,7 +71,7 @@ void tl_connection_forget(const void *handle)
 }
 
 /* The name's place, else a free one, else one to take over. */
-static struct tl_prepared *find_place(struct tl_connection *connection, uint64_t name_hash)
+static struct tl_prepared *find_place(struct tl_database_connection *connection, uint64_t name_hash)
 {
     for (unsigned i = 0; i < PROBED_NAMES; i++) {
         struct tl_prepared *place = &connection->prepared[(name_hash + i) % TL_MAX_PREPARED];
@@ -81,13 +81,14 @@ static struct tl_prepared *find_place(struct tl_connection *connection, uint64_t
     return &connection->prepared[name_hash % TL_MAX_PREPARED];
 }
 
-void tl_connection_prepare(struct tl_connection *connection, const char *name, uint64_t statement)
+void tl_connection_prepare(struct tl_database_connection *connection, const char *name,
+                           uint64_t statement)
 {
     uint64_t name_hash = tl_hash_text(name, 0);
     *find_place(connection, name_hash) = (struct tl_prepared){name_hash, statement};
 }
 
-uint64_t tl_connection_find_prepared(struct tl_connection *connection, const char *name)
+uint64_t tl_connection_find_prepared(struct tl_database_connection *connection, const char *name)
 {
     name = name ? name : "";
     uint64_t name_hash = tl_hash_text(name, 0);
@@ -99,7 +100,8 @@ uint64_t tl_connection_find_prepared(struct tl_connection *connection, const cha
     return tl_statement_id(sql, TL_DIALECT_POSTGRES);
 }
 
-void tl_connection_send(struct tl_connection *connection, uint64_t statement, bool in_pipeline)
+void tl_connection_send(struct tl_database_connection *connection, uint64_t statement,
+                        bool in_pipeline)
 {
     if (!in_pipeline) {
         connection->answered_count = connection->sent_count;
@@ -108,7 +110,7 @@ void tl_connection_send(struct tl_connection *connection, uint64_t statement, bo
     connection->awaited[connection->sent_count++ % TL_MAX_AWAITED] = statement;
 }
 
-uint64_t tl_connection_current(const struct tl_connection *connection)
+uint64_t tl_connection_current(const struct tl_database_connection *connection)
 {
     uint64_t index = connection->answered_count - !tl_connection_awaits(connection);
     if (connection->sent_count == 0 || connection->sent_count - index > TL_MAX_AWAITED)

@@ -11,7 +11,7 @@
 #define TL_MAX_PREPARED 2048
 #define TL_MAX_AWAITED 4000
 
-struct tl_connection {
+struct tl_database_connection {
     struct tl_prepared {
         uint64_t name_hash, statement;
     } prepared[TL_MAX_PREPARED];
@@ -21,21 +21,23 @@ struct tl_connection {
 };
 
 /* Makes it at its first use. NULL if `handle` is, or if there is no memory. */
-struct tl_connection *tl_connection_find(const void *handle);
+struct tl_database_connection *tl_connection_find(const void *handle);
 void tl_connection_forget(const void *handle);
 
-void tl_connection_prepare(struct tl_connection *connection, const char *name, uint64_t statement);
+void tl_connection_prepare(struct tl_database_connection *connection, const char *name,
+                           uint64_t statement);
 
 /* A name that was prepared out of sight stands as "EXECUTE name". */
-uint64_t tl_connection_find_prepared(struct tl_connection *connection, const char *name);
+uint64_t tl_connection_find_prepared(struct tl_database_connection *connection, const char *name);
 
 /* Outside a pipeline, a connection that accepts a command awaits no other. */
-void tl_connection_send(struct tl_connection *connection, uint64_t statement, bool in_pipeline);
+void tl_connection_send(struct tl_database_connection *connection, uint64_t statement,
+                        bool in_pipeline);
 
-static inline bool tl_connection_awaits(const struct tl_connection *connection)
+static inline bool tl_connection_awaits(const struct tl_database_connection *connection)
 {
     return connection->answered_count < connection->sent_count;
 }
 
 /* The oldest awaited statement, else the last one answered. */
-uint64_t tl_connection_current(const struct tl_connection *connection);
+uint64_t tl_connection_current(const struct tl_database_connection *connection);

@@ -8,7 +8,7 @@
 #define NO_STRING SIZE_MAX
 
 struct writer {
-    enum tl_dialect dialect;
+    enum tl_sql_dialect dialect;
     char *text;
     size_t length;
     size_t first_string;                 /* where it stands in `text` */
@@ -175,7 +175,7 @@ static struct tl_token write_tokens(struct writer *writer, const char *sql)
     }
 }
 
-void tl_literals_remove(const char *sql, enum tl_dialect dialect,
+void tl_literals_remove(const char *sql, enum tl_sql_dialect dialect,
                         char text[static TL_MAX_TEXT_BYTES])
 {
     struct writer writer = {.dialect = dialect, .text = text, .first_string = NO_STRING};

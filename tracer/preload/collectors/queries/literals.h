@@ -12,5 +12,5 @@
  * Each literal and parameter becomes `?`, a list of like items becomes its first, comments go, and
  * spacing is made regular. docs/collectors.md has examples.
  */
-void tl_literals_remove(const char *sql, enum tl_dialect dialect,
+void tl_literals_remove(const char *sql, enum tl_sql_dialect dialect,
                         char text[static TL_MAX_TEXT_BYTES]);

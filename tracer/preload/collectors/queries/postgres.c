@@ -28,7 +28,7 @@ struct call {
     const struct pg_conn *handle;
     enum tl_query_part part;
     const char *sql, *name;
-    struct tl_connection *connection; /* NULL unless the call was begun */
+    struct tl_database_connection *connection; /* NULL unless the call was begun */
     uint64_t statement;
 };
 
@@ -191,7 +191,7 @@ TL_DATABASE_WRAPPER(struct pg_result *, PQgetResult, (struct pg_conn * handle))
     struct pg_result *result = real(handle);
     end_sending(&call, false);
 
-    struct tl_connection *connection = call.connection;
+    struct tl_database_connection *connection = call.connection;
     if (connection) {
         if (!result && connection->is_answering && tl_connection_awaits(connection))
             connection->answered_count++;

@@ -33,7 +33,7 @@ uint64_t tl_hash_text(const char *text, uint64_t seed)
 }
 
 /* Not inlined, to keep its buffer off the stack for a statement that the thread knows. */
-__attribute__((noinline)) static uint64_t define(const char *sql, enum tl_dialect dialect)
+__attribute__((noinline)) static uint64_t define(const char *sql, enum tl_sql_dialect dialect)
 {
     char text[TL_MAX_TEXT_BYTES];
     tl_literals_remove(sql, dialect, text);
@@ -45,7 +45,7 @@ __attribute__((noinline)) static uint64_t define(const char *sql, enum tl_dialec
     return id;
 }
 
-uint64_t tl_statement_id(const char *sql, enum tl_dialect dialect)
+uint64_t tl_statement_id(const char *sql, enum tl_sql_dialect dialect)
 {
     sql = sql ? sql : "";
     uint64_t raw_hash = tl_hash_text(sql, dialect);

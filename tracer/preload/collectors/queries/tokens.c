@@ -142,7 +142,7 @@ static struct tl_token read_sqlite(const char *at)
     return (struct tl_token){TL_TOKEN_SIGN, at, at + 1};
 }
 
-struct tl_token tl_token_read(const char *sql, enum tl_dialect dialect)
+struct tl_token tl_token_read(const char *sql, enum tl_sql_dialect dialect)
 {
     bool is_postgres = dialect == TL_DIALECT_POSTGRES;
     if (!*sql)

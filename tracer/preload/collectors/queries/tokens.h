@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum tl_dialect {
+enum tl_sql_dialect {
     TL_DIALECT_SQLITE,
     TL_DIALECT_POSTGRES,
 };
@@ -31,7 +31,7 @@ struct tl_token {
     const char *start, *end;
 };
 
-struct tl_token tl_token_read(const char *sql, enum tl_dialect dialect);
+struct tl_token tl_token_read(const char *sql, enum tl_sql_dialect dialect);
 
 /* Whether it is this keyword, which is given in lower case. */
 bool tl_token_is(struct tl_token token, const char *keyword);

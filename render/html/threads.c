@@ -77,7 +77,7 @@ static void add_lanes(json_object *data, const GPtrArray *lanes)
     }
 }
 
-void tl_scene_add_cast(struct tl_page_scene *scene, uint32_t max_lanes)
+void tl_scene_add_threads(struct tl_page_scene *scene, uint32_t max_lanes)
 {
     g_autoptr(GPtrArray) lanes = tl_lanes_create(scene->results, max_lanes);
 
