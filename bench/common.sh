@@ -56,7 +56,7 @@ choose() {
     semaphore) command=("$workload" semaphore 10000000) ;;
     thread-per-task) command=("$workload" tasks 3 7500 4000) ;;
     python-pyflakes) command=("$workload" run "${pyflakes[@]}") ;;
-    python-gil) command=("$workload" run /usr/bin/python3 "$work/scoring.py") ;;&
+    python-gil) command=(/usr/bin/python3 "$work/scoring.py") ;;&
     python-http) command=(/usr/bin/python3 "$work/downloads.py" 1000) ;;&
     python-gil | python-http) cp "$root"/fixtures/languages/*.py "$work" ;;
     java-h2) prepare_java && command=("${h2[@]}") ;;

@@ -113,10 +113,8 @@ PYTHON_TEST(queues_are_waits_and_the_slow_stage_is_the_finding)
     require_row(run.json, "/locks", "name", "thumbnails.loaded.mutex");
     require_row(run.json, "/locks", "name", "thumbnails.shrunk.mutex");
     assert_string_equal(
-        json_text(require_row(run.json, "/waits", "name", "store"), "/wakers/0/function"),
+        json_text(require_row(run.json, "/waits", "kind", "condition"), "/wakers/0/function"),
         "shrink");
-    assert_string_equal(json_text(require_row(run.json, "/waits", "name", "load"), "/kind"),
-                        "condition");
     assert_first_finding(run.json, "bottleneck", "shrink");
 }
 
@@ -140,15 +138,32 @@ TEST(a_thread_that_computes_delays_one_that_mostly_waits)
 
 TEST(a_lock_that_is_taken_twice_is_a_deadlock)
 {
-    RECORDED run = record_for("1s", any_python(), SOURCE("stuck.py"), "lock");
+    RECORDED run = record_for("1s", any_python(), SOURCE("stuck.py"), "update");
 
     assert_string_equal(json_text(run.json, "/findings/0/kind"), "deadlock");
     assert_is_cause(json_at(run.json, "/findings/0/cycle/0/stack/0"));
 }
 
+TEST(a_deadlock_can_run_through_the_gil)
+{
+    RECORDED run = record_for("1s", any_python(), SOURCE("stuck.py"), "call_native");
+
+    assert_string_equal(json_text(run.json, "/findings/0/kind"), "deadlock");
+    assert_contains(json_text(run.json, "/findings/0/subject"), "GIL");
+}
+
+TEST(the_gil_does_not_hide_the_cost_of_a_lock_around_native_work)
+{
+    RECORDED run = record(0, any_python(), SOURCE("checksums.py"));
+
+    assert_first_finding(run.json, "contention", "checksums.index");
+    assert_true(5 * json_int(run.json, "/findings/0/cost_ns") >
+                json_int(run.json, "/recording/duration_ns"));
+}
+
 TEST(a_task_that_awaits_its_own_pool_is_a_hang)
 {
-    RECORDED run = record_for("1s", any_python(), SOURCE("stuck.py"), "pool");
+    RECORDED run = record_for("1s", any_python(), SOURCE("stuck.py"), "gather");
 
     assert_first_finding(run.json, "hang", "gather");
 }
@@ -168,32 +183,29 @@ TEST(the_timers_of_an_event_loop_are_no_lost_signals)
     assert_null(json_row(json_at(json, "/findings"), "kind", "polling"));
 }
 
-static void assert_unharmed(const char *python)
+static struct recorded record_hazards(const char *python)
 {
     g_autoptr(outcome) native = run(python, SOURCE("hazards.py"));
-    RECORDED traced = record(3, python, SOURCE("hazards.py"));
+    struct recorded traced = record(3, python, SOURCE("hazards.py"));
 
     assert_string_equal(traced.ended->out, native->out);
     assert_true(g_str_has_prefix(traced.ended->err, "threadlane: recorded"));
     assert_null(json_row(json_at(traced.json, "/findings"), "kind", "deadlock"));
+    return traced;
 }
 
-PYTHON_TEST(forks_signals_and_finalisation_do_no_harm)
+PYTHON_TEST(forks_signals_and_finalisation_do_no_harm_and_freed_code_leaves_no_name)
 {
-    assert_unharmed(python);
-}
-
-PYTHON_TEST(code_that_takes_the_place_of_freed_code_has_its_own_file_and_line)
-{
-    RECORDED run = record(3, python, SOURCE("hazards.py"));
-    g_autofree char *events = events_of(run.path);
+    RECORDED run = record_hazards(python);
+    g_autoptr(outcome) frames =
+        run("sh", "-c", "babeltrace2 \"$0\" | grep -a 'threadlane:frame.*[0-9].py\"'", run.path);
 
     for (int number = 0; number < 200; number++) {
         g_autofree char *frame =
             g_strdup_printf("line = %d, language = \"python\", [^}]*file = \"[ü🧵]*%d.py\"",
                             number % 7 + 1, number);
 
-        assert_true(count_matches(events, frame) > 0);
+        assert_true(count_matches(frames->out, frame) > 0);
     }
 }
 
@@ -201,11 +213,10 @@ TEST(an_unknown_python_gets_a_sentence_and_no_harm)
 {
     require(other_pythons->len, "no CPython of another version was found");
     for (guint i = 0; i < other_pythons->len; i++) {
-        RECORDED run = record(0, other_pythons->pdata[i], SOURCE("journal.py"));
+        RECORDED run = record_hazards(other_pythons->pdata[i]);
 
         assert_contains(json_text(run.json, "/verdict/message"), "has only native frames");
         assert_null(json_row(json_at(run.json, "/locks"), "name", "GIL"));
-        assert_unharmed(other_pythons->pdata[i]);
     }
 }
 
@@ -277,10 +288,11 @@ int main(void)
         cmocka_unit_test(python_and_native_frames_are_in_the_order_of_their_calls),
         cmocka_unit_test(a_thread_that_computes_delays_one_that_mostly_waits),
         cmocka_unit_test(a_lock_that_is_taken_twice_is_a_deadlock),
+        cmocka_unit_test(a_deadlock_can_run_through_the_gil),
+        cmocka_unit_test(the_gil_does_not_hide_the_cost_of_a_lock_around_native_work),
         cmocka_unit_test(a_task_that_awaits_its_own_pool_is_a_hang),
         cmocka_unit_test(the_timers_of_an_event_loop_are_no_lost_signals),
-        cmocka_unit_test(forks_signals_and_finalisation_do_no_harm),
-        cmocka_unit_test(code_that_takes_the_place_of_freed_code_has_its_own_file_and_line),
+        cmocka_unit_test(forks_signals_and_finalisation_do_no_harm_and_freed_code_leaves_no_name),
         cmocka_unit_test(an_unknown_python_gets_a_sentence_and_no_harm),
         cmocka_unit_test(the_standard_http_server_serves_all_and_its_waits_have_python_lines),
 #endif

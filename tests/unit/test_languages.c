@@ -6,7 +6,8 @@
 
 #include <threadlane/analyzer/code.h>
 
-#define NATIVE "libz.so!deflate<python3!call<python3!_PyEval_EvalFrameDefault<libc.so.6!start"
+#define SAMPLE \
+    "10 1 sample libz.so!deflate<python3!call<python3!_PyEval_EvalFrameDefault<libc.so.6!start"
 
 static void assert_sample(const struct story *told, guint index, const char *expected)
 {
@@ -22,7 +23,7 @@ static void assert_sample(const struct story *told, guint index, const char *exp
 TEST(a_sample_keeps_the_native_code_that_its_position_called)
 {
     g_autoptr(story) s =
-        story_tell("switches end=100 period=10", "0 1 begin", "0 1 in 0", "10 1 sample " NATIVE,
+        story_tell("switches end=100 period=10", "0 1 begin", "0 1 in 0", SAMPLE,
                    "12 1 position python!pack:3<python!main:9", "40 1 position python!other:5");
 
     assert_sample(s, 0, "deflate<pack<main");
@@ -31,7 +32,7 @@ TEST(a_sample_keeps_the_native_code_that_its_position_called)
 TEST(a_position_beyond_a_wait_or_of_another_thread_is_not_the_samples)
 {
     g_autoptr(story) s = story_tell("switches end=100 period=10", "0 1 begin", "0 2 begin",
-                                    "0 1 in 0", "10 1 sample " NATIVE, "20 1 wait sleep - 11 20",
+                                    "0 1 in 0", SAMPLE, "20 1 wait sleep - 11 20",
                                     "21 1 position python!later:3", "10 2 position python!other:5");
 
     assert_sample(s, 0, "deflate<call<_PyEval_EvalFrameDefault<start");
@@ -40,7 +41,7 @@ TEST(a_position_beyond_a_wait_or_of_another_thread_is_not_the_samples)
 TEST(a_thread_that_awaits_the_interpreter_lock_is_still_at_its_work)
 {
     g_autoptr(story) s = story_tell("switches end=100 period=10", "0 1 begin", "0 1 in 0",
-                                    "0 1 object GIL interpreter_lock", "10 1 sample " NATIVE,
+                                    "0 1 object GIL interpreter_lock", SAMPLE,
                                     "30 1 wait lock GIL 11 30", "21 1 position python!pack:3");
 
     assert_sample(s, 0, "deflate<pack");
@@ -48,9 +49,8 @@ TEST(a_thread_that_awaits_the_interpreter_lock_is_still_at_its_work)
 
 TEST(a_sample_inside_a_wait_has_the_frames_of_that_wait)
 {
-    g_autoptr(story) s =
-        story_tell("switches end=100 period=10", "0 1 begin", "0 1 in 0", "10 1 sample " NATIVE,
-                   "20 1 wait write - 5 20 libz.so!gzwrite<python!save:3");
+    g_autoptr(story) s = story_tell("switches end=100 period=10", "0 1 begin", "0 1 in 0", SAMPLE,
+                                    "20 1 wait write - 5 20 libz.so!gzwrite<python!save:3");
 
     assert_sample(s, 0, "deflate<save");
 }

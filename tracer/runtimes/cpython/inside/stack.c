@@ -82,7 +82,8 @@ struct tl_cpython_reader tl_python_reader(void)
 /* Finalisation frees the states of daemon threads, which can still take the GIL for a moment. */
 struct tl_cpython_walk tl_python_walk_begin(const struct tl_cpython_reader *reader)
 {
-    uintptr_t state = Py_IsInitialized() ? (uintptr_t)PyGILState_GetThisThreadState() : 0;
+    uintptr_t state =
+        tl_python_has_gil && Py_IsInitialized() ? (uintptr_t)PyGILState_GetThisThreadState() : 0;
     if (!state || tl_cpython_word(reader, state + reader->layout->thread.pthread) != pthread_self())
         return (struct tl_cpython_walk){0};
     return tl_cpython_walk_begin(reader, state);
