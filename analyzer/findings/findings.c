@@ -5,6 +5,7 @@
 #include <threadlane/analyzer/cores.h>
 #include <threadlane/analyzer/disturbance.h>
 #include <threadlane/analyzer/io.h>
+#include <threadlane/analyzer/profile.h>
 #include <threadlane/analyzer/signals.h>
 #include <threadlane/analyzer/utilization.h>
 
@@ -178,7 +179,7 @@ static void clear_finding(void *finding)
     tl_layout_clear(&finding_layout, finding);
 }
 
-/* A second thread works out what the rules will ask for, while the first makes the replay. */
+/* A second thread works out what the rules and a report will ask for, beside the replay. */
 static void *look_ahead(void *results)
 {
     tl_waiters_path_of(results);
@@ -187,6 +188,8 @@ static void *look_ahead(void *results)
     tl_io_of(results);
     tl_cores_of(results);
     tl_disturbance_of(results);
+    tl_holder_profiles_of(results);
+    tl_path_profile_of(results);
     return NULL;
 }
 

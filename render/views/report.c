@@ -2,6 +2,7 @@
 
 #include "views.h"
 
+#include <threadlane/analyzer/findings.h>
 #include <threadlane/render/csv.h>
 #include <threadlane/render/json.h>
 
@@ -227,6 +228,9 @@ static char *list_useful_views(struct tl_results *results)
 
 static void write_summary(struct tl_page *page, struct tl_results *results)
 {
+    /* First, since it runs other analyses on a second thread. */
+    tl_findings_of(results);
+
     g_autofree char *list = list_useful_views(results);
 
     page->wide_tables = false;
