@@ -12,8 +12,17 @@
 /* The system's, the newest of pyenv's of each version, and those in THREADLANE_TEST_PYTHONS. */
 static GPtrArray *known_pythons, *other_pythons;
 
+#ifdef THREADLANE_CPYTHON
+#define IS_BUILT_IN true
+#else
+#define IS_BUILT_IN false
+#endif
+
 static void add_python(const char *path)
 {
+    if (!IS_BUILT_IN)
+        return;
+
     g_autoptr(outcome) ended =
         run(path, "-c",
             "import sys; print(int((3, 11) <= sys.version_info < (3, 14) and "
@@ -46,7 +55,7 @@ static int find_pythons(void **state G_GNUC_UNUSED)
 
 static const char *any_python(void)
 {
-    require(known_pythons->len, "no CPython from 3.11 to 3.13 was found");
+    require(known_pythons->len, "CPython 3.11 to 3.13 is not installed, or not built in");
     return known_pythons->pdata[0];
 }
 
@@ -280,7 +289,6 @@ TEST(ripgrep_finds_the_same_lines_on_all_its_threads)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-#ifdef THREADLANE_CPYTHON
         cmocka_unit_test(a_sleep_under_a_lock_has_its_variable_its_line_and_its_wait),
         cmocka_unit_test(the_gil_is_named_with_the_line_that_held_it),
         cmocka_unit_test(a_deadlock_has_both_locks_and_both_lines),
@@ -295,7 +303,6 @@ int main(void)
         cmocka_unit_test(forks_signals_and_finalisation_do_no_harm_and_freed_code_leaves_no_name),
         cmocka_unit_test(an_unknown_python_gets_a_sentence_and_no_harm),
         cmocka_unit_test(the_standard_http_server_serves_all_and_its_waits_have_python_lines),
-#endif
         cmocka_unit_test(a_perf_map_names_generated_code_for_good),
         cmocka_unit_test(the_verdict_on_go_says_what_is_not_seen),
         cmocka_unit_test(ripgrep_finds_the_same_lines_on_all_its_threads),
