@@ -56,7 +56,7 @@ static int compile_programs(void **state G_GNUC_UNUSED)
 
     const char *jdk = (known_jdks->len ? known_jdks : other_jdks)->pdata[0];
     g_autoptr(outcome) ended = run("sh", "-c", "\"$0\" --release 17 -g -d \"$1\" \"$2\"/*.java",
-                                   tool(jdk, "javac"), scratch_path("classes"), JAVA_SOURCES);
+                                   tool(jdk, "javac"), scratch_path("classes"), (JAVA_SOURCES));
 
     assert_status(ended, 0);
     return !g_setenv("CLASSPATH", scratch_path("classes"), true);
