@@ -2,6 +2,7 @@
 #include "registry.h"
 
 #include <threadlane/analyzer/locks.h>
+#include <threadlane/analyzer/requests.h>
 
 #define OFFSET_MARK "+0x"
 
@@ -198,6 +199,18 @@ static void survey_holders(struct survey *survey, const struct tl_lock *lock)
                  g_array_index(holders, struct tl_site, i).stack);
 }
 
+/* One function may use both a listening socket and its connections, or neither within a window. */
+static void survey_listeners(struct survey *survey, const GPtrArray *services)
+{
+    for (guint i = 0; i < services->len; i++) {
+        const struct tl_family *listener =
+            ((const struct tl_service *)services->pdata[i])->listener;
+
+        if (listener)
+            add_fact(survey, survey->families[listener->index], "takes requests");
+    }
+}
+
 void tl_subjects_add_run(struct tl_subjects *subjects, enum tl_side side,
                          struct tl_results *results)
 {
@@ -215,6 +228,7 @@ void tl_subjects_add_run(struct tl_subjects *subjects, enum tl_side side,
     note_builds(&survey, model);
     meet_functions(&survey, model);
     meet_families(&survey, model);
+    survey_listeners(&survey, tl_services_of(results));
     for (guint i = 0; i < model->threads->len; i++)
         survey_thread(&survey, model->threads->pdata[i]);
     for (guint i = 0; i < model->tallies->len; i++) {

@@ -212,7 +212,7 @@ static void tell_harm(GString *text, const struct episode *episode)
     g_string_append_c(text, '.');
 }
 
-static void tell_cause(GString *text, const struct episode *episode)
+static void tell_cause(GString *text, const struct episode *episode, const struct tl_run *run)
 {
     const struct tl_cause *cause = episode->cause;
     const struct tl_cause_link *lock = lock_of(episode);
@@ -233,7 +233,10 @@ static void tell_cause(GString *text, const struct episode *episode)
         g_string_append_printf(text, " It had no core for %s of that.",
                                TL_PART(queued_ns(cause), cause->root_ns));
     if (cause->root == TL_ROOT_COMPUTING && !cause->place)
-        g_string_append(text, " No samples show its code.");
+        g_string_append(text, run->sampling.event && !run->sampling.kernel
+                                  ? " No samples show its code. They leave out the kernel, where "
+                                    "it may have been, as in page faults."
+                                  : " No samples show its code.");
     if (cause->link_count > 1 || follows_signal(cause)) {
         g_autofree char *chain = tl_cause_describe(cause);
 
@@ -324,7 +327,7 @@ static void report(struct tl_diagnosis *diagnosis, const struct episode *episode
     if (run->started_at_us)
         g_string_append_printf(text, " (%s)", tl_run_time_of_day(run, episode->start_ns).text);
     tell_harm(g_string_append(text, ", "), episode);
-    tell_cause(text, episode);
+    tell_cause(text, episode, run);
     if (repeats > 1)
         g_string_append_printf(text, " This is the longest of %u such stalls, of %s in all.",
                                repeats, TL_TIME(total_ns));

@@ -10,6 +10,8 @@
 #define LEADING_SHARE 0.25
 /* A thread that had a core for less of its runnable time was mainly kept waiting for one. */
 #define LEAST_RUNNING_SHARE 0.25
+/* After a page fault has blocked, waking up and finishing it take about this long. */
+#define FAULT_TAIL_NS 50000
 /* Readers can overlap without end, so the search for an earlier one has a bound. */
 #define MOST_EARLIER_HOLDS 256
 
@@ -39,11 +41,17 @@ static struct survey survey_of(const struct tl_cause *cause)
     const struct tl_thread *thread = cause->thread;
     struct tl_segment_cursor cursor = tl_segments_in(thread, cause->from_ns, cause->to_ns);
     struct survey survey = {0};
+    int64_t tail_ns = 0;
 
     for (struct tl_segment segment; tl_segment_next(&cursor, &segment);) {
         int64_t length_ns = segment.end_ns - segment.start_ns;
+        int64_t faulting_ns = tl_state_is_runnable(segment.state) ? MIN(tail_ns, length_ns) : 0;
 
-        survey.state_ns[segment.state] += length_ns;
+        tail_ns = segment.state == TL_STATE_MEMORY ? FAULT_TAIL_NS
+                  : faulting_ns                    ? tail_ns - faulting_ns
+                                                   : 0;
+        survey.state_ns[TL_STATE_MEMORY] += faulting_ns;
+        survey.state_ns[segment.state] += length_ns - faulting_ns;
         if (length_ns > survey.longest[segment.state].ns) {
             survey.longest[segment.state].ns = length_ns;
             survey.longest[segment.state].wait = segment.wait;

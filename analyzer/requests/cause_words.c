@@ -11,7 +11,7 @@ static const struct {
     [TL_ROOT_UNKNOWN] = {"unknown", "in a state that was not recorded"},
     [TL_ROOT_COMPUTING] = {"computing", "computing"},
     [TL_ROOT_NO_CORE] = {"no_core", "runnable but off its core"},
-    [TL_ROOT_PAGE_FAULT] = {"page_fault", "blocked in page faults"},
+    [TL_ROOT_PAGE_FAULT] = {"page_fault", "held up by page faults"},
     [TL_ROOT_DISK] = {"disk", NULL},
     [TL_ROOT_PEER] = {"peer", NULL},
     [TL_ROOT_SLEEP] = {"sleep", "asleep"},

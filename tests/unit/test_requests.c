@@ -2,6 +2,7 @@
 #include "tests/support/command.h"
 #include "tests/support/picture.h"
 #include "tests/support/testing.h"
+#include "tracer/preload/io/protocols.h"
 
 #include <threadlane/analyzer/findings.h>
 #include <threadlane/analyzer/requests.h>
@@ -208,9 +209,29 @@ TEST(the_chain_leads_to_fsync_a_page_fault_or_a_thread_without_a_core)
     assert_stall(
         quick,
         LINES(BEHIND_A_LOCK, "1202ms 3 out", "1203ms 3 reason memory page_fault", "1398ms 3 in 2"),
-        "was blocked in page faults, while it held table, taken in put");
+        "was held up by page faults, while it held table, taken in put");
     assert_stall(quick, LINES(BEHIND_A_LOCK, "1202ms 3 preempt", "1398ms 3 in 2"),
                  "was runnable but off its core, while it held table");
+}
+
+/* Thread 2 blocks for 20 us in each of its page faults, which come at that period. */
+static void assert_faulting_stall(int period_ns, const char *words)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+    for (int at_ns = 1200 * MS; at_ns < 1260 * MS; at_ns += period_ns)
+        g_ptr_array_add(lines, g_strdup_printf("%d 2 out\n%d 2 reason memory page_fault\n%d 2 in 1",
+                                               at_ns, at_ns + 1, at_ns + 20 * US));
+    g_ptr_array_add(lines, g_strdup("1260ms 2 trip :80 1200ms 1260ms"));
+    g_ptr_array_add(lines, NULL);
+    assert_stall(quick, (const char *const *)lines->pdata, words);
+}
+
+TEST(the_time_on_a_core_between_quick_page_faults_is_theirs)
+{
+    assert_faulting_stall(60 * US, "was held up by page faults");
+    assert_faulting_stall(600 * US,
+                          "was computing. No samples show its code. They leave out the kernel");
 }
 
 TEST(a_lock_wait_is_a_stall_without_requests_if_the_lock_is_usually_quick)
@@ -292,6 +313,37 @@ TEST(requests_decide_a_comparison_of_equally_long_runs)
     assert_true(g_str_has_prefix(alike->message, "No change: "));
 }
 
+/* One function accepts and reads, so by their use alone the sockets are all alike. */
+TEST(a_listening_socket_is_matched_with_no_connection)
+{
+    g_autoptr(tl_diff) diff = tl_diff_create("old", "new");
+    g_autoptr(story) earlier =
+        tell((struct load){0}, LINES("0 2 object :80 socket", "0 2 object a socket",
+                                     "1ms 2 wait peer :80 0 1ms serve",
+                                     "3ms 2 wait read a 2ms 3ms serve", "4ms 2 trip :80 3ms 4ms"));
+    g_autoptr(story) later =
+        tell((struct load){0},
+             LINES("0 2 object b socket", "0 2 object :81 socket", "1ms 2 wait read b 0 1ms serve",
+                   "3ms 2 wait peer :81 2ms 3ms serve", "9ms 2 trip :81 3ms 9ms"));
+
+    tl_diff_add_views(diff, TL_BEFORE, "old", earlier->results);
+    tl_diff_add_views(diff, TL_AFTER, "new", later->results);
+    tl_diff_finish(diff);
+    assert_int_equal(diff->requests->rows->len, 1);
+}
+
+static unsigned flags_of(const char *data)
+{
+    return tl_protocol_flags((const unsigned char *)data, strlen(data));
+}
+
+TEST(redis_commands_of_any_number_of_words_show_pipelining)
+{
+    assert_int_equal(flags_of("*1\r\n$4\r\nPING\r\n*1\r\n$4\r\nPING\r\n"), TL_TRIP_PIPELINED);
+    assert_int_equal(flags_of("*1\r\n$4\r\nPING\r\n*21\r\n$4\r\nMSET\r\n"), TL_TRIP_PIPELINED);
+    assert_int_equal(flags_of("*2\r\n$4\r\nKEYS\r\n$3\r\n*1*\r\n"), 0);
+}
+
 TEST(a_servers_requests_matter_more_than_how_long_it_ran)
 {
     g_autoptr(tl_diff) diff = tl_diff_create("old", "new");
@@ -335,11 +387,14 @@ int main(void)
         cmocka_unit_test(lost_events_withhold_the_count_and_unpaired_writes_all_figures),
         cmocka_unit_test(a_stall_names_the_code_that_is_unusual_and_who_suffered),
         cmocka_unit_test(the_chain_leads_to_fsync_a_page_fault_or_a_thread_without_a_core),
+        cmocka_unit_test(the_time_on_a_core_between_quick_page_faults_is_theirs),
         cmocka_unit_test(a_lock_wait_is_a_stall_without_requests_if_the_lock_is_usually_quick),
         cmocka_unit_test(an_event_loop_stalls_between_requests_but_not_in_its_shutdown),
         cmocka_unit_test(what_is_slow_by_design_or_by_the_client_is_no_stall),
         cmocka_unit_test(idle_waits_come_last_among_the_events),
         cmocka_unit_test(requests_decide_a_comparison_of_equally_long_runs),
+        cmocka_unit_test(a_listening_socket_is_matched_with_no_connection),
+        cmocka_unit_test(redis_commands_of_any_number_of_words_show_pipelining),
         cmocka_unit_test(a_servers_requests_matter_more_than_how_long_it_ran),
         cmocka_unit_test(the_chart_has_the_slow_request_at_its_time_and_the_percentiles),
     };

@@ -19,7 +19,8 @@ static bool begins_alike(const unsigned char *first, const unsigned char *line)
 {
     /* Redis's begin with their number of words. */
     if (first[0] == '*')
-        return line[0] == '*' && line[1] >= '1' && line[1] <= '9' && line[2] == '\r';
+        return line[0] == '*' && line[1] >= '1' && line[1] <= '9' &&
+               (line[2] == '\r' || (line[2] >= '0' && line[2] <= '9'));
     return memcmp(first, line, COMMAND_BYTES) == 0;
 }
 
