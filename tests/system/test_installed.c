@@ -53,7 +53,7 @@ static void assert_completes(const char *line, const char *expected)
 TEST(the_shell_completes_commands_options_and_values)
 {
     assert_completes("threadlane re", "record;report;render;");
-    assert_completes("threadlane diff --fail", "--fail-above;");
+    assert_completes("threadlane diff --fail", "--fail-above;--fail-on;");
     assert_completes("threadlane predict --thr", "--thread;--threads;");
     assert_completes("threadlane predict --table sc", "scaling;");
     assert_completes("threadlane report --view crit", "critical-path;");
