@@ -8,6 +8,8 @@
 #include "remedy.h"
 #include "rounds.h"
 
+#include <threadlane/analyzer/round_trips.h>
+
 #define LEAST_FINDS 4
 /* The evidence is indirect, so it takes this many times the least cost of other findings. */
 #define LEAST_COST_FACTOR 2
@@ -300,6 +302,17 @@ static bool keeps_own_pace(GHashTable *sites, const struct tl_thread *thread, in
     return wait.begin_ns <= from_ns && tl_wait_is_timer(&wait) && !(site && site->polls);
 }
 
+/* Whether the thread answered a request in that stretch and has no other, so that no client waits.
+ */
+static bool has_answered(const struct tl_thread *thread, int64_t from_ns, int64_t to_ns)
+{
+    uint32_t next = tl_thread_find_round_trip(thread, to_ns);
+
+    return next > 0 && tl_thread_round_trip(thread, next - 1).end_ns >= from_ns &&
+           (next == tl_thread_round_trip_count(thread) ||
+            tl_thread_round_trip(thread, next).begin_ns > to_ns);
+}
+
 /* Adds the ends of its naps in which nobody worked any more. Returns false if the work came from
  * elsewhere. */
 static bool find_delays(const struct tl_diagnosis *diagnosis, GHashTable *sites,
@@ -321,7 +334,8 @@ static bool find_delays(const struct tl_diagnosis *diagnosis, GHashTable *sites,
             maker = worked_ns > ready_ns ? other : maker;
             ready_ns = MAX(ready_ns, worked_ns);
         }
-        if (!maker || keeps_own_pace(sites, maker, ready_ns))
+        if (!maker || keeps_own_pace(sites, maker, ready_ns) ||
+            has_answered(maker, find->begin_ns, ready_ns))
             continue;
         /*
          * The work may have become ready before the nap: any time since the thread went idle if the

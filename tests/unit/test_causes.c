@@ -158,11 +158,10 @@ TEST(work_that_nobody_awaits_is_not_late)
 {
     struct plot *plot = plot_begin("switches cpus=2");
 
-    plot_spawn(plot, 2, "autosave");
+    plot_spawn(plot, 2, "saver");
     for (int round = 0; round < 10; round++) {
-        plot_wait(plot, 1, 5, "sleep -", "main");
+        plot_wait(plot, 1, round ? 32 : 5, "sleep -", "main");
         plot_work(plot, 1, 1);
-        plot_wait(plot, 1, 27, "sleep -", "main");
         plot_wait(plot, 2, 30, "sleep -", "autosave~looks");
         plot_work(plot, 2, 3);
     }
@@ -170,6 +169,36 @@ TEST(work_that_nobody_awaits_is_not_late)
     g_autoptr(story) told = plot_join_and_tell(plot, 2);
 
     assert_silent(told, "Mostly idle");
+}
+
+/* Thread 3 takes a request during most naps of thread 2, and one of the two answers it. */
+static struct story *serve_beside_naps(bool answers_at_once)
+{
+    struct plot *plot = plot_begin("switches cpus=4");
+
+    plot_say(plot, 1, "object peer socket");
+    plot_spawn(plot, 2, "writer");
+    plot_spawn(plot, 3, "serve");
+    for (int round = 0; round < 20; round++) {
+        plot_wait(plot, 2, 30, "sleep -", "flush~looks");
+        plot_work(plot, 2, 3);
+    }
+    for (int round = 0; round < 16; round++) {
+        plot_wait(plot, 3, round ? 32 : 5, "read peer", "serve");
+        plot_work(plot, 3, 1);
+        plot_say(plot, answers_at_once ? 3 : 2, "trip :80 %d000000 %d000000", 33 * round + 5,
+                 33 * round + (answers_at_once ? 6 : 33));
+    }
+    return plot_join_and_tell(plot, 2);
+}
+
+TEST(a_nap_delays_a_server_only_if_a_request_awaits_its_end)
+{
+    g_autoptr(story) writes_behind = serve_beside_naps(true);
+    g_autoptr(story) hands_over = serve_beside_naps(false);
+
+    assert_silent(writes_behind, "Mostly idle");
+    first(hands_over, TL_FINDING_POLLING, "flush");
 }
 
 TEST(a_pool_that_gets_one_job_at_a_time_is_blamed_on_its_client)
@@ -480,6 +509,7 @@ int main(void)
         cmocka_unit_test(only_the_programs_own_yields_are_a_fault_whatever_they_cost),
         cmocka_unit_test(a_lone_thread_is_no_bottleneck_but_its_function_is_named),
         cmocka_unit_test(a_nap_between_looks_is_polling_and_any_other_is_pacing),
+        cmocka_unit_test(a_nap_delays_a_server_only_if_a_request_awaits_its_end),
         cmocka_unit_test(a_sleep_that_delays_a_stop_is_polling_and_a_timer_is_not),
         cmocka_unit_test(a_waiter_starves_at_a_condition_only_if_others_pass_through_its_function),
         cmocka_unit_test(a_timeout_hides_a_signal_only_if_others_change_what_it_awaits),
