@@ -43,7 +43,7 @@ static int64_t queued_ns(const struct tl_cause *cause)
     return tl_thread_states_ns(cause->thread, cause->from_ns, cause->to_ns, tl_state_queues);
 }
 
-static bool is_stall(const struct tl_stall_victim *victim)
+static bool is_stall(const struct tl_stall_victim *victim, const struct tl_run *run)
 {
     const struct tl_cause *cause = &victim->cause;
     bool is_request = victim->stalled.kind == TL_STALLED_REQUEST;
@@ -64,7 +64,9 @@ static bool is_stall(const struct tl_stall_victim *victim)
         return (victim->serves || tl_cause_lock(cause)) && length_of(victim) >= LEAST_DOUBTFUL_NS;
     case TL_ROOT_SLEEP:
     case TL_ROOT_KERNEL:
-        return !follows_signal(cause) && (victim->serves || tl_cause_lock(cause));
+        /* Without the wrappers, a server's loop shows no requests. */
+        return !follows_signal(cause) &&
+               (victim->serves || tl_cause_lock(cause) || run->attached || !run->contention);
     case TL_ROOT_PEER:
         /* A thread's write that blocks holds up only the client who is slow to read it. */
         return !follows_signal(cause) &&
@@ -101,7 +103,7 @@ static void clear_episode(void *episode)
 }
 
 /* Longest first, as the victims are. */
-static GArray *gather_episodes(GArray *victims)
+static GArray *gather_episodes(GArray *victims, const struct tl_run *run)
 {
     GArray *episodes = g_array_new(false, false, sizeof(struct episode));
 
@@ -110,7 +112,7 @@ static GArray *gather_episodes(GArray *victims)
         struct tl_stall_victim *victim = &g_array_index(victims, struct tl_stall_victim, i);
         guint k = 0;
 
-        if (!is_stall(victim))
+        if (!is_stall(victim, run))
             continue;
         while (k < episodes->len &&
                !share_a_root(g_array_index(episodes, struct episode, k).cause, &victim->cause))
@@ -203,7 +205,7 @@ static void tell_harm(GString *text, const struct episode *episode)
                                : request ? "the event loop"
                                          : "an event loop",
                                loops > 1 ? "up to " : "", TL_TIME(length_of(loop)));
-    if (loop && !request)
+    if (loop && !request && loop->usual_ns != TL_UNMEASURED)
         g_string_append_printf(text, ", where a turn usually takes %s", TL_TIME(loop->usual_ns));
     if (wait && !request && !loop)
         g_string_append_printf(text, "%s waited %s%s for a lock that %s often",
@@ -349,7 +351,7 @@ void tl_find_stall(struct tl_diagnosis *diagnosis)
         return;
 
     g_autoptr(GArray) victims = tl_find_stall_victims(diagnosis);
-    g_autoptr(GArray) episodes = gather_episodes(victims);
+    g_autoptr(GArray) episodes = gather_episodes(victims, diagnosis->selection->model->run);
     g_autoptr(GPtrArray) causes = g_ptr_array_new();
     struct episode *all = (void *)episodes->data;
 

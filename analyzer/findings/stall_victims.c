@@ -280,14 +280,18 @@ static void consider_turn(struct search *search, const struct tl_thread *thread,
                           : before.woken >= LEAST_OTHER_TURNS &&
                                 (after.woken >= LEAST_OTHER_TURNS || was_cut_off) &&
                                 before.polling_ns / before.woken <= length_ns / LEAST_SERVER_TURNS;
+    /* Where only some polls are seen, the stretch between two of them may be many turns. */
+    bool sees_all_polls =
+        model->run->contention || model->run->scheduler == TL_SCHEDULER_TRACEPOINTS;
 
     if (is_loop && length_ns / UNUSUAL_FACTOR >= tl_quantile(lengths_ns, USUAL_SHARE) &&
         was_watched(model, thread, turn))
-        add_victim(search, (struct tl_stall_victim){
-                               {thread, TL_STALLED_EVENT_LOOP, turn.from_ns, turn.to_ns},
-                               .serves = serves,
-                               .usual_ns = tl_quantile(lengths_ns, 0.5),
-                               .cause = tl_cause_of(thread, turn.from_ns, turn.to_ns)});
+        add_victim(search,
+                   (struct tl_stall_victim){
+                       {thread, TL_STALLED_EVENT_LOOP, turn.from_ns, turn.to_ns},
+                       .serves = serves,
+                       .usual_ns = sees_all_polls ? tl_quantile(lengths_ns, 0.5) : TL_UNMEASURED,
+                       .cause = tl_cause_of(thread, turn.from_ns, turn.to_ns)});
 }
 
 static void find_long_turns(struct search *search, const struct tl_thread *thread)

@@ -1,6 +1,7 @@
 #include "tests/support/capture.h"
 #include "tests/support/command.h"
 #include "tests/support/picture.h"
+#include "tests/support/plot.h"
 #include "tests/support/testing.h"
 #include "tracer/preload/io/protocols.h"
 
@@ -12,7 +13,6 @@
 /* Times below are in milliseconds where they end in "ms". The run lasts 2 s. */
 #define LINES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define US 1000
-#define MS INT64_C(1000000)
 
 struct load {
     int count;      /* thread 2 answers that many in the first second */
@@ -255,6 +255,30 @@ TEST(an_event_loop_stalls_between_requests_but_not_in_its_shutdown)
                                       "1300ms 0 loss wrappers 1000ms 1300ms 900"));
 }
 
+/* Input wakes a loop every 5 ms, but for a sleep of 300 ms in the middle. No request is seen. */
+static struct story *sleep_in_a_loop(const char *settings)
+{
+    struct plot *plot = plot_begin(settings);
+
+    for (int turn = 0; turn < 200; turn++) {
+        plot_wait(plot, 1, 5, "poll -", "loop");
+        plot_work(plot, 1, 0.1);
+        plot_wait(plot, 1, turn == 100 ? 300 : 0, "sleep -", "command<loop");
+    }
+    return plot_tell(plot);
+}
+
+TEST(a_loop_that_sleeps_is_stalled_only_if_it_may_be_a_servers)
+{
+    g_autoptr(story) bare = sleep_in_a_loop("switches cpus=2 bare");
+    g_autoptr(story) wrapped = sleep_in_a_loop("switches cpus=2");
+
+    assert_non_null(stall_in(bare));
+    assert_contains(stall_in(bare)->message, "asleep in command");
+    assert_null(strstr(stall_in(bare)->message, "usually takes"));
+    assert_null(stall_in(wrapped));
+}
+
 TEST(what_is_slow_by_design_or_by_the_client_is_no_stall)
 {
     assert_no_stall((struct load){20, 45 * MS, false}, LINES(SLOW_REQUEST));
@@ -390,6 +414,7 @@ int main(void)
         cmocka_unit_test(the_time_on_a_core_between_quick_page_faults_is_theirs),
         cmocka_unit_test(a_lock_wait_is_a_stall_without_requests_if_the_lock_is_usually_quick),
         cmocka_unit_test(an_event_loop_stalls_between_requests_but_not_in_its_shutdown),
+        cmocka_unit_test(a_loop_that_sleeps_is_stalled_only_if_it_may_be_a_servers),
         cmocka_unit_test(what_is_slow_by_design_or_by_the_client_is_no_stall),
         cmocka_unit_test(idle_waits_come_last_among_the_events),
         cmocka_unit_test(requests_decide_a_comparison_of_equally_long_runs),
