@@ -12,16 +12,20 @@ const build = resolve(
 );
 export const THREADLANE = join(build, "bin/threadlane");
 
-/** @param {string[]} names */
+/**
+ * A snap has its own /tmp, so it cannot open the tests' pages. Ubuntu's `firefox` starts one too.
+ * @param {string[]} names
+ */
 const onPath = (...names) =>
     (process.env.PATH ?? "")
         .split(delimiter)
+        .filter((folder) => !folder.endsWith("/snap/bin"))
         .flatMap((folder) => names.map((name) => join(folder, name)))
         .find(existsSync);
 
 /** Each is undefined where there is none. */
 export const CHROMIUM = process.env.CHROMIUM ?? onPath("chromium", "google-chrome");
-export const FIREFOX = process.env.FIREFOX ?? onPath("firefox-esr", "firefox");
+export const FIREFOX = process.env.FIREFOX ?? onPath("firefox-esr");
 
 export const scratch = mkdtempSync(join(tmpdir(), "threadlane-browser-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));

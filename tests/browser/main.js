@@ -8,14 +8,14 @@ const SKIPPED = 77;
 
 /** @param {string} reason */
 function skip(reason) {
-    console.log(`skipped: the browser tests, since ${reason}; scripts/test installs it`);
+    console.log(`skipped: the browser tests, since ${reason}`);
     process.exit(SKIPPED);
 }
 
 if (!existsSync(fileURLToPath(new URL("../../node_modules/playwright-core", import.meta.url))))
-    skip("playwright-core is missing");
+    skip("playwright-core is missing; scripts/test installs it");
 const { CHROMIUM, FIREFOX, launch, launchFirefox } = await import("./harness.js");
-if (!CHROMIUM) skip("there is no Chromium");
+if (!CHROMIUM) skip("there is no Chromium; set CHROMIUM to one that is not a snap");
 
 /** @type {Record<string, (browser: import("playwright-core").Browser) => Promise<void>>} */
 const PARTS = {
@@ -51,4 +51,4 @@ await run(
 );
 if (wanted.includes("firefox") && FIREFOX) await run(launchFirefox, ["tasks"]);
 else if (wanted.includes("firefox"))
-    console.log("skipped: the tasks in Firefox, since there is none");
+    console.log("skipped: the tasks in Firefox, since there is no firefox-esr");
