@@ -126,10 +126,12 @@ static void add_line(struct tl_table *table, const struct line *line, bool name_
     const struct tl_change *change = &line->row->changes[line->measure];
     bool named = line->row->names.subjects[0];
     double amount = tl_change_amount(change);
-    /* Rounded here, so that a slight fall does not print as "-0.0%". */
-    double share = round(1000 * amount / change->median[TL_BEFORE]) / 1000 + 0.0;
+    double share = amount / change->median[TL_BEFORE];
     enum tl_unit unit = measure->unit;
 
+    /* A slight fall would print as "-0.0%". */
+    if (fabs(share) < 0.0005)
+        share = 0;
     TL_TABLE_ADD(table, named ? name_cell(table, line->row, 0, 1) : tl_text(measure->title),
                  name_cell(table, line->row, 1, TL_DIFF_MAX_NAMES),
                  named && name_measure ? tl_text(measure->title) : tl_absent(),

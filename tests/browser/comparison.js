@@ -112,6 +112,14 @@ export async function testComparison(browser) {
 
     await testSorting(page);
 
+    await test("a change is rounded only where it is shown", async () => {
+        const [from, to, change] = await page
+            .locator("tr", { hasText: "Wall time" })
+            .locator("[data-value]")
+            .evaluateAll((cells) => cells.map(({ dataset }) => Number(dataset.value)));
+        assert(Math.abs(change - (to / from - 1)) < 1e-6, `${from} to ${to} is not ${change}`);
+    });
+
     await test("it has all that the text has, and its picture follows the theme", async () => {
         const text = threadlane("diff", before, after, "--top", "all", "--format", "markdown");
         const headings = [...text.matchAll(/^## (.*)$/gm)].map(([, title]) =>
