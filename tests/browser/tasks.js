@@ -85,7 +85,7 @@ async function stepThroughWaits(page) {
     await typeRange(page, 1.8e9, 2e9);
     const { from, to } = await viewOf(page);
     assert(from <= 1.8e9 && to >= 2e9 && to - from < length / 4, "a typed range comes into view");
-    await press(page, "Longest wait");
+    await page.keyboard.press("n");
     await assertExplained(page, lockWaits("--from", "1.8s", "--to", "2s")[0]);
 }
 
@@ -98,7 +98,7 @@ async function clickLowestLane(page) {
     const view = await viewOf(page);
     assert(Math.abs((view.to - view.from) / length - 1 / 4) < 0.01, "a double click zooms");
 
-    const inTime = waits.toSorted((a, b) => a.start_ns - b.start_ns);
+    const inTime = [...waits].sort((a, b) => a.start_ns - b.start_ns);
     await page.keyboard.press(".");
     await assertExplained(page, inTime[inTime.indexOf(lowest) + 1]);
     await page.keyboard.press(",");
@@ -224,6 +224,18 @@ async function copyACommand(page) {
     assert.equal(JSON.parse(output).critical_path.length_ns, 0.5e9);
 }
 
+/** @type {Task} */
+async function copyAnOption(page) {
+    await press(page, "Best changes");
+    const best = page.locator("#predictions .row").first();
+    await assertInSight(best.locator("[data-key=then]"));
+    await best.locator("[data-key=option] .copy").click();
+    await page.waitForSelector(".copy[data-done]");
+    await page.focus("#search");
+    await page.keyboard.press("Control+v");
+    assert.equal(await page.inputValue("#search"), "--without-lock ledger_lock");
+}
+
 /** @type {[string, Task, number[]][]} what it shows, and the widths of the window */
 const TASKS = [
     ["stepping through the longest waits keeps each in sight", stepThroughWaits, [1366, 800]],
@@ -236,6 +248,7 @@ const TASKS = [
     ["one search finds threads, locks, functions and files", search, [1366]],
     ["a wide table shows whole figures, and takes the arrow keys", readTheLocks, [800]],
     ["an offered command is copied, and runs", copyACommand, [1366]],
+    ["the best change is read to its end, and its option copied", copyAnOption, [800]],
 ];
 
 /** @param {Browser} browser */

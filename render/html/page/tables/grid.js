@@ -37,7 +37,9 @@ function cellElement(tag, column, row) {
     const kind = isFigure(column) ? "figure" : column.prose ? "prose" : "text";
     const made = element(tag, kind, cellText(column, cell));
     made.dataset.key = column.key;
-    if (typeof cell === "string" && meaningOfName(cell)) made.dataset.meaning = meaningOfName(cell);
+    const repeated = column.key === "module" && cell === row.name;
+    if (typeof cell === "string" && !repeated && meaningOfName(cell))
+        made.dataset.meaning = meaningOfName(cell);
     if (typeof cell === "number") {
         made.dataset.value = String(cell);
         if (column.type === "duration") made.title = `${count(cell)} ns`;
@@ -185,7 +187,7 @@ class Grid {
     cell(column, row, depth) {
         const made = cellElement("td", column, row);
         const text = made.textContent;
-        if (column.prose || !text) return made;
+        if (!text || (column.prose && !COPIED.includes(column.key))) return made;
         const action = this.context.linker(`${this.context.path}/${column.key}`, row);
         if (action) made.replaceChildren(link(text, action));
         if (isFigure(column)) return made;

@@ -60,6 +60,8 @@ function startRangeForm() {
         event.preventDefault();
         if (range.from < range.to && range.from < whole.to && range.to > whole.from) {
             selectRange(range);
+            // The keys are shortcuts again.
+            for (const input of [from, to]) input.blur();
             return bringIntoView(state.range ?? whole);
         }
         const limits = `${exactTime(whole.from)} and ${exactTime(whole.to)}`;

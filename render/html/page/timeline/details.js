@@ -82,7 +82,9 @@ function addHolders(wait, explanation) {
                 : `For ${part(party)} no holder was recorded.`,
         );
     if (holders.length > MOST_HOLDERS)
-        facts.push(`Not listed: ${plural(holders.length - MOST_HOLDERS, "more holder")}.`);
+        facts.push(
+            `Not listed: ${plural(holders.length - MOST_HOLDERS, "more stack")} of holders.`,
+        );
     if (blame.shortestNs)
         facts.push(`Holders' times leave out stretches under ${duration(blame.shortestNs)}.`);
     return holders;
