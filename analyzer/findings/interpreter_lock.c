@@ -43,6 +43,19 @@ static struct tl_hot_code find_code_of_holders(const struct tl_diagnosis *diagno
     return tl_hottest_code(stacks);
 }
 
+/* Where all of a holder's Python is the standard library's, its caller can be a C function. */
+static char *describe_python_holder(const struct tl_sites *holders)
+{
+    const struct tl_stack *stack =
+        holders->by_caller->len ? g_array_index(holders->by_caller, struct tl_site, 0).stack : NULL;
+
+    for (uint32_t depth = 0; stack && depth < stack->depth && !stack->caller->language; depth++) {
+        if (stack->frames[depth]->language)
+            return tl_frame_describe(stack->frames[depth]);
+    }
+    return tl_sites_describe(holders);
+}
+
 bool tl_explain_interpreter_lock(const struct tl_diagnosis *diagnosis, const struct tl_lock *lock,
                                  struct tl_finding *finding)
 {
@@ -51,7 +64,7 @@ bool tl_explain_interpreter_lock(const struct tl_diagnosis *diagnosis, const str
 
     struct tl_hot_code code = find_code_of_holders(diagnosis, lock);
     g_autofree char *holder =
-        code.frame ? tl_frame_describe(code.frame) : tl_sites_describe(&lock->holders);
+        code.frame ? tl_frame_describe(code.frame) : describe_python_holder(&lock->holders);
     bool is_blocked = tl_states_ns(lock->holder_state_ns, tl_state_blocks) >
                       tl_states_ns(lock->holder_state_ns, tl_state_is_runnable);
 

@@ -1,10 +1,11 @@
 /* Other languages in the model: positions, labels, the interpreter's lock, and perf maps. */
-#include "tests/support/story.h"
+#include "tests/support/plot.h"
 #include "tests/support/testing.h"
 
 #include "analyzer/symbols/perf_map.h"
 
 #include <threadlane/analyzer/code.h>
+#include <threadlane/analyzer/findings.h>
 
 #define SAMPLE \
     "10 1 sample libz.so!deflate<python3!call<python3!_PyEval_EvalFrameDefault<libc.so.6!start"
@@ -45,6 +46,25 @@ TEST(a_thread_that_awaits_the_interpreter_lock_is_still_at_its_work)
                                     "30 1 wait lock GIL 11 30", "21 1 position python!pack:3");
 
     assert_sample(s, 0, "deflate<pack");
+}
+
+TEST(the_gil_is_held_by_python_code_though_native_code_gave_it_up)
+{
+    struct plot *plot = plot_begin("switches cpus=2");
+
+    plot_say(plot, 1, "object GIL interpreter_lock");
+    plot_spawn(plot, 2, "serve");
+    plot_spawn(plot, 3, "serve");
+    plot_work(plot, 2, 100);
+    plot_release(plot, 2, 100, "GIL", "send_all:7<python!reply:3");
+    plot_wait(plot, 3, 100, "lock GIL", "python!fetch:9");
+    plot_work(plot, 3, 100);
+
+    g_autoptr(story) s = plot_join_and_tell(plot, 3);
+    const GArray *findings = tl_findings_of(s->results)->rows;
+
+    assert_int_equal(findings->len, 1);
+    assert_non_null(strstr(g_array_index(findings, struct tl_finding, 0).message, "mostly reply"));
 }
 
 TEST(a_sample_inside_a_wait_has_the_frames_of_that_wait)
@@ -107,6 +127,7 @@ int main(void)
         cmocka_unit_test(a_sample_keeps_the_native_code_that_its_position_called),
         cmocka_unit_test(a_position_beyond_a_wait_or_of_another_thread_is_not_the_samples),
         cmocka_unit_test(a_thread_that_awaits_the_interpreter_lock_is_still_at_its_work),
+        cmocka_unit_test(the_gil_is_held_by_python_code_though_native_code_gave_it_up),
         cmocka_unit_test(a_sample_inside_a_wait_has_the_frames_of_that_wait),
         cmocka_unit_test(a_label_is_the_name_and_gives_the_role_unless_it_is_the_default),
         cmocka_unit_test(a_perf_map_names_its_ranges_and_the_later_line_counts),
