@@ -4,6 +4,7 @@
 #include <threadlane/analyzer/queries.h>
 
 #include "analyzer/common/activity.h"
+#include "analyzer/replay/population.h"
 
 /* The share of the wait that blocked holders must have caused. */
 #define LEAST_SHARE 0.25
@@ -19,6 +20,8 @@ static const struct cause {
     {TL_STATE_MEMORY, "in page faults", "Touch the memory before taking the lock"},
     {TL_STATE_BLOCKED, "blocked in the kernel",
      "Move the blocking call out of the critical section"},
+    {TL_STATE_WAIT, "waiting for a thread, a child process or a task to end",
+     "Release the lock before waiting"},
 };
 
 static const struct tl_site *worst_holder(const struct tl_lock *lock, enum tl_state state)
@@ -40,6 +43,8 @@ bool tl_explain_blocking_under_lock(const struct tl_lock *lock, struct tl_findin
     int64_t blocked_ns = 0;
 
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
+        if (causes[i].state == TL_STATE_WAIT && !tl_holders_await_results(lock))
+            continue;
         blocked_ns += state_ns[causes[i].state];
         if (state_ns[causes[i].state] > state_ns[chief->state])
             chief = &causes[i];

@@ -173,6 +173,16 @@ static bool is_all_runtime(const struct tl_stack *stack)
     return stack->depth > 0;
 }
 
+static bool awaits_a_lock(const GArray *stuck)
+{
+    for (guint i = 0; i < stuck->len; i++) {
+        if (tl_wait_kind_state(g_array_index(stuck, struct tl_stuck_thread, i).wait.kind) ==
+            TL_STATE_LOCK)
+            return true;
+    }
+    return false;
+}
+
 /*
  * A main thread that has no company but a runtime's idle workers, and waits for a signal that it
  * never got, waits as pause() does: the program has no thread that could have failed to send it.
@@ -184,7 +194,7 @@ static bool is_parked_on_purpose(const GArray *stuck, guint thread_count)
 
     /* Java's main thread is the second, and the launcher's awaits it. */
     if (process->runtime.kind == TL_RUNTIME_JAVA)
-        return thread_count == 2;
+        return thread_count == 2 && !awaits_a_lock(stuck);
     for (guint i = 0; i < stuck->len; i++) {
         const struct tl_stuck_thread *one = &g_array_index(stuck, struct tl_stuck_thread, i);
         const struct tl_thread *thread = one->thread;

@@ -14,6 +14,7 @@
 #define STRAY_TURNS 2
 #define LOOP_GAP_NS 20000
 #define MOST_SEARCHED_THREADS 256
+#define MOST_SAMPLED_HOLDS 15
 
 bool tl_population_simulates(const struct tl_population *population, const struct tl_wait *wait)
 {
@@ -89,6 +90,43 @@ static bool holders_await_jobs(struct tl_results *results, const struct tl_lock 
            !tl_pipe_ends_of(results)[wait.object->family->index].is_answered;
 }
 
+/* For the end of a thread, a child process or a task. Java and Python build some on conditions. */
+static bool is_for_a_result(const struct tl_wait *wait)
+{
+    static const char *const functions[] = {"java.lang.ProcessImpl.waitFor",
+                                            "java.util.concurrent.CompletableFuture.waitingGet",
+                                            "java.util.concurrent.CompletableFuture.timedGet",
+                                            "java.util.concurrent.FutureTask.get",
+                                            "Future.result",
+                                            NULL};
+
+    for (uint32_t depth = 0; depth < wait->stack->depth; depth++) {
+        const struct tl_frame *frame = wait->stack->frames[depth];
+
+        if (frame->language && frame->runtime && g_strv_contains(functions, frame->function))
+            return true;
+    }
+    return tl_wait_is_join(wait);
+}
+
+bool tl_holders_await_results(const struct tl_lock *lock)
+{
+    const struct tl_object *object = lock->family->objects->pdata[0];
+    uint64_t count = MIN(object->hold_count, MOST_SAMPLED_HOLDS);
+    int64_t balance_ns = 0;
+
+    for (uint64_t i = 0; i < count; i++) {
+        struct tl_hold hold = tl_object_hold(object, (uint32_t)(i * object->hold_count / count));
+        int64_t held_ns = hold.end_ns - hold.begin_ns;
+        struct tl_wait wait;
+
+        if (tl_thread_wait_after(hold.thread, hold.begin_ns + held_ns / 2, &wait) &&
+            wait.begin_ns < hold.end_ns)
+            balance_ns += is_for_a_result(&wait) ? held_ns : -held_ns;
+    }
+    return balance_ns > 0;
+}
+
 static void find_idlers_locks(struct tl_population *population, struct tl_results *results)
 {
     const GArray *locks = tl_locks_of(results)->rows;
@@ -105,7 +143,8 @@ static void find_idlers_locks(struct tl_population *population, struct tl_result
         /* Awaiting a database's answer is not idling. */
         if (2 * idle_ns > lock->wait_ns)
             idle_ns -= tl_queries_of(results)->by_lock[lock->family->index].idle_ns;
-        population->guards_idlers[lock->family->index] = 2 * idle_ns > lock->wait_ns;
+        population->guards_idlers[lock->family->index] =
+            2 * idle_ns > lock->wait_ns && !tl_holders_await_results(lock);
     }
 }
 

@@ -48,6 +48,12 @@ static inline struct tl_role *tl_population_role(const struct tl_population *pop
     return &g_array_index(population->roles, struct tl_role, role);
 }
 
+struct tl_lock;
+
+/* Whether a typical holder awaits the end of a thread, a child process or a task: it is not idle.
+ */
+bool tl_holders_await_results(const struct tl_lock *lock);
+
 /* Whether the replay simulates this wait's lock, rather than keeping the wait's cause. */
 bool tl_population_simulates(const struct tl_population *population, const struct tl_wait *wait);
 

@@ -135,6 +135,20 @@ JAVA_TEST(a_latch_that_is_never_counted_down_is_a_hang)
     assert_first_finding(run.json, "hang", "CountDownLatch in Forgotten");
 }
 
+JAVA_TEST(a_lone_reader_that_wants_the_write_lock_is_a_hang)
+{
+    RECORDED run = record(124, "timeout", "1.5", JAVA, "Upgrade");
+
+    assert_first_finding(run.json, "hang", "Upgrade.LOCK");
+}
+
+JAVA_TEST(a_holder_that_awaits_a_child_process_is_not_idle)
+{
+    RECORDED run = record(0, JAVA, "Converter");
+
+    assert_first_finding(run.json, "blocking_under_lock", "Converter.class");
+}
+
 JAVA_TEST(queues_are_waits_and_the_slow_stage_is_the_finding)
 {
     RECORDED run = record(0, JAVA, "Pipeline");
@@ -262,6 +276,8 @@ int main(void)
         cmocka_unit_test(readers_wait_for_the_line_that_took_the_write_lock),
         cmocka_unit_test(a_monitor_and_a_reentrant_lock_deadlock),
         cmocka_unit_test(a_latch_that_is_never_counted_down_is_a_hang),
+        cmocka_unit_test(a_lone_reader_that_wants_the_write_lock_is_a_hang),
+        cmocka_unit_test(a_holder_that_awaits_a_child_process_is_not_idle),
         cmocka_unit_test(queues_are_waits_and_the_slow_stage_is_the_finding),
         cmocka_unit_test(a_collection_is_the_cause_of_a_stall),
         cmocka_unit_test(the_pauses_add_up_to_what_the_jvm_logs),
