@@ -9,6 +9,8 @@
 /* Each takes a replay, and only those with the most waiting can cost much. */
 #define MOST_CANDIDATES 8
 #define MOST_DISCOUNTED_ERROR 0.15
+/* A gain can exceed the waiting by what handing the lock over cost, but not by more than this. */
+#define MOST_GAIN_PER_WAIT 2
 
 static int64_t least_lock_cost_ns(const struct tl_diagnosis *diagnosis)
 {
@@ -33,6 +35,12 @@ static void judge_lock(struct tl_diagnosis *diagnosis, const struct tl_lock *loc
         tl_remedy_gain_ns(diagnosis, &remedy) < least_lock_cost_ns(diagnosis))
         return;
     tl_remedy_price(diagnosis, &remedy, &finding);
+    /* The GIL is held nearly all the time, so a replay can make threads meet there that did not. */
+    if (lock->family->kind == TL_OBJECT_INTERPRETER_LOCK &&
+        finding.cost_ns > MOST_GAIN_PER_WAIT * lock->wait_ns) {
+        g_free(finding.next_limit);
+        return;
+    }
     finding.place = tl_sites_place(&lock->holders) ?: tl_sites_place(&lock->waiters);
     if (!tl_explain_interpreter_lock(diagnosis, lock, &finding) &&
         !tl_explain_query_under_lock(diagnosis, lock, &finding) &&

@@ -90,8 +90,9 @@ static void check_locks(json_object *root, json_object *own)
         own_wait_ns += json_int(json_object_array_get_idx(fighters, i), "/wait_ns");
     assert_string_equal(json_text(fought, "/name"), "fought_lock");
     assert_int_equal(json_int(fought, "/acquisitions"), json_int(own, "/fought"));
+    /* Time that is stolen between a thread's clock and its call is in its own figure only. */
     assert_near(wait_ns, own_wait_ns, 0.03,
-                json_object_get_int64(json_at(root, "/recording/steal_ns")));
+                most_steal_ns(root) * (int64_t)json_object_array_length(fighters));
     assert_string_equal(json_text(fought, "/holders/0/function"), "hold_for_a_while");
     assert_int_equal(json_int(fought, "/holders/0/line"), json_int(own, "/holder_line"));
     assert_int_equal(json_int(peaceful, "/acquisitions"), json_int(own, "/peaceful"));
