@@ -230,7 +230,9 @@ void tl_find_starvation(struct tl_diagnosis *diagnosis)
     for (guint i = 0; i < MIN(locks->len, MOST_CANDIDATES); i++) {
         const struct tl_lock *lock = &g_array_index(locks, struct tl_lock, i);
 
-        if (lock->wait_ns < diagnosis->least_cost_ns ||
+        /* A program cannot make the GIL fair, and the GIL has a finding of its own. */
+        if (lock->family->kind == TL_OBJECT_INTERPRETER_LOCK ||
+            lock->wait_ns < diagnosis->least_cost_ns ||
             (lock->max_wait_ns < LEAST_WAIT_NS && !is_bare_futex(lock->family)))
             continue;
         int suspects = 0;
