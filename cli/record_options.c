@@ -152,16 +152,22 @@ static bool parse_minimum(const char *text, void *value, GError **error)
     return valid;
 }
 
-static bool parse_buffer_size(const char *text, void *value, GError **error)
+static bool parse_size(const char *text, double least, double most, const char *range,
+                       uint64_t *value, GError **error)
 {
     double bytes = tl_parse_bytes(text);
 
-    if (bytes >= SMALLEST_BUFFER_BYTES && bytes <= LARGEST_BUFFER_BYTES) {
-        *(uint64_t *)value = (uint64_t)bytes;
+    if (bytes >= least && bytes <= most) {
+        *value = (uint64_t)bytes;
         return true;
     }
-    g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is not a size from 4K to 1G", text);
+    g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is not a size from %s", text, range);
     return false;
+}
+
+static bool parse_buffer_size(const char *text, void *value, GError **error)
+{
+    return parse_size(text, SMALLEST_BUFFER_BYTES, LARGEST_BUFFER_BYTES, "4K to 1G", value, error);
 }
 
 /* `what` is such as "a number of runs". */
@@ -238,14 +244,7 @@ static bool parse_keep(const char *text, void *value, GError **error)
 
 static bool parse_keep_size(const char *text, void *value, GError **error)
 {
-    double bytes = tl_parse_bytes(text);
-
-    if (bytes >= SMALLEST_KEEP_BYTES && bytes <= LARGEST_KEEP_BYTES) {
-        *(uint64_t *)value = (uint64_t)bytes;
-        return true;
-    }
-    g_set_error(error, TL_ERROR, TL_ERROR_USAGE, "'%s' is not a size from 1M to 1024G", text);
-    return false;
+    return parse_size(text, SMALLEST_KEEP_BYTES, LARGEST_KEEP_BYTES, "1M to 1024G", value, error);
 }
 
 static bool parse_trigger(const char *text, void *value, GError **error)

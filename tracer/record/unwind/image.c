@@ -30,21 +30,27 @@ static char *read_build_id(Elf *elf)
     return g_string_free(text, false);
 }
 
+/* ELF allows one such section. NULL if there is none. */
+static Elf_Data *find_dynamic_symbols(Elf *elf, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (gelf_getshdr(section, header) && header->sh_type == SHT_DYNSYM)
+            return elf_getdata(section, NULL);
+    }
+    return NULL;
+}
+
 static GHashTable *read_exports(Elf *elf)
 {
     GHashTable *sizes = g_hash_table_new(NULL, NULL);
     GElf_Shdr header;
     GElf_Sym symbol;
+    Elf_Data *data = find_dynamic_symbols(elf, &header);
 
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        bool lists_them = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM;
-        Elf_Data *data = lists_them ? elf_getdata(section, NULL) : NULL;
-
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_value)
-                g_hash_table_insert(sizes, GSIZE_TO_POINTER(symbol.st_value),
-                                    GSIZE_TO_POINTER(symbol.st_size));
-        }
+    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_value)
+            g_hash_table_insert(sizes, GSIZE_TO_POINTER(symbol.st_value),
+                                GSIZE_TO_POINTER(symbol.st_size));
     }
     return sizes;
 }
@@ -168,15 +174,11 @@ static uint64_t find_export(Elf *elf, const char *name)
 {
     GElf_Shdr header;
     GElf_Sym symbol;
+    Elf_Data *data = find_dynamic_symbols(elf, &header);
 
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        bool lists_them = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM;
-        Elf_Data *data = lists_them ? elf_getdata(section, NULL) : NULL;
-
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            if (g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), name) == 0)
-                return symbol.st_value;
-        }
+    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+        if (g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), name) == 0)
+            return symbol.st_value;
     }
     return 0;
 }
